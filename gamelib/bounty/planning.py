@@ -1,0 +1,134 @@
+"""The best order to collect bounties in, and a walk that achieves it."""
+
+import copy
+import math
+from collections.abc import Iterator, Sequence
+from functools import reduce
+from itertools import accumulate
+from operator import mul
+from typing import TYPE_CHECKING
+
+from .bounties import Add, Bounty, Multiply
+
+if TYPE_CHECKING:
+    from .game import Game
+
+MOST_FUNCTIONS = 10  # unless every bounty is an add or a multiply
+MOST_LEGS = 300_000  # tried in one search for a tour
+
+
+class TooManyBounties(ValueError):
+    """An exact answer would take too long, and a guess is not offered."""
+
+
+def best_score(score: float, bounties: Sequence[Bounty]) -> float:
+    """The highest score that applying all of `bounties`, in some order, can give."""
+    adds = [bounty for bounty in bounties if type(bounty) is Add]
+    multiplies = [bounty for bounty in bounties if type(bounty) is Multiply]
+    if len(adds) + len(multiplies) == len(bounties):
+        orders = _promising_orders(adds, multiplies)
+        return max(reduce(lambda so_far, bounty: bounty(so_far), order, score) for order in orders)
+    if len(bounties) > MOST_FUNCTIONS:
+        raise TooManyBounties(
+            f"{len(bounties)} bounties are too many to try in every order: the limit is "
+            f"{MOST_FUNCTIONS}, unless all are made by add() or multiply()"
+        )
+    return _try_every_order(score, bounties)
+
+
+def _try_every_order(score: float, bounties: Sequence[Bounty]) -> float:
+    known: dict[tuple[float, tuple[int, ...]], float] = {}
+
+    def best(score: float, left: tuple[int, ...]) -> float:
+        if len(left) == 1:
+            return bounties[left[0]](score)
+        if (score, left) in known:
+            return known[score, left]
+        answer = max(best(bounties[b](score), left[:i] + left[i + 1 :]) for i, b in enumerate(left))
+        if len(left) > 4:  # there are millions of short endings, and each is quick to redo
+            known[score, left] = answer
+        return answer
+
+    return best(score, tuple(range(len(bounties))))
+
+
+def _promising_orders(adds: list[Add], multiplies: list[Multiply]) -> Iterator[list[Bounty]]:
+    """A few orders, of which one is the best.
+
+    An add is scaled by the factors that come after it. So all gains go where that product is
+    greatest, and all losses where it is least. Orders are built from the last bounty backwards:
+    factors that enlarge, then negative ones by size, then those that shrink. The only open choice
+    is which negative factor separates the gains from the losses, and where it stands.
+    """
+    enlarging = [m for m in multiplies if m.factor >= 1]
+    shrinking = [m for m in multiplies if 0 <= m.factor < 1]
+    negative = sorted((m for m in multiplies if m.factor < 0), key=lambda m: m.factor)
+    arrangements = [negative] + [
+        [*negative[:i], *negative[i + 1 : place], negative[i], *negative[place:]]
+        for i in range(len(negative))
+        for place in range(i + 2, len(negative) + 1)
+    ]
+    for arrangement in arrangements:
+        factors = enlarging + arrangement + shrinking
+        scales = list(accumulate((m.factor for m in factors), mul, initial=1))
+        places = [
+            (scales.index(max(scales)), [a for a in adds if a.amount >= 0]),
+            (scales.index(min(scales)), [a for a in adds if a.amount < 0]),
+        ]
+        backwards: list[Bounty] = list(factors)
+        for place, group in sorted(places, key=lambda pair: -pair[0]):
+            backwards[place:place] = group
+        yield backwards[::-1]
+
+
+def best_tour(game: "Game") -> str:
+    """Search for legs from bounty to bounty that end on the best score."""
+    target = game.max_bounty()
+    legs_tried = 0
+
+    def search(now: "Game", seen: set[object], stay_on_course: bool) -> str | None:
+        nonlocal legs_tried
+        remaining = now._remaining()
+        state = (now.player_x, now.player_y, now.save_x, now.score, tuple(remaining))
+        if state in seen:
+            return None
+        seen.add(state)
+        if now is not game and _same(now.score, target):
+            return ""
+        if stay_on_course and not _same(now.max_bounty(), target):
+            return None
+        for x, y in remaining:
+            for leg in now._routes(x, y):
+                legs_tried += 1
+                if legs_tried > MOST_LEGS:
+                    raise TooManyBounties(
+                        f"no answer after {MOST_LEGS:,} legs, which is the limit; "
+                        "use fewer bounties"
+                    )
+                if (rest := search(_after(now, leg), seen, stay_on_course)) is not None:
+                    return leg + rest
+        return None
+
+    tour = search(game, set(), stay_on_course=True)
+    if tour is None and _can_lose_points(game):  # then leaving some behind may also hit the target
+        tour = search(game, set(), stay_on_course=False)
+    return tour or ""
+
+
+def _after(game: "Game", moves: str) -> "Game":
+    twin = copy.copy(game)
+    twin.bounties = [column[:] for column in game.bounties]
+    twin.move(moves)
+    return twin
+
+
+def _can_lose_points(game: "Game") -> bool:
+    return game.score < 0 or not all(
+        (type(b) is Add and b.amount >= 0) or (type(b) is Multiply and b.factor >= 1)
+        for b in game._remaining().values()
+    )
+
+
+def _same(a: float, b: float) -> bool:
+    """Equal, allowing for the rounding that floats pick up in a different order."""
+    return math.isclose(a, b, rel_tol=1e-12) if isinstance(a - b, float) else a == b

@@ -1,0 +1,227 @@
+"""Call someone else's function so that a loop, an exit or a flood of prints does no harm.
+
+This is protection from accidents. Class grading adds a process boundary around it.
+"""
+
+import builtins
+import dis
+import io
+import math
+import os
+import signal
+import sys
+import threading
+import time
+import traceback
+from collections.abc import Callable
+from types import FrameType
+from typing import Any, NamedTuple, NoReturn
+
+MOST_PRINTED = 2_000  # characters kept from one call
+PATIENCE = 4
+TICK = 0.02  # seconds between looks at the clock
+
+
+class OutOfTime(BaseException):
+    """Raised inside code that ran too long. `except Exception` does not catch it."""
+
+
+class NoKeyboard(BaseException):
+    """Raised by `input()` where nobody is there to type."""
+
+
+class TimeLimit:
+    """A `with` block that is stopped after `seconds` of processor time.
+
+    Code that waits uses no processor, so it is stopped after `patience` times as long. With no
+    patience given, waiting is somebody else's to watch, and the block may use SIGALRM itself.
+    """
+
+    def __init__(self, seconds: float, patience: float | None = PATIENCE) -> None:
+        self.seconds, self.patience = seconds, patience
+        self.expired = False
+
+    def __enter__(self) -> "TimeLimit":
+        self._home: FrameType | None = sys._getframe(1)
+        self._tracer = sys.gettrace()
+        self._cpu_deadline = time.process_time() + self.seconds
+        self._wall_deadline = time.monotonic() + self.seconds * (self.patience or math.inf)
+        on_main_thread = threading.current_thread() is threading.main_thread()
+        if hasattr(signal, "setitimer") and on_main_thread:
+            self._cancel = self._watch_by_signal()
+        else:
+            self._cancel = self._watch_by_thread()
+        return self
+
+    def __exit__(self, *details: object) -> None:
+        self._home = None
+        self._cancel()
+        if self.expired:
+            sys.settrace(self._tracer)
+
+    def _overdue(self) -> bool:
+        return time.process_time() > self._cpu_deadline or time.monotonic() > self._wall_deadline
+
+    def _frames_inside(self, frame: FrameType | None) -> list[FrameType]:
+        """The running calls that the block has made, leaving out this class's own."""
+        frames = []
+        while frame is not None and frame is not self._home:
+            if not frame.f_code.co_qualname.startswith(("TimeLimit.", "_Tripwire.")):
+                frames.append(frame)
+            frame = frame.f_back
+        return frames if frame else []
+
+    def _set_tripwires(self, frame: FrameType | None) -> bool:
+        """Make the next line of every call inside the block raise, so none can swallow the stop."""
+        frames = self._frames_inside(frame)
+        for inside in frames:
+            if not isinstance(inside.f_trace, _Tripwire):
+                inside.f_trace = _Tripwire(self)
+        if frames:
+            self.expired = True
+            sys.settrace(lambda *event: None)
+        return bool(frames)
+
+    def _watch_by_signal(self) -> Callable[[], None]:
+        def tick(number: int, frame: FrameType | None) -> None:
+            if self._overdue() and self._set_tripwires(frame):
+                raise OutOfTime
+
+        clock = signal.ITIMER_REAL if self.patience else signal.ITIMER_PROF
+        alarm = signal.SIGALRM if self.patience else signal.SIGPROF
+        handler = signal.signal(alarm, tick)
+        timer = signal.setitimer(clock, TICK, TICK)
+
+        def cancel() -> None:
+            signal.setitimer(clock, *timer)
+            signal.signal(alarm, handler)
+
+        return cancel
+
+    def _watch_by_thread(self) -> Callable[[], None]:
+        """For Windows, and for threads, where there are no timer signals."""
+        import ctypes
+
+        limit, watched, finished = self, threading.get_ident(), threading.Event()
+
+        class Stop(OutOfTime):
+            def __init__(self, *details: object) -> None:
+                limit._set_tripwires(sys._getframe())  # Python runs this in the watched thread
+
+        def watch() -> None:
+            while not finished.wait(TICK):
+                if self._overdue() and self._frames_inside(sys._current_frames().get(watched)):
+                    self.expired = True
+                    send = ctypes.pythonapi.PyThreadState_SetAsyncExc
+                    send(ctypes.c_ulong(watched), ctypes.py_object(Stop))
+
+        threading.Thread(target=watch, daemon=True).start()
+        return finished.set
+
+
+class _Tripwire:
+    """A trace function that raises. Python then drops it, which is our cue to set another."""
+
+    def __init__(self, limit: TimeLimit) -> None:
+        self.limit = limit
+        self.tripped = False
+
+    @property
+    def __call__(self) -> Callable[[FrameType, str, Any], Any]:
+        self.tripped = True
+        return _trip  # not a method: a traceback through one would keep this object alive
+
+    def __del__(self) -> None:
+        if self.tripped:
+            self.limit._set_tripwires(sys._getframe())
+
+
+def _trip(frame: FrameType, event: str, argument: Any) -> None:
+    if event == "line":
+        raise OutOfTime
+
+
+class Sink(io.TextIOBase):
+    """A stream that keeps only the start of what is written to it."""
+
+    def __init__(self) -> None:
+        self.text = ""
+
+    def write(self, text: str) -> int:
+        if len(self.text) < MOST_PRINTED:
+            self.text = (self.text + text)[:MOST_PRINTED]
+        return len(text)
+
+
+def no_keyboard(prompt: object = "") -> NoReturn:
+    raise NoKeyboard("input() was called, but nobody is there to type")
+
+
+class Attempt(NamedTuple):
+    value: Any
+    error: BaseException | None
+    printed: str
+
+
+def attempt(action: Callable[[], Any], seconds: float = 1, patience: float | None = PATIENCE) -> Attempt:
+    """Run `action` under a time limit, and report what it returned, raised and printed."""
+    sink, limit = Sink(), TimeLimit(seconds, patience)
+    notebook = vars(sys.modules["__main__"])
+    exits: dict[str, Any] = {name: notebook[name] for name in ("exit", "quit") if name in notebook}
+    saved = sys.stdout, sys.stderr, builtins.input, os._exit
+    try:
+        sys.stdout = sys.stderr = sink
+        builtins.input, os._exit = no_keyboard, sys.exit  # type: ignore[assignment]
+        for name, value in exits.items():  # a notebook's own exit() would end its kernel
+            notebook[name] = sys.exit if "ExitAutocall" in type(value).__name__ else value
+        with limit:
+            value = action()
+        return Attempt(value, OutOfTime() if limit.expired else None, sink.text)
+    except BaseException as error:
+        if isinstance(error, KeyboardInterrupt) and not _raised_on_purpose(error):
+            raise
+        if limit.expired and not isinstance(error, OutOfTime):
+            return Attempt(None, OutOfTime(), sink.text)
+        return Attempt(None, error, sink.text)
+    finally:
+        sys.stdout, sys.stderr, builtins.input, os._exit = saved
+        notebook.update(exits)
+
+
+def _raised_on_purpose(error: BaseException) -> bool:
+    """Whether a `raise` statement made this error, rather than a person's Ctrl-C."""
+    last = error.__traceback__
+    while last and last.tb_next:
+        last = last.tb_next
+    return bool(last and last.tb_frame.f_code.co_code[last.tb_lasti] == dis.opmap["RAISE_VARARGS"])
+
+
+def describe(error: BaseException) -> str:
+    """One line on what went wrong."""
+    if isinstance(error, OutOfTime):
+        return "It ran out of time. Is there a loop that never ends?"
+    if isinstance(error, MemoryError):
+        return "It ran out of memory. Is there a list that grows for ever?"
+    if isinstance(error, SystemExit):
+        return "It called exit(). Use return to leave a function."
+    if isinstance(error, NoKeyboard):
+        return "It called input(), but nobody is there to type."
+    message = attempt(lambda: str(error)).value or ""
+    return f"{type(error).__name__}: {message[:500]}".removesuffix(": ")
+
+
+def own_frames(error: BaseException) -> list[traceback.FrameSummary]:
+    """The part of a traceback that lies in a notebook or script, not in a library."""
+    libraries = (os.path.dirname(os.__file__), "<frozen")
+    return [
+        traceback.FrameSummary(frame.f_code.co_filename, line, frame.f_code.co_name)
+        for frame, line in traceback.walk_tb(error.__traceback__)
+        if not frame.f_code.co_filename.startswith(libraries)
+        and "site-packages" not in frame.f_code.co_filename
+        and not str(frame.f_globals.get("__name__")).startswith(("gamelib.", "autograder."))
+    ]
+
+
+def own_lines(error: BaseException) -> list[str]:
+    """The last few of those frames, as text."""
+    return [f"in {f.name}, line {f.lineno}: {f.line}" for f in own_frames(error)[-5:]]

@@ -1,0 +1,141 @@
+"""Players, and the strategies that choose for them."""
+
+from collections.abc import Callable, Iterable
+from typing import NamedTuple, Protocol
+
+from .actions import FirstTile, Turn
+from .board import Board, InfiniteLoop, neighbours, on_board
+from .numbering import PORTS, SIZE
+from .rules import Hand, legal_turns, options, refusal
+from .tiles import TILES
+
+
+class Strategy(Protocol):
+    """Anything with these two functions: an object, a module, or `make_strategy(...)`."""
+
+    def first_tile(self, board: Board, colour: str, hand: Hand, /) -> FirstTile: ...
+
+    def turn(self, board: Board, colour: str, hand: Hand, /) -> Turn: ...
+
+
+class Player(NamedTuple):
+    name: str
+    strategy: Strategy
+
+
+class Choices(NamedTuple):
+    """A strategy made of two functions. The referee trusts our own to keep to the time limit."""
+
+    first_tile: Callable[[Board, str, Hand], FirstTile]
+    turn: Callable[[Board, str, Hand], Turn]
+    built_in: bool = False
+
+
+_LAST = SIZE - 1
+CLOCKWISE = (  # the edge squares, from (1, 0) round to (0, 0)
+    [(x, 0) for x in range(1, SIZE)]
+    + [(_LAST, y) for y in range(1, SIZE)]
+    + [(x, _LAST) for x in reversed(range(_LAST))]
+    + [(0, y) for y in reversed(range(_LAST))]
+)
+ANTICLOCKWISE = [(y, x) for x, y in CLOCKWISE]
+
+
+def _first_legal_start(
+    board: Board, colour: str, hand: Hand, squares: Iterable[tuple[int, int]], ports: str
+) -> FirstTile:
+    starts = (
+        FirstTile(colour, TILES[hand[2]], x, y, port)
+        for x, y in squares
+        if not board.tile_at(x, y) and not any(board.tile_at(*near) for near in neighbours(x, y))
+        for port in ports
+    )
+    return next(start for start in starts if not refusal(board, start, hand))
+
+
+def start_clockwise(board: Board, colour: str, hand: Hand) -> FirstTile:
+    return _first_legal_start(board, colour, hand, CLOCKWISE, PORTS)
+
+
+def start_anticlockwise(board: Board, colour: str, hand: Hand) -> FirstTile:
+    return _first_legal_start(board, colour, hand, ANTICLOCKWISE, "AHGFEDCB")
+
+
+def first_offered(board: Board, colour: str, hand: Hand) -> Turn:
+    return Turn(colour, TILES[hand[0]])
+
+
+def first_legal(board: Board, colour: str, hand: Hand) -> Turn:
+    for tile in options(hand):
+        if not refusal(board, turn := Turn(colour, tile), hand):
+            return turn
+    return first_offered(board, colour, hand)
+
+
+def first_legal_swapped(board: Board, colour: str, hand: Hand) -> Turn:
+    return first_legal(board, colour, hand[::-1])
+
+
+def _room(board: Board, colour: str, enough: int = 30) -> float:
+    """How well placed an avatar is: the empty squares it can reach, counting near ones more."""
+    if (spot := board.avatar(colour)) is None:
+        return 0
+    seen = {spot.across()[:2]}
+    frontier, room, weight = set(seen), 1.0, 1.0
+    while frontier and len(seen) < enough:
+        around = {near for square in frontier for near in neighbours(*square)} - seen
+        frontier = {near for near in around if on_board(*near) and not board.tile_at(*near)}
+        seen |= frontier
+        weight *= 0.7
+        room += weight * len(frontier)
+    return room
+
+
+def most_room(board: Board, colour: str, hand: Hand) -> Turn:
+    """Look one move ahead, for the most room of our own and the least for the others."""
+
+    def worth(turn: Turn) -> float:
+        try:
+            after = board.place(colour, turn.tile)
+        except InfiniteLoop:
+            return 0
+        rivals = sum(_room(after, other) for other in after.colours if other != colour)
+        return _room(after, colour) - rivals / 2
+
+    fallback = first_offered(board, colour, hand)
+    return max(legal_turns(board, colour, hand), key=worth, default=fallback)
+
+
+def start_far_away(board: Board, colour: str, hand: Hand) -> FirstTile:
+    return _first_legal_start(board, colour, hand, CLOCKWISE[22:] + CLOCKWISE[:22], PORTS)
+
+
+first_s: Strategy = Choices(start_clockwise, first_offered, built_in=True)
+second_s: Strategy = Choices(start_clockwise, first_legal, built_in=True)
+third_s: Strategy = Choices(start_anticlockwise, first_legal_swapped, built_in=True)
+look_ahead: Strategy = Choices(start_far_away, most_room, built_in=True)
+
+
+def random_player(seed: int = 0) -> Strategy:
+    """A strategy that picks among the legal moves. The same seed and position give the same one."""
+    from random import Random
+
+    def first_tile(board: Board, colour: str, hand: Hand) -> FirstTile:
+        chance = Random(f"{seed} {board.avatars} {hand}")
+        squares, ports = chance.sample(CLOCKWISE, len(CLOCKWISE)), chance.sample(PORTS, len(PORTS))
+        start = _first_legal_start(board, colour, hand, squares, "".join(ports))
+        return start._replace(tile=chance.choice(options(hand)))
+
+    def turn(board: Board, colour: str, hand: Hand) -> Turn:
+        turns = legal_turns(board, colour, hand) or [first_offered(board, colour, hand)]
+        return Random(f"{seed} {board.avatars} {hand}").choice(turns)
+
+    return Choices(first_tile, turn, built_in=True)
+
+
+def make_strategy(
+    turn: Callable[[Board, str, Hand], Turn],
+    first_tile: Callable[[Board, str, Hand], FirstTile] = start_clockwise,
+) -> Strategy:
+    """A strategy from a function that takes a turn. Unless told otherwise it starts as first-s."""
+    return Choices(first_tile, turn)

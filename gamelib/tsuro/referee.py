@@ -1,0 +1,164 @@
+"""The referee deals, asks each player in turn, and expels those who misbehave."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import cycle, islice
+from typing import Protocol
+
+from .actions import Action, FirstTile, Turn, read_action
+from .board import Board, InfiniteLoop
+from .notation import Malformed
+from .numbering import COLOURS, PATHS
+from .players import Choices, Player, Strategy
+from .record import Event, Record, Result
+from .rules import Variant, refusal
+
+FEWEST, MOST = 3, 5
+
+
+class Observer(Protocol):
+    """Is told of each event, with the board after it."""
+
+    def __call__(self, event: Event, board: Board, /) -> object: ...
+
+
+def deck(seed: int | None = None) -> Iterator[int]:
+    """Tiles without end: in the course's order, or in a new shuffle each time round."""
+    indexes = range(len(PATHS))
+    if seed is None:
+        yield from cycle(indexes)
+    from random import Random
+
+    chance = Random(seed)
+    while True:
+        yield from chance.sample(indexes, len(indexes))
+
+
+class Table:
+    """One game in progress. `colour` is to play with `hand`, until the game is `over`."""
+
+    def __init__(self, names: Sequence[str], tiles: Iterator[int], variant: Variant) -> None:
+        if not FEWEST <= len(names) <= MOST:
+            raise Malformed(f"a game has {FEWEST} to {MOST} players, not {len(names)}")
+        require_distinct(names)
+        self.names = dict(zip(COLOURS, names, strict=False))
+        self.variant = variant
+        self.board = Board()
+        self.events: list[Event] = []
+        self.starting, self.over = True, False
+        self._tiles = tiles
+        self._cheaters: list[str] = []
+        self._ranks: list[list[str]] = []  # worst first
+        self._order = self._turn_order()
+        self._call_next()
+
+    def play(self, action: Action) -> None:
+        """Carry out the action, or expel the player if it is not legal."""
+        if action.colour != self.colour or isinstance(action, FirstTile) != self.starting:
+            wanted = "first tile" if self.starting else "turn"
+            return self.expel(f"it was asked for {self.colour}'s {wanted}", action)
+        if refused := refusal(self.board, action, self.hand, self.variant):
+            return self.expel(str(refused), action)
+        if isinstance(action, FirstTile):
+            self.board = self.board.start(*action)
+        else:
+            try:
+                self.board = self.board.place(self.colour, action.tile)
+            except InfiniteLoop:
+                self.board = self.board.without(self.colour)
+        self.events.append(Event(self.colour, self.hand, action))
+        return self._call_next()
+
+    def expel(self, foul: str, action: Action | None = None) -> None:
+        self._cheaters.append(self.colour)
+        self.board = self.board.without(self.colour)
+        self.events.append(Event(self.colour, self.hand, action, foul))
+        self._call_next()
+
+    def record(self) -> Record:
+        winners = [[self.names[c] for c in rank] for rank in reversed(self._ranks) if rank]
+        result = Result(winners, [self.names[colour] for colour in self._cheaters])
+        return Record(list(self.names.values()), self.variant, list(self.events), result)
+
+    def _turn_order(self) -> Iterator[str]:
+        yield from self.names
+        self.starting = False
+        playing = self.board.colours
+        while len(playing) > 1:  # asked between rounds only
+            for colour in playing:
+                if self.board.avatar(colour):
+                    yield colour
+            if len(self.board.avatars) < len(playing):
+                before, playing = playing, self.board.colours
+                self._ranks.append([c for c in before if c not in playing + self._cheaters])
+        self._ranks.append(playing)
+
+    def _call_next(self) -> None:
+        self.colour = next(self._order, "")
+        self.over = not self.colour
+        self.hand = tuple(islice(self._tiles, 3 if self.starting else 2))
+
+
+def require_distinct(names: Iterable[str]) -> None:
+    seen = set()
+    for name in names:
+        if name in seen:
+            raise Malformed(f"two players are called {name!r}")
+        seen.add(name)
+
+
+def ask(table: Table, strategy: Strategy, deadline: float) -> None:
+    """Have the strategy make the next move. All that it is shown is immutable."""
+    question = "first_tile" if table.starting else "turn"
+    view = table.board, table.colour, table.hand
+    if type(strategy) is Choices and strategy.built_in:
+        return table.play(getattr(strategy, question)(*view))
+    from gamelib.guard import attempt, describe
+
+    answer = attempt(lambda: _checked(getattr(strategy, question)(*view)), deadline)
+    return table.expel(describe(answer.error)) if answer.error else table.play(answer.value)
+
+
+def _checked(answer: object) -> Action:
+    """A copy of the answer made from plain values, so that it can hold no surprise."""
+    if not isinstance(answer, FirstTile | Turn):
+        raise Malformed(f"a {type(answer).__name__} is not an action")
+    return read_action(answer.to_json())
+
+
+def play_game(
+    players: Sequence[Player],
+    *,
+    seed: int | None = None,
+    variant: Variant = Variant.COURSE,
+    deadline: float = 1.0,
+    observers: Sequence[Observer] = (),
+) -> Record:
+    """Referee 3 to 5 players, oldest first. `deadline` is the processor seconds for one move."""
+    table = Table([player.name for player in players], deck(seed), variant)
+    strategies = {colour: player.strategy for colour, player in zip(COLOURS, players, strict=False)}
+    while not table.over:
+        ask(table, strategies[table.colour], deadline)
+        for observer in observers:
+            observer(table.events[-1], table.board)
+    return table.record()
+
+
+def replay(record: Record) -> list[Board]:
+    """The board after each event. Raises `Malformed` unless the rules give this very game."""
+    dealt = (index for event in record.events for index in event.hand)
+    table = Table(record.names, dealt, record.variant)
+    boards = []
+    for number, event in enumerate(record.events, start=1):
+        if table.over:
+            raise Malformed(f"event {number} comes after the end of the game")
+        if event.action is None:
+            table.expel(event.foul or "no answer")
+        else:
+            table.play(event.action)
+        again = table.events[-1]
+        if again[:2] != event[:2] or bool(again.foul) != bool(event.foul):
+            raise Malformed(f"event {number} is not what the rules give")
+        boards.append(table.board)
+    if not table.over or table.record().result != record.result:
+        raise Malformed("the result is not what the events give")
+    return boards

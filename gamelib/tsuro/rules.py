@@ -1,0 +1,105 @@
+"""The rule checker: may this player, holding this hand, do this?"""
+
+from collections.abc import Sequence
+from enum import Enum
+from typing import NamedTuple
+
+from .actions import Action, FirstTile, Turn
+from .board import Board, InfiniteLoop, InvalidState, Spot, neighbours, on_board, on_edge
+from .tiles import ROTATIONS, Tile
+
+Hand = Sequence[int]  # the indexes of the tiles offered
+
+
+class Outcome(Enum):
+    SAFE = "safe"
+    SUICIDE = "suicide"
+    LOOP = "loop"
+
+
+class Variant(Enum):
+    """What is legal when no option is safe."""
+
+    COURSE = "course"  # only if all eight are of one kind; a mixed hand has no legal move
+    MERCIFUL = "merciful"  # anything
+
+
+class Rule(Enum):
+    OFFERED = "the tile must be one of those offered"
+    ONE_AVATAR = "a colour starts only once"
+    EDGE = "a first tile goes on the edge"
+    EMPTY = "a first tile goes on an empty square"
+    APART = "a first tile touches no other"
+    INWARD = "a new avatar faces a square of the board"
+    NO_SUICIDE = "a player may leave the board only when every option does"
+    NO_LOOP = "a tile may make a loop only when every option does"
+
+
+class Refusal(NamedTuple):
+    rule: Rule
+    reason: str
+
+    def __str__(self) -> str:
+        return f"{self.rule.value}: {self.reason}"
+
+
+def options(hand: Hand) -> list[Tile]:
+    """Each tile of the hand in each rotation."""
+    return [tile for index in hand for tile in ROTATIONS[index]]
+
+
+def outcome(board: Board, colour: str, tile: Tile) -> Outcome:
+    try:
+        return Outcome.SAFE if board.place(colour, tile).avatar(colour) else Outcome.SUICIDE
+    except InfiniteLoop:
+        return Outcome.LOOP
+
+
+def refusal(
+    board: Board, action: Action, hand: Hand, variant: Variant = Variant.COURSE
+) -> Refusal | None:
+    """Which rule the action breaks and why, or None if it is legal."""
+    if isinstance(action, Turn) and not board.avatar(action.colour):
+        raise InvalidState(f"{action.colour} is not on the board")
+    if action.tile.index not in hand:
+        return Refusal(Rule.OFFERED, f"tile {action.tile.index} is not among {list(hand)}")
+    if isinstance(action, FirstTile):
+        return _refuse_first_tile(board, action)
+    return _refuse_turn(board, action, hand, variant)
+
+
+def legal_turns(
+    board: Board, colour: str, hand: Hand, variant: Variant = Variant.COURSE
+) -> list[Turn]:
+    turns = (Turn(colour, tile) for tile in options(hand))
+    return [turn for turn in turns if not refusal(board, turn, hand, variant)]
+
+
+def _refuse_first_tile(board: Board, action: FirstTile) -> Refusal | None:
+    colour, _, x, y, port = action
+    if board.avatar(colour):
+        return Refusal(Rule.ONE_AVATAR, f"{colour} is already on the board")
+    if not on_edge(x, y):
+        return Refusal(Rule.EDGE, f"({x}, {y}) is not an edge square")
+    if board.tile_at(x, y):
+        return Refusal(Rule.EMPTY, f"({x}, {y}) has a tile")
+    for square in neighbours(x, y):
+        if board.tile_at(*square):
+            return Refusal(Rule.APART, f"its neighbour {square} has a tile")
+    ahead = Spot(x, y, port).across()
+    if not on_board(ahead.x, ahead.y):
+        return Refusal(Rule.INWARD, f"port {port} of ({x}, {y}) faces off the board")
+    return None
+
+
+def _refuse_turn(board: Board, turn: Turn, hand: Hand, variant: Variant) -> Refusal | None:
+    chosen = outcome(board, turn.colour, turn.tile)
+    if chosen is Outcome.SAFE:
+        return None
+    for tile in options(hand):
+        other = outcome(board, turn.colour, tile)
+        if other is Outcome.SAFE or (other is not chosen and variant is Variant.COURSE):
+            rule = Rule.NO_LOOP if chosen is Outcome.LOOP else Rule.NO_SUICIDE
+            kind = "safe" if other is Outcome.SAFE else f"a {other.value}"
+            return Refusal(rule, f"this is a {chosen.value}, but {list(tile)} is {kind}")
+    return None

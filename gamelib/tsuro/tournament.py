@@ -1,0 +1,70 @@
+"""Many games: a knock-out tournament, and a strategy's win rate."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, TypeVar
+
+from .players import Player, Strategy, second_s
+from .record import Result
+from .referee import FEWEST, MOST, play_game, require_distinct
+
+T = TypeVar("T")
+
+
+def seatings(players: Sequence[T]) -> list[Sequence[T]]:
+    """Games of five in age order, with the last two evened out if too few are left over."""
+    sizes = [MOST] * (len(players) // MOST)
+    if left_over := len(players) % MOST:
+        sizes.append(left_over)
+        if left_over < FEWEST:
+            sizes[-2:] = [MOST + left_over - FEWEST, FEWEST]
+    return [players[sum(sizes[:game]) :][:size] for game, size in enumerate(sizes)]
+
+
+def play_tournament(
+    players: Sequence[Player], *, seed: int | None = None, deadline: float = 1.0
+) -> Result:
+    """Play rounds, oldest first, in which the top two ranks of each game go on."""
+    require_distinct(player.name for player in players)
+    cheaters: list[str] = []
+    while len(players) >= FEWEST:
+        results = [play_game(t, seed=seed, deadline=deadline).result for t in seatings(players)]
+        cheaters += [name for result in results for name in result.cheaters]
+        if len(results) == 1:
+            return Result(results[0].winners, cheaters)
+        through = {name for result in results for rank in result.winners[:2] for name in rank}
+        if len(through) == len(players):
+            break
+        players = [player for player in players if player.name in through]
+    return Result([[player.name for player in players]] if players else [], cheaters)
+
+
+class WinRate(NamedTuple):
+    wins: int
+    games: int
+
+    @property
+    def rate(self) -> float:
+        return self.wins / self.games
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """Wilson's 95% confidence interval."""
+        z = 1.96
+        centre = self.wins + z**2 / 2
+        spread = z * (self.wins * (1 - self.rate) + z**2 / 4) ** 0.5
+        total = self.games + z**2
+        return max(0, (centre - spread) / total), min(1, (centre + spread) / total)
+
+
+def win_rate(
+    strategy: Strategy, opponents: Sequence[Strategy] = (second_s, second_s), games: int = 300
+) -> WinRate:
+    """Outright wins on the deals with seeds 0, 1, 2 and so on, moving one seat along each game."""
+    if games < 1:
+        raise ValueError(f"a win rate needs at least one game, not {games}")
+    wins = 0
+    for seed in range(games):
+        players = [Player(f"opponent {i}", opponent) for i, opponent in enumerate(opponents)]
+        players.insert(seed % (len(opponents) + 1), Player("you", strategy))
+        wins += play_game(players, seed=seed).result.winners[:1] == [["you"]]
+    return WinRate(wins, games)
