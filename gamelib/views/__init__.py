@@ -1,0 +1,33 @@
+"""Pictures and playable boards. They hold no rules, so they can show a student's own game."""
+
+from importlib import import_module
+from typing import Any
+
+__all__ = [
+    "BountyBoard",
+    "CaseBuilder",
+    "GameViewer",
+    "LevelEditor",
+    "PlayTheBots",
+    "TileGallery",
+    "TsuroBoard",
+    "plot_win_rates",
+]
+
+_HOMES = {
+    "BountyBoard": "bounty_board",
+    "CaseBuilder": "case_builder",
+    "GameViewer": "tsuro_games",
+    "LevelEditor": "level_editor",
+    "PlayTheBots": "tsuro_games",
+    "TileGallery": "tsuro_board",
+    "TsuroBoard": "tsuro_board",
+    "plot_win_rates": "tsuro_games",
+}
+
+
+def __getattr__(name: str) -> Any:
+    """Load a board when it is asked for, so that printing a game does not import Jupyter."""
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

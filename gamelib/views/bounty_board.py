@@ -1,0 +1,130 @@
+"""A playable board for any bounty `Game`."""
+
+from collections.abc import Callable, Mapping
+from copy import deepcopy
+from functools import partial
+from typing import Any, ClassVar, NamedTuple
+
+from gamelib.bounty.levels import LEVELS, Level
+
+from . import bounty
+from .panel import Panel, Problem, arrow_keys, button, call, entry, menu, nudged, row
+from .svg import Scene, short
+
+ARROWS = {"left": "←", "up": "↑", "down": "↓", "right": "→"}
+LONGEST_TRAIL = 200  # letters of one move string that are traced
+
+
+class Moment(NamedTuple):
+    game: Any
+    scene: Scene
+
+
+class BountyBoard(Panel):
+    """Play `game`: a `Game` class, such as your own, or one game of it. Yours is not changed."""
+
+    TITLE = "Bounty board"
+    HELP = (
+        "Click the board, then use the arrow keys. S saves, U undoes, R resets. "
+        "Click a square, or use Shift and the arrows, to see suggest_move."
+    )
+    KEYS: ClassVar = {
+        **{f"Arrow{name.title()}": f"step {name}" for name in ARROWS},
+        **arrow_keys("aim", "Shift+"),
+        **{"s": "step save", "u": "undo", "r": "reset"},
+    }
+
+    def __init__(self, game: Any = None, levels: Mapping[str, Level] = LEVELS) -> None:
+        if game is None:
+            from gamelib.bounty import Game
+
+            game = Game
+        maker: Any = game if callable(game) else type(game)
+        self._starts: dict[str, Callable[[], Any]] = {}
+        if maker is not game:
+            self._starts["Your game"] = partial(deepcopy, game)
+        for name, level in levels.items():
+            self._starts[name] = partial(maker, *deepcopy(level))
+        self._level = next(iter(self._starts))
+        self._history: list[Moment] = []
+        self._preview: Scene = {}
+        super().__init__("reset")
+
+    @property
+    def game(self) -> Any:
+        """The game as it now stands."""
+        if not self._history:
+            self.do_reset()
+        return self._history[-1].game
+
+    def do_reset(self) -> None:
+        self._history, self._preview = [], {}
+        self._remember(call("Game", self._starts[self._level]), [])
+
+    def do_level(self, number: str) -> None:
+        self._level = list(self._starts)[int(number)]
+        self.do_reset()
+
+    def do_undo(self) -> None:
+        self._history, self._preview = self._history[:-1] or self._history, {}
+
+    def do_step(self, name: str) -> None:
+        game = self._copy()
+        call(name, lambda: getattr(game, name)())
+        self._remember(game, [])
+
+    def do_move(self) -> None:
+        letters, game, tracer = self.fields.get("moves", ""), self._copy(), self._copy()
+        call("move", lambda: game.move(letters))
+
+        def trace() -> list[Any]:
+            squares = []
+            for letter in "".join(letters.split())[:LONGEST_TRAIL]:
+                tracer.move(letter)
+                squares.append(bounty.snapshot(tracer)["player"])
+            return squares
+
+        self._remember(game, call("move", trace))
+
+    def do_square(self, x: str, y: str) -> None:
+        target, game = (int(x), int(y)), self._copy()
+        self._preview = {"target": target}
+        route = call("suggest_move", lambda: game.suggest_move(*target))
+        if not isinstance(route, str):
+            raise Problem(f"suggest_move gave a {type(route).__name__}, not a string.")
+        self._preview["route"] = route
+
+    def do_aim(self, dx: str, dy: str) -> None:
+        start = self._preview.get("target") or self._scene()["player"] or (0, 0)
+        self.do_square(*map(str, nudged(start, dx, dy)))
+
+    def _copy(self) -> Any:
+        """Moves are made on a copy, so one that fails half-way leaves the board as it was."""
+        return call("Game", partial(deepcopy, self.game))
+
+    def _remember(self, game: Any, passed: list[Any]) -> None:
+        scene = call("Game", lambda: bounty.snapshot(game))
+        trail = [*self._scene().get("trail", []), *passed, scene["player"]]
+        self._history.append(Moment(game, scene | {"trail": [s for s in trail if s]}))
+        self._preview = {}
+
+    def _scene(self) -> Scene:
+        return self._history[-1].scene if self._history else bounty.snapshot(None)
+
+    def picture(self) -> str:
+        return bounty.draw(self._scene() | self._preview, clickable=True)
+
+    def status(self) -> str:
+        words = bounty.summary(self._scene()) if self._history else "There is no game yet."
+        if "route" in self._preview:
+            route = short(self._preview["route"], 40)
+            words += f' suggest_move{self._preview["target"]} gives "{route}".'
+        return words
+
+    def controls(self) -> str:
+        return "".join([
+            row(menu("Level", "level", self._starts, self._level)),
+            row(*(button(arrow, f"step {name}", name=name) for name, arrow in ARROWS.items())),
+            row(button("Save", "step save"), button("Undo", "undo"), button("Reset", "reset")),
+            row(entry("Moves", "moves", "move", placeholder="rrd", size=14), button("Go", "move")),
+        ])  # fmt: skip

@@ -1,0 +1,128 @@
+"""What all playable boards share: a picture, a status line, controls, and safe calls."""
+
+from collections.abc import Callable, Iterable
+from html import escape
+from pathlib import Path
+from typing import Any, ClassVar
+
+import anywidget
+import traitlets
+
+from gamelib.guard import attempt, describe, own_lines
+
+from .svg import tag
+
+HERE = Path(__file__).parent
+
+
+class Problem(Exception):
+    """Something to say beside the board."""
+
+
+def call(name: str, action: Callable[[], Any]) -> Any:
+    """Run code that may be unfinished or wrong. `name` is what to call it if so."""
+    value, error, _ = attempt(action)
+    missing = isinstance(error, AttributeError) and not own_lines(error)
+    if missing or isinstance(error, NotImplementedError):
+        raise Problem(f"{name} is not written yet.")
+    if error:
+        raise Problem("\n".join([f"{name}: {describe(error)}", *own_lines(error)]))
+    return value
+
+
+class Panel(anywidget.AnyWidget):
+    """The action "left 2", from a key or a control, calls `do_left("2")` and redraws."""
+
+    _esm = (HERE / "panel.js").read_text(encoding="utf-8")
+    _css = (HERE / "panel.css").read_text(encoding="utf-8")
+    view: Any = traitlets.Dict().tag(sync=True)
+
+    TITLE: ClassVar[str]
+    HELP: ClassVar[str]
+    KEYS: ClassVar[dict[str, str]]
+
+    def __init__(self, first_action: str = "nothing") -> None:
+        super().__init__()
+        self.fields: dict[str, str] = {}
+        self.on_msg(lambda _, message, __: self.act(message["action"], **message["fields"]))
+        self.act(first_action)
+
+    def act(self, action: str, **fields: str) -> None:
+        name, *arguments = action.split()
+        self.fields, problem = fields, ""
+        try:
+            getattr(self, f"do_{name}")(*arguments)
+        except Problem as error:
+            problem = str(error)
+        except Exception as error:  # Jupyter would show it nowhere
+            problem = describe(error)
+        self.view = {
+            "title": self.TITLE,
+            "help": self.HELP,
+            "keys": self.KEYS,
+            "picture": self.picture(),
+            "status": self.status(),
+            "controls": self.controls(),
+            "problem": problem or self.standing_problem(),
+        }
+
+    def do_nothing(self) -> None:
+        """Only redraw."""
+
+    def picture(self) -> str:
+        raise NotImplementedError
+
+    def status(self) -> str:
+        raise NotImplementedError
+
+    def controls(self) -> str:
+        raise NotImplementedError
+
+    def standing_problem(self) -> str:
+        return ""
+
+    def __repr__(self) -> str:
+        return f"{self.TITLE}. {self.view.get('status', '')}"
+
+    def _repr_mimebundle_(self, **options: Any) -> Any:
+        """Add a still picture, for feedback pages and wherever else widgets do not run."""
+        data, metadata = super()._repr_mimebundle_(**options) or ({}, {})
+        return {**data, "text/html": self.view["picture"], "text/plain": repr(self)}, metadata
+
+
+def row(*controls: str) -> str:
+    return tag("div", *controls, class_="gk-row")
+
+
+def button(words: str, action: str, pressed: bool | None = None, name: str | None = None) -> str:
+    state = None if pressed is None else str(pressed).lower()
+    return tag("button", escape(words), data_action=action, aria_pressed=state, aria_label=name)
+
+
+def menu(words: str, action: str, choices: Iterable[object], chosen: object) -> str:
+    """A drop-down list. Its action is given the position of the choice."""
+    items = (
+        tag("option", escape(str(choice)), value=i, selected="" if choice == chosen else None)
+        for i, choice in enumerate(choices)
+    )
+    return tag("label", escape(words), tag("select", *items, data_action=action, aria_label=words))
+
+
+def entry(words: str, field: str, action: str, **attributes: object) -> str:
+    box = tag("input", data_field=field, data_action=action, **attributes)
+    return tag("label", escape(words), box.removesuffix("</input>"))
+
+
+def copyable(words: str, content: str) -> str:
+    box = tag("textarea", escape(content), readonly="", rows=6, aria_label=words)
+    return box + row(button(f"Copy {words}", "copy"))
+
+
+def arrow_keys(action: str, prefix: str = "") -> dict[str, str]:
+    steps = {"Left": "-1 0", "Right": "1 0", "Up": "0 -1", "Down": "0 1"}
+    return {f"{prefix}Arrow{name}": f"{action} {step}" for name, step in steps.items()}
+
+
+def nudged(square: tuple[int, int], dx: str, dy: str) -> tuple[int, int]:
+    """Move a cursor, keeping it on a 10 by 10 board."""
+    return min(9, max(0, square[0] + int(dx))), min(9, max(0, square[1] + int(dy)))

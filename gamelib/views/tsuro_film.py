@@ -1,0 +1,48 @@
+"""A recorded Tsuro game as a series of scenes."""
+
+from gamelib.tsuro import COLOURS, Board, Event, FirstTile, Record, Turn, replay
+
+from .svg import Scene
+
+
+class Film:
+    """An observer that keeps a scene for each event, starting with the empty board."""
+
+    def __init__(self, names: list[str]) -> None:
+        self._names = dict(zip(COLOURS, names, strict=False))
+        self._board = Board()
+        self.scenes: list[Scene] = [{"state": [], "trails": {}}]
+        self.commentary = [", ".join(f"{name} is {c}" for c, name in self._names.items()) + "."]
+
+    @classmethod
+    def of(cls, record: Record) -> "Film":
+        film = cls(record.names)
+        for event, board in zip(record.events, replay(record), strict=True):
+            film(event, board)
+        return film
+
+    def __call__(self, event: Event, board: Board) -> None:
+        trails = dict(self.scenes[-1]["trails"])
+        for colour, spot in self._board.avatars:
+            trails[colour] = [*trails.get(colour, [spot]), *board.route(spot)]
+        self.scenes.append({"state": board.state(), "trails": trails})
+        self.commentary.append(self._describe(event, board))
+        self._board = board
+
+    def _describe(self, event: Event, board: Board) -> str:
+        who = f"{self._names[event.colour]} ({event.colour})"
+        match event:
+            case Event(foul=None, action=FirstTile(x=x, y=y)):
+                return f"{who} starts at ({x}, {y})."
+            case Event(foul=None, action=Turn(tile=tile)) if board.squares != self._board.squares:
+                gone = [self._names[c] for c in self._board.colours if not board.avatar(c)]
+                return f"{who} lays {list(tile)}." + (f" Out: {', '.join(gone)}." if gone else "")
+            case Event(foul=None):
+                return f"{who} is forced into a loop, and is out."
+        return f"{who} is expelled: {event.foul}"
+
+
+def verdict(record: Record) -> str:
+    ranks = [f"{i}. {' and '.join(rank)}" for i, rank in enumerate(record.result.winners, start=1)]
+    cheaters = ", ".join(record.result.cheaters)
+    return "Result: " + "; ".join([*ranks, f"expelled: {cheaters}"] if cheaters else ranks) + "."
