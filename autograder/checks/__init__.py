@@ -1,0 +1,7 @@
+"""What an assignment's notebook and suites import. Students are given this package."""
+
+from .handle import Student, StudentError
+from .methods import keeps_methods, method_of
+from .notebook import check, summary
+
+__all__ = ["Student", "StudentError", "check", "keeps_methods", "method_of", "summary"]

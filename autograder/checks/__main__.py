@@ -1,0 +1,31 @@
+"""Run the public checks on a notebook or .py file. The exit status is 1 if any does not pass.
+
+Example: python -m autograder.checks bounty.ipynb --question moving
+"""
+
+import argparse
+import io
+import sys
+from pathlib import Path
+
+from .assignment import KitError
+from .terminal import check_file
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser("python -m autograder.checks", description=__doc__)
+    parser.add_argument("file", type=Path)
+    parser.add_argument("--question", action="append", default=[], help="check only this one")
+    parser.add_argument("--assignment", type=Path, help="the folder that holds assignment.toml")
+    options = parser.parse_args()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # an old Windows console has no tick marks
+    try:
+        return 0 if check_file(options.file, options.assignment, options.question) else 1
+    except KitError as error:
+        print(error, file=sys.stderr)
+        return 2
+
+
+if __name__ == "__main__":
+    sys.exit(main())

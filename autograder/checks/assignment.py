@@ -1,0 +1,110 @@
+"""An assignment is a folder, described by its `assignment.toml`."""
+
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+FORMAT = 1
+SETTINGS = "assignment.toml"
+HIDDEN = "hidden"  # the folder that is never released
+
+
+class KitError(Exception):
+    """A problem for a person to put right. The message says how."""
+
+
+@dataclass(frozen=True)
+class Question:
+    name: str
+    title: str
+    points: float
+    provides: tuple[str, ...]  # what the student writes for it, such as "Game.left"
+
+
+@dataclass(frozen=True)
+class Assignment:
+    folder: Path
+    name: str
+    title: str
+    questions: dict[str, Question]
+    modules: tuple[str, ...]  # the library modules that students are given
+    view: str | None  # "module:function", which draws a scene
+    seconds: float  # of processor time, for one call
+    show_hidden: bool
+
+    @staticmethod
+    def load(folder: Path) -> "Assignment":
+        path = folder / SETTINGS
+        settings = _Table(read_toml(path), str(path))
+        if (version := settings.take("format", int)) != FORMAT:
+            raise KitError(f"{path} has format {version}, and this kit reads {FORMAT}. Upgrade it.")
+        questions = {
+            name: _read_question(name, _Table(table, f"{path}, question {name}"))
+            for name, table in settings.take("questions", dict).items()
+        }
+        assignment = Assignment(
+            folder=folder.resolve(),
+            name=settings.take("name", str),
+            title=settings.take("title", str),
+            questions=questions,
+            modules=tuple(settings.take("modules", list, [])),
+            view=settings.take("view", str, "") or None,
+            seconds=settings.take("seconds", float, 1),
+            show_hidden=settings.take("show_hidden", bool, False),
+        )
+        settings.finish()
+        return assignment
+
+    def suites(self, hidden: bool) -> list[Path]:
+        folders = [self.folder, self.folder / HIDDEN] if hidden else [self.folder]
+        return [path for folder in folders for path in sorted(folder.glob("test_*.py"))]
+
+    def owner(self, name: str | None) -> Question | None:
+        """The question in which a student writes the function, class or method `name`."""
+        questions = self.questions.values()
+        return next((q for q in questions for p in q.provides if name in p.split(".")), None)
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        data = path.read_bytes()
+        utf16 = data.startswith((b"\xff\xfe", b"\xfe\xff"))
+        return tomllib.loads(data.decode("utf-16" if utf16 else "utf-8-sig"))
+    except FileNotFoundError:
+        raise KitError(f"There is no {path}. Work in the assignment's own folder.") from None
+    except ValueError as error:
+        raise KitError(f"{path} is not UTF-8 TOML: {error}. Correct it and try again.") from None
+
+
+def _read_question(name: str, table: "_Table") -> Question:
+    title, points = table.take("title", str), table.take("points", float)
+    question = Question(name, title, points, tuple(table.take("provides", list)))
+    table.finish()
+    return question
+
+
+class _Table:
+    """Typed settings, with an error for one that is missing, mistyped or unknown."""
+
+    def __init__(self, values: object, place: str) -> None:
+        if not isinstance(values, dict):
+            raise KitError(f"{place} must be a table of settings.")
+        self.values, self.place = dict(values), place
+
+    def take(self, key: str, kind: type, default: object = None) -> Any:
+        value: Any = self.values.pop(key, default)
+        if kind is float:
+            fits = type(value) in (int, float) and 0 <= value < float("inf")
+        else:
+            fits = type(value) is kind and (kind is not list or all(type(v) is str for v in value))
+        if not fits:
+            wanted = {float: "a number, 0 or more", list: "a list of strings", dict: "a table"}
+            raise KitError(
+                f"{self.place}: set `{key}` to {wanted.get(kind, f'a {kind.__name__}')}."
+            )
+        return value
+
+    def finish(self) -> None:
+        for key in self.values:
+            raise KitError(f"{self.place}: `{key}` is not a setting. Check its spelling.")

@@ -1,0 +1,130 @@
+"""The two functions that a notebook's cells call."""
+
+import atexit
+import json
+import os
+import pickle
+import subprocess
+import sys
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from gamelib.guard import Sink
+
+from .assignment import SETTINGS, Assignment
+from .channel import Channel, Door
+from .target import Target
+
+if TYPE_CHECKING:
+    from .examiner import Examiner
+
+CHECKED_ELSEWHERE = "AUTOGRADER_CHECKS_RUN_OUTSIDE"  # set where `autograder` runs the notebook
+
+_HOME = Path.cwd()  # the notebook's folder, even after a later %cd
+
+
+def check(question: str) -> float | None:
+    """Run one question's checks on what this notebook has defined, and give the points earned."""
+    # nbgrader gives full marks to a cell that ends in anything but a number or an error.
+    return _show(question)
+
+
+def summary() -> None:
+    """Run every question's checks, and show the points so far."""
+    _show(None)
+
+
+def _show(question: str | None) -> float | None:
+    if os.environ.get(CHECKED_ELSEWHERE):
+        return None
+    from IPython.display import display
+
+    grading = os.environ.get("NBGRADER_EXECUTION") == "autograde"
+    try:
+        with _no_stderr():
+            bundle, score, complete = (_ask_judge if grading else _run_here)(question)
+    except Exception:
+        if not grading:
+            raise
+        print(traceback.format_exc())
+        return float("inf")  # nbgrader then fails the submission loudly; an error would score 0
+    display(bundle, raw=True)
+    if question and not complete and os.environ.get("NBGRADER_VALIDATING"):
+        raise AssertionError(bundle["text/plain"])  # Validate shows errors, and nothing else
+    return float(score)
+
+
+def _namespace() -> dict[str, Any]:
+    return vars(sys.modules["__main__"])
+
+
+def _folder() -> Path:
+    return Path.cwd() if Path(SETTINGS).exists() else _HOME
+
+
+def _run_here(question: str | None) -> Any:
+    folder = _folder()
+    files = [*folder.glob("*.py"), *folder.glob(SETTINGS)]
+    examiner = _examiner(folder, tuple(path.stat().st_mtime_ns for path in files))
+    examiner.link.hangs.clear()
+    if question:
+        return examiner.check(question)
+    examiner.results.clear()
+    return examiner.summary()
+
+
+@lru_cache(maxsize=1)
+def _examiner(folder: Path, versions: tuple[int, ...]) -> "Examiner":
+    from .examiner import Examiner
+    from .suite import Suite, local_link
+
+    assignment = Assignment.load(folder)
+    return Examiner(Suite(assignment), local_link(assignment, _namespace()))
+
+
+@cache
+def _judge() -> Channel:
+    """Under `nbgrader autograde` the suites run in their own process, out of all tracebacks."""
+    door = Door()
+    command = [sys.executable, "-P", "-m", "autograder.engine.judge", _folder().name]
+    judge = subprocess.Popen(
+        command, cwd=_folder(), stdin=subprocess.PIPE, stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+    )  # fmt: skip
+    atexit.register(judge.kill)
+    if judge.stdin:
+        judge.stdin.write(door.address.encode())
+        judge.stdin.close()
+    return door.wait(seconds=20)
+
+
+def _ask_judge(question: str | None) -> Any:
+    channel, target = _judge(), Target(_namespace())
+    channel.send(json.dumps(question).encode())
+    while True:
+        kind, content = pickle.loads(channel.receive())
+        if kind == "error":
+            raise RuntimeError(content)
+        if kind == "verdict":
+            return content
+        channel.send(json.dumps(target.serve(content)).encode())
+
+
+@contextmanager
+def _no_stderr() -> Iterator[None]:
+    """Any stderr makes nbgrader score 0, even from a logger that kept hold of the stream."""
+    stream: Any = sys.stderr
+    stream.write = Sink().write
+    descriptor = os.dup(2)
+    with open(os.devnull, "w") as nowhere:
+        os.dup2(nowhere.fileno(), 2)
+    try:
+        yield
+    finally:
+        os.dup2(descriptor, 2)
+        os.close(descriptor)
+        del stream.write

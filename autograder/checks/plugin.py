@@ -1,0 +1,41 @@
+"""Lets plain pytest run a suite on the reference: `pytest -p autograder.checks.plugin FOLDER`."""
+
+import runpy
+import sys
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+from .assignment import HIDDEN, SETTINGS, Assignment
+from .handle import Link, Student
+from .suite import MARKER, local_link
+
+
+def _folder_of(path: Path) -> Path | None:
+    return next((folder for folder in path.parents[:2] if (folder / SETTINGS).exists()), None)
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line("markers", MARKER)
+
+
+def pytest_collect_file(file_path: Path) -> None:
+    """A hidden suite may import helpers from the public one."""
+    if (folder := _folder_of(file_path)) and str(folder) not in sys.path:
+        sys.path.append(str(folder))
+
+
+@cache
+def _reference(folder: Path) -> Link:
+    names = runpy.run_path(str(folder / HIDDEN / "reference.py"))
+    return local_link(Assignment.load(folder), names)
+
+
+@pytest.fixture
+def student(request: pytest.FixtureRequest) -> Student:
+    """The names defined in the assignment's `hidden/reference.py`."""
+    folder = _folder_of(request.path)
+    if folder is None or not (folder / HIDDEN / "reference.py").exists():
+        pytest.fail("There is no hidden/reference.py. Try: python -m autograder.checks FILE")
+    return Student(_reference(folder))

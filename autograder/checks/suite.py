@@ -1,0 +1,211 @@
+"""Collect an assignment's pytest suites once, and run them on any number of students."""
+
+import inspect
+import io
+import os
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, redirect_stdout
+from typing import Any
+
+import pytest
+from _pytest.config import _prepareconfig  # pytest has no public way to keep a session open
+
+from .assignment import HIDDEN, Assignment, KitError, Question
+from .handle import Halt, Link, Student, StudentError, brief
+from .results import CheckResult, QuestionResult, Status
+from .target import Target
+
+MARKER = "question(name): the question of assignment.toml that this check counts towards"
+_UNUSED_PLUGINS = "cacheprovider faulthandler logging warnings threadexception unraisableexception"
+
+
+def local_link(assignment: Assignment, namespace: dict[str, Any]) -> Link:
+    target = Target(namespace)
+    return Link(lambda request, seconds: target.serve(request), assignment.seconds)
+
+
+class _Runner:
+    """The pytest plugin that supplies the student and notes how a check ended."""
+
+    def __init__(self) -> None:
+        self.current: Student | None = None
+        self.error: BaseException | None = None
+        self.compared: tuple[str, Any, Any] | None = None
+        self.broken: list[str] = []
+
+    @pytest.fixture
+    def student(self) -> Student | None:
+        return self.current
+
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        if not report.passed:
+            self.broken.append(report.longreprtext)
+
+    def pytest_assertrepr_compare(self, op: str, left: Any, right: Any) -> None:
+        self.compared = op, left, right
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_protocol(self, item: pytest.Function) -> bool:
+        """As pytest's own, without the reports, whose tracebacks take most of its time."""
+        self.error = self.compared = None
+        item._initrequest()
+        try:
+            item.ihook.pytest_runtest_setup(item=item)
+            item.runtest()
+        except KeyboardInterrupt:
+            raise
+        except BaseException as error:
+            self.error = error
+        finally:
+            item.ihook.pytest_runtest_teardown(item=item, nextitem=None)
+        return True
+
+
+class Suite:
+    def __init__(self, assignment: Assignment, hidden: bool = False) -> None:
+        self.assignment = assignment
+        self._runner = _Runner()
+        self.checks: dict[str, list[pytest.Function]] = {name: [] for name in assignment.questions}
+        for item in self._collect(hidden):
+            marker = item.get_closest_marker("question")
+            if not marker or marker.args[0] not in self.checks:
+                names = ", ".join(self.checks)
+                raise KitError(f"Mark {item.nodeid} with @pytest.mark.question, one of: {names}.")
+            self.checks[marker.args[0]].append(item)
+        for name, items in self.checks.items():
+            if not items:
+                raise KitError(f"Question {name!r} has no public check. Add one to a test_*.py.")
+
+    def _collect(self, hidden: bool) -> list[Any]:
+        folder, files = self.assignment.folder, self.assignment.suites(hidden)
+        if not files:
+            raise KitError(f"There is no test_*.py in {folder}. Unpack the whole assignment.")
+        options = ["-c", os.devnull, f"--rootdir={folder}", f"--confcutdir={folder}", "-s", "-qq"]
+        options += ["--disable-plugin-autoload", "--import-mode=append"]
+        options += [f"-pno:{name}" for name in _UNUSED_PLUGINS.split()]
+        with _importing_from(self.assignment), redirect_stdout(io.StringIO()):
+            config = _prepareconfig([*options, *map(str, files)], [self._runner])
+            config.addinivalue_line("markers", MARKER)
+            config._do_configure()
+            session = pytest.Session.from_config(config)
+            config.hook.pytest_sessionstart(session=session)
+            try:
+                session.perform_collect()
+            except pytest.UsageError as error:
+                self._runner.broken.append(str(error))
+        if self._runner.broken:
+            raise KitError(f"The checks do not load. Correct this:\n{self._runner.broken[0]}")
+        return session.items
+
+    def run(self, name: str, link: Link, earlier: Mapping[str, QuestionResult]) -> QuestionResult:
+        """Run one question's checks. `earlier` results tell a blocked check from a failed one."""
+        if name not in self.checks:
+            raise KitError(f"There is no question {name!r}. Try one of: {', '.join(self.checks)}.")
+        question = self.assignment.questions[name]
+        checks = [self._check(item, question, link, earlier) for item in self.checks[name]]
+        return QuestionResult(name, question.title, question.points, checks)
+
+    def _attempt(self, item: pytest.Function, student: Student) -> BaseException | None:
+        self._runner.current = student
+        item.ihook.pytest_runtest_protocol(item=item, nextitem=None)
+        error = self._runner.error
+        ours = pytest.skip.Exception | pytest.FixtureLookupError | OSError | ImportError | KitError
+        if isinstance(error, ours) and not isinstance(error, StudentError):  # it must be no mark
+            raise KitError(f"The check {item.nodeid} could not run: {error!r}") from error
+        return student._halt[1] if student._halt else error
+
+    def _check(
+        self,
+        item: pytest.Function,
+        question: Question,
+        link: Link,
+        earlier: Mapping[str, QuestionResult],
+    ) -> CheckResult:
+        title, hint = _title_and_hint(item)
+        hidden = item.path.parent.name == HIDDEN
+        result = CheckResult(item.nodeid, title, hidden, Status.PASSED)
+        student = Student(link)
+        if (error := self._attempt(item, student)) is None:
+            return result
+        result.status, result.hint, result.printed = Status.FAILED, hint, student._printed
+        if isinstance(error, StudentError | Halt):
+            self._blame(result, error.details, question, earlier)
+        else:
+            _explain(result, error, self._runner.compared)
+        if result.status is Status.FAILED or result.lines:
+            result.steps = student._steps()
+            if self.assignment.view and (self.assignment.show_hidden or not hidden):
+                again = Student(link, first_run=student)
+                if self._attempt(item, again) and len(again._calls) == len(student._calls):
+                    result.steps = again._steps()
+        return result
+
+    def _blame(
+        self,
+        result: CheckResult,
+        error: dict[str, Any],
+        question: Question,
+        earlier: Mapping[str, QuestionResult],
+    ) -> None:
+        missing, owner = error["missing"], self.assignment.owner(error["missing"])
+        if owner and owner is not question:
+            result.status = Status.BLOCKED
+            result.message = f"This needs {missing}, from “{owner.title}”."
+        elif owner or "NotImplementedError" in error["kinds"]:
+            result.status = Status.NOT_ATTEMPTED
+            result.message = f"{missing} is not written yet, or its cell has not run without error."
+        else:
+            result.message, result.lines = error["message"], error["lines"]
+            culprit = next(
+                filter(None, map(self.assignment.owner, error["inside"][::-1])), question
+            )
+            theirs = earlier.get(culprit.name)
+            if culprit is not question and theirs and not theirs.complete:
+                result.status = Status.BLOCKED
+                result.message = f"Put “{culprit.title}” right first. {result.message}"
+
+
+def _explain(result: CheckResult, error: BaseException, compared: Any) -> None:
+    """Say why a check that got its answers was not satisfied with them."""
+    if isinstance(error, pytest.fail.Exception):
+        result.message = str(error).replace("DID NOT RAISE", "It should have raised")
+    elif not isinstance(error, AssertionError):
+        result.message = f"The result is not of the kind asked for ({error})."
+    else:
+        result.message = ("\n" + str(error)).partition("\nassert ")[0].strip()
+        if compared:
+            operator, actual, expected = compared
+            prefix = {"==": "", "is": "", "in": "one of "}.get(operator, f"{operator} ")
+            result.actual, result.expected = brief(actual), prefix + brief(expected)
+        elif not result.message:
+            result.message = str(error)
+
+
+def _title_and_hint(item: pytest.Function) -> tuple[str, str]:
+    """A docstring's first paragraph is the title and the rest the hint, with {parameters}."""
+    text = inspect.getdoc(item.function) or item.name.removeprefix("test_").replace("_", " ")
+    for name, value in (item.callspec.params if hasattr(item, "callspec") else {}).items():
+        if "{" + name + "}" in text:
+            text = text.replace("{" + name + "}", str(value))
+    title, _, hint = text.partition("\n\n")
+    return " ".join(title.split()), " ".join(hint.split())
+
+
+@contextmanager
+def _importing_from(assignment: Assignment) -> Iterator[None]:
+    """Import the suites afresh, unaffected by this process, and leave nothing of them behind."""
+    folders = [assignment.folder, assignment.folder / HIDDEN]
+    names = [path.stem for folder in folders for path in folder.glob("*.py")]
+    modules = {name: sys.modules.pop(name) for name in names if name in sys.modules}
+    settings = {key: os.environ.pop(key) for key in list(os.environ) if key.startswith("PYTEST_")}
+    saved = sys.path[:], sys.meta_path[:], sys.dont_write_bytecode
+    sys.path[:0], sys.dont_write_bytecode = map(str, folders), True
+    try:
+        yield
+    finally:
+        sys.path[:], sys.meta_path[:], sys.dont_write_bytecode = saved
+        for name in names:
+            sys.modules.pop(name, None)
+        sys.modules.update(modules)
+        os.environ.update(settings)

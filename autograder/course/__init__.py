@@ -1,0 +1,3 @@
+"""A course folder: releasing, grading, the gradebook and reports."""
+
+__all__: list[str] = []
