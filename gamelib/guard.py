@@ -163,7 +163,9 @@ class Attempt(NamedTuple):
     printed: str
 
 
-def attempt(action: Callable[[], Any], seconds: float = 1, patience: float | None = PATIENCE) -> Attempt:
+def attempt(
+    action: Callable[[], Any], seconds: float = 1, patience: float | None = PATIENCE
+) -> Attempt:
     """Run `action` under a time limit, and report what it returned, raised and printed."""
     sink, limit = Sink(), TimeLimit(seconds, patience)
     notebook = vars(sys.modules["__main__"])

@@ -1,0 +1,681 @@
+"""The public checks. In a level's picture, p is the player, w a wall, and +5 or *2 a bounty."""
+
+import pytest
+
+from gamelib.bounty.bounties import add
+from gamelib.bounty.levels import Level
+from gamelib.views.bounty import ARROWS, snapshot
+
+question, cases = pytest.mark.question, pytest.mark.parametrize
+NOTHING_SAVED = (-1, -1)
+
+
+def start(student, picture="p", at=None):
+    """Make the student's game from a picture, in which / starts a new row."""
+    level = Level.parse(picture.replace("/", "\n"))
+    if at:
+        level = level._replace(player_x=at[0], player_y=at[1])
+    return watched(student, student.Game(**{k: v for k, v in level._asdict().items() if v}))
+
+
+def watched(student, game):
+    student.watch(lambda: snapshot(game))
+    return game
+
+
+def filled(grid):
+    return [
+        (x, y)
+        for x, column in enumerate(grid)
+        for y, thing in enumerate(column)
+        if thing is not None and thing is not False
+    ]
+
+
+def expect(student, game, **expected):
+    """Compare parts of the game: its player, score, saved, walls and (squares of) bounties."""
+    parts = {
+        "player": lambda: (game.player_x, game.player_y),
+        "saved": lambda: (game.save_x, game.save_y),
+        "score": lambda: game.score,
+        "walls": lambda: filled(game.field),
+        "bounties": lambda: filled(game.bounties),
+    }
+    actual = {name: parts[name]() for name in expected}
+    if actual != expected:
+        student.show(expected=picture_of(game, expected))
+    assert actual == expected
+
+
+def picture_of(game, parts):
+    scene = dict(parts)
+    if "score" in parts:
+        scene["score"] = str(parts["score"])
+    if parts.get("saved") == NOTHING_SAVED:
+        scene["saved"] = None
+    if "bounties" in parts:
+        labels = {(x, y): label for x, y, label in snapshot(game)["bounties"]}
+        scene["bounties"] = [(x, y, labels.get((x, y), "?")) for x, y in parts["bounties"]]
+    return scene
+
+
+def expect_route(student, game, target, *routes):
+    route = game.suggest_move(*target)
+    right = route if route in routes else routes[0]
+    student.show(
+        {"target": target, "route": str(route), "caption": repr(route)},
+        {"route": right, "caption": repr(right)},
+    )
+    if len(routes) == 1:
+        assert route == routes[0]
+    assert route in routes
+
+
+def expect_best(student, game, best):
+    answer = game.max_bounty()
+    student.show({"caption": f"max_bounty {answer!r}"}, {"caption": f"max_bounty {best}"})
+    assert answer == best
+
+
+def expect_solution(student, picture, best):
+    """Any moves that reach `best` are right. If `best` is None, the answer is the empty string."""
+    game, level = start(student, picture), Level.parse(picture.replace("/", "\n"))
+    moves = game.suggest_solution()
+    student.show({"route": str(moves), "caption": repr(moves)})
+    if best is None:
+        assert moves == ""
+        return game
+    x, y, score = level.player_x, level.player_y, 0
+    waiting = {(x, y): function for x, y, function in level.bounties}
+    for letter in "".join(moves.lower().split()):
+        dx, dy = ARROWS.get(letter, (0, 0))
+        x, y = x + dx, y + dy
+        if letter not in ARROWS or (x, y) in level.walls or {x, y} & {-1, 10}:
+            pytest.fail(f"The step {letter!r} to ({x}, {y}) cannot be taken.")
+        score = waiting.pop((x, y), add(0))(score)
+    assert score == best, f"Playing {moves!r} does not reach the best score."
+    return game
+
+
+# 1. A new game
+
+
+@question("start")
+def test_defaults(student):
+    """Game() has the player at (0, 0), no score and nothing saved."""
+    expect(student, start(student), player=(0, 0), score=0, saved=NOTHING_SAVED)
+
+
+@question("start")
+def test_empty_grids(student):
+    """An empty game has 10 by 10 grids of False and None."""
+    game = start(student)
+    assert game.field == [[False] * 10] * 10
+    assert game.bounties == [[None] * 10] * 10
+
+
+@question("start")
+def test_walls(student):
+    """Walls go in field[x][y].
+
+    x comes first. If a whole row fills up, your ten columns are all the same list.
+    """
+    expect(student, start(student, "p . w / . . . / w w ."), walls=[(0, 2), (1, 2), (2, 0)])
+
+
+@question("start")
+def test_bounty_grid(student):
+    """Bounties go in bounties[x][y].
+
+    Store the function itself. Do not call it yet.
+    """
+    game = start(student, "p . +5 / *2 . .")
+    expect(student, game, bounties=[(0, 1), (2, 0)])
+    assert student.run("lambda game: game.bounties[2][0](1)", game) == 6
+
+
+@question("start")
+def test_starting_on_a_bounty(student):
+    """A bounty under the starting square stays there."""
+    game = start(student, ". . . / . . +5", at=(2, 1))
+    expect(student, game, player=(2, 1), score=0, bounties=[(2, 1)])
+
+
+@question("start")
+@cases(
+    ("what", "arguments"),
+    [
+        ("A wall off the grid", {"walls": [(10, 3)]}),
+        ("A bounty off the grid", {"bounties": [(2, -1, add(1))]}),
+        ("A player on a wall", {"walls": [(4, 2)], "player_x": 4, "player_y": 2}),
+    ],
+)
+def test_impossible_games(student, what, arguments):
+    """{what} raises ValueError.
+
+    Python accepts -1 as an index, so test the range yourself before you use a position.
+    """
+    with pytest.raises(ValueError):
+        student.Game(**arguments)
+
+
+# 2. Moving
+
+
+@question("moving")
+@cases(("way", "end"), [("left", (3, 6)), ("right", (5, 6)), ("up", (4, 5)), ("down", (4, 7))])
+def test_one_step(student, way, end):
+    """{way}() takes one step.
+
+    x grows to the right, and y grows downwards.
+    """
+    game = start(student, at=(4, 6))
+    getattr(game, way)()
+    expect(student, game, player=end)
+
+
+@question("moving")
+@cases(("way", "end"), [("left", (0, 6)), ("right", (9, 6)), ("up", (4, 0)), ("down", (4, 9))])
+def test_edges(student, way, end):
+    """{way}(12) stops at the edge.
+
+    Squares run from 0 to 9. Test the new position before you look in the field.
+    """
+    game = start(student, at=(4, 6))
+    getattr(game, way)(12)
+    expect(student, game, player=end)
+
+
+@question("moving")
+def test_several_steps(student):
+    """right(3) and down(2) take that many steps."""
+    game = start(student)
+    game.right(3)
+    game.down(2)
+    expect(student, game, player=(3, 2))
+
+
+@question("moving")
+def test_wall_stops_a_step(student):
+    """A step into a wall changes nothing.
+
+    Look at field[x][y] for the square you are going to, not the one you are on.
+    """
+    game = start(student, "p . w / . . w")
+    game.right()
+    expect(student, game, player=(1, 0))
+    game.right()
+    expect(student, game, player=(1, 0))
+
+
+@question("moving")
+def test_no_jumping(student):
+    """Several steps do not jump a wall.
+
+    Take the n steps one at a time.
+    """
+    game = start(student, "p . . w . .")
+    game.right(5)
+    expect(student, game, player=(2, 0))
+
+
+@question("moving")
+def test_zero_and_negative(student):
+    """Zero or negative steps do nothing.
+
+    range(n) is already empty when n is 0 or less.
+    """
+    game = start(student, at=(5, 5))
+    game.left(0)
+    game.up(-2)
+    expect(student, game, player=(5, 5))
+    game.left(2)
+    expect(student, game, player=(3, 5))
+
+
+# 3. Bounties
+
+
+@question("bounties")
+def test_collect_in_place(student):
+    """check_bounty() collects the bounty under the player.
+
+    Assign the function's result to the score, then set the square to None.
+    """
+    game = start(student, ". +5 / +7 .", at=(1, 0))
+    game.check_bounty()
+    expect(student, game, score=5, bounties=[(0, 1)])
+
+
+@question("bounties")
+def test_only_stepped_on(student):
+    """A step collects only the bounty it lands on.
+
+    Your step must call self.check_bounty() after it has moved.
+    """
+    game = start(student, "p . +5 / . +7 .")
+    game.right()
+    expect(student, game, score=0)
+    game.right()
+    expect(student, game, score=5, bounties=[(1, 1)])
+
+
+@question("bounties")
+def test_pays_once(student):
+    """A bounty pays only once."""
+    game = start(student, "p +5")
+    game.right()
+    game.left()
+    game.right()
+    expect(student, game, score=5, bounties=[])
+
+
+@question("bounties")
+def test_function_of_score(student):
+    """A bounty is applied to the score.
+
+    The new score is bounty(score). Nothing is added to that.
+    """
+    game = start(student, "p +3 *4")
+    game.right()
+    expect(student, game, score=3)
+    game.right()
+    expect(student, game, score=12)
+
+
+@question("bounties")
+def test_on_the_way(student):
+    """Several steps collect every bounty on the way.
+
+    Check for a bounty after each step, not only after the last.
+    """
+    game = start(student, "p / +1 / . / +10 / .")
+    game.down(4)
+    expect(student, game, player=(0, 4), score=11, bounties=[])
+
+
+@question("bounties")
+def test_bump_collects_nothing(student):
+    """A blocked step collects nothing."""
+    game = start(student, "+5 w")
+    game.right()
+    expect(student, game, score=0)
+    game.down()
+    game.up()
+    expect(student, game, score=5)
+
+
+# 4. The saved rectangle
+
+
+@question("rectangle")
+def test_save(student):
+    """save() records the position, and a later save replaces it."""
+    game = start(student, at=(2, 5))
+    game.save()
+    expect(student, game, saved=(2, 5))
+    game.right()
+    game.save()
+    expect(student, game, saved=(3, 5))
+
+
+@question("rectangle")
+@cases(
+    ("across", "along", "corner"),
+    [
+        ("right", "down", (2, 4)),
+        ("left", "down", (2, 4)),
+        ("right", "up", (2, 0)),
+        ("left", "up", (2, 0)),
+    ],
+)
+def test_three_by_three(student, across, along, corner):
+    """A 3 by 3 rectangle is collected when going {across} and {along}.
+
+    The width is abs(dx) + 1. Loop from the smaller coordinate to the larger, both included.
+    """
+    game = start(student, ". . +4 / . / . . p / . / . . +4")
+    game.save()
+    getattr(game, across)(2)
+    getattr(game, along)(2)
+    expect(student, game, score=4, saved=NOTHING_SAVED, bounties=[(2, 4 - corner[1])])
+
+
+@question("rectangle")
+def test_eight_is_not_enough(student):
+    """8 squares are not enough, but 10 are."""
+    game = start(student, "p . w / . . w / . . w / +5")
+    game.save()
+    game.right()
+    game.down(3)
+    expect(student, game, score=0, saved=(0, 0))
+    game.down()
+    expect(student, game, score=5, saved=NOTHING_SAVED)
+
+
+@question("rectangle")
+def test_all_inside_none_outside(student):
+    """Every bounty inside is collected, even behind a wall, and none outside.
+
+    Collect at each covered square. check_bounty() only looks under the player.
+    """
+    game = start(student, "p . . +100 / +1 w . / +2 +4 . / +100")
+    game.save()
+    game.right(2)
+    game.down(2)
+    expect(student, game, score=7, bounties=[(0, 3), (3, 0)])
+
+
+@question("rectangle")
+def test_thin_rectangle(student):
+    """A straight line of 9 squares is a rectangle too."""
+    game = start(student, "+5")
+    game.save()
+    game.right(7)
+    expect(student, game, score=0, saved=(0, 0))
+    game.right()
+    expect(student, game, score=5, saved=NOTHING_SAVED)
+
+
+@question("rectangle")
+def test_needs_a_save(student):
+    """With nothing saved there is no rectangle.
+
+    (-1, -1) is not a corner. Test for it first.
+    """
+    game = start(student, "p / +5")
+    game.right(3)
+    game.down(3)
+    expect(student, game, score=0)
+    game.save()
+    expect(student, game, saved=(3, 3))
+
+
+@question("rectangle")
+def test_closes_part_way(student):
+    """The rectangle is checked after every step of a longer move.
+
+    It closes as soon as it has 9 squares, so later steps do not make it larger.
+    """
+    game = start(student, "p / +1 / . / +10")
+    game.save()
+    game.right(2)
+    game.down(4)
+    expect(student, game, score=1, bounties=[(0, 3)], saved=NOTHING_SAVED)
+
+
+# 5. Move strings
+
+
+@question("move")
+@cases(("text", "end"), [("rrd", (6, 5)), ("llu", (2, 3)), ("drruuld", (5, 4))])
+def test_letters(student, text, end):
+    """move("{text}") takes one step for each letter."""
+    game = start(student, at=(4, 4))
+    game.move(text)
+    expect(student, game, player=end)
+
+
+@question("move")
+def test_skips_blocked(student):
+    """A blocked step is skipped, and the rest go on."""
+    game = start(student, "p . w")
+    game.move("urrrdd")
+    expect(student, game, player=(1, 2))
+
+
+@question("move")
+def test_move_collects(student):
+    """A move string collects bounties and closes the rectangle.
+
+    Use your four methods for the steps, and this comes free.
+    """
+    game = start(student, "p +1 . / . +2 . / . . . / +50")
+    game.save()
+    game.move("rrddd")
+    expect(student, game, score=3, saved=NOTHING_SAVED)
+
+
+@question("move")
+def test_capitals_and_spaces(student):
+    """Capitals and white space are accepted.
+
+    text.split() breaks a string at any kind of white space.
+    """
+    game = start(student)
+    game.move("R r\tD\nd ")
+    expect(student, game, player=(2, 2))
+
+
+@question("move")
+def test_bad_letter(student):
+    """Another character raises ValueError, before any step.
+
+    Go through the text twice: once to check it, and once to move.
+    """
+    game = start(student)
+    with pytest.raises(ValueError) as caught:
+        game.move("rr7d")
+    if "7" not in str(caught.value):
+        pytest.fail("The error's message should contain the character, 7.")
+    expect(student, game, player=(0, 0))
+
+
+# 6. Suggesting a move. Each check asks twice, so that no fixed answer can pass.
+
+
+@question("suggest_move")
+def test_straight(student):
+    """A straight line needs no turn."""
+    game = start(student, at=(4, 4))
+    for target, route in {(7, 4): "rrr", (2, 4): "ll", (4, 3): "u", (4, 6): "dd"}.items():
+        expect_route(student, game, target, route)
+
+
+@question("suggest_move")
+def test_either_route(student):
+    """With no walls, either route will do.
+
+    "l" * 3 is "lll", but "l" * -3 is empty.
+    """
+    game = start(student, at=(4, 4))
+    expect_route(student, game, (6, 5), "rrd", "drr")
+    expect_route(student, game, (3, 1), "luuu", "uuul")
+
+
+@question("suggest_move")
+def test_round_a_wall(student):
+    """If one route meets a wall, the other is given."""
+    expect_route(student, start(student, "p . w / . . w / . . w"), (3, 3), "dddrrr")
+    expect_route(student, start(student, "p / w"), (2, 2), "rrdd")
+
+
+@question("suggest_move")
+def test_wall_on_the_corner(student):
+    """A wall on the corner square blocks that route."""
+    expect_route(student, start(student, "w . . / . / . . p"), (0, 1), "llu", "ull")
+    expect_route(student, start(student, ". . w / . / . . p"), (0, 0), "lluu")
+
+
+@question("suggest_move")
+@cases(
+    ("what", "target"),
+    [
+        ("Both routes being blocked", (3, 3)),
+        ("A target that is a wall", (2, 0)),
+        ("A target off the grid", (0, 10)),
+        ("A negative target", (-1, 1)),
+        ("The player's own square", (0, 0)),
+    ],
+)
+def test_no_route(student, what, target):
+    """{what} gives the empty string.
+
+    Check that the target is on the grid, and then every square of the route, the last included.
+    """
+    game = start(student, "p . w / . / . / . w")
+    expect_route(student, game, target, "")
+    expect_route(student, game, (0, 2), "dd")
+
+
+@question("suggest_move")
+def test_suggesting_changes_nothing(student):
+    """suggest_move does not change the game.
+
+    Follow the route with your own x and y, not with the player.
+    """
+    game = start(student, "p +5 . / +3")
+    expect_route(student, game, (2, 0), "rr")
+    expect(student, game, player=(0, 0), score=0, bounties=[(0, 1), (1, 0)])
+    expect_route(student, game, (0, 2), "dd")
+
+
+# 7. The best score
+
+
+@question("max_bounty")
+def test_sum(student):
+    """Bounties that add are summed, even behind walls."""
+    expect_best(student, start(student, "p +5 / +10"), 15)
+    expect_best(student, start(student, "p w +7 / w w"), 7)
+
+
+@question("max_bounty")
+def test_current_score(student):
+    """max_bounty starts from the current score."""
+    game = start(student, "p +5")
+    expect_best(student, game, 5)
+    game.score = 20
+    expect_best(student, game, 25)
+
+
+@question("max_bounty")
+def test_none_left(student):
+    """With no bounties, it is the score."""
+    game = start(student)
+    expect_best(student, game, 0)
+    game.score = -4
+    expect_best(student, game, -4)
+
+
+@question("max_bounty")
+def test_best_order(student):
+    """The best order is used, wherever the bounties lie.
+
+    Try every order, and keep the highest result.
+    """
+    expect_best(student, start(student, "p *2 +5"), 10)
+    expect_best(student, start(student, "p +1 *3 +2 *2"), 18)
+
+
+@question("max_bounty")
+def test_losses(student):
+    """Bounties that lose points are applied too.
+
+    The best result can be negative, so do not start your search from 0.
+    """
+    expect_best(student, start(student, "p -3 *2 +5"), 7)
+    expect_best(student, start(student, "p -3 -4"), -7)
+
+
+@question("max_bounty")
+def test_any_function(student):
+    """Bounties may be any functions, and the game does not change."""
+    square = student.run("lambda: lambda score: score * score")
+    game = watched(student, student.Game(bounties=[(1, 0, square), (2, 0, add(-3))]))
+    expect_best(student, game, 9)
+    expect(student, game, score=0, bounties=[(1, 0), (2, 0)])
+    game.score = 5
+    expect_best(student, game, 22)
+
+
+# 8. Ready-made games
+
+SHORT_WALL = [(3, 0), (3, 1), (3, 2)]
+TWO_WALLS = [(3, 3), (3, 4), (3, 5), (5, 3), (5, 4), (5, 5)]
+
+
+def produce(student, name):
+    return watched(student, getattr(student.GameProducer, name)())
+
+
+def payouts(student, game, square):
+    """What a square's bounty makes of the scores 0 and 10."""
+    return student.run("lambda g, x, y: [g.bounties[x][y](s) for s in (0, 10)]", game, *square)
+
+
+@question("producer")
+@cases(("name", "player"), [("game1", (0, 0)), ("game3", (4, 1))])
+def test_games_one_and_three(student, name, player):
+    """{name}() matches the table."""
+    game = produce(student, name)
+    expect(student, game, player=player, score=0, walls=SHORT_WALL, bounties=[(3, 3), (4, 1)])
+    assert payouts(student, game, (4, 1)) == [5, 15], "From scores of 0 and 10, at (4, 1):"
+    assert payouts(student, game, (3, 3)) == [10, 20], "From scores of 0 and 10, at (3, 3):"
+
+
+@question("producer")
+def test_game_two(student):
+    """game2() matches the table.
+
+    The bounty at (6, 3) needs a function of your own, with an if.
+    """
+    game = produce(student, "game2")
+    expect(student, game, player=(3, 2), walls=TWO_WALLS, bounties=[(4, 4), (6, 3)])
+    assert payouts(student, game, (4, 4)) == [1, 11], "From scores of 0 and 10, at (4, 4):"
+    assert payouts(student, game, (6, 3)) == [1, 13], "From scores of 0 and 10, at (6, 3):"
+
+
+@question("producer")
+def test_fresh_games(student):
+    """Each call makes a new game.
+
+    Call Game(...) inside the method.
+    """
+    produce(student, "game1").score = 99
+    expect(student, produce(student, "game1"), score=0, player=(0, 0))
+
+
+# 9. Stretch
+
+
+@question("suggest_solution")
+def test_simple_tours(student):
+    """A solution collects the bounties."""
+    expect_solution(student, "p . +5", 5)
+    expect_solution(student, "p w / . w / . . +3 / . / +4", 7)
+
+
+@question("suggest_solution")
+def test_far_one_first(student):
+    """A solution takes the bounties in the best order."""
+    expect_solution(student, "*2 p . . +5", 10)
+    expect_solution(student, "+1 / . / . / p / *3", 3)
+
+
+@question("suggest_solution")
+def test_no_solution(student):
+    """A bounty that is walled in gives the empty string."""
+    expect_solution(student, "p +1 w +5 w / . . w w w", None)
+    expect_solution(student, "p +1", 1)
+
+
+@question("suggest_solution")
+def test_forced_order(student):
+    """A corridor that forces a poor order gives the empty string.
+
+    The leg to the +5 collects the *2 on the way. Play the plan on a copy, and compare the score.
+    """
+    expect_solution(student, "p *2 +5 w / w w w w", None)
+    expect_solution(student, "p +5 *2 w / w w w w", 10)
+
+
+@question("suggest_solution")
+def test_solving_changes_nothing(student):
+    """suggest_solution does not change the game.
+
+    copy.copy shares the lists of bounties. copy.deepcopy does not.
+    """
+    game = expect_solution(student, "+2 p w / w w", 2)
+    expect(student, game, player=(1, 0), score=0, bounties=[(0, 0)])
+    expect_solution(student, "p / +6", 6)

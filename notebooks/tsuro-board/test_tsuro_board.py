@@ -1,0 +1,417 @@
+"""The public checks. Most ask twice, so that no fixed answer can pass."""
+
+import pytest
+
+from autograder.checks import StudentError
+from gamelib.tsuro.numbering import PORTS
+from gamelib.views.tsuro import is_place
+
+question, cases = pytest.mark.question, pytest.mark.parametrize
+
+# The symmetric tiles, and the turn after which each looks the same again.
+PERIOD = dict.fromkeys([1, 2, 4, 7, 34], 90) | dict.fromkeys(
+    [0, 3, 5, 8, 11, 12, 16, 21, 22, 25], 180
+)
+
+ALONE = [[[12, 0], "red", "E", 2, 0]]
+CHAIN = [[[15, 270], "red", "B", 1, 3], [[15, 90], 0, 3]]
+PAIR = [[[33, 90], "red", "G", 2, 0], [[33, 0], "blue", "C", 0, 0]]
+FACING = [[[2, 180], "red", "C", 1, 0], [[0, 0], "white", "H", 3, 0]]
+APART = [[[15, 270], "red", "F", 0, 1], [[33, 270], "white", "F", 1, 0]]
+CORNER = [[[18, 180], "red", "H", 9, 9], [[34, 270], "white", "D", 7, 9]]
+SHARING = [
+    [[32, 180], "red", "G", 2, 0],
+    [[4, 0], "white", "A", 0, 2],
+    [[4, 0], "green", "C", 0, 2],
+]
+THREE = [[[26, 270], "red", "A", 9, 3], [[8, 0], "blue", "H", 9, 1], [[8, 0], "black", "F", 9, 1]]
+
+
+def tidy(value):
+    """Lists for tuples, and one spelling for each tile, so that right answers compare equal."""
+    match value:
+        case [int(index), int(degrees)] if degrees in (0, 90, 180, 270):
+            return [index, degrees % PERIOD.get(index, 360)]
+        case [*items]:
+            return [tidy(item) for item in items]
+    return value
+
+
+def make_board(student, state):
+    student.start({"state": state, "zoom": True})
+    return student.Board(state)
+
+
+def expect_exit(student, tile, port, expected):
+    answer = student.exit_port(tile, port)
+    student.show({"tile": tile, "paths": [port + str(answer)]}, {"paths": [port + expected]})
+    assert answer == expected
+
+
+def expect_state(student, board, expected):
+    actual, expected = (sorted(tidy(state), key=str) for state in (board.state(), expected))
+    student.show({"state": actual, "zoom": True}, {"state": expected})
+    assert actual == expected
+
+
+def expect_route(student, state, spot, expected):
+    answer, expected = tidy(make_board(student, state).route(spot)), tidy(expected)
+    drawn = answer if isinstance(answer, list) else []
+    student.show(
+        {"state": state, "zoom": True, "previews": {"red": [spot, *drawn]}},
+        {"previews": {"red": [spot, *expected]}},
+    )
+    assert answer == expected
+
+
+def expect_place(student, state, colour, tile, expected):
+    expect_state(student, make_board(student, state).place(colour, tile), expected)
+
+
+def expect_loop(student, state, colour, tile):
+    board = make_board(student, state)
+    with pytest.raises(StudentError) as caught:
+        board.place(colour, tile)
+        pytest.fail("This tile makes a loop, so place should have raised InfiniteLoop.")
+    if "InfiniteLoop" not in caught.value.details["kinds"]:
+        raise caught.value
+
+
+def expect_answer(student, state, actions, expected):
+    def scene(answer):
+        if is_place(answer):
+            others = [[p[0], *p[-2:]] if "red" in p else p for p in state]
+            return {"state": [*others, answer], "caption": str(answer), "zoom": True}
+        return {"state": state, "caption": repr(answer), "zoom": True}
+
+    student.start({"state": state, "zoom": True})
+    answer, expected = tidy(student.xboard(state, actions)), tidy(expected)
+    student.show(scene(answer), scene(expected))
+    assert answer == expected
+
+
+def spelled(pairings):
+    return sorted(" ".join(sorted("".join(sorted(pair)) for pair in way)) for way in pairings)
+
+
+# 1. Ports
+
+
+@question("ports")
+@cases(("degrees", "letters"), [(0, "ABCDEFGH"), (90, "CDEFGHAB"), (270, "GHABCDEF")])
+def test_turn_port(student, degrees, letters):
+    """turn_port turns every port by {degrees} degrees.
+
+    A quarter turn moves a port two letters on, and after H comes A.
+    """
+    for port, expected in zip(PORTS, letters, strict=True):
+        answer = student.turn_port(port, degrees)
+        student.show(
+            {"paths": [str(answer)], "caption": f"{port} goes to {answer}"},
+            {"paths": [expected], "caption": f"{port} goes to {expected}"},
+        )
+        assert answer == expected
+
+
+@question("ports")
+@cases(
+    ("side", "ports", "square", "meets"),
+    [
+        ("north", "AB", [2, 4], "FE"),
+        ("east", "CD", [3, 5], "HG"),
+        ("south", "EF", [2, 6], "BA"),
+        ("west", "GH", [1, 5], "DC"),
+    ],
+)
+def test_across(student, side, ports, square, meets):
+    """across steps over the {side} side.
+
+    The port it meets is the mirror image, not the diagonally opposite one. North is y - 1.
+    """
+    for port, met in zip(ports, meets, strict=True):
+        assert tidy(student.across((2, 5, port))) == [*square, met]
+
+
+# 2. Tiles
+
+
+@question("tiles")
+@cases(
+    ("tile", "exits"),
+    [([12, 0], "CHAFGDEB"), ([19, 0], "CEAGBHDF"), ([12, 90], "GDEBCHAF"), ([19, 270], "GEHFBDAC")],
+)
+def test_exits(student, tile, exits):
+    """exit_port follows every path of {tile}, both ways.
+
+    Turn both ends of each path clockwise, then look for the port at either end.
+    """
+    for port, expected in zip(PORTS, exits, strict=True):
+        expect_exit(student, tile, port, expected)
+
+
+@question("tiles")
+@cases(
+    ("what", "same", "different"),
+    [
+        ("tiles", ([19, 90], [19, 90]), ([0, 0], [1, 0])),
+        ("quarter turns", ([2, 0], [2, 90]), ([19, 0], [19, 90])),
+        ("half turns", ([12, 90], [12, 270]), ([33, 0], [33, 180])),
+    ],
+)
+def test_same_tile(student, what, same, different):
+    """same_tile tells {what} apart by their paths.
+
+    Compare where every port leads, not the two spellings.
+    """
+    for pair, expected in [(same, True), (different, False)]:
+        assert student.same_tile(*pair) == expected
+
+
+# 3. Why 35 tiles?
+
+
+@question("catalogue")
+def test_small_pairings(student):
+    """Two ports pair up in one way, and four in three."""
+    assert spelled(student.pairings("AB")) == ["AB"]
+    assert spelled(student.pairings("ACEG")) == ["AC EG", "AE CG", "AG CE"]
+
+
+@question("catalogue")
+def test_pairing_counts(student):
+    """Six ports pair up in 15 ways, and eight in 105.
+
+    Always pair the first letter first, and each way turns up just once.
+    """
+    for ports, count in (("ABCDEF", 15), (PORTS, 105)):
+        ways = spelled(student.pairings(ports))
+        assert len(ways) == count, "The number of ways:"
+        assert len({way for way in ways if sorted(way.replace(" ", "")) == list(ports)}) == count
+
+
+@question("catalogue")
+def test_rotations_are_one_tile(student):
+    """Rotations of a pairing count as one tile.
+
+    Give each pairing a name that all its rotations share, such as the least of their spellings.
+    """
+    turns, other = ["AC BH DF EG", "AG BD CE FH"], "AB CD EF GH"
+    one = spelled(student.distinct_tiles([["AC", "BH", "DF", "EG"], ["HF", "EC", "DB", "GA"]]))
+    assert one in [[turn] for turn in turns]
+    two = spelled(student.distinct_tiles([way.split() for way in (turns[0], other, turns[1])]))
+    assert two in [[other, turn] for turn in turns]
+
+
+@question("catalogue")
+def test_thirty_five(student):
+    """The 105 pairings make 35 tiles."""
+    ways = student.pairings(PORTS)
+    assert len(student.distinct_tiles(ways)) == 35
+    assert len(student.distinct_tiles(ways[:1])) == 1
+
+
+# 4. The board
+
+
+@question("board")
+def test_tile_at(student):
+    """tile_at finds tiles with and without an avatar."""
+    board = make_board(student, CHAIN)
+    assert tidy(board.tile_at(1, 3)) == [15, 270]
+    assert tidy(board.tile_at(0, 3)) == [15, 90]
+
+
+@question("board")
+def test_no_tile(student):
+    """tile_at gives None for an empty square, and off the board.
+
+    If you keep a list of lists, remember that index -1 is its last item.
+    """
+    board = make_board(student, CORNER)
+    assert tidy(board.tile_at(9, 9)) == [18, 180]
+    for square in [(8, 9), (9, 7), (-1, 9), (9, 10)]:
+        assert board.tile_at(*square) is None
+
+
+@question("board")
+def test_avatar(student):
+    """avatar gives (x, y, port), or None."""
+    board = make_board(student, SHARING)
+    assert tidy(board.avatar("white")) == [0, 2, "A"]
+    assert tidy(board.avatar("green")) == [0, 2, "C"]
+    assert board.avatar("blue") is None
+
+
+@question("board")
+@cases(("what", "state"), [("a bare tile", CHAIN), ("two avatars on a tile", SHARING)])
+def test_state(student, what, state):
+    """state describes a board with {what}, and the empty board.
+
+    A tile with an avatar on it has no short place as well.
+    """
+    expect_state(student, make_board(student, state), state)
+    expect_state(student, student.Board([]), [])
+
+
+# 5. Following a path
+
+
+def tiles_of(state, *more):
+    return [[place[0], *place[-2:]] for place in state] + list(more)
+
+
+@question("route")
+@cases(
+    ("what", "state", "spot", "route"),
+    [
+        ("faces an empty square", tiles_of(ALONE), (2, 0, "E"), []),
+        ("leaves the board", tiles_of(APART, [[20, 90], 0, 2]), (0, 1, "F"), [(0, 2, "H")]),
+        (
+            "crosses three tiles",
+            tiles_of(CHAIN, [[32, 90], 1, 2]),
+            (1, 3, "B"),
+            [(1, 2, "F"), (1, 3, "G"), (0, 3, "A")],
+        ),
+        (
+            "crosses one tile twice",
+            tiles_of(PAIR, [[6, 0], 1, 0]),
+            (2, 0, "G"),
+            [(1, 0, "G"), (0, 0, "C"), (1, 0, "F")],
+        ),
+        ("loops", tiles_of(PAIR, [[32, 180], 1, 0]), (0, 0, "C"), [(1, 0, "G"), (0, 0, "C")]),
+    ],
+)
+def test_route(student, what, state, spot, route):
+    """route follows a path that {what}.
+
+    Step across, find the exit, and repeat. Only the same square and the same port make a loop.
+    """
+    expect_route(student, state, spot, route)
+    expect_route(student, tiles_of(ALONE, [[0, 0], 2, 1]), (2, 0, "E"), [(2, 1, "F")])
+
+
+# 6. Placing a tile
+
+
+@question("place")
+@cases(
+    ("what", "state", "colour", "tile", "after"),
+    [
+        ("moves the avatar", ALONE, "red", [19, 0], [[[12, 0], 2, 0], [[19, 0], "red", "E", 2, 1]]),
+        (
+            "follows a long path to its end",
+            CHAIN,
+            "red",
+            [32, 90],
+            [[[15, 90], "red", "A", 0, 3], [[32, 90], 1, 2], [[15, 270], 1, 3]],
+        ),
+        (
+            "moves every avatar that faces the square",
+            FACING,
+            "red",
+            [33, 0],
+            [[[33, 0], "red", "F", 2, 0], [[0, 0], "white", "D", 3, 0], [[2, 180], 1, 0]],
+        ),
+        (
+            "removes an avatar that leaves, and no other",
+            APART,
+            "red",
+            [20, 90],
+            [[[33, 270], "white", "F", 1, 0], [[15, 270], 0, 1], [[20, 90], 0, 2]],
+        ),
+        (
+            "can push another avatar off",
+            CORNER,
+            "white",
+            [21, 90],
+            [[[21, 90], "white", "A", 8, 9], [[34, 270], 7, 9], [[18, 180], 9, 9]],
+        ),
+        (
+            "lets two avatars share a spot",
+            PAIR,
+            "red",
+            [6, 0],
+            [[[6, 0], "red", "F", 1, 0], [[6, 0], "blue", "F", 1, 0], *tiles_of(PAIR)],
+        ),
+    ],
+)
+def test_place(student, what, state, colour, tile, after):
+    """place {what}.
+
+    Lay the tile on a copy. Then take each avatar's route, and see what its last spot faces.
+    """
+    expect_place(student, state, colour, tile, after)
+
+
+@question("place")
+def test_loops(student):
+    """place raises InfiniteLoop, whoever would loop."""
+    expect_loop(student, PAIR, "blue", [32, 180])
+    expect_loop(student, PAIR, "red", [32, 180])
+
+
+@question("place")
+def test_old_board(student):
+    """place leaves the old board as it was.
+
+    Make a new Board, with collections of its own, before you change anything.
+    """
+    before = make_board(student, ALONE)
+    after = before.place("red", [0, 0])
+    expect_state(student, before, ALONE)
+    assert tidy(after.avatar("red")) == [2, 1, "F"]
+
+
+# 7. The board harness
+
+TOGETHER = [*ALONE, [[12, 0], "blue", "E", 2, 0]]
+
+
+@question("xboard")
+@cases(
+    ("what", "state", "actions", "answer"),
+    [
+        ("there are no actions", CHAIN, [], CHAIN[0]),
+        ("red moves twice", ALONE, [["red", [0, 0]], ["red", [2, 0]]], [[2, 0], "red", "F", 2, 2]),
+        ("another avatar leaves", PAIR, [["blue", [6, 90]]], [[6, 90], "red", "E", 1, 0]),
+        ("there is no red", SHARING[1:], [["white", [23, 180]]], "red never played"),
+        ("red is pushed off", CORNER, [["white", [21, 90]], ["white", [0, 0]]], "red died"),
+        ("one loops as red leaves", PAIR, [["red", [32, 180]]], "infinite"),
+        ("two others collide", SHARING, [["white", [23, 180]], ["red", [0, 0]]], "collision"),
+        ("two collide as red leaves", THREE, [["red", [29, 0]]], "collision"),
+        ("the state begins with a collision", TOGETHER, [], "collision"),
+    ],
+)
+def test_xboard(student, what, state, actions, answer):
+    """xboard answers when {what}.
+
+    Test for the three endings after every action, in the order given.
+    """
+    expect_answer(student, state, actions, answer)
+    expect_answer(student, ALONE, [["red", [19, 0]]], [[19, 0], "red", "E", 2, 1])
+
+
+# 8. Five tests of your own
+
+KINDS = ["a place", "collision", "infinite", "red died", "red never played"]
+
+
+def five_tests(student):
+    tests = student.board_tests()
+    assert len(tests) == 5, "The number of tests:"
+    for number, test in enumerate(tests, start=1):
+        match test:
+            case [[*state], [*_], _] if all(map(is_place, state)):
+                continue
+        pytest.fail(
+            f"Test {number} is not (state, actions, expected), with a list of places first."
+        )
+    kinds = sorted("a place" if is_place(expected) else str(expected) for *_, expected in tests)
+    assert kinds == KINDS, "The kinds of answer:"
+    return tests
+
+
+@question("board_tests")
+def test_shape(student):
+    """There are five tests, one for each kind of answer."""
+    five_tests(student)
