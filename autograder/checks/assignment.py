@@ -29,6 +29,7 @@ class Assignment:
     title: str
     questions: dict[str, Question]
     modules: tuple[str, ...]  # the library modules that students are given
+    reveals: tuple[str, ...]  # the assignments whose answers are in those modules
     view: str | None  # "module:function", which draws a scene
     seconds: float  # of processor time, for one call
     show_hidden: bool
@@ -49,6 +50,7 @@ class Assignment:
             title=settings.take("title", str),
             questions=questions,
             modules=tuple(settings.take("modules", list, [])),
+            reveals=tuple(settings.take("reveals", list, [])),
             view=settings.take("view", str, "") or None,
             seconds=settings.take("seconds", float, 1),
             show_hidden=settings.take("show_hidden", bool, False),
@@ -66,11 +68,14 @@ class Assignment:
         return next((q for q in questions for p in q.provides if name in p.split(".")), None)
 
 
+def parse_toml(data: bytes) -> dict[str, Any]:
+    utf16 = data.startswith((b"\xff\xfe", b"\xfe\xff"))
+    return tomllib.loads(data.decode("utf-16" if utf16 else "utf-8-sig"))
+
+
 def read_toml(path: Path) -> dict[str, Any]:
     try:
-        data = path.read_bytes()
-        utf16 = data.startswith((b"\xff\xfe", b"\xfe\xff"))
-        return tomllib.loads(data.decode("utf-16" if utf16 else "utf-8-sig"))
+        return parse_toml(path.read_bytes())
     except FileNotFoundError:
         raise KitError(f"There is no {path}. Work in the assignment's own folder.") from None
     except ValueError as error:
@@ -97,7 +102,9 @@ class _Table:
         if kind is float:
             fits = type(value) in (int, float) and 0 <= value < float("inf")
         else:
-            fits = type(value) is kind and (kind is not list or all(type(v) is str for v in value))
+            fits = type(value) is kind
+        if fits and isinstance(value, list):
+            fits = all(type(item) is str for item in value)
         if not fits:
             wanted = {float: "a number, 0 or more", list: "a list of strings", dict: "a table"}
             raise KitError(

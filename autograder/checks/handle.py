@@ -50,6 +50,7 @@ class Link:
     seconds: float
     patience: float | None = PATIENCE
     hangs: Counter[str] = field(default_factory=Counter)
+    on_return: Callable[[str, Any], object] | None = None  # is told each call's name and result
 
 
 class Student:
@@ -105,6 +106,8 @@ class Student:
             if stop and stop[0] == len(self._calls) and stop[1].details["missing"] is None:
                 raise stop[1]  # the replay need not sit through the hang again
             result = self._ask(name.rpartition(".")[2], *request)
+            if self._link.on_return:
+                self._link.on_return(name, result)
             return result
         except (StudentError, Halt) as error:
             result = error

@@ -2,8 +2,10 @@
 
 import pkgutil
 import re
+import runpy
 from collections.abc import Callable, Sequence
 from difflib import SequenceMatcher
+from functools import cache
 from html import escape
 from pathlib import Path
 
@@ -94,7 +96,7 @@ def _replay(steps: Sequence[Step], assignment: Assignment) -> str:
     ]
     if not (assignment.view and any(step.actual for step in steps)):
         return tag("ul", *(tag("li", line) for line in lines))
-    draw: Draw = pkgutil.resolve_name(assignment.view)
+    draw = _view(assignment.view, assignment.folder)
     parts, frame = [], ""
     for step, line in zip(steps, lines, strict=True):
         frame = _frame(step, draw) or frame
@@ -102,6 +104,15 @@ def _replay(steps: Sequence[Step], assignment: Assignment) -> str:
         parts += [tag("label", button, line), tag("div", frame, class_="gk-frame")]
     rows = f"grid-template-rows:repeat({len(steps)},min-content) 1fr"
     return tag("form", *parts, class_="gk-replay", style=rows, aria_label="Replay: choose a call")
+
+
+@cache
+def _view(name: str, folder: Path) -> Draw:
+    """The function that draws scenes: from a file of the assignment's own, or from a library."""
+    module, _, function = name.partition(":")
+    own = folder / f"{module}.py"
+    draw: Draw = runpy.run_path(str(own))[function] if own.exists() else pkgutil.resolve_name(name)
+    return draw
 
 
 def _frame(step: Step, draw: Draw) -> str:

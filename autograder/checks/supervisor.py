@@ -24,7 +24,7 @@ class Supervisor:
 
     def __init__(self, shell: Any, patience: float | None = None) -> None:
         self.shell, self.patience = shell, patience
-        self.announce: Callable[[int, int], None] = lambda statement, line: None
+        self.announce: Callable[[int, int], object] = lambda statement, line: None
         self.prepare(seconds=30)
         self._test_files: set[str] = set()
         self._stderr_write = sys.stderr.write
@@ -40,7 +40,12 @@ class Supervisor:
         """Get ready for the next cell. `skip` numbers the statements that ended a process."""
         self.seconds, self.test, self.skip = seconds, test, skip
         self.notes: list[str] = []
+        self.stopped: list[int] = []
         self.stops = self.statement = self.line = 0
+
+    def report(self) -> dict[str, Any]:
+        """How the last cell went, and the line it got to."""
+        return {"notes": self.notes, "stopped": self.stopped, "line": self.line}
 
     def visit(self, cell: ast.Module) -> ast.Module:
         """In a test cell, refuse a value that claims to equal everything."""
@@ -82,6 +87,7 @@ class Supervisor:
                     await value
         except (OutOfTime, NoKeyboard, SystemExit, MemoryError) as error:
             self.stops += isinstance(error, OutOfTime)
+            self.stopped.append(self.statement)
             self.notes.append(f"line {self.line} was stopped. {describe(error)}")
             return self._fail(error, result) if self.test else False
         except BaseException as error:

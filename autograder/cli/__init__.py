@@ -1,0 +1,16 @@
+"""The `autograder` command. Each command imports what it needs, so that --help is quick."""
+
+import sys
+
+from . import authoring, events, marking, running
+from .common import group
+
+__all__ = ["main"]
+
+_COMMANDS = (authoring, events, marking, running)  # importing them adds them to the group
+
+
+def main() -> None:
+    # jsonschema would spend seconds building a parser for a format that notebooks do not use.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
+    group(prog_name="autograder")

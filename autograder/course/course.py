@@ -1,0 +1,174 @@
+"""A standard nbgrader course folder, read through nbgrader's own configuration."""
+
+import logging
+import os
+import shutil
+import sysconfig
+from collections.abc import Iterator
+from contextlib import chdir, contextmanager
+from fnmatch import fnmatch
+from glob import escape, glob
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+from nbgrader.api import Gradebook
+from nbgrader.apps.baseapp import NbGrader
+from nbgrader.coursedir import CourseDirectory
+from sqlalchemy.exc import DatabaseError
+
+from autograder.checks.assignment import SETTINGS, KitError
+from autograder.engine.job import Files, write_files
+
+CONFIG = "nbgrader_config.py"
+MOST_SUBMISSION_BYTES = 100 * 2**20
+JUNK = ("__MACOSX", ".ipynb_checkpoints", "__pycache__", ".DS_Store", "._*", ".git", ".venv")
+
+
+def use_our_scripts() -> None:
+    """nbgrader runs `alembic` from PATH, where it is missing if the environment is not active."""
+    scripts = sysconfig.get_path("scripts")
+    if not os.environ.get("PATH", "").startswith(scripts + os.pathsep):
+        os.environ["PATH"] = scripts + os.pathsep + os.environ.get("PATH", os.defpath)
+
+
+class Course:
+    def __init__(self, root: Path) -> None:
+        if not ((root / CONFIG).exists() or (root / "source").is_dir()):
+            raise KitError(
+                f"{root.resolve()} is not a course. Change to your course's folder, "
+                "or make one with: autograder init DIR"
+            )
+        use_our_scripts()
+        with chdir(root):
+            self.app = NbGrader(raise_config_file_errors=True)
+            self.app.log.setLevel(logging.CRITICAL)
+            try:
+                self.app.load_config_file()
+                self.folders = CourseDirectory(parent=self.app)
+            except Exception as error:
+                raise KitError(f"{CONFIG} does not load: {error!r}. Correct it.") from None
+            self.root = Path(self.folders.root).resolve()
+            url = self.folders.db_url
+            if url.startswith("sqlite:///"):
+                url = f"sqlite:///{Path(url.removeprefix('sqlite:///')).resolve()}"
+            self.db_url = url
+
+    def folder(self, step: str, name: str, student: str = ".") -> Path:
+        """Where `step` (source, release, submitted, autograded or feedback) keeps an assignment."""
+        return Path(
+            self.folders.format_path(getattr(self.folders, f"{step}_directory"), student, name)
+        )
+
+    def _wildcard(self, path: Path) -> list[str]:
+        """What stands for the one ? in each existing folder of this form."""
+        before, after = str(path).rsplit("?", 1)
+        found = (p for p in glob(f"{escape(before)}*{escape(after)}") if os.path.isdir(p))
+        return sorted(p[len(before) : len(p) - len(after)] for p in found)
+
+    def assignments(self) -> list[str]:
+        names = self._wildcard(self.folder("source", "?"))
+        return [name for name in names if any(self.folder("source", name).glob("*.ipynb"))]
+
+    def source(self, name: str) -> Path:
+        if name not in self.assignments():
+            known = ", ".join(self.assignments()) or "none yet; try: autograder new NAME"
+            raise KitError(f"There is no assignment {name!r}. Choose from: {known}")
+        return self.folder("source", name)
+
+    def has_suites(self, name: str) -> bool:
+        return (self.source(name) / SETTINGS).exists()
+
+    def students(self, name: str) -> list[str]:
+        """Those who have a folder in `submitted`."""
+        excluded = self.folders.student_id_exclude.split(",")
+        return [s for s in self._wildcard(self.folder("submitted", name, "?")) if s not in excluded]
+
+    def submission(self, name: str, student: str) -> tuple[Files, list[str]]:
+        """A student's files, and a note on each that was left out."""
+        ignore = [pattern for pattern in self.folders.ignore if pattern != "hidden"]
+        files, notes, size = {}, [], 0
+        folder = self.folder("submitted", name, student)
+        paths = sorted(walk(folder, ignore), key=lambda path: (path.suffix != ".ipynb", path))
+        for path in paths:
+            relative = path.relative_to(folder).as_posix()
+            if path.is_symlink() or not path.is_file():  # a link could point at the solutions
+                notes.append(f"{relative} is not an ordinary file, and was left out")
+            elif size + path.stat().st_size > MOST_SUBMISSION_BYTES:
+                notes.append(f"{relative} was left out: a submission may hold 100 MB")
+            else:
+                files[relative] = path.read_bytes()
+                size += len(files[relative])
+        return files, notes
+
+    @contextmanager
+    def gradebook(self) -> Iterator[Any]:
+        try:
+            with Gradebook(self.db_url, self.folders.course_id or "default_course") as gradebook:
+                yield gradebook
+        except DatabaseError as error:
+            raise KitError(
+                f"The gradebook could not be used: {error.orig}. What was stored before is kept. "
+                "Put that right, and run the command again."
+            ) from None
+
+    @contextmanager
+    def lock(self) -> Iterator[None]:
+        """One writer at a time. The system frees the lock however the process ends."""
+        try:
+            with FileLock(self.root / ".autograder.lock", timeout=0):
+                yield
+        except Timeout:
+            raise KitError(
+                "Another autograder command is changing this course. Wait for it, then try again."
+            ) from None
+
+
+def walk(folder: Path, ignore: list[str]) -> Iterator[Path]:
+    patterns = [*ignore, *JUNK]
+
+    def wanted(name: str) -> bool:
+        return not any(fnmatch(name, pattern) for pattern in patterns)
+
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if wanted(name)]
+        links = [name for name in folders if os.path.islink(os.path.join(parent, name))]
+        yield from (Path(parent, name) for name in names + links if wanted(name))
+
+
+def read_folder(folder: Path, ignore: list[str]) -> Files:
+    """The instructor's own files, links followed."""
+    files: Files = {}
+    for path in walk(folder, ignore):
+        name = path.relative_to(folder).as_posix()
+        if path.is_dir():
+            files |= {f"{name}/{inner}": data for inner, data in read_folder(path, ignore).items()}
+        else:
+            files[name] = path.read_bytes()
+    return files
+
+
+def save(path: Path, content: bytes | str) -> None:
+    """Write a whole file or none of it."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f"._{path.name}.partial")
+    try:
+        partial.write_bytes(
+            content.encode(errors="replace") if isinstance(content, str) else content
+        )
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def replace_folder(folder: Path, files: Files) -> None:
+    """Fill a folder anew. The old one stays until the new one is complete."""
+    fresh, old = (folder.with_name(f".{folder.name}.{age}") for age in ("new", "old"))
+    for spare in (fresh, old):
+        shutil.rmtree(spare, ignore_errors=True)
+    fresh.mkdir(parents=True)
+    write_files(fresh, files)
+    if folder.exists():
+        folder.rename(old)
+    fresh.rename(folder)
+    shutil.rmtree(old, ignore_errors=True)

@@ -1,0 +1,222 @@
+"""Marks in nbgrader's gradebook, and beside them our ledger of what was graded from what."""
+
+import json
+import zlib
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from typing import Any, NamedTuple
+
+import sqlalchemy as sql
+from nbgrader import api
+from nbgrader.preprocessors import AssignLatePenalties
+
+from autograder.checks.assignment import KitError
+from autograder.engine.job import Result, Status
+
+from .course import Course
+
+FORMAT = 1
+
+LEDGER = sql.Table(
+    "autograder_ledger",
+    sql.MetaData(),
+    sql.Column("assignment", sql.String(128), primary_key=True),
+    sql.Column("student", sql.String(128), primary_key=True),
+    sql.Column("format", sql.Integer, nullable=False),
+    *(sql.Column(name, sql.Text) for name in ("status", "notes", "files", "source", "grader")),
+    *(sql.Column(name, sql.Text) for name in ("notebooks", "page")),
+    sql.Column("checks", sql.LargeBinary),  # compressed JSON
+)
+
+_STUDENTS, _SUBMISSIONS = api.Student.__table__, api.SubmittedAssignment.__table__
+_NOTEBOOKS, _GRADES = api.SubmittedNotebook.__table__, api.Grade.__table__
+_COMMENTS = api.Comment.__table__
+
+
+class Entry(NamedTuple):
+    """A line of the ledger. All but the first two are digests."""
+
+    status: Status
+    notes: list[str]
+    files: str  # of the submission
+    source: str  # of the assignment
+    grader: str  # of the kit and its settings
+    notebooks: str = ""  # of the autograded notebooks
+    page: str = ""  # of the marks and comments on the feedback page
+
+
+class CellMark(NamedTuple):
+    score: float | None  # None until somebody marks it
+    points: float
+    doubtful: bool  # marked by hand, but the answer has changed since
+
+
+class Sheet(NamedTuple):
+    """One student's marks for one notebook."""
+
+    marks: dict[str, CellMark]
+    comments: dict[str, str]
+    penalty: float
+
+    @property
+    def earned(self) -> float:
+        return sum(mark.score or 0 for mark in self.marks.values())
+
+    @property
+    def pending(self) -> list[str]:
+        return [name for name, mark in self.marks.items() if mark.score is None or mark.doubtful]
+
+
+class Book:
+    """One assignment's part of the gradebook. Nothing is stored until `commit`."""
+
+    def __init__(self, course: Course, gradebook: Any, name: str) -> None:
+        self.name, self.db = name, gradebook.db()
+        try:
+            assignment = gradebook.find_assignment(name)
+        except api.MissingEntry:
+            assignment = None
+        if not (assignment and assignment.notebooks):
+            raise KitError(f"{name} has not been released. Run: autograder release {name}")
+        self._id, self.due = assignment.id, assignment.duedate
+        self._notebook_ids = {notebook.name: notebook.id for notebook in assignment.notebooks}
+        self._graded, self._commented = {}, {}
+        for notebook in assignment.notebooks:
+            graded = notebook.grade_cells + notebook.task_cells
+            commented = notebook.solution_cells + notebook.task_cells
+            self._graded[notebook.name] = {cell.id: (cell.name, cell.max_score) for cell in graded}
+            self._commented[notebook.name] = {cell.id: cell.name for cell in commented}
+        self.points = sum(p for cells in self._graded.values() for _, p in cells.values())
+        penalties = AssignLatePenalties(parent=course.app)
+        penalties.init_plugin()
+        self._late_policy = penalties.plugin_inst
+        LEDGER.create(self.db.connection(), checkfirst=True)
+        self.commit()
+
+    def commit(self) -> None:
+        self.db.commit()
+
+    def entries(self) -> dict[str, Entry]:
+        columns = [LEDGER.c[name] for name in ("student", "format", *Entry._fields)]
+        entries = {}
+        for student, version, status, notes, *digests in self._rows(*columns, assignment=self.name):
+            if version != FORMAT:
+                raise KitError("A newer kit has graded this course. Upgrade this one.")
+            entries[student] = Entry(Status(status), json.loads(notes), *digests)
+        return entries
+
+    def checks(self) -> Iterator[tuple[str, dict[str, list[dict[str, Any]]]]]:
+        for student, data in self._rows(LEDGER.c.student, LEDGER.c.checks, assignment=self.name):
+            yield student, json.loads(zlib.decompress(data))
+
+    def enter(self, student: str, entry: Entry, checks: object = None) -> None:
+        """Write a student's line of the ledger. With no `checks`, the stored ones stay."""
+        key = {"assignment": self.name, "student": student}
+        values = entry._asdict() | {"format": FORMAT, "notes": json.dumps(entry.notes)}
+        if checks is not None:
+            values["checks"] = zlib.compress(json.dumps(checks, default=repr).encode(), 1)
+        if not self.db.execute(LEDGER.update().filter_by(**key), values).rowcount:
+            self.db.execute(LEDGER.insert(), key | values)
+
+    def _rows(self, *columns: Any, **where: Any) -> Any:
+        return self.db.execute(sql.select(*columns).filter_by(**where))
+
+    def _find_or_add(self, table: Any, **key: Any) -> Any:
+        found = self._rows(table.c.id, **key).scalar()
+        return found or self.db.execute(table.insert(), key).inserted_primary_key[0]
+
+    def _of_cells(self, table: Any, notebook_id: str, cells: dict[str, Any]) -> dict[str, Any]:
+        """Naming the cells lets the database use its index, so this stays quick in a big class."""
+        query = sql.select(table).where(
+            table.c.notebook_id == notebook_id, table.c.cell_id.in_(cells)
+        )
+        return {row.cell_id: row for row in self.db.execute(query)}
+
+    def _submitted(self, student: str) -> tuple[Any, dict[str, Any]]:
+        submission = self._rows(_SUBMISSIONS, assignment_id=self._id, student_id=student).first()
+        notebooks = {
+            name: self._rows(_NOTEBOOKS, notebook_id=key, assignment_id=submission.id).first()
+            for name, key in (self._notebook_ids.items() if submission else ())
+        }
+        return submission, {name: row for name, row in notebooks.items() if row}
+
+    def store(self, result: Result, submitted_at: datetime | None, new_work: bool) -> None:
+        """Store automatic marks. Manual marks, extra credit and comments are left alone."""
+        self._find_or_add(_STUDENTS, id=result.student)
+        key = self._find_or_add(_SUBMISSIONS, assignment_id=self._id, student_id=result.student)
+        self.db.execute(_SUBMISSIONS.update().filter_by(id=key), {"timestamp": submitted_at})
+        for name, graded in result.notebooks.items():
+            notebook = self._find_or_add(
+                _NOTEBOOKS, notebook_id=self._notebook_ids[name], assignment_id=key
+            )
+            old, grades = self._of_cells(_GRADES, notebook, self._graded[name]), {}
+            for cell, (grade_id, _) in self._graded[name].items():
+                score, was = graded.scores[grade_id], old.get(cell)
+                by_hand = was is not None and was.manual_score is not None
+                doubt = by_hand and (new_work or (was and was.needs_manual_grade))
+                waiting = bool(doubt) if by_hand else score is None
+                grades[cell] = {"auto_score": score, "needs_manual_grade": waiting}
+            self._put(_GRADES, notebook, old, grades)
+            comments = {
+                cell: {"auto_comment": "No response." if grade_id in graded.unanswered else None}
+                for cell, grade_id in self._commented[name].items()
+            }
+            self._put(_COMMENTS, notebook, self._of_cells(_COMMENTS, notebook, comments), comments)
+
+    def _put(self, table: Any, notebook: str, old: dict[str, Any], new: dict[str, Any]) -> None:
+        added = [
+            v | {"cell_id": c, "notebook_id": notebook} for c, v in new.items() if c not in old
+        ]
+        changed = [values | {"key": old[cell].id} for cell, values in new.items() if cell in old]
+        if added:
+            self.db.execute(table.insert(), added)
+        if changed:
+            self.db.execute(table.update().where(table.c.id == sql.bindparam("key")), changed)
+
+    def withdraw(self, student: str) -> None:
+        """Earlier automatic marks were for other files, so they no longer count."""
+        for row in self._submitted(student)[1].values():
+            unmarked = {"auto_score": None, "needs_manual_grade": True}
+            self.db.execute(_GRADES.update().filter_by(notebook_id=row.id), unmarked)
+
+    def sheets(self, student: str) -> dict[str, Sheet]:
+        """A student's marks as they now stand, with the late penalty brought up to date."""
+        submission, notebooks = self._submitted(student)
+        sheets = {}
+        for name, row in notebooks.items():
+            grades = self._of_cells(_GRADES, row.id, self._graded[name])
+            marks = {
+                g: _mark(grades.get(c), points) for c, (g, points) in self._graded[name].items()
+            }
+            comments = {
+                self._commented[name][cell]: comment.manual_comment or comment.auto_comment or ""
+                for cell, comment in self._of_cells(
+                    _COMMENTS, row.id, self._commented[name]
+                ).items()
+            }
+            sheet = Sheet(marks, comments, 0)
+            penalty = self._penalty(submission, sheet.earned)
+            if penalty != row.late_submission_penalty:
+                update = _NOTEBOOKS.update().filter_by(id=row.id)
+                self.db.execute(update, {"late_submission_penalty": penalty})
+            sheets[name] = sheet._replace(penalty=penalty or 0)
+        return sheets
+
+    def _penalty(self, submission: Any, score: float) -> float | None:
+        if not (self.due and submission.timestamp):
+            return None
+        late = submission.timestamp - self.due - (submission.extension or timedelta())
+        if late <= timedelta():
+            return None
+        charge = self._late_policy.late_submission_penalty
+        penalty = charge(submission.student_id, score, late.total_seconds())
+        return None if penalty is None else float(max(0, min(penalty, score)))
+
+
+def _mark(grade: Any, points: float) -> CellMark:
+    if grade is None:
+        return CellMark(None, points, False)
+    by_hand = grade.manual_score is not None
+    score = grade.manual_score if by_hand else grade.auto_score
+    total = None if score is None else score + (grade.extra_credit or 0)
+    return CellMark(total, points, by_hand and grade.needs_manual_grade)

@@ -1,0 +1,232 @@
+"""Grade a class: find what has changed, map the grader over it, and store each result."""
+
+import json
+import shutil
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from pathlib import Path
+
+from nbgrader.utils import parse_utc
+
+from autograder.checks.assignment import Assignment, KitError
+from autograder.engine.feedback import panels
+from autograder.engine.grader import beside_notebooks
+from autograder.engine.job import Files, Job, Master, Result, Status, digest
+from autograder.engine.pools import DaskPool, LocalPool
+
+from .course import Course, replace_folder, save
+from .gradebook import Book, Entry, Sheet
+from .master import source_files
+from .pages import page
+from .proofs import shortfall
+from .registry import register
+from .submitting import model_job
+
+PROTECTIONS = ("files", "network", "signals", "memory", "processes", "file size")
+FOR_THE_EXCHANGE = ("timestamp.txt", "submission_secret.txt")
+
+Panels = dict[str, list[tuple[str | None, str]]]
+
+
+@dataclass
+class Progress:
+    """How a run tells its caller what is happening."""
+
+    say: Callable[[str], object] = lambda words: None
+    warn: Callable[[str], object] = lambda words: None
+    begin: Callable[[int], object] = lambda total: None
+    advance: Callable[[], object] = lambda: None
+
+
+@dataclass
+class Outcome:
+    graded: list[str] = field(default_factory=list)  # in this run
+    entries: dict[str, Entry] = field(default_factory=dict)  # for everyone asked for
+
+
+@contextmanager
+def pool_for(
+    master: Master, workers: int | None = None, scheduler: str | None = None
+) -> Iterator[LocalPool | DaskPool]:
+    pool = DaskPool(master, scheduler) if scheduler else LocalPool(master, workers)
+    finished = False
+    try:
+        yield pool
+        finished = True
+    finally:
+        pool.close(finished)
+
+
+def announce_protections(protections: dict[str, bool], required: bool, progress: Progress) -> None:
+    on = [name for name in PROTECTIONS if protections.get(name)]
+    off = [name for name in PROTECTIONS if name not in on]
+    if on:
+        progress.say(f"Protections on: {', '.join(on)}.")
+    if off and required:
+        raise KitError(
+            f"These protections are not available: {', '.join(off)}. Use the fork engine on Linux "
+            "5.13 or later with libseccomp, or leave out --confinement require."
+        )
+    if off:
+        progress.warn(
+            f"Protections OFF: {', '.join(off)}. There, student code can do what you can."
+        )
+
+
+def grade_class(
+    course: Course,
+    master: Master,
+    students: Sequence[str] = (),
+    *,
+    force: bool = False,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    require_confinement: bool = False,
+    progress: Progress | None = None,
+) -> Outcome:
+    progress, name = progress or Progress(), master.name
+    everyone = course.students(name)
+    for student in set(students) - set(everyone):
+        raise KitError(f"{student!r} has not submitted {name}. See: autograder status {name}")
+    if not everyone:
+        raise KitError(f"Nobody has submitted {name}. Run: autograder import {name} PATH")
+    with course.lock(), course.gradebook() as gradebook:
+        Book(course, gradebook, name)  # which refuses an assignment that was never released
+        register(gradebook, master)
+        writer = Writer(course, master, Book(course, gradebook, name))
+        asked = list(dict.fromkeys(students or everyone))
+        todo = [student for student in asked if force or not writer.refresh(student)]
+        if todo:
+            with pool_for(master, min(workers, len(todo)) if workers else None, scheduler) as pool:
+                _try_the_model(course, master, pool, require_confinement, progress)
+                progress.begin(len(todo))
+                for result in pool.grade(writer.jobs(todo)):
+                    writer.store(result)
+                    progress.advance()
+        return Outcome(todo, {student: writer.entries[student] for student in asked})
+
+
+def _try_the_model(
+    course: Course, master: Master, pool: LocalPool | DaskPool, required: bool, progress: Progress
+) -> None:
+    """If the model answer fails here, so would right answers. This also warms up the workers."""
+    job = model_job(master, source_files(course, master.name))
+    result = list(pool.grade([job] * min(pool.workers, 2)))[0]  # noqa: RUF015
+    if result.status.has_marks:
+        announce_protections(result.protections, required, progress)
+    if problem := shortfall(master, result):
+        if master.private or (required and not result.status.has_marks):
+            raise KitError(f"Nobody was graded. {problem} Run: autograder verify {master.name}")
+        progress.warn(
+            f"{problem} Right answers may lose those marks too. If the notebook needs the network "
+            "or files outside its folder, grade again with --confinement off."
+        )
+
+
+class Writer:
+    """The one writer. A student's files go first, then marks and ledger in one transaction."""
+
+    def __init__(self, course: Course, master: Master, book: Book) -> None:
+        self.course, self.master, self.book = course, master, book
+        self.entries = book.entries()
+        settings = repr(replace(master.settings, secrets=()))
+        self._grader = digest({master.code_digest: settings.encode()})
+        self._in_flight: dict[str, tuple[Files, datetime | None]] = {}
+        questions = Assignment.load(course.source(master.name)).questions if master.private else {}
+        self._titles = {name: question.title for name, question in questions.items()}
+
+    def _folder(self, step: str, student: str) -> Path:
+        return self.course.folder(step, self.master.name, student)
+
+    def jobs(self, students: Sequence[str]) -> Iterator[Job]:
+        for student in students:
+            files: Files = {}
+            try:
+                files, notes = self.course.submission(self.master.name, student)
+                self._in_flight[student] = files, _submitted_at(files)
+            except (OSError, ValueError) as error:
+                self._in_flight[student] = files, None
+                self.store(Result(student, Status.UNREADABLE, [str(error)]))
+            else:
+                yield Job(student, files, tuple(notes))
+
+    def refresh(self, student: str) -> bool:
+        """Bring feedback up to date with manual marks. False if the student must be graded."""
+        entry = self.entries.get(student)
+        if not (entry and entry.status.has_marks):
+            return False
+        try:
+            files, _ = self.course.submission(self.master.name, student)
+        except OSError:
+            return False
+        notebooks = {
+            p.stem: p.read_bytes() for p in self._folder("autograded", student).glob("*.ipynb")
+        }
+        now = (digest(files), self.master.source_digest, self._grader, digest(notebooks))
+        sheets = self.book.sheets(student)
+        if now != (entry.files, entry.source, entry.grader, entry.notebooks) or not sheets:
+            return False
+        pages = [self._folder("feedback", student) / f"{name}.html" for name in notebooks]
+        if _digest_of(sheets) != entry.page or not all(path.exists() for path in pages):
+            cells = {n: panels(json.loads(data), n, self.master) for n, data in notebooks.items()}
+            self._write_feedback(student, files, cells, sheets, entry.notes)
+            self.book.enter(student, entry._replace(page=_digest_of(sheets)))
+        self.book.commit()
+        return True
+
+    def store(self, result: Result) -> None:
+        student, before = result.student, self.entries.get(result.student)
+        files, submitted_at = self._in_flight.pop(student)
+        entry = Entry(
+            result.status, result.notes, digest(files), self.master.source_digest, self._grader
+        )
+        if result.status.has_marks:
+            self.book.store(
+                result, submitted_at, new_work=bool(before and before.files != entry.files)
+            )
+            sheets = self.book.sheets(student)
+            ran = {name: graded for name, graded in result.notebooks.items() if graded.text}
+            notebooks = {name: graded.text.encode() for name, graded in ran.items()}
+            kept = beside_notebooks(files, self.master) | {
+                f"{n}.ipynb": t for n, t in notebooks.items()
+            }
+            replace_folder(self._folder("autograded", student), kept)
+            cells = {name: graded.panels for name, graded in ran.items()}
+            self._write_feedback(student, files, cells, sheets, result.notes)
+            entry = entry._replace(notebooks=digest(notebooks), page=_digest_of(sheets))
+        else:
+            self.book.withdraw(student)
+            for step in ("autograded", "feedback"):
+                shutil.rmtree(self._folder(step, student), ignore_errors=True)
+        self.book.enter(student, entry, result.checks)
+        self.book.commit()
+        self.entries[student] = entry
+
+    def _write_feedback(
+        self, student: str, files: Files, cells: Panels, sheets: dict[str, Sheet], notes: list[str]
+    ) -> None:
+        folder = self._folder("feedback", student)
+        for name in self.master.notebooks.keys() - cells.keys():
+            (folder / f"{name}.html").unlink(missing_ok=True)
+        for name in cells:
+            values = {"panels": cells[name], "sheet": sheets[name], "titles": self._titles}
+            html = page("feedback", notebook=name, student=student, notes=notes, **values)
+            save(folder / f"{name}.html", html)
+        for name in files.keys() & set(FOR_THE_EXCHANGE):
+            save(folder / name, files[name])
+
+
+def _digest_of(sheets: dict[str, Sheet]) -> str:
+    return digest(
+        {name: json.dumps(sheet, sort_keys=True).encode() for name, sheet in sheets.items()}
+    )
+
+
+def _submitted_at(files: Files) -> datetime | None:
+    text = files.get("timestamp.txt", b"").decode("utf-8-sig", "replace").strip()
+    try:
+        return parse_utc(text) if text else None
+    except (ValueError, OverflowError):
+        raise ValueError(f"timestamp.txt holds {text[:40]!r}, which is not a time") from None

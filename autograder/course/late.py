@@ -1,0 +1,73 @@
+"""Due dates, extensions and a late policy, all in nbgrader's own fields."""
+
+import math
+from datetime import UTC, datetime, timedelta
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from nbgrader.api import MissingEntry
+from nbgrader.plugins import LateSubmissionPlugin
+from traitlets import Float
+
+from autograder.checks.assignment import KitError
+
+from .course import Course
+from .gradebook import Book
+
+__all__ = ["PerDay"]
+
+
+class PerDay(LateSubmissionPlugin):  # type: ignore[misc]
+    """Takes a share of the mark for each day, or part of a day, late."""
+
+    percent = Float(10, min=0, max=100).tag(config=True)
+
+    def late_submission_penalty(
+        self, student_id: str, score: float, total_seconds_late: float
+    ) -> float:
+        days = math.ceil(total_seconds_late / timedelta(days=1).total_seconds())
+        return round(score * min(1, days * self.percent / 100), 2)
+
+
+def to_utc(moment: datetime, zone: str | None) -> datetime:
+    """A time as nbgrader stores it. One with no offset is in `zone`, or else this machine's."""
+    if zone and not moment.tzinfo:
+        try:
+            moment = moment.replace(tzinfo=ZoneInfo(zone))
+        except (ZoneInfoNotFoundError, ValueError, OSError):
+            raise KitError(
+                f"{zone!r} is not a time zone. Use a name such as Europe/London."
+            ) from None
+    return moment.astimezone(UTC).replace(tzinfo=None)
+
+
+def set_due(course: Course, name: str, when: str, zone: str | None) -> datetime:
+    course.source(name)
+    try:
+        moment = datetime.fromisoformat(when)
+    except ValueError:
+        raise KitError(f'{when!r} is not a time. Write it like "2027-03-04 17:00".') from None
+    if ":" not in when:
+        moment = moment.replace(hour=23, minute=59, second=59)
+    due = to_utc(moment, zone)
+    with course.lock(), course.gradebook() as gradebook:
+        gradebook.update_or_create_assignment(name, duedate=due)
+    return due
+
+
+def extend(course: Course, name: str, student: str, extra: timedelta) -> datetime:
+    """Give one student longer, in place of any earlier extension. Return their new due time."""
+    with course.lock(), course.gradebook() as gradebook:
+        due: datetime | None = Book(course, gradebook, name).due
+        if due is None:
+            raise KitError(f'{name} has no due date. Run: autograder due {name} "2027-03-04 17:00"')
+        if student in course.students(name):
+            gradebook.update_or_create_student(student)
+        try:
+            gradebook.find_student(student)
+        except MissingEntry:
+            raise KitError(
+                f"There is no student {student!r}. See: autograder status {name}"
+            ) from None
+        gradebook.update_or_create_submission(name, student).extension = extra or None
+        gradebook.db.commit()
+    return due + extra

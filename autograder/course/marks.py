@@ -1,0 +1,73 @@
+"""Where each student stands in an assignment. A mark is given only when it is final."""
+
+from typing import NamedTuple
+
+from autograder.engine.job import digest
+
+from .course import Course
+from .gradebook import Book, Entry, Sheet
+from .master import source_files
+
+NOT_SUBMITTED, NOT_GRADED = "not submitted", "not graded"
+OUT_OF_DATE, BY_HAND = "changed since grading", "needs manual grading"
+
+
+class Mark(NamedTuple):
+    student: str
+    first_name: str
+    last_name: str
+    email: str
+    status: str
+    score: float | None  # None unless it is final
+    score_so_far: float | None
+    max_score: float
+    late_penalty: float | None
+    notes: list[str]
+
+
+def class_marks(course: Course, name: str) -> list[Mark]:
+    """A line for everyone in the gradebook or in `submitted`."""
+    source, submitters = digest(source_files(course, name)), set(course.students(name))
+    with course.lock(), course.gradebook() as gradebook:
+        book = Book(course, gradebook, name)
+        entries = book.entries()
+        people = {
+            s.id: (s.first_name or "", s.last_name or "", s.email or "") for s in gradebook.students
+        }
+        marks = []
+        for student in sorted(people.keys() | submitters):
+            entry, sheets = entries.get(student), list(book.sheets(student).values())
+            stale = bool(
+                entry and student in submitters and _changed(course, name, student, entry, source)
+            )
+            status, notes = _status(entry, sheets, stale, student in submitters)
+            counted = status == BY_HAND or status.startswith("graded")
+            penalty = round(sum(sheet.penalty for sheet in sheets), 2) if counted else None
+            total = round(sum(s.earned - s.penalty for s in sheets), 2) if counted else None
+            final = None if status == BY_HAND else total
+            person = people.get(student, ("", "", ""))
+            marks.append(Mark(student, *person, status, final, total, book.points, penalty, notes))
+        book.commit()
+    return marks
+
+
+def _changed(course: Course, name: str, student: str, entry: Entry, source: str) -> bool:
+    try:
+        return entry.source != source or entry.files != digest(course.submission(name, student)[0])
+    except OSError:
+        return entry.status.has_marks
+
+
+def _status(
+    entry: Entry | None, sheets: list[Sheet], stale: bool, submitted: bool
+) -> tuple[str, list[str]]:
+    notes = entry.notes if entry else []
+    if stale:
+        return OUT_OF_DATE, []
+    if entry and not entry.status.has_marks:
+        return entry.status.value, notes
+    if not (entry and sheets) and all(m.score is None for s in sheets for m in s.marks.values()):
+        return (NOT_GRADED if submitted else NOT_SUBMITTED), []
+    if pending := [name for sheet in sheets for name in sheet.pending]:
+        return BY_HAND, [f"to mark: {', '.join(pending)}", *notes]
+    return (entry.status.value if entry else "graded"), notes

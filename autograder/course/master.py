@@ -1,0 +1,155 @@
+"""From a source folder to what students get and what graders need, by nbgrader's own steps."""
+
+import copy
+import json
+import os
+import shutil
+import sys
+from contextlib import chdir
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import nbformat
+from jupyter_client.kernelspec import NoSuchKernel, get_kernel_spec
+from nbgrader.converters import Autograde, GenerateAssignment
+from nbgrader.preprocessors import Execute, SaveCells
+from traitlets.utils.importstring import import_item
+
+from autograder.checks.assignment import HIDDEN, SETTINGS, Assignment, KitError
+from autograder.engine.job import Files, Master, Notebook, Settings, code_digest, digest
+from autograder.submissions.cells import grade_id, is_test, marking
+
+from .course import Course, read_folder, replace_folder
+from .kit import MARKER, PACKAGES, REQUIREMENTS, instructions, kit_files
+
+
+def source_files(course: Course, name: str) -> Files:
+    """Everything that the instructor wrote for an assignment."""
+    if not course.has_suites(name):
+        return read_folder(course.source(name), course.folders.ignore)
+    ignore = [pattern for pattern in course.folders.ignore if pattern != HIDDEN]
+    files = read_folder(course.source(name), [*ignore, ".*_cache", ".hypothesis"])
+    return {path: data for path, data in files.items() if path.partition("/")[0] not in PACKAGES}
+
+
+def load_master(course: Course, name: str, settings: Settings | None = None) -> Master:
+    folder, files = course.source(name), source_files(course, name)
+    assignment = Assignment.load(folder) if course.has_suites(name) else None
+    notebooks, released = {}, {}
+    for path in sorted(path for path in files if path.endswith(".ipynb") and "/" not in path):
+        notebooks[path[:-6]], released[path[:-6]] = _generate(course, name, folder / path)
+    if assignment:
+        _require_agreement(assignment, name, notebooks)
+    timeout = Execute(parent=course.app).timeout
+    seconds = 10 * assignment.seconds if assignment else timeout if timeout and timeout > 0 else 600
+    editable = Autograde(coursedir=course.folders, parent=course.app).exclude_overwriting
+    secrets = [course.root, folder, course.folder("submitted", name), *_exchange(course)]
+    return Master(
+        name=name,
+        notebooks=notebooks,
+        released=released,
+        data={
+            path: data
+            for path, data in files.items()
+            if not path.endswith(".ipynb") and not (assignment and HIDDEN in path.split("/"))
+        },
+        editable=tuple(editable.get(name, ())),
+        kit=kit_files(assignment.modules if assignment else ()),
+        private=files if assignment else {},
+        source_digest=digest(files),
+        code_digest=code_digest(),
+        settings=replace(
+            settings or Settings(), cell_seconds=seconds, secrets=tuple(map(str, secrets))
+        ),
+    )
+
+
+def _exchange(course: Course) -> list[Path]:
+    return [Path(course.app.config.Exchange.get("root", "/usr/local/share/nbgrader/exchange"))]
+
+
+def _generate(course: Course, name: str, path: Path) -> tuple[Notebook, Notebook]:
+    """The notebook at the point where nbgrader would store it, and as it would release it."""
+    converter = GenerateAssignment(coursedir=course.folders, parent=course.app)
+    resources = {
+        "nbgrader": {"assignment": name, "notebook": path.stem, "db_url": course.db_url},
+        "metadata": {"path": str(path.parent), "name": path.stem},
+    }
+    try:
+        notebook = stored = nbformat.reads(path.read_text(encoding="utf-8-sig"), as_version=4)
+        with chdir(course.root):
+            for step in converter.preprocessors:
+                step = import_item(step) if isinstance(step, str) else step
+                if issubclass(step, SaveCells):
+                    stored = copy.deepcopy(notebook)
+                else:
+                    notebook, _ = step(parent=converter).preprocess(notebook, resources)
+    except Exception as error:
+        cause = error.__cause__ or error.__context__ or error
+        raise KitError(f"{path} is not a valid source notebook: {cause}. Correct it.") from None
+    for version in (stored, notebook):
+        version.metadata.pop("widgets", None)  # saved widgets can hold the model's results
+    return json.loads(json.dumps(stored)), json.loads(json.dumps(notebook))
+
+
+def _require_agreement(assignment: Assignment, name: str, notebooks: dict[str, Notebook]) -> None:
+    if assignment.name != name:
+        raise KitError(
+            f'Set name = "{name}" in {assignment.folder / SETTINGS}, to match its folder.'
+        )
+    cells = [cell for notebook in notebooks.values() for cell in notebook["cells"]]
+    points = {grade_id(cell): marking(cell)["points"] for cell in cells if is_test(cell)}
+    for question in assignment.questions.values():
+        if points.get(question.name) != question.points:
+            raise KitError(
+                f"{SETTINGS} gives {question.name} {question.points:g} points. Give the notebook "
+                f"a test cell with that id and those points, which calls check({question.name!r})."
+            )
+
+
+def supply_kit(folder: Path) -> None:
+    """Put the students' modules in a source folder, where stock nbgrader also finds them."""
+    assignment = Assignment.load(folder)
+    kit = kit_files(assignment.modules)
+    for package in PACKAGES:
+        files = {
+            n.partition("/")[2]: data for n, data in kit.items() if n.startswith(f"{package}/")
+        }
+        if (folder / package).exists() and not (folder / package / MARKER).exists():
+            raise KitError(f"{folder / package} is needed for the kit's own files. Rename yours.")
+        replace_folder(folder / package, files)
+    notebook = min(folder.glob("*.ipynb")).name
+    extras = {"requirements.txt": REQUIREMENTS, "README.txt": instructions(assignment, notebook)}
+    for name, content in extras.items():
+        if not (folder / name).exists():
+            (folder / name).write_bytes(content)
+
+
+def why_real_kernels(master: Master) -> str | None:
+    """The reason that the fork engine cannot run this assignment, if there is one."""
+    if not hasattr(os, "fork") or sys.platform == "darwin":
+        return "this system cannot fork safely"
+    for notebook in master.notebooks.values():
+        kernel: dict[str, Any] = notebook["metadata"].get("kernelspec", {})
+        language, program = kernel.get("language", "python"), "python"
+        try:
+            spec = get_kernel_spec(kernel.get("name", "python3"))
+            language, program = spec.language, spec.argv[0]
+        except NoSuchKernel:
+            pass
+        if language.lower() != "python":
+            return f"the kernel's language is {language}"
+        if Path(shutil.which(program) or program).parent != Path(sys.executable).parent:
+            return f"the kernel runs another Python, {program}"
+    return None
+
+
+def with_engine(master: Master, engine: str | None) -> tuple[Master, str | None]:
+    """The master with an engine that can run it, and a notice if that was not the fast one."""
+    reason = why_real_kernels(master)
+    if engine == "fork" and reason:
+        raise KitError(f"The fork engine cannot be used: {reason}. Leave out --engine.")
+    notice = f"Using real kernels, because {reason}." if reason and not engine else None
+    settings = replace(master.settings, engine=engine or ("nbgrader" if reason else "fork"))
+    return replace(master, settings=settings), notice

@@ -1,0 +1,78 @@
+"""A cell's outputs, kept within limits and made harmless, whoever produced them."""
+
+import json
+from html import escape
+from typing import Any
+
+MOST_TEXT = 20_000  # characters printed by one cell
+MOST_DISPLAYED = 2_000_000  # characters of pictures and other rich output in one cell
+MOST_OUTPUTS = 200
+
+_KEPT = ("text/plain", "text/latex", "text/html", "image/png", "image/jpeg", "image/svg+xml")
+_CUT = "\n... output cut short ...\n"
+
+
+class Outputs:
+    def __init__(self) -> None:
+        self._items: list[dict[str, Any]] = []
+        self._printed = self._displayed = 0
+
+    def stream(self, name: str, text: str) -> None:
+        room = MOST_TEXT - self._printed
+        if room < 0 and (name == "stdout" or any(o.get("name") == name for o in self._items)):
+            return  # but the first stderr is always kept, since it can decide a mark
+        self._printed += len(text)
+        text = text if len(text) <= room else text[: max(room, 0)] + _CUT
+        if self._items and self._items[-1].get("name") == name:
+            self._items[-1]["text"] += text
+        elif text:
+            self._items.append({"output_type": "stream", "name": name, "text": text})
+
+    def add(self, output: dict[str, Any]) -> None:
+        kind = output["output_type"]
+        if kind == "stream":
+            self.stream("stderr" if output["name"] == "stderr" else "stdout", str(output["text"]))
+        elif kind == "error":
+            lines = [str(line)[:2000] for line in output["traceback"][-30:]]
+            words = {key: str(output[key])[:2000] for key in ("ename", "evalue")}
+            self._items.append({"output_type": kind, **words, "traceback": lines})
+        elif kind == "execute_result":
+            self._items.append(result(self._fitting(output["data"])))
+        elif len(self._items) < MOST_OUTPUTS:
+            self._items.append(display(self._fitting(output["data"])))
+
+    def _fitting(self, data: dict[str, Any]) -> dict[str, str]:
+        kept = {kind: data[kind] for kind in _KEPT if isinstance(data.get(kind), str)}
+        self._displayed += len(json.dumps(kept))
+        if self._displayed > MOST_DISPLAYED:
+            return {"text/plain": kept.get("text/plain", "")[:200] or _CUT}
+        return kept
+
+    def take(self) -> list[dict[str, Any]]:
+        items, self._items, self._printed, self._displayed = self._items, [], 0, 0
+        return items
+
+
+def display(data: dict[str, str]) -> dict[str, Any]:
+    return {"output_type": "display_data", "data": data, "metadata": {}}
+
+
+def result(data: dict[str, str]) -> dict[str, Any]:
+    return display(data) | {"output_type": "execute_result", "execution_count": None}
+
+
+def harmless(raw: list[Any]) -> list[dict[str, Any]]:
+    """Outputs from a student's process, with nothing left that could run in a marker's browser."""
+    outputs = Outputs()
+    for output in raw[: 2 * MOST_OUTPUTS] + raw[2 * MOST_OUTPUTS :][-1:]:
+        outputs.add(output)
+    items = outputs.take()
+    for data in (item["data"] for item in items if "data" in item):
+        if (html := data.pop("text/html", "")).startswith("<svg"):
+            data["image/svg+xml"] = html  # shown as an image, where scripts do not run
+        elif html:
+            frame = f'<iframe sandbox srcdoc="{escape(html)}" width="100%" height="320"></iframe>'
+            data["text/html"] = frame
+        if "text/latex" in data:
+            data["text/latex"] = data["text/latex"].replace("<", r"\lt ")
+    return items

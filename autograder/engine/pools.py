@@ -1,0 +1,136 @@
+"""Map a function over jobs: on this machine's cores, or on a Dask cluster."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
+from concurrent.futures.process import BrokenProcessPool
+from itertools import islice
+from typing import Any, TypeVar
+
+from autograder.checks.assignment import KitError
+
+from .grader import grade
+from .job import Job, Master, Result, Status
+
+J = TypeVar("J")
+R = TypeVar("R")
+
+_master: list[Master] = []
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _lost(job: Job, error: BaseException) -> Result:
+    return Result(job.student, Status.ERROR, [f"its worker was lost: {type(error).__name__}"])
+
+
+def _become_worker(master: Master) -> None:
+    _master.append(master)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+    def follow_parent() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=follow_parent, daemon=True).start()
+
+
+def _with_master(function: Callable[[Master, J], R], job: J) -> R:
+    return function(_master[0], job)
+
+
+class LocalPool:
+    """Workers are started afresh, so they do not carry nbgrader or a gradebook connection."""
+
+    def __init__(self, master: Master, workers: int | None = None) -> None:
+        self._master, self.workers = master, workers or cores()
+        self._executor = self._new_executor()
+
+    def _new_executor(self) -> ProcessPoolExecutor:
+        context = multiprocessing.get_context("spawn")
+        return ProcessPoolExecutor(self.workers, context, _become_worker, (self._master,))
+
+    def submit(self, function: Callable[[Master, J], R], job: J) -> Future[R]:
+        try:
+            return self._executor.submit(_with_master, function, job)
+        except BrokenProcessPool:
+            self._executor = self._new_executor()
+            return self._executor.submit(_with_master, function, job)
+
+    def grade(self, jobs: Iterable[Job]) -> Iterator[Result]:
+        """Results as they finish. Only a few jobs are read ahead, so memory stays flat."""
+        jobs = iter(jobs)
+        running: dict[Future[Result], Job] = {}
+        suspects = []
+        while True:
+            for job in islice(jobs, 3 * self.workers - len(running)):
+                running[self.submit(grade, job)] = job
+            if not running:
+                break
+            for future in wait(running, return_when=FIRST_COMPLETED).done:
+                job = running.pop(future)
+                if future.exception():
+                    suspects.append(job)
+                else:
+                    yield future.result()
+        for job in suspects:  # one dead worker fails every job in flight, so try each again alone
+            future = self.submit(grade, job)
+            yield _lost(job, error) if (error := future.exception()) else future.result()
+
+    def close(self, finished: bool = True) -> None:
+        if not finished:
+            for process in list((self._executor._processes or {}).values()):
+                process.kill()
+        self._executor.shutdown(cancel_futures=True)
+
+
+def _as_is(master: Master) -> Master:
+    return master
+
+
+class DaskPool:
+    def __init__(self, master: Master, address: str) -> None:
+        try:
+            from distributed import Client
+        except ImportError:
+            raise KitError('--scheduler needs Dask. Run: pip install "distributed"') from None
+        try:
+            self._client: Any = Client(address, timeout=15, set_as_default=False)
+            self._client.wait_for_workers(1, timeout=300)
+        except (OSError, ValueError) as error:
+            raise KitError(f"No Dask workers at {address}: {error}. Check the address.") from None
+        self._master = self._client.submit(_as_is, master, pure=False)  # made again if it is lost
+
+    @property
+    def workers(self) -> int:
+        return max(1, len(self._client.nthreads()))
+
+    def grade(self, jobs: Iterable[Job]) -> Iterator[Result]:
+        from distributed import as_completed
+
+        jobs = iter(jobs)
+        running: dict[Any, Job] = {}
+        finished = as_completed(loop=self._client.loop)
+        while True:
+            for job in islice(jobs, max(0, 4 * self.workers - len(running))):
+                future = self._client.submit(grade, self._master, job, pure=False)
+                running[future] = job
+                finished.add(future)
+            if not running:
+                return
+            future = next(finished)
+            job = running.pop(future)
+            try:
+                result = future.result()
+            except Exception as error:
+                result = _lost(job, error)
+            yield result
+
+    def close(self, finished: bool = True) -> None:
+        self._client.close()

@@ -1,0 +1,126 @@
+"""Find each of an assignment's notebooks among a student's files, and read it forgivingly."""
+
+import json
+import re
+from pathlib import PurePosixPath
+from typing import Any, NamedTuple
+
+from autograder.engine.job import Files, Notebook
+
+from .cells import Cell, is_answer
+from .matching import match
+
+MOST_CELLS = 2_000
+
+
+class Unreadable(Exception):
+    """There is no notebook here that can fairly be marked."""
+
+
+class Found(NamedTuple):
+    path: str
+    notebook: Notebook
+    repairs: list[str]
+
+
+def is_notebook(path: str) -> bool:
+    return bool(re.search(r"\.ipynb(\.json|\.txt)?$", path, re.IGNORECASE))
+
+
+def read_notebook(path: str, data: bytes) -> Found:
+    repairs = []
+    encoding: str = json.detect_encoding(data)
+    try:
+        text = data.decode(encoding)
+    except UnicodeDecodeError:
+        text, encoding = data.decode("cp1252", "replace"), "Windows-1252"
+    if encoding != "utf-8":
+        repairs.append(f"{path} was read as {encoding.replace('-sig', ' with a BOM')}")
+    try:
+        raw = json.loads(text, strict=False)
+        metadata = _table(raw.get("metadata"))
+        cells = [_read_cell(cell) for cell in raw["cells"]]
+    except json.JSONDecodeError as error:
+        raise Unreadable(f"{path} is not whole JSON: {error}") from None
+    except (ValueError, RecursionError, LookupError, TypeError, AttributeError):
+        raise Unreadable(f"{path} is not a notebook in format 4") from None
+    if len(cells) > MOST_CELLS:
+        raise Unreadable(f"{path} has more than the limit of {MOST_CELLS:,} cells")
+    if (widgets := metadata.get("widgets")) and '"version_major"' not in json.dumps(widgets):
+        repairs.append("widget metadata in Colab's form was dropped")
+    return Found(path, {"cells": cells, "metadata": metadata}, repairs)
+
+
+def _table(value: Any) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def _read_cell(raw: dict[str, Any]) -> Cell:
+    source = "".join(raw.get("source") or "").replace("\r\n", "\n")
+    metadata = _table(raw.get("metadata"))
+    return {
+        "cell_type": raw["cell_type"] if raw["cell_type"] in ("code", "markdown") else "raw",
+        "source": source.encode(errors="replace").decode(),  # half an emoji cannot be saved
+        "metadata": metadata,
+        "id": str(raw.get("id") or metadata.get("id") or ""),
+        "attachments": _table(raw.get("attachments")),
+    }
+
+
+def find_notebooks(files: Files, released: dict[str, Notebook]) -> dict[str, Found]:
+    """The file that holds each notebook. A file is known by its name, or else by its cells."""
+    candidates: dict[str, list[tuple[tuple[Any, ...], Found]]] = {name: [] for name in released}
+    broken: dict[str, str] = {}
+    for path in sorted(filter(is_notebook, files), key=_natural):
+        try:
+            found = read_notebook(path, files[path])
+        except Unreadable as error:
+            broken[path] = str(error)
+            continue
+        fits = {name: _fit(found.notebook, notebook) for name, notebook in released.items()}
+        name = path.removesuffix(".ipynb")
+        if name not in released or not fits[name][0]:
+            name = max(fits, key=fits.__getitem__)
+        share, answered = fits[name]
+        named = PurePosixPath(path).stem.lower().startswith(name.lower())
+        if share >= 0.3 or answered or (share and named):
+            rank = (answered, path == f"{name}.ipynb", len(candidates[name]))
+            candidates[name].append((rank, found))
+        else:
+            broken[path] = f"{path} has too few of this assignment's cells to be its notebook"
+    chosen = {name: _choose(name, options) for name, options in candidates.items() if options}
+    if broken and len(chosen) < len(released):  # the missing one may be among the broken
+        raise Unreadable("; ".join(broken.values()))
+    if not chosen:
+        raise Unreadable(f"there is no notebook among: {', '.join(sorted(files)) or 'no files'}")
+    for name in chosen:
+        if problem := broken.get(f"{name}.ipynb"):  # any other copy may be an older draft
+            raise Unreadable(f"{problem}; remove it to have {chosen[name].path} graded instead")
+    next(iter(chosen.values())).repairs.extend(f"ignored: {why}" for why in broken.values())
+    return chosen
+
+
+def _natural(path: str) -> list[Any]:
+    return [int(part) if part.isdecimal() else part for part in re.split(r"(\d+)", path[:-6])]
+
+
+def _fit(notebook: Notebook, released: Notebook) -> tuple[float, int]:
+    """The share of the released cells that this notebook has, and how many it answers."""
+    cells = released["cells"]
+    pairs = [
+        (notebook["cells"][i], cells[j]) for i, j in match(notebook["cells"], cells)[0].items()
+    ]
+    answered = {
+        id(b) for a, b in pairs if is_answer(b) and a["source"].strip() != b["source"].strip()
+    }
+    return len({id(b) for _, b in pairs}) / max(1, len(cells)), len(answered)
+
+
+def _choose(name: str, options: list[tuple[tuple[Any, ...], Found]]) -> Found:
+    *others, (_, best) = sorted(options, key=lambda option: option[0])
+    if best.path != f"{name}.ipynb":
+        best.repairs.append(f"{best.path} was graded as {name}.ipynb")
+    if others:
+        rest = ", ".join(found.path for _, found in others)
+        best.repairs.append(f"{best.path} was chosen over {rest}, which answers no more questions")
+    return best
