@@ -39,7 +39,7 @@ def failure(message: str, hung: bool = False) -> dict[str, Any]:
         "inside": [],
         "missing": None,
     }
-    return {"value": None, "error": error | {"hung": hung}, "printed": ""}
+    return {"value": None, "fields": [], "error": error | {"hung": hung}, "printed": ""}
 
 
 @dataclass
@@ -50,6 +50,7 @@ class Link:
     seconds: float
     patience: float | None = PATIENCE
     hangs: Counter[str] = field(default_factory=Counter)
+    objects: dict[str, dict[str, Any]] = field(default_factory=dict)  # found by name, this question
     on_return: Callable[[str, Any], object] | None = None  # is told each call's name and result
 
 
@@ -68,11 +69,16 @@ class Student:
         self._names: Counter[str] = Counter()
         self._halt: tuple[int, Halt] | None = None
         self._printed, self._fresh = "", True
+        self._fields: dict[int, dict[str, int]] = {}  # true until the next request
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
             raise AttributeError(name)
-        return _named(self._ask(name, "find", name), name)
+        if name not in self._link.objects:
+            if not isinstance(value := self._ask(name, "find", name), StandIn):
+                return value
+            self._link.objects[name] = value._about | {"id": name}
+        return _named(StandIn(self, self._link.objects[name]), name)
 
     def run(self, source: str, *args: Any) -> Any:
         """Call the lambda written in `source` beside the student's code. It is not recorded."""
@@ -124,6 +130,7 @@ class Student:
         self._fresh = False
         answer = link.transport(pickle.dumps(request), seconds)
         self._printed = (self._printed + str(answer["printed"]))[:2000]
+        self._fields = dict(answer["fields"])
         if not answer["error"]:
             return self._decode(answer["value"])
         error = _rebuild(answer["error"])
@@ -189,6 +196,8 @@ class StandIn:
             raise AttributeError(name)
         if name in self._about["has"]:  # a known method, which saves a trip
             return lambda *args, **keywords: self._invoke(name, args, keywords)
+        if type(known := self._student._fields.get(self._about["id"], {}).get(name)) is int:
+            return known
         value = self._student._ask(name, "get", self, name)
         return _named(value, f"{self._name}.{name}")
 

@@ -1,6 +1,5 @@
 """The two functions that a notebook's cells call."""
 
-import atexit
 import json
 import os
 import pickle
@@ -93,9 +92,8 @@ def _judge() -> Channel:
     command = [sys.executable, "-P", "-m", "autograder.engine.judge", _folder().name]
     judge = subprocess.Popen(
         command, cwd=_folder(), stdin=subprocess.PIPE, stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL, start_new_session=True,  # or the kernel waits for it to end
     )  # fmt: skip
-    atexit.register(judge.kill)
     if judge.stdin:
         judge.stdin.write(door.address.encode())
         judge.stdin.close()

@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, redirect_stdout
+from functools import cache
 from typing import Any
 
 import pytest
@@ -49,17 +50,37 @@ class _Runner:
     def pytest_runtest_protocol(self, item: pytest.Function) -> bool:
         """As pytest's own, without the reports, whose tracebacks take most of its time."""
         self.error = self.compared = None
-        item._initrequest()
         try:
-            item.ihook.pytest_runtest_setup(item=item)
-            item.runtest()
+            if (parameters := _plain_parameters(item)) is not None:
+                item.obj(student=self.current, **parameters)
+                return True
+            item._initrequest()
+            try:
+                item.ihook.pytest_runtest_setup(item=item)
+                item.runtest()
+            finally:
+                item.ihook.pytest_runtest_teardown(item=item, nextitem=None)
         except KeyboardInterrupt:
             raise
         except BaseException as error:
             self.error = error
-        finally:
-            item.ihook.pytest_runtest_teardown(item=item, nextitem=None)
         return True
+
+
+@cache
+def _plain_parameters(item: pytest.Function) -> dict[str, Any] | None:
+    """A check's parameters, if it needs nothing else of pytest and so can simply be called."""
+    parameters = item.callspec.params if hasattr(item, "callspec") else {}
+    marks = list(item.iter_markers())
+    plain = (
+        set(item.fixturenames)
+        == {"student", *parameters}
+        == set(inspect.signature(item.obj).parameters)
+        and all(m.name in ("question", "parametrize") and not m.kwargs for m in marks)
+        and not any(item.session._fixturemanager.getfixturedefs(name, item) for name in parameters)
+        and not (inspect.iscoroutinefunction(item.obj) or item.cls)
+    )
+    return parameters if plain else None
 
 
 class Suite:
@@ -103,6 +124,7 @@ class Suite:
         if name not in self.checks:
             raise KitError(f"There is no question {name!r}. Try one of: {', '.join(self.checks)}.")
         question = self.assignment.questions[name]
+        link.objects.clear()
         checks = [self._check(item, question, link, earlier) for item in self.checks[name]]
         return QuestionResult(name, question.title, question.points, checks)
 
@@ -182,6 +204,7 @@ def _explain(result: CheckResult, error: BaseException, compared: Any) -> None:
             result.message = str(error)
 
 
+@cache
 def _title_and_hint(item: pytest.Function) -> tuple[str, str]:
     """A docstring's first paragraph is the title and the rest the hint, with {parameters}."""
     text = inspect.getdoc(item.function) or item.name.removeprefix("test_").replace("_", " ")

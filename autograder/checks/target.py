@@ -16,6 +16,7 @@ from gamelib.guard import OutOfTime, attempt, describe, own_frames, own_lines
 from .methods import is_unwritten
 
 MOST_VALUES, MOST_DEPTH, MOST_CHARACTERS = 50_000, 30, 100_000
+_FLAGS = frozenset({bool, type(None)})
 
 
 class Unwritten(NotImplementedError):
@@ -38,11 +39,23 @@ class Target:
 
         def perform() -> Any:
             reader = _Reader(io.BytesIO(arguments))
-            reader.objects = self._objects
-            return self._encode(getattr(self, f"_{operation}")(*reader.load()), 0)
+            reader.target = self
+            inputs = reader.load()
+            result = getattr(self, f"_{operation}")(*inputs)
+            value = self._encode(result, 0)
+            kept = enumerate(self._objects)
+            return value, [
+                (n, _simple_fields(it)) for n, it in kept if it is result or it is inputs[0]
+            ]
 
-        value, error, printed = attempt(perform, seconds, patience)
-        return {"value": value, "error": error and _explain(error), "printed": printed}
+        done, error, printed = attempt(perform, seconds, patience)
+        value, fields = done or (None, [])
+        return {
+            "value": value,
+            "fields": fields,
+            "error": error and _explain(error),
+            "printed": printed,
+        }
 
     def _find(self, name: str) -> Any:
         if name not in self.namespace:
@@ -73,6 +86,9 @@ class Target:
         if isinstance(value, int) and int.bit_length(value) < 4000:
             return int.__index__(value)
         if isinstance(value, list):
+            if type(value) is list and _FLAGS.issuperset(map(type, value)):  # a row of a grid
+                self._budget -= len(value)
+                return value[:MOST_VALUES] if self._budget >= 0 else self._encode(None, depth)
             return [self._encode(item, depth + 1) for item in value]
         if isinstance(value, tuple | set | frozenset):
             items = [self._encode(item, depth + 1) for item in value]
@@ -96,11 +112,26 @@ class Target:
         return {"id": len(self._objects) - 1, "kind": kind.__name__, "text": text, "has": methods}
 
 
-class _Reader(pickle.Unpickler):
-    objects: list[Any]
+def _simple_fields(value: Any) -> dict[str, int]:
+    """An object's whole-number attributes. Sent with each answer, they save most of the trips."""
+    kind = type(value)
+    if kind.__getattribute__ is not object.__getattribute__:
+        return {}
+    return {
+        name: field
+        for name, field in list(getattr(value, "__dict__", {}).items())[:20]
+        if type(field) is int
+        and abs(field) < 2**63
+        and type(name) is str
+        and not hasattr(kind, name)
+    }
 
-    def persistent_load(self, number: int) -> Any:
-        return self.objects[number]
+
+class _Reader(pickle.Unpickler):
+    target: Target
+
+    def persistent_load(self, key: int | str) -> Any:
+        return self.target._find(key) if isinstance(key, str) else self.target._objects[key]
 
 
 def _explain(error: BaseException) -> dict[str, Any]:

@@ -57,7 +57,9 @@ def proven_master(course: "Course", name: str, thorough: bool, unproven: bool = 
         proofs: chain[Proof] = chain(
             () if unproven else basic_proofs(master, source, pool),
             [leak_proof(master, source)],
-            suite_proofs(master, Answers(course.source(name)), pool) if thorough and master.private else (),
+            suite_proofs(master, Answers(course.source(name)), pool)
+            if thorough and master.private
+            else (),
         )
         for claim, problems in proofs:
             say(f"{'FAILED' if problems else 'ok':6} {claim}", "red" if problems else "green")

@@ -116,4 +116,6 @@ def confinement_option(function: F) -> F:
 
 def output_option(default: str) -> Callable[[F], F]:
     path = click.Path(dir_okay=False, path_type=Path)
-    return click.option("--output", "-o", type=path, help=f"The file to write.  [default: {default}]")
+    return click.option(
+        "--output", "-o", type=path, help=f"The file to write.  [default: {default}]"
+    )

@@ -36,7 +36,9 @@ _zone_option = click.option(
 @click.option("--roster", type=_existing_file, help="The class list or grade sheet, CSV or xlsx.")
 @click.option("--dry-run", is_flag=True, help="Say what would happen, and write nothing.")
 @_zone_option
-def import_(name: str, path: Path, roster: Path | None, dry_run: bool, timezone: str | None) -> None:
+def import_(
+    name: str, path: Path, roster: Path | None, dry_run: bool, timezone: str | None
+) -> None:
     """Take in a download from Canvas, Moodle, Blackboard or Brightspace, or a plain folder.
 
     The exit status is 1 if any file could not be placed.
@@ -134,9 +136,13 @@ def grade(
     show_default=True,
 )
 @output_option("NAME-marks.csv")
-@click.option("--sheet", type=_existing_file, help="The sheet to fill.  [default: the last --roster]")
+@click.option(
+    "--sheet", type=_existing_file, help="The sheet to fill.  [default: the last --roster]"
+)
 @click.option("--column", help="The heading of the column to fill, if NAME does not identify it.")
-def export(name: str, system: str, output: Path | None, sheet: Path | None, column: str | None) -> None:
+def export(
+    name: str, system: str, output: Path | None, sheet: Path | None, column: str | None
+) -> None:
     """Write the marks as CSV, or into the grade sheet that you downloaded from your LMS.
 
     A mark that is not final is left out, and is never written as 0.
@@ -193,7 +199,11 @@ def show_marks(course: "Course", name: str) -> None:
     from autograder.course.marks import class_marks
 
     rows = [
-        (m.student, "-" if m.score_so_far is None else f"{m.score_so_far:g} / {m.max_score:g}", m.status)
+        (
+            m.student,
+            "-" if m.score_so_far is None else f"{m.score_so_far:g} / {m.max_score:g}",
+            m.status,
+        )
         for m in class_marks(course, name)
     ]
     show_table(["Student", "Mark", "Status"], rows)

@@ -15,7 +15,10 @@ _DEMO_NOTE = "SIMULATED.txt"
 
 @group.command()
 @click.argument(
-    "folder", metavar="[DIR]", default="demo-course", type=click.Path(file_okay=False, path_type=Path)
+    "folder",
+    metavar="[DIR]",
+    default="demo-course",
+    type=click.Path(file_okay=False, path_type=Path),
 )
 def demo(folder: Path) -> None:
     """Make a course, and release and grade each assignment for a simulated class.
@@ -44,7 +47,9 @@ def demo(folder: Path) -> None:
     save(folder / "reports" / "bounty.html", class_report(course, "bounty"))
     say("\nAll of these students are simulated. What to open:", "bold")
     say(f"  the class report      {folder / 'reports' / 'bounty.html'}")
-    say(f"  a student's feedback  {folder / 'feedback' / 'simulated-05' / 'bounty' / 'bounty.html'}")
+    say(
+        f"  a student's feedback  {folder / 'feedback' / 'simulated-05' / 'bounty' / 'bounty.html'}"
+    )
     say(f"  the marks             {folder / 'bounty-marks.csv'}")
     say(f"  the assignment        jupyter lab {folder / 'release' / 'bounty' / 'bounty.ipynb'}")
 
@@ -52,7 +57,9 @@ def demo(folder: Path) -> None:
 @group.command(context_settings={"ignore_unknown_options": True})
 @click.argument("tests", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.argument("command", nargs=-1, required=True)
-@click.option("--seconds", type=click.FloatRange(0.01), default=10, show_default=True, help="For a test.")
+@click.option(
+    "--seconds", type=click.FloatRange(0.01), default=10, show_default=True, help="For a test."
+)
 def harness(tests: Path, command: tuple[str, ...], seconds: float) -> None:
     """Run a folder of N-in.json and N-out.json pairs against any program, unconfined.
 

@@ -29,8 +29,13 @@ def _lost(job: Job, error: BaseException) -> Result:
     return Result(job.student, Status.ERROR, [f"its worker was lost: {type(error).__name__}"])
 
 
-def _become_worker(master: Master) -> None:
+def _become_worker(master: Master, started: Any) -> None:
     _master.append(master)
+    if master.settings.engine == "fork" and hasattr(os, "sched_setaffinity"):
+        # A worker and its child take turns. Waking another core for each turn doubles the time.
+        with started.get_lock():
+            started.value += 1
+            os.sched_setaffinity(0, {sorted(os.sched_getaffinity(0))[started.value % cores()]})
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
     def follow_parent() -> None:
@@ -54,7 +59,8 @@ class LocalPool:
 
     def _new_executor(self) -> ProcessPoolExecutor:
         context = multiprocessing.get_context("spawn")
-        return ProcessPoolExecutor(self.workers, context, _become_worker, (self._master,))
+        started = context.Value("i", os.getpid())
+        return ProcessPoolExecutor(self.workers, context, _become_worker, (self._master, started))
 
     def submit(self, function: Callable[[Master, J], R], job: J) -> Future[R]:
         try:

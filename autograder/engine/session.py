@@ -115,7 +115,7 @@ def ask(channel: Channel, pid: int, request: bytes, seconds: float) -> dict[str,
     """One round trip of a handle."""
     send(channel, request)
     answer = receive(channel, Watch(pid, seconds, seconds * PATIENCE).look)
-    if set(answer) != {"value", "error", "printed"}:
+    if set(answer) != {"value", "fields", "error", "printed"}:
         raise Died
     return answer
 
