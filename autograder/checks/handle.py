@@ -51,6 +51,7 @@ class Link:
     patience: float | None = PATIENCE
     hangs: Counter[str] = field(default_factory=Counter)
     objects: dict[str, dict[str, Any]] = field(default_factory=dict)  # found by name, this question
+    shared: dict[object, Any] = field(default_factory=dict)  # by this question's checks
     on_return: Callable[[str, Any], object] | None = None  # is told each call's name and result
 
 
@@ -79,6 +80,16 @@ class Student:
                 return value
             self._link.objects[name] = value._about | {"id": name}
         return _named(StandIn(self, self._link.objects[name]), name)
+
+    def __getitem__(self, name: str) -> Any:
+        """For a name that one of the methods below would hide."""
+        return self.__getattr__(name)
+
+    def once(self, work: Callable[["Student"], Any]) -> Any:
+        """`work(student)`, done only once for all of a question's checks."""
+        if work not in self._link.shared:
+            self._link.shared[work] = work(self)
+        return self._link.shared[work]
 
     def run(self, source: str, *args: Any) -> Any:
         """Call the lambda written in `source` beside the student's code. It is not recorded."""

@@ -125,7 +125,11 @@ class Suite:
             raise KitError(f"There is no question {name!r}. Try one of: {', '.join(self.checks)}.")
         question = self.assignment.questions[name]
         link.objects.clear()
-        checks = [self._check(item, question, link, earlier) for item in self.checks[name]]
+        link.shared.clear()
+        checks: list[CheckResult] = []
+        for item in self.checks[name]:
+            pictured = any(check.steps for check in checks)
+            checks.append(self._check(item, question, link, earlier, pictured))
         return QuestionResult(name, question.title, question.points, checks)
 
     def _attempt(self, item: pytest.Function, student: Student) -> BaseException | None:
@@ -143,6 +147,7 @@ class Suite:
         question: Question,
         link: Link,
         earlier: Mapping[str, QuestionResult],
+        pictured: bool,
     ) -> CheckResult:
         title, hint = _title_and_hint(item)
         hidden = item.path.parent.name == HIDDEN
@@ -157,7 +162,8 @@ class Suite:
             _explain(result, error, self._runner.compared)
         if result.status is Status.FAILED or result.lines:
             result.steps = student._steps()
-            if self.assignment.view and (self.assignment.show_hidden or not hidden):
+            # Of hidden failures, only the class report shows a picture, and one is enough for it.
+            if self.assignment.view and (self.assignment.show_hidden or not (hidden and pictured)):
                 again = Student(link, first_run=student)
                 if self._attempt(item, again) and len(again._calls) == len(student._calls):
                     result.steps = again._steps()

@@ -68,7 +68,7 @@ def harness(tests: Path, command: tuple[str, ...], seconds: float) -> None:
     Example: autograder harness board-tests -- java -jar xboard.jar
     """
     from autograder.pairs import run_pairs
-    from gamelib.tsuro.contests import one_spelling
+    from gamelib.tsuro.notation import one_spelling
 
     failures = total = 0
     for name, differences in run_pairs(tests, command, seconds, one_spelling):

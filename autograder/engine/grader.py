@@ -97,6 +97,18 @@ class Grader:
         with closing(Runner(start, seconds, wall_seconds)) as runner:
             yield runner
 
+    @contextmanager
+    def loaded(self, files: Files) -> Iterator[Link]:
+        """The way to a submission's code, once all of its cells but the tests have run."""
+        found = find_notebooks(files, self.master.released)
+        with self.running(self.master.notebooks[next(iter(found))], files) as runner:
+            for name, (_, theirs, _) in found.items():
+                rebuilt = rebuild(theirs, self.master.notebooks[name], self.master.released[name])
+                for cell in rebuilt.notebook["cells"]:
+                    if cell["cell_type"] == "code" and not is_test(cell):
+                        runner.run_cell(cell["source"], test=False)
+            yield self.link(runner)
+
     def link(self, runner: Runner) -> Link:
         return Link(runner.serve, self.suite.assignment.seconds if self.suite else 1, None)
 
@@ -184,10 +196,11 @@ def _score(cell: Cell, unanswered: bool) -> float | None:
 
 
 def _plain(check: CheckResult) -> dict[str, Any]:
-    """What is stored of a check. Of a failure's replay, the last step is enough."""
+    """What is stored of a check. Of a failure's pictures, the last is enough."""
     if check.status is CheckStatus.PASSED:
         return {"id": check.id, "title": check.title, "hidden": check.hidden, "status": "passed"}
-    return vars(check) | {"steps": check.steps[-1:], "printed": ""}
+    calls = [step._replace(actual=None, expected=None) for step in check.steps[:-1]]
+    return vars(check) | {"steps": calls + check.steps[-1:], "printed": ""}
 
 
 def _empty(folder: Path, spare: Path) -> None:
@@ -206,15 +219,17 @@ _lock = threading.Lock()
 _current: list[Grader] = []
 
 
-def grader_for(master: Master) -> Grader:
-    """This process's warm grader, made anew when the assignment changes."""
-    key = (master.name, master.source_digest, master.settings)
-    for grader in _current:
-        if key == (grader.master.name, grader.master.source_digest, grader.master.settings):
-            return grader
-    _discard()
-    _current.append(Grader(master))
-    return _current[0]
+def grader_for(master: Master, seat: int = 0) -> Grader:
+    """This process's warm grader. Students who meet in one game each need a seat of their own."""
+    if _current and _identity(_current[0].master) != _identity(master):
+        _discard()
+    while len(_current) <= seat:
+        _current.append(Grader(master))
+    return _current[seat]
+
+
+def _identity(master: Master) -> object:
+    return master.name, master.source_digest, master.code_digest, master.settings
 
 
 def _discard() -> None:

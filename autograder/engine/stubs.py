@@ -1,11 +1,10 @@
 """Would a question's checks pay for a function that only returns a constant?"""
 
 import ast
-import json
 from collections import Counter
 from contextlib import suppress
 
-from autograder.submissions.cells import is_test
+from autograder.checks import Student
 
 from .grader import grader_for
 from .job import Files, Master
@@ -28,12 +27,7 @@ def paying_constants(master: Master, task: tuple[str, Files]) -> list[str]:
             ast.literal_eval(repr(value))
             answers[repr(value)] += name.rpartition(".")[2] in names
 
-    with grader.running(next(iter(master.notebooks.values())), {}) as runner:
-        for notebook in master.notebooks:
-            for cell in json.loads(model[f"{notebook}.ipynb"])["cells"]:
-                if cell["cell_type"] == "code" and not is_test(cell):
-                    runner.run_cell("".join(cell["source"]), test=False)
-        link = grader.link(runner)
+    with grader.loaded(model) as link:
         link.on_return = note
         grader.suite.run(question, link, {})
         link.on_return = None
@@ -42,7 +36,7 @@ def paying_constants(master: Master, task: tuple[str, Files]) -> list[str]:
         paying = []
         for constant in dict.fromkeys(PLAIN + common):
             stubs = "\n".join(f"{name} = lambda *a, **k: {constant}" for name in provides)
-            runner.run_cell(stubs, test=False)
+            Student(link).run("lambda code: exec(code, vars(__import__('__main__')))", stubs)
             if grader.suite.run(question, link, {}).passed:
                 paying.append(constant)
         return paying

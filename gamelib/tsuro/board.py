@@ -54,9 +54,8 @@ def neighbours(x: int, y: int) -> list[tuple[int, int]]:
     return [(x, y - 1), (x + 1, y), (x, y + 1), (x - 1, y)]
 
 
-# Squares are numbered row by row. Games follow paths all the time, so two tables do the geometry:
-# the spots of each square, and what lies ahead of each spot that faces a square of the board.
-_SPOTS = [{port: Spot(x, y, port) for port in PORTS} for y in range(SIZE) for x in range(SIZE)]
+# Games follow paths all the time, so two tables do the geometry. Squares are numbered row by row.
+# _AHEAD[spot] is the square and port that a spot faces, if that is on the board.
 _AHEAD = {
     (x, y, port): ((y + dy) * SIZE + x + dx, entrance)
     for port, (dx, dy, entrance) in ACROSS.items()
@@ -64,28 +63,22 @@ _AHEAD = {
     for y in range(SIZE)
     if on_board(x + dx, y + dy)
 }
+# _BEYOND[square][port] is that spot, with what lies ahead of it.
+_BEYOND = [
+    {port: (Spot(x, y, port), _AHEAD.get((x, y, port))) for port in PORTS}
+    for y in range(SIZE)
+    for x in range(SIZE)
+]
 
 Squares = tuple[Tile | None, ...]
-
-
-def _route(squares: Sequence[Tile | None], start: tuple[int, int, str]) -> list[Spot]:
-    route, spot = [], start
-    while ahead := _AHEAD.get(spot):
-        square, entrance = ahead
-        if (tile := squares[square]) is None:
-            break
-        spot = _SPOTS[square][EXITS[tile.index][tile.degrees][entrance]]
-        route.append(spot)
-        if spot == start:  # paths never merge, so a loop always comes back to its start
-            break
-    return route
+Avatars = tuple[tuple[str, Spot], ...]
 
 
 class Board(NamedTuple):
     """An immutable board. `Board()` is empty, and each change gives a new one."""
 
     squares: Squares = (None,) * SIZE**2
-    avatars: tuple[tuple[str, Spot], ...] = ()
+    avatars: Avatars = ()
 
     @staticmethod
     def from_state(state: object) -> "Board":
@@ -130,7 +123,13 @@ class Board(NamedTuple):
 
     def route(self, start: tuple[int, int, str]) -> list[Spot]:
         """The spots that a walker from `start` reaches, one for each tile it crosses."""
-        return _route(self.squares, Spot(*start))
+        route, spot = [], Spot(*start)
+        while (ahead := _AHEAD.get(spot)) and (tile := self.squares[ahead[0]]):
+            square, entrance = ahead
+            route.append(spot := _BEYOND[square][tile.exit(entrance)][0])
+            if spot == tuple(start):  # paths never merge, so a loop comes back to its start
+                break
+        return route
 
     def start(self, colour: str, tile: Tile, x: int, y: int, port: str) -> "Board":
         """The board with a first tile laid, and a new avatar on it."""
@@ -144,19 +143,32 @@ class Board(NamedTuple):
 
     def place(self, colour: str, tile: Tile | Sequence[int]) -> "Board":
         """The board after `colour` lays `tile` ahead of itself and everyone has moved."""
+        tile = tile if type(tile) is Tile else Tile(*tile)
         square = _AHEAD[self._standing(colour)][0]
         squares = list(self.squares)
-        squares[square] = tile if type(tile) is Tile else Tile(*tile)
-        avatars = []
-        for avatar in self.avatars:
-            name, spot = avatar
-            if _AHEAD[spot][0] != square:
-                avatars.append(avatar)
-            elif (end := _route(squares, spot)[-1]) == spot:
-                raise InfiniteLoop(f"{name} would go round for ever")
-            elif end in _AHEAD:
-                avatars.append((name, end))
-        return Board(tuple(squares), tuple(avatars))
+        squares[square] = tile
+        return Board(tuple(squares), tuple(self._survivors(square, tile).items()))
+
+    def survivors(self, colour: str, tile: Tile) -> dict[str, Spot]:
+        """Who would be left after `place`, and where. Quicker, since it builds no board."""
+        return self._survivors(_AHEAD[self._standing(colour)][0], tile)
+
+    def _survivors(self, target: int, tile: Tile) -> dict[str, Spot]:
+        squares, survivors = self.squares, {}
+        for colour, spot in self.avatars:
+            square, entrance = start = _AHEAD[spot]
+            under = tile if square == target else None
+            while under:
+                spot, ahead = _BEYOND[square][EXITS[under.index][under.degrees][entrance]]
+                if ahead is None:
+                    break  # it has left the board
+                if ahead is start:
+                    raise InfiniteLoop(f"{colour} would go round for ever")
+                square, entrance = ahead
+                under = tile if square == target else squares[square]
+            else:
+                survivors[colour] = spot
+        return survivors
 
     def without(self, colour: str) -> "Board":
         return Board(self.squares, tuple(pair for pair in self.avatars if pair[0] != colour))
@@ -171,9 +183,10 @@ class Board(NamedTuple):
         return self
 
     def _standing(self, colour: str) -> Spot:
-        if (spot := self.avatar(colour)) is None:
-            raise InvalidState(f"{colour} is not on the board")
-        return spot
+        for name, spot in self.avatars:
+            if name == colour:
+                return spot
+        raise InvalidState(f"{colour} is not on the board")
 
     def __repr__(self) -> str:
         from gamelib.views.tsuro import as_text

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from .board import Board, InvalidState, Spot, neighbours, on_edge
 from .numbering import COLOURS, DEGREES, PATHS, PORTS, SIZE
-from .tiles import Tile
+from .tiles import ROTATIONS, Tile
 
 
 class Malformed(ValueError):
@@ -105,3 +105,25 @@ def _adrift(squares: set[tuple[int, int]]) -> set[tuple[int, int]]:
         squares = squares - reached
         reached = {near for square in reached for near in neighbours(*square)} & squares
     return squares
+
+
+def one_spelling(value: object) -> object:
+    """A JSON value in which each place or action spells its tile in the one way."""
+
+    def least(pat: object) -> object:
+        try:
+            tile = read_tile(pat)
+        except Malformed:
+            return pat
+        return next(list(other) for other in ROTATIONS[tile.index] if other == tile)
+
+    match value:
+        case [[_, _] as pat, int(), int()] | [[_, _] as pat, str(), str(), int(), int()]:
+            return [least(pat), *value[1:]]
+        case [str(colour), [_, _] as pat] if colour in COLOURS:
+            return [colour, least(pat)]
+        case list():
+            return [one_spelling(item) for item in value]
+        case dict():
+            return {key: one_spelling(item) for key, item in value.items()}
+    return value

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple, Protocol
 
 from .actions import FirstTile, Turn
-from .board import Board, InfiniteLoop, neighbours, on_board
+from .board import Board, Spot, neighbours, on_board
 from .numbering import PORTS, SIZE
-from .rules import Hand, legal_turns, options, refusal
-from .tiles import TILES
+from .rules import Hand, Outcome, legal_turns, options, outcome, refusal
+from .tiles import ROTATIONS, TILES
 
 
 class Strategy(Protocol):
@@ -66,9 +66,11 @@ def first_offered(board: Board, colour: str, hand: Hand) -> Turn:
 
 
 def first_legal(board: Board, colour: str, hand: Hand) -> Turn:
-    for tile in options(hand):
-        if not refusal(board, turn := Turn(colour, tile), hand):
-            return turn
+    """The first safe option. If there is none, the very first is as legal as any other."""
+    for index in hand:
+        for tile in ROTATIONS[index]:
+            if outcome(board, colour, tile) is Outcome.SAFE:
+                return Turn(colour, tile)
     return first_offered(board, colour, hand)
 
 
@@ -76,31 +78,35 @@ def first_legal_swapped(board: Board, colour: str, hand: Hand) -> Turn:
     return first_legal(board, colour, hand[::-1])
 
 
-def _room(board: Board, colour: str, enough: int = 30) -> float:
-    """How well placed an avatar is: the empty squares it can reach, counting near ones more."""
-    if (spot := board.avatar(colour)) is None:
-        return 0
-    seen = {spot.across()[:2]}
-    frontier, room, weight = set(seen), 1.0, 1.0
-    while frontier and len(seen) < enough:
-        around = {near for square in frontier for near in neighbours(*square)} - seen
-        frontier = {near for near in around if on_board(*near) and not board.tile_at(*near)}
-        seen |= frontier
-        weight *= 0.7
-        room += weight * len(frontier)
-    return room
+def _room(board: Board, ahead: Spot) -> int:
+    """How many empty squares can be reached from the one ahead."""
+    seen, frontier = {ahead[:2]}, [ahead[:2]]
+    while frontier:
+        for near in neighbours(*frontier.pop()):
+            if near not in seen and on_board(*near) and not board.tile_at(*near):
+                seen.add(near)
+                frontier.append(near)
+    return len(seen)
 
 
-def most_room(board: Board, colour: str, hand: Hand) -> Turn:
-    """Look one move ahead, for the most room of our own and the least for the others."""
+def _ways_on(board: Board, ahead: Spot) -> int:
+    """How many ports of the square ahead lead to another empty square."""
+    exits = (Spot(ahead.x, ahead.y, port) for port in PORTS if port != ahead.port)
+    ends = ([spot, *board.route(spot)][-1].across() for spot in exits)
+    return sum(on_board(end.x, end.y) and end[:2] != ahead[:2] for end in ends)
+
+
+def best_prospects(board: Board, colour: str, hand: Hand) -> Turn:
+    """Try each legal turn, and prefer ways on, room, fewer rivals, and none on our square."""
 
     def worth(turn: Turn) -> float:
-        try:
-            after = board.place(colour, turn.tile)
-        except InfiniteLoop:
-            return 0
-        rivals = sum(_room(after, other) for other in after.colours if other != colour)
-        return _room(after, colour) - rivals / 2
+        if outcome(board, colour, turn.tile) is not Outcome.SAFE:
+            return 0  # it is legal, so every option is as bad
+        after = board.place(colour, turn.tile)
+        facing = {name: spot.across() for name, spot in after.avatars}
+        ahead = facing.pop(colour)
+        sharing = sum(spot[:2] == ahead[:2] for spot in facing.values())
+        return _ways_on(after, ahead) + _room(after, ahead) / 5 - 4 * len(facing) - 3 * sharing
 
     fallback = first_offered(board, colour, hand)
     return max(legal_turns(board, colour, hand), key=worth, default=fallback)
@@ -113,7 +119,7 @@ def start_far_away(board: Board, colour: str, hand: Hand) -> FirstTile:
 first_s: Strategy = Choices(start_clockwise, first_offered, built_in=True)
 second_s: Strategy = Choices(start_clockwise, first_legal, built_in=True)
 third_s: Strategy = Choices(start_anticlockwise, first_legal_swapped, built_in=True)
-look_ahead: Strategy = Choices(start_far_away, most_room, built_in=True)
+look_ahead: Strategy = Choices(start_far_away, best_prospects, built_in=True)
 
 
 def random_player(seed: int = 0) -> Strategy:

@@ -29,8 +29,8 @@ def deck(seed: int | None = None) -> Iterator[int]:
     from random import Random
 
     chance = Random(seed)
-    while True:
-        yield from chance.sample(indexes, len(indexes))
+    while True:  # of Random's methods, only random() is the same in every version of Python
+        yield from sorted(indexes, key=lambda _: chance.random())
 
 
 class Table:
@@ -56,15 +56,16 @@ class Table:
         if action.colour != self.colour or isinstance(action, FirstTile) != self.starting:
             wanted = "first tile" if self.starting else "turn"
             return self.expel(f"it was asked for {self.colour}'s {wanted}", action)
-        if refused := refusal(self.board, action, self.hand, self.variant):
-            return self.expel(str(refused), action)
-        if isinstance(action, FirstTile):
-            self.board = self.board.start(*action)
-        else:
+        after = None
+        if isinstance(action, Turn):
             try:
-                self.board = self.board.place(self.colour, action.tile)
+                after = self.board.place(*action)
             except InfiniteLoop:
-                self.board = self.board.without(self.colour)
+                after = self.board.without(self.colour)  # and no tile is laid
+        plainly_legal = after and after.avatar(self.colour) and action.tile.index in self.hand
+        if not plainly_legal and (refused := refusal(self.board, action, self.hand, self.variant)):
+            return self.expel(str(refused), action)
+        self.board = after or self.board.start(*action)
         self.events.append(Event(self.colour, self.hand, action))
         return self._call_next()
 
@@ -108,14 +109,26 @@ def require_distinct(names: Iterable[str]) -> None:
 
 def ask(table: Table, strategy: Strategy, deadline: float) -> None:
     """Have the strategy make the next move. All that it is shown is immutable."""
-    question = "first_tile" if table.starting else "turn"
-    view = table.board, table.colour, table.hand
     if type(strategy) is Choices and strategy.built_in:
-        return table.play(getattr(strategy, question)(*view))
+        table.play(_choice(table, strategy))
+    else:
+        _ask_warily(table, strategy, deadline)
+
+
+def _choice(table: Table, strategy: Strategy) -> Action:
+    if table.starting:
+        return strategy.first_tile(table.board, table.colour, table.hand)
+    return strategy.turn(table.board, table.colour, table.hand)
+
+
+def _ask_warily(table: Table, strategy: Strategy, deadline: float) -> None:
     from gamelib.guard import attempt, describe
 
-    answer = attempt(lambda: _checked(getattr(strategy, question)(*view)), deadline)
-    return table.expel(describe(answer.error)) if answer.error else table.play(answer.value)
+    action, error, _ = attempt(lambda: _checked(_choice(table, strategy)), deadline)
+    if error:
+        table.expel(describe(error))
+    else:
+        table.play(action)
 
 
 def _checked(answer: object) -> Action:

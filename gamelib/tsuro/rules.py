@@ -50,7 +50,7 @@ def options(hand: Hand) -> list[Tile]:
 
 def outcome(board: Board, colour: str, tile: Tile) -> Outcome:
     try:
-        return Outcome.SAFE if board.place(colour, tile).avatar(colour) else Outcome.SUICIDE
+        return Outcome.SAFE if colour in board.survivors(colour, tile) else Outcome.SUICIDE
     except InfiniteLoop:
         return Outcome.LOOP
 

@@ -1,0 +1,233 @@
+"""The public checks. Each asks twice, so that no fixed answer can pass."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from gamelib.tsuro.actions import FirstTile, Turn, read_action
+from gamelib.tsuro.board import Board
+from gamelib.tsuro.notation import Malformed
+from gamelib.tsuro.rules import legal_turns, refusal
+
+question, cases = pytest.mark.question, pytest.mark.parametrize
+
+GAMES = json.loads((Path(__file__).parent / "games.json").read_text())
+PAIR = [[[33, 90], "red", "G", 2, 0], [[33, 0], "blue", "C", 0, 0]]
+CORNER = [[[18, 0], "red", "D", 8, 9], [[32, 90], "black", "A", 7, 9]]
+DOOMED = [[[24, 0], "red", "C", 1, 1], [[8, 180], "green", "B", 0, 1]]
+MIXED = [[[33, 90], "red", "E", 0, 8], [[7, 90], "green", "D", 1, 9]]
+TOP = [[[0, 0], x, 0] for x in (2, 5, 8)]
+RIGHT = [[[0, 0], 9, y] for y in (2, 5, 8)]
+BOTTOM = [[[0, 0], x, 9] for x in (7, 4, 1)]
+
+
+def action_of(answer):
+    """The student's action as one of ours, or whatever else was returned."""
+    try:
+        match answer:
+            case (colour, tile):
+                return read_action([colour, tile])
+            case (colour, tile, x, y, port):
+                return read_action([tile, colour, port, x, y])
+    except Malformed:
+        pass
+    return answer
+
+
+def scene(state, action):
+    spot = Board.from_state(state).avatar(action.colour) if isinstance(action, Turn) else None
+    pending = action.to_json() if isinstance(action, FirstTile) else None
+    pending = [action.tile, *spot.across()[:2]] if spot else pending
+    caption = str(action.to_json()) if pending else repr(action)
+    return {"state": state, "zoom": True, "pending": pending, "caption": caption}
+
+
+def choose(student, name, state, colour, hand):
+    student.start({"state": state, "zoom": True})
+    action = action_of(student[name](Board.from_state(state), colour, hand))
+    student.show(scene(state, action))
+    return action
+
+
+def expect_action(student, state, action, expected):
+    expected = expected and read_action(expected)
+    student.show(scene(state, action), scene(state, expected))
+    assert action == expected
+
+
+def expect_choice(student, name, state, hand, expected):
+    colour = read_action(expected).colour
+    expect_action(student, state, choose(student, name, state, colour, hand), expected)
+
+
+def expect_asking(student, state, colour, hand, move, accepted):
+    student.start({"state": state, "zoom": True})
+    game = scripted_game(student, [[move]], [])
+    answer = student.ask(game.players[0], Board.from_state(state), colour, hand)
+    expect_action(student, state, action_of(answer), move if accepted else None)
+    asked = [entry[0] for entry in game.log]
+    assert asked == ["first_tile" if len(hand) == 3 else "turn"], "What the player was asked for:"
+
+
+def scripted_game(student, scripts, tiles):
+    return student.run("lambda *a: __import__('game_table').ScriptedGame(*a)", scripts, tiles)
+
+
+def expect_game(student, scripts, asked, ranks, cheaters):
+    student.start({"state": [], "zoom": True})
+    game = scripted_game(student, scripts, [index for _, hand, _ in asked for index in hand])
+    their_ranks, their_cheaters = student.referee(game.players, game.tiles)
+    seen = [
+        [colour, hand, len({tuple(p[-2:]) for p in state})] for _, colour, hand, state in game.log
+    ]
+    for number, (theirs, ours) in enumerate(zip([*seen, None], [*asked, None], strict=False)):
+        if theirs != ours:
+            state = game.log[min(number, len(seen) - 1)][3] if seen else []
+            student.show(
+                {"state": state, "zoom": True, "caption": str(theirs)}, {"caption": str(ours)}
+            )
+        assert theirs == ours, f"Request {number + 1}, as [colour, hand, tiles on the board]:"
+    actual = {"ranks": [sorted(r) for r in their_ranks], "cheaters": sorted(their_cheaters)}
+    expected = {"ranks": [sorted(r) for r in ranks], "cheaters": sorted(cheaters)}
+    last = {"state": game.log[-1][3], "zoom": True, "caption": str(actual["ranks"])}
+    student.show(last, {"caption": str(expected["ranks"])})
+    assert actual == expected
+
+
+# 1. The first strategy
+
+
+@question("first_s")
+@cases(
+    ("where", "state", "start"),
+    [
+        ("past other tiles", PAIR, [[9, 0], "white", "C", 4, 0]),
+        ("into the corner", [*TOP[:2], [[0, 0], 7, 0]], [[9, 0], "white", "E", 9, 0]),
+        ("down the right", TOP, [[9, 0], "white", "A", 9, 1]),
+        ("back along the bottom", TOP + RIGHT, [[9, 0], "white", "A", 8, 9]),
+        ("up the left", TOP + RIGHT + BOTTOM, [[9, 0], "white", "A", 0, 8]),
+    ],
+)
+def test_first_start(student, where, state, start):
+    """first_start looks {where}.
+
+    List the 36 edge squares in order, try each port on each, and let refusal judge.
+    """
+    expect_choice(student, "first_start", [], [0, 1, 2], [[2, 0], "red", "C", 1, 0])
+    expect_choice(student, "first_start", state, [7, 8, 9], start)
+
+
+@question("first_s")
+def test_first_s(student):
+    """first_s plays its first tile unrotated, even when that is illegal."""
+    expect_choice(student, "first_s", PAIR, [6, 32], ["red", [6, 0]])
+    expect_choice(student, "first_s", CORNER, [13, 4], ["red", [13, 0]])
+
+
+# 2. The second strategy
+
+
+@question("second_s")
+@cases(
+    ("what", "state", "hand", "turn"),
+    [
+        ("rotates the first tile before it tries the second", CORNER, [13, 0], ["red", [13, 270]]),
+        ("goes on to the second tile", CORNER, [4, 13], ["red", [13, 270]]),
+        ("avoids loops as well as suicides", PAIR, [32, 6], ["red", [6, 0]]),
+        ("takes a forced suicide", DOOMED, [8, 7], ["green", [8, 0]]),
+        ("plays the first tile when nothing is legal", MIXED, [16, 29], ["red", [16, 0]]),
+    ],
+)
+def test_second_s(student, what, state, hand, turn):
+    """second_s {what}.
+
+    The outer loop is over the tiles, and the inner one over the rotations.
+    """
+    expect_choice(student, "second_s", state, hand, turn)
+    expect_choice(student, "second_s", PAIR, [6, 32], ["blue", [6, 0]])
+
+
+# 3. Asking a stranger
+
+GOOD_START = [[5, 0], "white", "H", 9, 4]
+
+
+@question("ask")
+@cases(
+    ("what", "move"),
+    [
+        ("an illegal turn", ["red", [32, 0]]),
+        ("a tile that was not dealt", ["red", [0, 90]]),
+        ("a turn for another colour", ["blue", [6, 0]]),
+        ("an error", "raise"),
+        ("a player that never answers", "hang"),
+        ("None", "nothing"),
+        ("a string", "text"),
+        ("a Turn whose tile is not a tile", "bad tile"),
+    ],
+)
+def test_bad_turns(student, what, move):
+    """ask accepts a legal turn, but not {what}.
+
+    Put the call and all your tests of its answer inside one try.
+    """
+    expect_asking(student, PAIR, "red", [32, 6], ["red", [6, 90]], True)
+    expect_asking(student, PAIR, "red", [32, 6], move, False)
+
+
+@question("ask")
+@cases(
+    ("what", "move"),
+    [
+        ("an illegal one", [[5, 0], "white", "H", 5, 4]),
+        ("one for another colour", [[5, 0], "green", "H", 9, 4]),
+    ],
+)
+def test_bad_starts(student, what, move):
+    """ask accepts a legal first tile, but not {what}."""
+    expect_asking(student, PAIR, "white", [3, 4, 5], GOOD_START, True)
+    expect_asking(student, PAIR, "white", [3, 4, 5], move, False)
+
+
+# 4. The referee
+
+
+@question("referee")
+@cases("what", GAMES)
+def test_game(student, what):
+    """{what}.
+
+    These players follow scripts. The check compares each request you make, and then the result.
+    """
+    expect_game(student, **GAMES[what])
+
+
+# 5. A strategy of your own
+
+
+@question("strategy")
+def test_my_start(student):
+    """my_start is legal, on empty and crowded boards."""
+    for state in ([], PAIR, TOP + RIGHT + BOTTOM):
+        hand = [len(state), 20 + len(state), 30]
+        action = choose(student, "my_start", state, "white", hand)
+        if not isinstance(action, FirstTile) or action.colour != "white":
+            pytest.fail("That is not a FirstTile for white.")
+        if refused := refusal(Board.from_state(state), action, hand):
+            pytest.fail(f"That is illegal: {refused}.")
+
+
+@question("strategy")
+def test_my_turn(student):
+    """my_turn is legal whenever it can be, and always gives a Turn.
+
+    legal_turns can be empty, and place can raise InfiniteLoop.
+    """
+    hands = [(PAIR, "red", [32, 6]), (CORNER, "red", [4, 13]), (DOOMED, "green", [8, 7])]
+    for state, colour, hand in [*hands, (MIXED, "red", [16, 29])]:
+        action = choose(student, "my_turn", state, colour, hand)
+        if not isinstance(action, Turn):
+            pytest.fail("That is not a Turn.")
+        if legal := legal_turns(Board.from_state(state), colour, hand):
+            assert action in legal
