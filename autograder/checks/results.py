@@ -35,6 +35,27 @@ class CheckResult:
     lines: list[str] = field(default_factory=list)  # of the student's own traceback
     steps: list[Step] = field(default_factory=list)
 
+    def to_json(self) -> dict[str, Any]:
+        """What is stored of a check. Of a failure's pictures, the last is enough."""
+        if self.status is Status.PASSED:
+            return {"id": self.id, "title": self.title, "hidden": self.hidden, "status": "passed"}
+        calls = [step._replace(actual=None, expected=None) for step in self.steps[:-1]]
+        return vars(self) | {"steps": calls + self.steps[-1:], "printed": ""}
+
+    @staticmethod
+    def from_json(stored: dict[str, Any]) -> "CheckResult":
+        check = CheckResult(**stored)
+        check.status = Status(check.status)
+        check.steps = [Step(*_with_tuples(step)) for step in check.steps]
+        return check
+
+
+def _with_tuples(value: Any) -> Any:
+    """JSON has turned a scene's tuples into lists, which cannot go in a set."""
+    if isinstance(value, dict):
+        return {key: _with_tuples(item) for key, item in value.items()}
+    return tuple(map(_with_tuples, value)) if isinstance(value, list) else value
+
 
 @dataclass
 class QuestionResult:

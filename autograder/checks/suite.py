@@ -105,7 +105,7 @@ class Suite:
         options = ["-c", os.devnull, f"--rootdir={folder}", f"--confcutdir={folder}", "-s", "-qq"]
         options += ["--disable-plugin-autoload", "--import-mode=append"]
         options += [f"-pno:{name}" for name in _UNUSED_PLUGINS.split()]
-        with _importing_from(self.assignment), redirect_stdout(io.StringIO()):
+        with importing_from(self.assignment), redirect_stdout(io.StringIO()):
             config = _prepareconfig([*options, *map(str, files)], [self._runner])
             config.addinivalue_line("markers", MARKER)
             config._do_configure()
@@ -222,7 +222,7 @@ def _title_and_hint(item: pytest.Function) -> tuple[str, str]:
 
 
 @contextmanager
-def _importing_from(assignment: Assignment) -> Iterator[None]:
+def importing_from(assignment: Assignment) -> Iterator[None]:
     """Import the suites afresh, unaffected by this process, and leave nothing of them behind."""
     folders = [assignment.folder, assignment.folder / HIDDEN]
     names = [path.stem for folder in folders for path in folder.glob("*.py")]

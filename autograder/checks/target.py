@@ -114,7 +114,7 @@ class Target:
 
 def _simple_fields(value: Any) -> dict[str, int]:
     """An object's whole-number attributes. Sent with each answer, they save most of the trips."""
-    kind = type(value)
+    kind: Any = type(value)
     if kind.__getattribute__ is not object.__getattribute__:
         return {}
     return {

@@ -44,16 +44,16 @@ def proven_master(course: "Course", name: str, thorough: bool, unproven: bool = 
     from itertools import chain
 
     from autograder.course.answers import Answers
-    from autograder.course.grading import pool_for
     from autograder.course.master import load_master, source_files, supply_kit, with_engine
     from autograder.course.proofs import Proof, basic_proofs, leak_proof, suite_proofs
+    from autograder.engine.pools import LocalPool
 
     if course.has_suites(name):
         with course.lock():
             supply_kit(course.source(name))
     master, _ = with_engine(load_master(course, name), None)
     source, failed = source_files(course, name), False
-    with pool_for(master) as pool:
+    with LocalPool(master) as pool:
         proofs: chain[Proof] = chain(
             () if unproven else basic_proofs(master, source, pool),
             [leak_proof(master, source)],

@@ -165,7 +165,7 @@ def export(
 @group.command()
 @click.argument("name")
 @output_option("reports/NAME.html")
-@click.option("--anonymous", is_flag=True, help="Leave out names, ids and students' own text.")
+@click.option("--anonymous", is_flag=True, help="Leave out students' names and ids.")
 def report(name: str, output: Path | None, anonymous: bool) -> None:
     """Write one page on the class: the marks, shared mistakes, and who needs attention.
 

@@ -3,7 +3,6 @@
 import json
 import shutil
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
@@ -14,11 +13,11 @@ from autograder.checks.assignment import Assignment, KitError
 from autograder.engine.feedback import panels
 from autograder.engine.grader import beside_notebooks
 from autograder.engine.job import Files, Job, Master, Result, Status, digest
-from autograder.engine.pools import DaskPool, LocalPool
+from autograder.engine.pools import DaskPool, LocalPool, cores
 
 from .course import Course, replace_folder, save
 from .gradebook import Book, Entry, Sheet
-from .master import source_files
+from .master import load_master, source_files
 from .pages import page
 from .proofs import shortfall
 from .registry import register
@@ -44,19 +43,6 @@ class Progress:
 class Outcome:
     graded: list[str] = field(default_factory=list)  # in this run
     entries: dict[str, Entry] = field(default_factory=dict)  # for everyone asked for
-
-
-@contextmanager
-def pool_for(
-    master: Master, workers: int | None = None, scheduler: str | None = None
-) -> Iterator[LocalPool | DaskPool]:
-    pool = DaskPool(master, scheduler) if scheduler else LocalPool(master, workers)
-    finished = False
-    try:
-        yield pool
-        finished = True
-    finally:
-        pool.close(finished)
 
 
 def announce_protections(protections: dict[str, bool], required: bool, progress: Progress) -> None:
@@ -99,13 +85,22 @@ def grade_class(
         asked = list(dict.fromkeys(students or everyone))
         todo = [student for student in asked if force or not writer.refresh(student)]
         if todo:
-            with pool_for(master, min(workers, len(todo)) if workers else None, scheduler) as pool:
+            workers = min(workers or cores(), len(todo))
+            with DaskPool(master, scheduler) if scheduler else LocalPool(master, workers) as pool:
                 _try_the_model(course, master, pool, require_confinement, progress)
                 progress.begin(len(todo))
                 for result in pool.grade(writer.jobs(todo)):
                     writer.store(result)
                     progress.advance()
         return Outcome(todo, {student: writer.entries[student] for student in asked})
+
+
+def refresh_feedback(course: Course, name: str, students: Sequence[str]) -> set[str]:
+    """Put manual marks and comments into feedback. Return those whose feedback cannot be."""
+    master = load_master(course, name)
+    with course.lock(), course.gradebook() as gradebook:
+        writer = Writer(course, master, Book(course, gradebook, name))
+        return {student for student in students if not writer.refresh(student, any_grader=True)}
 
 
 def _try_the_model(
@@ -152,7 +147,7 @@ class Writer:
             else:
                 yield Job(student, files, tuple(notes))
 
-    def refresh(self, student: str) -> bool:
+    def refresh(self, student: str, any_grader: bool = False) -> bool:
         """Bring feedback up to date with manual marks. False if the student must be graded."""
         entry = self.entries.get(student)
         if not (entry and entry.status.has_marks):
@@ -164,7 +159,8 @@ class Writer:
         notebooks = {
             p.stem: p.read_bytes() for p in self._folder("autograded", student).glob("*.ipynb")
         }
-        now = (digest(files), self.master.source_digest, self._grader, digest(notebooks))
+        grader = entry.grader if any_grader else self._grader
+        now = (digest(files), self.master.source_digest, grader, digest(notebooks))
         sheets = self.book.sheets(student)
         if now != (entry.files, entry.source, entry.grader, entry.notebooks) or not sheets:
             return False

@@ -16,8 +16,6 @@ from typing import Any
 from autograder.checks.assignment import Assignment
 from autograder.checks.examiner import Examiner
 from autograder.checks.handle import Link
-from autograder.checks.results import CheckResult
-from autograder.checks.results import Status as CheckStatus
 from autograder.checks.suite import Suite
 from autograder.submissions.cells import Cell, grade_id, has_points, is_answer, is_test, marking
 from autograder.submissions.reading import Found, Unreadable, find_notebooks, is_notebook
@@ -86,7 +84,7 @@ class Grader:
         result.notes += [prefix + repair for repair in found.repairs + repairs]
         result.notebooks[name] = self._marked(name, notebook)
         for question in examiner.results.values() if examiner else ():
-            result.checks[question.name] = [_plain(check) for check in question.checks]
+            result.checks[question.name] = [check.to_json() for check in question.checks]
 
     @contextmanager
     def running(self, master: Notebook, files: Files) -> Iterator[Runner]:
@@ -193,14 +191,6 @@ def _score(cell: Cell, unanswered: bool) -> float | None:
                 raise RuntimeError(f"cell {grade_id(cell)} gave {value:g} of {points:g} points")
             return value if value >= 0 else points
     return points
-
-
-def _plain(check: CheckResult) -> dict[str, Any]:
-    """What is stored of a check. Of a failure's pictures, the last is enough."""
-    if check.status is CheckStatus.PASSED:
-        return {"id": check.id, "title": check.title, "hidden": check.hidden, "status": "passed"}
-    calls = [step._replace(actual=None, expected=None) for step in check.steps[:-1]]
-    return vars(check) | {"steps": calls + check.steps[-1:], "printed": ""}
 
 
 def _empty(folder: Path, spare: Path) -> None:

@@ -4,11 +4,12 @@ import multiprocessing
 import os
 import signal
 import threading
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
 from itertools import islice
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 from autograder.checks.assignment import KitError
 
@@ -69,6 +70,18 @@ class LocalPool:
             self._executor = self._new_executor()
             return self._executor.submit(_with_master, function, job)
 
+    def map(self, function: Callable[[Master, J], R], jobs: Iterable[J]) -> Iterator[R]:
+        """Results in the order of the jobs, with only a few read ahead."""
+        running: deque[Future[R]] = deque()
+        try:
+            for job in jobs:
+                running.append(self.submit(function, job))
+                if len(running) > 3 * self.workers:
+                    yield running.popleft().result()
+            yield from (future.result() for future in running)
+        except RuntimeError as error:
+            raise KitError(f"A worker failed: {error}. Run the command again.") from error
+
     def grade(self, jobs: Iterable[Job]) -> Iterator[Result]:
         """Results as they finish. Only a few jobs are read ahead, so memory stays flat."""
         jobs = iter(jobs)
@@ -89,8 +102,11 @@ class LocalPool:
             future = self.submit(grade, job)
             yield _lost(job, error) if (error := future.exception()) else future.result()
 
-    def close(self, finished: bool = True) -> None:
-        if not finished:
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, error: object, *details: object) -> None:
+        if error:
             for process in list((self._executor._processes or {}).values()):
                 process.kill()
         self._executor.shutdown(cancel_futures=True)
@@ -138,5 +154,8 @@ class DaskPool:
                 result = _lost(job, error)
             yield result
 
-    def close(self, finished: bool = True) -> None:
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *details: object) -> None:
         self._client.close()

@@ -1,0 +1,91 @@
+"""Canvas: `name[_LATE]_user_attachment_file`, and the gradebook's CSV."""
+
+import re
+from collections import Counter
+
+from .sheets import Sheet, read_number, squashed
+from .system import Column, Piece, Rows, System, first_match, headed, narrowed, require, tails
+
+_IDS = re.compile(r"(?:^|(?<=_))(?=(\d+|anon_[A-Za-z0-9]+)_(\d+)_(.+))")
+_ENTRY = re.compile(r"[^/]*_(\d+|anon_\w+)_(text|link)\.html")
+_IDENTITY = ["Student", "LastName", "FirstName", "ID", "SIS User ID", "SIS Login ID"]
+_IDENTITY += ["Integration ID", "Root Account", "Section"]
+
+
+def _readings(path: str) -> list[Piece]:
+    """Names and files may hold digits and underscores too, so there can be more than one."""
+    for tail in tails(path):
+        pieces = []
+        for match in _IDS.finditer(tail):
+            before, (user, attachment, file) = tail[: match.start()], match.groups()
+            if (
+                "/" not in before
+                and (before or user.startswith("anon"))
+                and not before.endswith("anon_")
+            ):
+                name = re.sub(r"(?i)(^|_)late_$|_$", "", before)
+                late = before[len(name) :].strip("_") != ""
+                handle = f"{before}{user}_{attachment}"
+                pieces.append(
+                    Piece(path, user, name, file, handle, order=int(attachment), late=late)
+                )
+        if pieces:
+            return pieces
+    return []
+
+
+def _shape(piece: Piece) -> tuple[int, int]:
+    return len(piece.key), len(str(piece.order))
+
+
+def read(files: dict[str, bytes]) -> dict[str, Piece | str | None]:
+    readings = {path: _readings(path) for path in files}
+    usual = Counter(_shape(found[0]) for found in readings.values() if len(found) == 1)
+    pieces: dict[str, Piece | str | None] = {}
+    for path, found in readings.items():
+        likely = found if len(found) == 1 else [piece for piece in found if usual[_shape(piece)]]
+        if len(likely) == 1:
+            pieces[path] = likely[0]
+        elif found:
+            pieces[path] = f"its user id could be {' or '.join(p.key for p in found)}; rename it"
+        elif first_match(_ENTRY, path):
+            pieces[path] = "it is a text or link entry, not a file"
+    return _grouped(pieces)
+
+
+def _grouped(pieces: dict[str, Piece | str | None]) -> dict[str, Piece | str | None]:
+    """A student's files are one attempt, but for any that a later `name-1` has replaced."""
+
+    def original(piece: Piece) -> tuple[str, str]:
+        return piece.key, re.sub(r"-(\d+|[0-9a-f-]{36})(?=\.\w+(/|$))", "", piece.file, count=1)
+
+    placed = sorted((p for p in pieces.values() if isinstance(p, Piece)), key=lambda p: p.order)
+    newest, latest = {original(p): p.order for p in placed}, {p.key: p.order for p in placed}
+    current = [piece for piece in placed if piece.order == newest[original(piece)]]
+    return pieces | {piece.path: piece._replace(order=latest[piece.key]) for piece in current}
+
+
+def _points_row(sheet: Sheet) -> list[str] | None:
+    return next((row for row in sheet.rows.values() if squashed(row[0]) == "pointspossible"), None)
+
+
+def columns(sheet: Sheet) -> list[Column]:
+    require(sheet, "Canvas", "ID", "Section")
+    points = _points_row(sheet) or [""] * len(sheet.header)
+    found = ((i, re.fullmatch(r"(.*) \(\d+\)", heading)) for i, heading in enumerate(sheet.header))
+    return [Column(i, match[1], read_number(points[i])) for i, match in found if match]
+
+
+def fill(sheet: Sheet, column: int, marks: dict[int, str]) -> Rows:
+    keep = headed(sheet, *_IDENTITY)
+    header, *rows = narrowed(sheet, keep, column, marks)
+    if points := _points_row(sheet):
+        rows.insert(
+            0, ["    Points Possible", *[""] * (len(keep) - 1), points[column].replace(",", ".")]
+        )
+    return [header, *rows]
+
+
+SYSTEM = System(
+    "Canvas", ("id", "lms"), read, columns, fill, lambda handle, file: f"{handle}_{file}"
+)

@@ -1,0 +1,199 @@
+"""From the gradebook to a plain CSV, or into the instructor's own grade sheet."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from autograder.checks.assignment import Assignment, KitError
+from autograder.course.course import Course, save
+from autograder.course.grading import refresh_feedback
+from autograder.course.marks import Mark, class_marks
+from autograder.course.release import zipped
+
+from .importing import find_person
+from .records import SYSTEMS, Imports
+from .roster import NoMatch, Person, Roster
+from .sheets import Sheet, as_csv, number, read_number, read_sheet, squashed
+from .system import Column
+
+
+@dataclass
+class Report:
+    given: int = 0
+    left_out: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+    notes: list[str] = field(default_factory=list)
+    feedback: Path | None = None
+
+
+def export_marks(
+    course: Course,
+    name: str,
+    system: str,
+    output: Path,
+    sheet_path: Path | None = None,
+    heading: str | None = None,
+) -> Report:
+    marks, imports, report = class_marks(course, name), Imports(course, name), Report()
+    for mark in marks:
+        if mark.score is None:
+            report.left_out[mark.status].append(mark.student)
+    final = [mark for mark in marks if mark.score is not None]
+    if late := [
+        m.student
+        for m in final
+        if m.student in imports.records and imports.records[m.student].late_flag
+    ]:
+        report.notes.append(
+            f"Marked late by the LMS, with no time, so not penalised here: {', '.join(late)}."
+        )
+    if system == "csv":
+        if sheet_path or heading:
+            raise KitError("--sheet and --column are for an LMS. Say which, as in --to canvas.")
+        save(output, b"\xef\xbb\xbf" + as_csv([Mark._fields, *map(_cells, marks)]))  # for Excel
+        report.given = len(final)
+        return report
+    sheet_path = sheet_path or (imports.sheet if imports.sheet.exists() else None)
+    if sheet_path is None:
+        raise KitError(
+            f"Download the grade sheet from {SYSTEMS[system].title}, and give it as --sheet."
+        )
+    if output.exists() and output.samefile(sheet_path):
+        raise KitError("--output would replace your own sheet. Choose another name.")
+    roster = Roster(read_sheet(sheet_path))
+    titles = (
+        [name, Assignment.load(course.source(name)).title] if course.has_suites(name) else [name]
+    )
+    column = _choose_column(roster.sheet, system, titles, heading)
+    given = _place(final, roster, column, imports, report)
+    filled = {row: text for row, (_, text) in given.items()}
+    save(
+        output,
+        as_csv(SYSTEMS[system].fill(roster.sheet, column.at, filled), system == "blackboard"),
+    )
+    report.given = len(given)
+    _zip_feedback(course, name, system, [s for s, _ in given.values()], imports, output, report)
+    return report
+
+
+def _cells(mark: Mark) -> list[str]:
+    def text(value: object) -> str:
+        if isinstance(value, int | float):
+            return number(value)
+        return "; ".join(value) if isinstance(value, list) else str(value or "")
+
+    return [text(value) for value in mark]
+
+
+def _choose_column(sheet: Sheet, system: str, titles: list[str], heading: str | None) -> Column:
+    columns = SYSTEMS[system].columns(sheet)
+
+    def words(text: str) -> str:
+        return " " + " ".join(map(squashed, re.findall(r"[^\W_]+", text))) + " "
+
+    if heading:
+        fits = [
+            c for c in columns if squashed(heading) in map(squashed, (c.title, sheet.header[c.at]))
+        ]
+    else:
+        fits = [c for c in columns if not c.title or squashed(c.title) in map(squashed, titles)]
+        fits = fits or [c for c in columns if words(titles[0]) in words(c.title)]
+        # A sheet with one column that has no marks yet can only be meant for this.
+        cells = [
+            row[c.at] for c in columns for row in sheet.rows.values() if "Possible" not in row[0]
+        ]
+        if not fits and len(columns) == 1 and all(read_number(cell) is None for cell in cells):
+            fits = columns
+    if len(fits) != 1:
+        known = "; ".join(column.title or "Grade" for column in fits or columns)
+        raise KitError(
+            f"Say which column of {sheet.path} to fill, with --column. It has: {known}."
+            if known
+            else f"{sheet.path} has no column for marks. Make one in the LMS, and export again."
+        )
+    return fits[0]
+
+
+def _person(roster: Roster, student: str, imports: Imports, keys: list[str]) -> Person:
+    record = imports.records.get(student)
+    exact = [
+        person for person in roster.with_id(student) if person.id.casefold() == student.casefold()
+    ]
+    if record and record.system in SYSTEMS:
+        if found := roster.with_id(record.key, SYSTEMS[record.system].roles):
+            exact = found
+        elif student == record.key:  # the system's own number, which is nobody's id in this sheet
+            return find_person(roster, record.system, record.key, record.name, keys)
+    return exact[0] if len(exact) == 1 else find_person(roster, "plain", student, student, keys)
+
+
+def _place(
+    marks: list[Mark], roster: Roster, column: Column, imports: Imports, report: Report
+) -> dict[int, tuple[str, str]]:
+    """For each row of the sheet that gets a mark: whose it is, and what to write."""
+    keys = [record.key for record in imports.records.values() if roster.with_id(record.key)]
+    claims = defaultdict(list)
+    for mark in marks:
+        try:
+            claims[_person(roster, mark.student, imports, keys).row].append(mark)
+        except NoMatch:
+            report.left_out["no one row of the sheet is theirs"].append(mark.student)
+    ours = marks[0].max_score if marks else 0
+    scale = column.most / ours if column.most and ours else 1
+    report.notes += (
+        [f"The column is out of {column.most:g}, so marks were scaled from {ours:g}."]
+        if scale != 1
+        else []
+    )
+    given, replaced, above = {}, [], []
+    for row, (mark, *rivals) in claims.items():
+        old, new = roster.sheet.rows[row][column.at], (mark.score or 0) * scale
+        if rivals:
+            report.left_out["they fit the same row"] += [m.student for m in [mark, *rivals]]
+        elif squashed(old) in ("ex", "excused", "exempt", "na"):
+            report.left_out[f"the sheet says {old}"].append(mark.student)
+        else:
+            given[row] = mark.student, number(new)
+            replaced += [mark.student] * (read_number(old) not in (None, round(new, 2)))
+            above += [mark.student] * (round(new, 2) > (column.most or ours))
+    if replaced:
+        report.notes.append(f"This replaces other marks in the sheet for: {', '.join(replaced)}.")
+    if above:
+        report.notes.append(
+            f"Above the maximum, which the LMS may skip or cap: {', '.join(above)}."
+        )
+    return given
+
+
+def _zip_feedback(
+    course: Course,
+    name: str,
+    system: str,
+    students: list[str],
+    imports: Imports,
+    output: Path,
+    report: Report,
+) -> None:
+    naming = SYSTEMS[system].feedback_name
+    if naming is None or not students:
+        return
+    stale = refresh_feedback(course, name, students)
+    files: dict[str, bytes] = {}
+    unsent = []
+    for student in students:
+        record = imports.records.get(student)
+        pages = sorted(course.folder("feedback", name, student).glob("*.html"))
+        if record and record.system == system and pages and student not in stale:
+            files |= {
+                naming(record.handle, f"feedback-{page.name}"): page.read_bytes() for page in pages
+            }
+        else:
+            unsent.append(student)
+    if unsent:
+        report.notes.append(
+            f"No feedback in the zip for: {', '.join(unsent)}. It needs their import from "
+            f"{SYSTEMS[system].title}, and then: autograder grade {name}"
+        )
+    if files:
+        report.feedback = output.with_name(f"{output.stem}-feedback.zip")
+        save(report.feedback, zipped(files))

@@ -1,0 +1,34 @@
+"""A plain folder: for each student, a folder, zip or notebook that bears their id or name."""
+
+import re
+
+from .system import Piece
+
+
+def read(
+    files: dict[str, bytes], assignment: str, notebooks: list[str]
+) -> dict[str, Piece | str | None]:
+    ours = "|".join(map(re.escape, sorted({assignment, *notebooks}, key=len, reverse=True)))
+    paths = {path: path.split("/") for path in files}
+    while _is_wrapped(list(paths.values()), assignment, ours):
+        paths = {path: parts[1:] for path, parts in paths.items()}
+    pieces: dict[str, Piece | str | None] = {}
+    for path, (top, *rest) in paths.items():
+        label = re.sub(r"(?i)( ?\(\d+\))?\.(ipynb|zip)$", "", top)
+        label = re.sub(rf"(?i)^({ours})([-_ ]+|$)|[-_ ]+({ours})$", "", label)
+        if not rest and not top.lower().endswith((".ipynb", ".zip")):
+            pieces[path] = "it is not a notebook, and is in no student's folder"
+        elif not label:
+            pieces[path] = "its name does not say whose it is"
+        else:
+            inside = rest[1:] if len(rest) > 1 and rest[0] == assignment else rest
+            pieces[path] = Piece(path, label, label, "/".join(inside or [top]))
+    return pieces
+
+
+def _is_wrapped(paths: list[list[str]], assignment: str, ours: str) -> bool:
+    """Whether everything is in one folder that is not simply one student's."""
+    if len({parts[0] for parts in paths}) != 1 or any(len(parts) < 2 for parts in paths):
+        return False
+    own = re.compile(rf"(?i)({ours})( ?\(\d+\))?\.ipynb")
+    return not any(parts[1] == assignment or own.fullmatch(parts[1]) for parts in paths)

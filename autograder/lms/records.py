@@ -1,0 +1,62 @@
+"""What is remembered of an assignment's imports, for the next one and for the way back."""
+
+import json
+from pathlib import Path
+from typing import NamedTuple
+
+from autograder.checks.assignment import KitError
+from autograder.course.course import Course, save
+
+from . import blackboard, brightspace, canvas, moodle
+
+FORMAT = 1
+
+# In the order in which they are tried: a Canvas name is the easiest to match by chance.
+SYSTEMS = {
+    "moodle": moodle.SYSTEM,
+    "blackboard": blackboard.SYSTEM,
+    "brightspace": brightspace.SYSTEM,
+    "canvas": canvas.SYSTEM,
+}
+
+
+class Record(NamedTuple):
+    """The attempt that counts for one student."""
+
+    system: str
+    key: str
+    name: str
+    handle: str
+    order: float
+    late_flag: bool  # the system says that it was late, but not by how much
+    digest: str
+
+
+class Imports:
+    def __init__(self, course: Course, name: str) -> None:
+        self.folder = course.root / "imports" / name
+        self._file = self.folder / "imported.json"
+        self.records: dict[str, Record] = {}
+        if not self._file.exists():
+            return
+        try:
+            stored = json.loads(self._file.read_bytes())
+            if stored["format"] != FORMAT:
+                raise KitError(f"{self._file} was written by a newer kit. Upgrade this one.")
+            self.records = {s: Record(**fields) for s, fields in stored["students"].items()}
+        except (ValueError, LookupError, TypeError, AttributeError):
+            raise KitError(f"{self._file} is damaged. Delete it, and import again.") from None
+
+    @property
+    def sheet(self) -> Path:
+        """A copy of the last roster given."""
+        return self.folder / "roster"
+
+    def earlier(self, student: str, digest: str) -> Path:
+        return self.folder / "earlier" / student / digest[:12]
+
+    def save(self) -> None:
+        students = {student: record._asdict() for student, record in sorted(self.records.items())}
+        text = json.dumps({"format": FORMAT, "students": students}, indent=1)
+        if not self._file.exists() or self._file.read_text() != text:
+            save(self._file, text)

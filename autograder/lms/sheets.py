@@ -1,0 +1,181 @@
+"""Rosters and grade sheets, read as people save them."""
+
+import csv
+import io
+import re
+import unicodedata
+import zipfile
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from autograder.checks.assignment import KitError
+
+MOST_BYTES, MOST_ROWS, MOST_COLUMNS = 20 * 2**20, 50_000, 2_000
+
+# What each heading means, once it is in small letters with only its letters and digits left.
+# The kinds of id are in order of preference for naming a student's folder.
+ID_ROLES = {
+    "id": "id userid canvasid",
+    "username": "username login loginid sisloginid netid",
+    "number": "orgdefinedid studentid studentnumber studentno idnumber sisuserid",
+    "email": "email emailaddress",
+    "participant": "identifier",
+    "lms": "lmsid lmsuserid",
+}
+NAME_ROLES = {
+    "name": "name student fullname studentname",
+    "first": "firstname first givenname forename",
+    "last": "lastname last surname familyname",
+}
+_ROLE_OF = {word: role for role, words in (ID_ROLES | NAME_ROLES).items() for word in words.split()}
+
+
+def squashed(text: str) -> str:
+    """Letters and digits only, in small letters and without accents."""
+    return "".join(c for c in unicodedata.normalize("NFKD", text.casefold()) if c.isalnum())
+
+
+@dataclass
+class Sheet:
+    path: Path
+    header: list[str]
+    rows: dict[int, list[str]]  # by row number in the file, each as long as the header
+
+    def columns(self, role: str) -> list[int]:
+        return [
+            i for i, heading in enumerate(self.header) if _ROLE_OF.get(squashed(heading)) == role
+        ]
+
+    def column(self, heading: str) -> int | None:
+        return next(
+            (i for i, h in enumerate(self.header) if squashed(h) == squashed(heading)), None
+        )
+
+
+def read_sheet(path: Path) -> Sheet:
+    if path.stat().st_size > MOST_BYTES:
+        raise KitError(f"{path} is past the limit of 20 MB. Save only the class list.")
+    data = path.read_bytes()
+    if data.startswith(b"\xd0\xcf\x11\xe0"):
+        raise KitError(f"{path} is in Excel's old format. Save it as .xlsx or CSV.")
+    if data.startswith(b"PK\x03\x04"):
+        tables = [table for table in _read_workbook(path, data) if _find_header(table)[0]]
+        if len(tables) > 1:
+            raise KitError(
+                f"{path} has {len(tables)} sheets that look like rosters. Save just one."
+            )
+    else:
+        tables = [_read_text(path, _decode(data))]
+    table = tables[0] if tables else []
+    score, at = _find_header(table)
+    if not score:
+        raise KitError(
+            f"{path} has no heading that identifies students. "
+            "Head a column ID, Username, Student ID, Email or Identifier."
+        )
+    header = table[at]
+    while not header[-1]:
+        header = header[:-1]
+    rows = {}
+    for number, row in enumerate(table[at + 1 :], start=at + 2):
+        if any(row[len(table[at]) :]):
+            raise KitError(
+                f"{path}, row {number} has more cells than the header. Quote its commas."
+            )
+        if any(row) and row[: len(header)] != header:
+            rows[number] = (row + [""] * len(header))[: len(header)]
+    if len(rows) > MOST_ROWS:
+        raise KitError(f"{path} is past the limit of {MOST_ROWS:,} rows. Save only the class list.")
+    return Sheet(path, header, rows)
+
+
+def _find_header(table: list[list[str]]) -> tuple[int, int]:
+    """The most headings known in any one early row that has an id, and where that row is."""
+    best = (0, 0)
+    for at, row in enumerate(table[:50]):
+        roles = [role for cell in row if (role := _ROLE_OF.get(squashed(cell)))]
+        if set(roles) & set(ID_ROLES) and len(roles) > best[0]:
+            best = len(roles), at
+    return best
+
+
+def _decode(data: bytes) -> str:
+    if data.startswith((b"\xff\xfe", b"\xfe\xff")):
+        return data.decode("utf-16", "replace")
+    if b"\0" in data[:200]:
+        return data.decode("utf-16-be" if data[0] == 0 else "utf-16-le", "replace")
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        return data.decode("cp1252", "replace")
+
+
+def _tidy(cell: str) -> str:
+    return unicodedata.normalize("NFC", cell.replace("\xa0", " ")).strip().strip("\ufeff\u200b\x1a")
+
+
+def _read_text(path: Path, text: str) -> list[list[str]]:
+    def rows(lines: Iterable[str], delimiter: str) -> list[list[str]]:
+        reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter != "\t")
+        try:
+            return [[_tidy(cell) for cell in row] for row in reader]
+        except csv.Error as error:
+            raise KitError(
+                f"{path}, line {reader.line_num}: {error}. Save it again as CSV."
+            ) from None
+
+    lines = io.StringIO(text, newline="").readlines()
+    delimiter = max(",;\t|", key=lambda d: _find_header(rows(lines[:60], d))[0])
+    return rows(lines, delimiter)
+
+
+def _read_workbook(path: Path, data: bytes) -> list[list[list[str]]]:
+    import openpyxl
+
+    try:
+        if sum(m.file_size for m in zipfile.ZipFile(io.BytesIO(data)).infolist()) > 10 * MOST_BYTES:
+            raise ValueError("it unpacks to more than 200 MB")
+        workbook = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
+        tables = []
+        for sheet in (sheet for sheet in workbook.worksheets if sheet.sheet_state == "visible"):
+            sheet.reset_dimensions()
+            rows = islice(sheet.iter_rows(), 2 * MOST_ROWS)
+            table = [[_cell_text(cell) for cell in row[:MOST_COLUMNS]] for row in rows]
+            width = max(map(len, table), default=0)
+            tables.append([row + [""] * (width - len(row)) for row in table])
+    except Exception as error:  # openpyxl raises whatever its parsers do
+        raise KitError(f"{path} is not a readable .xlsx file ({error}). Save it as CSV.") from None
+    return tables
+
+
+def _cell_text(cell: Any) -> str:
+    value = cell.value
+    if type(value) in (int, float) and value == int(value):
+        zeros = re.fullmatch("0+", cell.number_format or "")  # how Excel shows leading zeros
+        return str(int(value)).zfill(len(zeros[0]) if zeros else 0)
+    return "" if value is None else _tidy(str(value))
+
+
+def as_csv(rows: Iterable[Sequence[str]], quote_all: bool = False) -> bytes:
+    buffer = io.StringIO()
+    writer = csv.writer(buffer, quoting=csv.QUOTE_ALL if quote_all else csv.QUOTE_MINIMAL)
+    writer.writerows([_inert(cell) for cell in row] for row in rows)
+    return buffer.getvalue().encode(errors="replace")
+
+
+def _inert(cell: str) -> str:
+    """Text that a spreadsheet would run as a formula gets a quote mark in front."""
+    risky = cell.lstrip().startswith(("=", "+", "-", "@")) or cell.startswith(("\t", "\r"))
+    return f"'{cell}" if risky and not re.fullmatch(r"-?[\d.,]*", cell) else cell
+
+
+def number(value: float) -> str:
+    return f"{value:.2f}".rstrip("0").rstrip(".")
+
+
+def read_number(text: str) -> float | None:
+    """A mark or maximum as an LMS writes it, with a decimal point or comma."""
+    return float(text.replace(",", ".")) if re.fullmatch(r"\d+([.,]\d{1,2}|\.\d+)?", text) else None
