@@ -13,7 +13,7 @@ import sys
 import threading
 import time
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from types import FrameType
 from typing import Any, NamedTuple, NoReturn
 
@@ -176,18 +176,28 @@ def attempt(
         builtins.input, os._exit = no_keyboard, sys.exit  # type: ignore[assignment]
         for name, value in exits.items():  # a notebook's own exit() would end its kernel
             notebook[name] = sys.exit if "ExitAutocall" in type(value).__name__ else value
-        with limit:
-            value = action()
-        return Attempt(value, OutOfTime() if limit.expired else None, sink.text)
-    except BaseException as error:
-        if isinstance(error, KeyboardInterrupt) and not _raised_on_purpose(error):
-            raise
-        if limit.expired and not isinstance(error, OutOfTime):
-            return Attempt(None, OutOfTime(), sink.text)
-        return Attempt(None, error, sink.text)
+        value, error = next(_within(limit, action))
     finally:
         sys.stdout, sys.stderr, builtins.input, os._exit = saved
         notebook.update(exits)
+    if isinstance(error, KeyboardInterrupt) and not _raised_on_purpose(error):
+        raise error
+    if limit.expired and not isinstance(error, OutOfTime):
+        value, error = None, OutOfTime()
+    return Attempt(value, error, sink.text)
+
+
+def _within(
+    limit: TimeLimit, action: Callable[[], Any]
+) -> Iterator[tuple[Any, BaseException | None]]:
+    """A generator has its own exception state, so a handler cut short leaves nothing in ours."""
+    outcome: tuple[Any, BaseException | None]
+    try:
+        with limit:
+            outcome = action(), None
+    except BaseException as error:
+        outcome = None, error
+    yield outcome
 
 
 def _raised_on_purpose(error: BaseException) -> bool:

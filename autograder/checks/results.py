@@ -36,11 +36,12 @@ class CheckResult:
     steps: list[Step] = field(default_factory=list)
 
     def to_json(self) -> dict[str, Any]:
-        """What is stored of a check. Of a failure's pictures, the last is enough."""
+        """What is stored of a check. A failure's calls after the first become one step."""
         if self.status is Status.PASSED:
             return {"id": self.id, "title": self.title, "hidden": self.hidden, "status": "passed"}
-        calls = [step._replace(actual=None, expected=None) for step in self.steps[:-1]]
-        return vars(self) | {"steps": calls + self.steps[-1:], "printed": ""}
+        calls = "; ".join(step.call for step in self.steps[1:])
+        rest = [step._replace(call=calls) for step in self.steps[1:][-1:]]
+        return vars(self) | {"steps": self.steps[:1] + rest, "printed": ""}
 
     @staticmethod
     def from_json(stored: dict[str, Any]) -> "CheckResult":

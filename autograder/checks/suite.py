@@ -11,6 +11,7 @@ from typing import Any
 
 import pytest
 from _pytest.config import _prepareconfig  # pytest has no public way to keep a session open
+from _pytest.runner import runtestprotocol
 
 from .assignment import HIDDEN, Assignment, KitError, Question
 from .handle import Halt, Link, Student, StudentError, brief
@@ -33,6 +34,7 @@ class _Runner:
         self.current: Student | None = None
         self.error: BaseException | None = None
         self.compared: tuple[str, Any, Any] | None = None
+        self.in_fixture = False
         self.broken: list[str] = []
 
     @pytest.fixture
@@ -47,19 +49,18 @@ class _Runner:
         self.compared = op, left, right
 
     @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_makereport(self, call: pytest.CallInfo[None]) -> None:
+        if call.excinfo and not self.error:
+            self.error, self.in_fixture = call.excinfo.value, call.when != "call"
+
+    @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Function) -> bool:
-        """As pytest's own, without the reports, whose tracebacks take most of its time."""
-        self.error = self.compared = None
+        self.error, self.compared, self.in_fixture = None, None, False
+        if (parameters := _plain_parameters(item)) is None:
+            runtestprotocol(item, log=False)
+            return True
         try:
-            if (parameters := _plain_parameters(item)) is not None:
-                item.obj(student=self.current, **parameters)
-                return True
-            item._initrequest()
-            try:
-                item.ihook.pytest_runtest_setup(item=item)
-                item.runtest()
-            finally:
-                item.ihook.pytest_runtest_teardown(item=item, nextitem=None)
+            item.obj(student=self.current, **parameters)
         except KeyboardInterrupt:
             raise
         except BaseException as error:
@@ -69,7 +70,7 @@ class _Runner:
 
 @cache
 def _plain_parameters(item: pytest.Function) -> dict[str, Any] | None:
-    """A check's parameters, if it needs nothing else of pytest and so can simply be called."""
+    """A check's parameters, if it needs nothing else of pytest and so can be called, far faster."""
     parameters = item.callspec.params if hasattr(item, "callspec") else {}
     marks = list(item.iter_markers())
     plain = (
@@ -103,7 +104,7 @@ class Suite:
         if not files:
             raise KitError(f"There is no test_*.py in {folder}. Unpack the whole assignment.")
         options = ["-c", os.devnull, f"--rootdir={folder}", f"--confcutdir={folder}", "-s", "-qq"]
-        options += ["--disable-plugin-autoload", "--import-mode=append"]
+        options += ["--disable-plugin-autoload", "--tb=native", "--import-mode=append"]
         options += [f"-pno:{name}" for name in _UNUSED_PLUGINS.split()]
         with importing_from(self.assignment), redirect_stdout(io.StringIO()):
             config = _prepareconfig([*options, *map(str, files)], [self._runner])
@@ -136,8 +137,8 @@ class Suite:
         self._runner.current = student
         item.ihook.pytest_runtest_protocol(item=item, nextitem=None)
         error = self._runner.error
-        ours = pytest.skip.Exception | pytest.FixtureLookupError | OSError | ImportError | KitError
-        if isinstance(error, ours) and not isinstance(error, StudentError):  # it must be no mark
+        ours = isinstance(error, pytest.skip.Exception | OSError | ImportError | KitError)
+        if (ours or self._runner.in_fixture) and not isinstance(error, StudentError | Halt):
             raise KitError(f"The check {item.nodeid} could not run: {error!r}") from error
         return student._halt[1] if student._halt else error
 

@@ -30,6 +30,7 @@ class Supervisor:
         self._stderr_write = sys.stderr.write
         shell.run_code = self._run_code
         shell.ast_transformers.append(self)
+        shell.input_transformers_cleanup.insert(0, _keep_line_numbers)
         shell.user_ns.update(exit=sys.exit, quit=sys.exit)
         builtins.__dict__["_honest"] = _honest
         os._exit = _exit_only_forks(os._exit)  # type: ignore[assignment]
@@ -100,6 +101,14 @@ class Supervisor:
         lines = [f"Line {f.lineno}, in {f.name}: {f.line}" for f in own_frames(error)[-10:]]
         self.shell._showtraceback(type(error), describe(error), [*lines, describe(error)])
         return True
+
+
+def _keep_line_numbers(lines: list[str]) -> list[str]:
+    """IPython drops blank lines at the top. Only a cell magic or an indent needs it to."""
+    top = next((number for number, line in enumerate(lines) if line.strip()), 0)
+    return (
+        lines if "".join(lines[top:]).startswith(("%%", " ", "\t")) else ["#\n"] * top + lines[top:]
+    )
 
 
 def _exit_only_forks(real_exit: Callable[[int], Any]) -> Callable[[int], Any]:

@@ -15,9 +15,9 @@ def simulated_answers(answers: Answers, number: int) -> Cells:
     """The same number always gives the same work: a few bugs, and perhaps an unfinished end."""
     chance = Random(number)
     cells, bugs = answers.cells, answers.bugs
-    common = bugs[len(bugs) // 3 :: max(1, len(bugs) // 3)]  # a real class shares its mistakes
+    common = bugs[len(bugs) // 3 :][1:3]  # a real class shares its mistakes
     for bug in (
-        chance.choices(bugs + common * 8, k=chance.choice([0, 1, 1, 2, 2, 3])) if bugs else ()
+        chance.choices(bugs + common * 12, k=chance.choice([0, 1, 1, 2, 2, 3])) if bugs else ()
     ):
         if sum(source.count(bug.old) for source in cells.values()) == 1:
             cells = answers.with_bug(bug, cells)

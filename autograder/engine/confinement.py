@@ -10,6 +10,7 @@ import socket
 import sys
 import sysconfig
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from glob import glob
 from pathlib import Path
 from typing import Any
@@ -205,7 +206,8 @@ def _all_but(path: Path, closed: set[Path]) -> Iterator[Path]:
         return
     if not any(secret.is_relative_to(path) for secret in closed):
         yield path
-    elif os.access(path, os.R_OK):
+        return
+    with suppress(PermissionError):
         for child in path.iterdir():
             if not child.is_symlink():
                 yield from _all_but(child, closed)

@@ -71,8 +71,9 @@ def refusal(
 def legal_turns(
     board: Board, colour: str, hand: Hand, variant: Variant = Variant.COURSE
 ) -> list[Turn]:
-    turns = (Turn(colour, tile) for tile in options(hand))
-    return [turn for turn in turns if not refusal(board, turn, hand, variant)]
+    turns = [Turn(colour, tile) for tile in options(hand)]
+    safe = [turn for turn in turns if outcome(board, *turn) is Outcome.SAFE]
+    return safe or ([] if refusal(board, turns[0], hand, variant) else turns)  # all or none
 
 
 def _refuse_first_tile(board: Board, action: FirstTile) -> Refusal | None:
@@ -96,10 +97,11 @@ def _refuse_turn(board: Board, turn: Turn, hand: Hand, variant: Variant) -> Refu
     chosen = outcome(board, turn.colour, turn.tile)
     if chosen is Outcome.SAFE:
         return None
-    for tile in options(hand):
-        other = outcome(board, turn.colour, tile)
-        if other is Outcome.SAFE or (other is not chosen and variant is Variant.COURSE):
-            rule = Rule.NO_LOOP if chosen is Outcome.LOOP else Rule.NO_SUICIDE
-            kind = "safe" if other is Outcome.SAFE else f"a {other.value}"
-            return Refusal(rule, f"this is a {chosen.value}, but {list(tile)} is {kind}")
-    return None
+    outcomes = [(outcome(board, turn.colour, tile), tile) for tile in options(hand)]
+    better = [f"{list(tile)} is safe" for kind, tile in outcomes if kind is Outcome.SAFE]
+    if variant is Variant.COURSE:
+        better += [
+            f"{list(tile)} is a {kind.value}" for kind, tile in outcomes if kind is not chosen
+        ]
+    rule = Rule.NO_LOOP if chosen is Outcome.LOOP else Rule.NO_SUICIDE
+    return Refusal(rule, f"this is a {chosen.value}, but {better[0]}") if better else None

@@ -117,14 +117,17 @@ def trail(colour: str, spots: Any, preview: bool = False) -> str:
         return ""
     fill, _, _, pattern = LOOKS[colour]
     strokes = [
-        tag("path", d=curve, stroke=svg.INK, stroke_width=6.5, opacity=0.35 if preview else None),
+        tag("path", d=curve, stroke=svg.INK, stroke_width=6.5),
         tag("path", d=curve, stroke=fill, stroke_width=4.5),
     ]
     if pattern:
         strokes.append(tag("path", d=curve, stroke="#fff", stroke_width=1.8,
                            stroke_dasharray=pattern))  # fmt: skip
     ghost = avatar(colour, spots[-1], ghost=True) if preview else ""
-    return tag("g", *strokes, fill="none", stroke_linecap="round") + ghost
+    return (
+        tag("g", *strokes, fill="none", stroke_linecap="round", opacity=0.55 if preview else None)
+        + ghost
+    )
 
 
 def avatar(colour: str, spot: Sequence[Any], ghost: bool = False, shift: int = 0) -> str:

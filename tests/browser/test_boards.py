@@ -1,0 +1,98 @@
+"""Keys and clicks in real JupyterLab."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.lab import jupyterlab
+
+pytestmark = pytest.mark.xdist_group("boards")
+
+
+@pytest.fixture(scope="module")
+def lab(browser, tmp_path_factory):
+    with jupyterlab(tmp_path_factory.mktemp("lab")) as lab:
+        yield lab
+
+
+def show(lab, page, code):
+    lab.run(page, "from gamelib.views import *", code)
+    page.get_by_role("application").focus()
+    return page.locator(".gk-panel"), page.locator(".gk-panel").get_by_role("status")
+
+
+def press(page, keys):
+    for key in keys.split():
+        page.keyboard.press(key)
+
+
+def test_the_bounty_board(lab, page):
+    panel, status = show(lab, page, "BountyBoard()")
+    press(page, "s ArrowRight ArrowDown ArrowDown")
+    expect(status).to_have_text("Player at (1, 2). Score 1. Saved (0, 0): 6 of 9 squares.")
+    press(page, "d d a b x m Escape Shift+Enter u")  # each of these means something to JupyterLab
+    expect(status).to_contain_text("Player at (1, 1). Score 0.")
+    expect(page.locator(".jp-CodeCell")).to_have_count(2)
+    panel.locator('[data-action="square 1 4"]').click()
+    expect(status).to_contain_text('suggest_move(1, 4) gives "ddd"')
+    press(page, "Shift+ArrowUp")
+    expect(status).to_contain_text('suggest_move(1, 3) gives "dd"')
+    press(page, "Tab ArrowDown")
+    expect(panel.get_by_label("Level")).to_have_value("1")
+    panel.get_by_label("Moves").press_sequentially("dd?\n")
+    expect(panel.get_by_role("alert")).to_contain_text("'?' is not a move")
+    press(page, "Backspace Enter")
+    expect(status).to_contain_text("Player at (1, 3)")
+    expect(page.locator(".jp-CodeCell")).to_have_count(2)
+    assert page.refused == []
+
+
+def test_an_endless_loop_leaves_the_board_usable(lab, page):
+    mine = (
+        "from gamelib.bounty import Game\nclass Mine(Game):\n  def up(self):\n    while True: pass"
+    )
+    panel, status = show(lab, page, f"{mine}\nBountyBoard(Mine)")
+    press(page, "ArrowUp")
+    expect(panel.get_by_role("alert")).to_contain_text("while True: pass")
+    panel.get_by_role("button", name="right").click()
+    expect(status).to_contain_text("Player at (1, 0)")
+
+
+def test_the_editor_copies_its_level(lab, page):
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    panel, status = show(lab, page, "LevelEditor()")
+    press(page, "ArrowRight Enter a")
+    panel.get_by_label("Amount").fill("7")
+    panel.locator('[data-action="square 5 6"]').click()
+    expect(status).to_contain_text("Walls: 1. Bounties: 1.")
+    panel.get_by_role("button", name="Copy").click()
+    expect(panel.get_by_role("button", name="Copied")).to_be_visible()
+    assert "[(5, 6, add(7))]" in page.evaluate("navigator.clipboard.readText()")
+
+
+def test_the_tsuro_board(lab, page):
+    state = '[[[33, 90], "red", "G", 2, 0], [[33, 0], "blue", "C", 0, 0]]'
+    panel, status = show(lab, page, f"TsuroBoard({state}, hand=[32, 6])")
+    press(page, "r r")
+    expect(status).to_contain_text("[32, 180] ✗ illegal: this is a loop")
+    panel.get_by_role("button", name="[6, 90]").click()
+    panel.get_by_role("button", name="Place").press("Enter")
+    expect(status).to_contain_text("3 tiles; red at (1, 0) E.")
+
+
+def test_a_pasted_case_is_stepped_through(lab, page):
+    panel, status = show(lab, page, "CaseBuilder()")
+    panel.get_by_label("Harness JSON to load").fill('[[[0,0],"red","E",4,0]] ["red",[2,0]]')
+    panel.get_by_role("button", name="Load").click()
+    panel.get_by_role("button", name="Step forward").click()
+    expect(status).to_contain_text("After 1 of 1 actions: 2 tiles; red at (4, 1) E.")
+
+
+def test_a_game_plays_and_jumps(lab, page):
+    game = (
+        "from gamelib.tsuro import *\nGameViewer(play_game([Player(n, second_s) for n in 'abc']))"
+    )
+    _, status = show(lab, page, game)
+    press(page, "Space")
+    expect(status).to_contain_text(" lays ")
+    press(page, "Space End")
+    expect(status).to_contain_text("Result: 1.")

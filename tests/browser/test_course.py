@@ -1,0 +1,80 @@
+"""What a student and an instructor see of a course, in a browser."""
+
+import json
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.helpers import autograder, hand_in, run, work
+from tests.lab import command, jupyterlab
+
+
+def steps_through(report):
+    """In the replay of a failed up(), the boards differ, and the first step is the start."""
+    replay = report.locator(".gk-replay").first
+    pictures = replay.locator("svg:visible")
+    expect(pictures).to_have_count(2)
+    expect(pictures.last).to_have_attribute("aria-label", "Player at (4, 7). Score 0.")
+    replay.get_by_role("radio").last.press("ArrowUp")
+    expect(pictures).to_have_attribute("aria-label", "Player at (4, 6). Score 0.")
+
+
+@pytest.mark.xdist_group("student_machine")
+def test_a_released_notebook_with_no_reference_installed(template, student_machine, page):
+    folder, python = student_machine
+    (folder / "up.ipynb").write_bytes(work(template, "bounty", bug="Up goes down")["bounty.ipynb"])
+    with jupyterlab(folder, python) as lab:
+        lab.open(page, "bounty.ipynb")
+        command(page, "notebook:run-all-cells")
+        expect(page.locator(".gk-totals")).to_contain_text("So far0 / 100 points")
+        expect(page.locator(".gk-problem").first).to_have_text("Game is not written yet.")
+        lab.open(page, "up.ipynb")
+        command(page, "notebook:run-all-cells")
+        expect(page.locator(".gk-totals")).to_contain_text("Moving11.67 / 14 points")
+        steps_through(page.locator(".gk-report").nth(1))
+        page.get_by_role("application").first.press("ArrowUp")
+        expect(page.locator(".gk-status").first).to_contain_text("Player at (0, 1)")
+        command(page, "docmanager:save")
+    saved = json.loads((folder / "up.ipynb").read_text())
+    assert "Player at (4, 7)" in json.dumps([cell.get("outputs") for cell in saved["cells"]])
+    assert page.refused == []
+
+
+def test_feedback_the_formgrader_and_the_assignment_list(course, page, tmp_path):
+    hand_in(course, "bounty", "s1", work(course, "bounty", bug="Up goes down"))
+    autograder("grade", "bounty")
+    page.goto(Path("feedback/s1/bounty/bounty.html").resolve().as_uri())
+    steps_through(page.locator("#moving"))
+    assert page.refused == []
+    (tmp_path / "exchange").mkdir()
+    with open("nbgrader_config.py", "a") as config:
+        config.write(f"c.Exchange.root = {str(tmp_path / 'exchange')!r}\n")
+        config.write(f"c.Exchange.cache = {str(tmp_path / 'cache')!r}\n")
+    run("nbgrader", "release_assignment", "bounty")
+    with course.gradebook() as gradebook:
+        submission = gradebook.find_submission_notebook("bounty", "bounty", "s1").id
+    with jupyterlab(course.root) as lab:
+        lab.visit(page, f"formgrader/submissions/{submission}/")
+        steps_through(page.locator(".gk-report").nth(1))
+        lab.open(page, "explore/bounty.ipynb")
+        command(page, "nbgrader:open-assignment-list")
+        page.get_by_role("button", name="Fetch", exact=True).click()
+        expect(page.get_by_role("button", name="Submit")).to_be_visible()
+    assert Path("bounty/test_bounty.py").exists()
+
+
+def test_the_event_pages_open_their_pictures(course, page):
+    hand_in(course, "tsuro-referee", "s1", work(course, "tsuro-referee"))
+    hand_in(course, "tsuro-board", "s1", work(course, "tsuro-board", bug="Only the first action"))
+    autograder("tournament", "--rounds=1")
+    page.goto(Path("reports/tournament.html").resolve().as_uri())
+    page.get_by_role("button", name="Replay").click()
+    page.get_by_role("slider").fill("2")
+    expect(page.locator("dialog svg circle:visible")).to_have_count(2)
+    autograder("testfest")
+    page.goto(Path("reports/testfest.html").resolve().as_uri())
+    page.locator(".fault").click()
+    expect(page.locator("dialog svg:visible")).to_have_count(2)
+    expect(page.get_by_role("status")).to_contain_text("s1 gave: ")
+    assert page.refused == []

@@ -1,0 +1,89 @@
+import csv
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from click.testing import CliRunner
+from nbgrader.api import Grade
+
+from autograder.cli import group
+from autograder.course.answers import Answers
+from autograder.course.master import load_master
+from autograder.course.submitting import submission
+from autograder.engine.job import write_files
+
+ROOT = Path(__file__).parents[1]
+SCRIPTS = Path(sys.executable).parent
+NOT_ACTIVATED = os.environ | {"PATH": os.defpath}
+
+
+def autograder(*arguments, status=0):
+    """Run a command in this process, and return what it printed."""
+    result = CliRunner().invoke(group, list(map(str, arguments)), catch_exceptions=False)
+    assert result.exit_code == status, result.output
+    return result.output
+
+
+def run(program, *arguments, status=0, **options):
+    """Run an installed program, with its environment not activated."""
+    options = {"env": NOT_ACTIVATED, "capture_output": True, "text": True} | options
+    done = subprocess.run([SCRIPTS / program, *map(str, arguments)], **options)
+    assert done.returncode == status, done.stdout + done.stderr
+    return done.stdout + done.stderr
+
+
+def work(course, name, bug=None, **changes):
+    """The model answer's files, with a seeded bug or with some answer cells replaced."""
+    answers = Answers(course.source(name))
+    cells = (
+        answers.with_bug(next(b for b in answers.bugs if bug in b.name)) if bug else answers.cells
+    )
+    changes = {f"{question}-answer": source for question, source in changes.items()}
+    return submission(load_master(course, name), cells | changes)
+
+
+def hand_in(course, name, student, files):
+    write_files(course.folder("submitted", name, student), files)
+
+
+def auto_scores(course):
+    with course.gradebook() as gradebook:
+        grades = gradebook.db.query(Grade)
+        return {(g.student.id, g.notebook.name, g.name): g.auto_score for g in grades}
+
+
+def read_csv(path):
+    with open(path, encoding="utf-8-sig", newline="") as file:
+        return list(csv.reader(file))
+
+
+def exported(name):
+    """Each student's status and final score."""
+    autograder("export", name)
+    return {row[0]: (row[4], row[5]) for row in read_csv(f"{name}-marks.csv")[1:]}
+
+
+def cell(source, grade_id=None, kind="code", **marking):
+    made = {"cell_type": kind, "source": source, "metadata": {}}
+    if grade_id:
+        flags = dict.fromkeys(["grade", "solution", "locked", "task"], False)
+        made["metadata"]["nbgrader"] = flags | {
+            "grade_id": grade_id,
+            "schema_version": 3,
+            **marking,
+        }
+    return made | ({"outputs": [], "execution_count": None} if kind == "code" else {})
+
+
+def notebook(*cells, kernel="python3"):
+    metadata = {"kernelspec": {"name": kernel, "display_name": kernel, "language": "python"}}
+    return json.dumps(
+        {"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": 4}
+    ).encode()
+
+
+def named(book, grade_id):
+    cells = book["cells"]
+    return next(c for c in cells if c["metadata"].get("nbgrader", {}).get("grade_id") == grade_id)
