@@ -12,7 +12,12 @@ from .target import Target
 
 
 class Remote:
-    def __init__(self, shell: Any, progress_file: str) -> None:
+    def __init__(self, shell: Any, progress_file: str, memory_mb: int) -> None:
+        if sys.platform == "linux" and memory_mb:  # against accidents only
+            import resource
+
+            with suppress(ValueError):
+                resource.setrlimit(resource.RLIMIT_DATA, (memory_mb * 2**20,) * 2)
         self.supervisor = Supervisor(shell)
         self.supervisor.announce = lambda *where: Path(progress_file).write_text(json.dumps(where))
         self.target = Target(shell.user_ns)

@@ -17,6 +17,8 @@ from .text import MARKS, counts, hidden_line, points, unfinished, visible
 
 STYLE = tag("style", (Path(__file__).parent / "report.css").read_text(encoding="utf-8"))
 
+_OWN_KEYS = "data-lm-suppress-shortcuts"  # or JupyterLab takes the arrow keys and Enter
+
 Draw = Callable[[Scene, Scene | None], str]
 
 
@@ -46,12 +48,12 @@ def summary_html(results: Sequence[QuestionResult], assignment: Assignment) -> s
 
 
 def boxed(*parts: str) -> str:
-    return STYLE + tag("div", *parts, class_="gk-report", data_lm_suppress_shortcuts="true")
+    return STYLE + tag("div", *parts, class_="gk-report")
 
 
 def failure_html(check: CheckResult, assignment: Assignment, opened: bool = True) -> str:
     blocked = "Blocked: " if check.status is Status.BLOCKED else ""
-    parts = [tag("summary", tag("b", escape(f"{MARKS[check.status]} {blocked}{check.title}")))]
+    parts = [_summary(tag("b", escape(f"{MARKS[check.status]} {blocked}{check.title}")))]
     if check.message:
         parts.append(tag("p", escape(check.message)))
     if check.lines:
@@ -68,6 +70,10 @@ def failure_html(check: CheckResult, assignment: Assignment, opened: bool = True
     return tag("details", *parts, class_="failed", open="" if opened else None)
 
 
+def _summary(heading: str) -> str:
+    return f"<summary {_OWN_KEYS}>{heading}</summary>"
+
+
 def _bar(checks: Sequence[CheckResult]) -> str:
     squares = (tag("i", class_=check.status.split()[0]) for check in checks)
     return tag("span", *squares, class_="gk-bar", aria_hidden="true")
@@ -75,7 +81,7 @@ def _bar(checks: Sequence[CheckResult]) -> str:
 
 def _list(heading: str, checks: Sequence[CheckResult], kind: str) -> str:
     titles = (tag("li", escape(check.title)) for check in checks)
-    return tag("details", tag("summary", escape(heading)), tag("ul", *titles), class_=kind)
+    return tag("details", _summary(escape(heading)), tag("ul", *titles), class_=kind)
 
 
 def _differences(first: str, second: str) -> tuple[str, str]:
@@ -100,7 +106,9 @@ def _replay(steps: Sequence[Step], assignment: Assignment) -> str:
     parts, frame = [], ""
     for step, line in zip(steps, lines, strict=True):
         frame = _frame(step, draw) or frame
-        button = f'<input type="radio" name="step"{" checked" if step is steps[-1] else ""}>'
+        button = (
+            f'<input type="radio" name="step" {_OWN_KEYS}{" checked" if step is steps[-1] else ""}>'
+        )
         parts += [tag("label", button, line), tag("div", frame, class_="gk-frame")]
     rows = f"grid-template-rows:repeat({len(steps)},min-content) 1fr"
     return tag("form", *parts, class_="gk-replay", style=rows, aria_label="Replay: choose a call")

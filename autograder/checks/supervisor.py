@@ -43,10 +43,11 @@ class Supervisor:
         self.notes: list[str] = []
         self.stopped: list[int] = []
         self.stops = self.statement = self.line = 0
+        self.exhausted = False
 
     def report(self) -> dict[str, Any]:
         """How the last cell went, and the line it got to."""
-        return {"notes": self.notes, "stopped": self.stopped, "line": self.line}
+        return {name: getattr(self, name) for name in ("notes", "stopped", "line", "exhausted")}
 
     def visit(self, cell: ast.Module) -> ast.Module:
         """In a test cell, refuse a value that claims to equal everything."""
@@ -89,6 +90,9 @@ class Supervisor:
         except (OutOfTime, NoKeyboard, SystemExit, MemoryError) as error:
             self.stops += isinstance(error, OutOfTime)
             self.stopped.append(self.statement)
+            if isinstance(error, MemoryError) and not self.patience:
+                self.exhausted = True  # the memory may never come back, so the grader starts anew
+                return True
             self.notes.append(f"line {self.line} was stopped. {describe(error)}")
             return self._fail(error, result) if self.test else False
         except BaseException as error:

@@ -23,7 +23,10 @@ LEDGER = sql.Table(
     sql.Column("assignment", sql.String(128), primary_key=True),
     sql.Column("student", sql.String(128), primary_key=True),
     sql.Column("format", sql.Integer, nullable=False),
-    *(sql.Column(name, sql.Text) for name in ("status", "notes", "files", "source", "grader")),
+    *(
+        sql.Column(name, sql.Text)
+        for name in ("status", "notes", "doubts", "files", "source", "grader")
+    ),
     *(sql.Column(name, sql.Text) for name in ("notebooks", "page")),
     sql.Column("checks", sql.LargeBinary),  # compressed JSON
 )
@@ -34,10 +37,11 @@ _COMMENTS = api.Comment.__table__
 
 
 class Entry(NamedTuple):
-    """A line of the ledger. All but the first two are digests."""
+    """A line of the ledger. All but the first three are digests."""
 
     status: Status
     notes: list[str]
+    doubts: list[str]  # the cells that were marked by hand before the submission changed
     files: str  # of the submission
     source: str  # of the assignment
     grader: str  # of the kit and its settings
@@ -99,10 +103,14 @@ class Book:
     def entries(self) -> dict[str, Entry]:
         columns = [LEDGER.c[name] for name in ("student", "format", *Entry._fields)]
         entries = {}
-        for student, version, status, notes, *digests in self._rows(*columns, assignment=self.name):
+        for student, version, status, notes, doubts, *digests in self._rows(
+            *columns, assignment=self.name
+        ):
             if version != FORMAT:
                 raise KitError("A newer kit has graded this course. Upgrade this one.")
-            entries[student] = Entry(Status(status), json.loads(notes), *digests)
+            entries[student] = Entry(
+                Status(status), json.loads(notes), json.loads(doubts), *digests
+            )
         return entries
 
     def checks(self) -> Iterator[tuple[str, dict[str, list[dict[str, Any]]]]]:
@@ -112,7 +120,8 @@ class Book:
     def enter(self, student: str, entry: Entry, checks: object = None) -> None:
         """Write a student's line of the ledger. With no `checks`, the stored ones stay."""
         key = {"assignment": self.name, "student": student}
-        values = entry._asdict() | {"format": FORMAT, "notes": json.dumps(entry.notes)}
+        values = entry._asdict() | {"format": FORMAT}
+        values |= {"notes": json.dumps(entry.notes), "doubts": json.dumps(entry.doubts)}
         if checks is not None:
             values["checks"] = zlib.compress(json.dumps(checks, default=repr).encode(), 1)
         if not self.db.execute(LEDGER.update().filter_by(**key), values).rowcount:
@@ -140,7 +149,7 @@ class Book:
         }
         return submission, {name: row for name, row in notebooks.items() if row}
 
-    def store(self, result: Result, submitted_at: datetime | None, new_work: bool) -> None:
+    def store(self, result: Result, submitted_at: datetime | None) -> None:
         """Store automatic marks. Manual marks, extra credit and comments are left alone."""
         self._find_or_add(_STUDENTS, id=result.student)
         key = self._find_or_add(_SUBMISSIONS, assignment_id=self._id, student_id=result.student)
@@ -153,8 +162,7 @@ class Book:
             for cell, (grade_id, _) in self._graded[name].items():
                 score, was = graded.scores[grade_id], old.get(cell)
                 by_hand = was is not None and was.manual_score is not None
-                doubt = by_hand and (new_work or (was and was.needs_manual_grade))
-                waiting = bool(doubt) if by_hand else score is None
+                waiting = was.needs_manual_grade if was and by_hand else score is None
                 grades[cell] = {"auto_score": score, "needs_manual_grade": waiting}
             self._put(_GRADES, notebook, old, grades)
             comments = {
@@ -176,17 +184,30 @@ class Book:
     def withdraw(self, student: str) -> None:
         """Earlier automatic marks were for other files, so they no longer count."""
         for row in self._submitted(student)[1].values():
-            unmarked = {"auto_score": None, "needs_manual_grade": True}
-            self.db.execute(_GRADES.update().filter_by(notebook_id=row.id), unmarked)
+            grades = _GRADES.update().filter_by(notebook_id=row.id)
+            self.db.execute(grades, {"auto_score": None})
+            self.db.execute(grades.filter_by(manual_score=None), {"needs_manual_grade": True})
 
-    def sheets(self, student: str) -> dict[str, Sheet]:
+    def unsettle(self, student: str) -> list[str]:
+        """Flag a student's manual marks for another look in the Formgrader, and list them."""
+        doubts = []
+        for name, row in self._submitted(student)[1].items():
+            for cell, grade in self._of_cells(_GRADES, row.id, self._graded[name]).items():
+                if grade.manual_score is not None:
+                    flag = {"needs_manual_grade": True}
+                    self.db.execute(_GRADES.update().filter_by(id=grade.id), flag)
+                    doubts.append(cell)
+        return doubts
+
+    def sheets(self, student: str, entry: Entry | None = None) -> dict[str, Sheet]:
         """A student's marks as they now stand, with the late penalty brought up to date."""
         submission, notebooks = self._submitted(student)
         sheets = {}
         for name, row in notebooks.items():
             grades = self._of_cells(_GRADES, row.id, self._graded[name])
             marks = {
-                g: _mark(grades.get(c), points) for c, (g, points) in self._graded[name].items()
+                g: _mark(grades.get(c), points, entry)
+                for c, (g, points) in self._graded[name].items()
             }
             comments = {
                 self._commented[name][cell]: comment.manual_comment or comment.auto_comment or ""
@@ -213,10 +234,11 @@ class Book:
         return None if penalty is None else float(max(0, min(penalty, score)))
 
 
-def _mark(grade: Any, points: float) -> CellMark:
+def _mark(grade: Any, points: float, entry: Entry | None) -> CellMark:
     if grade is None:
         return CellMark(None, points, False)
     by_hand = grade.manual_score is not None
     score = grade.manual_score if by_hand else grade.auto_score
     total = None if score is None else score + (grade.extra_credit or 0)
-    return CellMark(total, points, by_hand and grade.needs_manual_grade)
+    doubtful = bool(entry and grade.cell_id in entry.doubts and grade.needs_manual_grade)
+    return CellMark(total, points, doubtful)

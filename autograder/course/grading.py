@@ -161,7 +161,7 @@ class Writer:
         }
         grader = entry.grader if any_grader else self._grader
         now = (digest(files), self.master.source_digest, grader, digest(notebooks))
-        sheets = self.book.sheets(student)
+        sheets = self.book.sheets(student, entry)
         if now != (entry.files, entry.source, entry.grader, entry.notebooks) or not sheets:
             return False
         pages = [self._folder("feedback", student) / f"{name}.html" for name in notebooks]
@@ -175,14 +175,13 @@ class Writer:
     def store(self, result: Result) -> None:
         student, before = result.student, self.entries.get(result.student)
         files, submitted_at = self._in_flight.pop(student)
-        entry = Entry(
-            result.status, result.notes, digest(files), self.master.source_digest, self._grader
-        )
+        made_from = digest(files), self.master.source_digest, self._grader
+        entry = Entry(result.status, result.notes, before.doubts if before else [], *made_from)
+        if before and before.files != entry.files:
+            entry = entry._replace(doubts=self.book.unsettle(student))
         if result.status.has_marks:
-            self.book.store(
-                result, submitted_at, new_work=bool(before and before.files != entry.files)
-            )
-            sheets = self.book.sheets(student)
+            self.book.store(result, submitted_at)
+            sheets = self.book.sheets(student, entry)
             ran = {name: graded for name, graded in result.notebooks.items() if graded.text}
             notebooks = {name: graded.text.encode() for name, graded in ran.items()}
             kept = beside_notebooks(files, self.master) | {

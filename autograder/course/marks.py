@@ -36,7 +36,8 @@ def class_marks(course: Course, name: str) -> list[Mark]:
         }
         marks = []
         for student in sorted(people.keys() | submitters):
-            entry, sheets = entries.get(student), list(book.sheets(student).values())
+            entry = entries.get(student)
+            sheets = list(book.sheets(student, entry).values())
             stale = bool(
                 entry and student in submitters and _changed(course, name, student, entry, source)
             )

@@ -16,7 +16,7 @@ from autograder.checks.channel import Channel
 from autograder.submissions.cells import parse
 
 from .job import Master, package_folders
-from .session import POLL, Died, Ran, Watch, ask, ran, receive, send
+from .session import HUNG, POLL, Died, Ran, Watch, ask, ran, receive, send
 
 MOST_STATEMENTS = 20_000  # in one cell
 
@@ -87,7 +87,7 @@ class ForkSession:
                         statement, line = number, where
                     case message:
                         return ran(message.get("outputs"), message)
-            raise Died(hung=True)
+            raise Died(HUNG)
         except Died as death:
             death.statement, death.line = statement, line
             raise

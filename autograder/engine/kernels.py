@@ -14,9 +14,9 @@ from jupyter_client.manager import KernelManager
 
 from autograder.checks.channel import Channel, Door
 
-from .job import Master
+from .job import Master, Settings
 from .outputs import Outputs
-from .session import POLL, Died, Ran, Watch, ask, ran
+from .session import HUNG, POLL, Died, Ran, Watch, ask, ran
 
 _REMOTE = "__import__('sys').modules['autograder.checks.remote'].current"
 _OUTPUTS = ("stream", "error", "execute_result", "display_data")
@@ -27,14 +27,14 @@ class KernelEngine:
         self._master, self._root = master, root
 
     def start(self, kernelspec: dict[str, Any]) -> "KernelSession":
-        return KernelSession(kernelspec, self._root, needs_handle=bool(self._master.private))
+        return KernelSession(kernelspec, self._root, self._master)
 
     def close(self) -> None:
         """Nothing outlives a session."""
 
 
 class KernelSession:
-    def __init__(self, kernelspec: dict[str, Any], root: Path, needs_handle: bool) -> None:
+    def __init__(self, kernelspec: dict[str, Any], root: Path, master: Master) -> None:
         self.protections: dict[str, bool] = {}
         self._progress = root / "progress"
         self._channel: Channel | None = None
@@ -54,18 +54,19 @@ class KernelSession:
             self._pid: int = self._manager.provisioner.pid  # type: ignore[union-attr]
             self._client.start_channels()
             self._client.wait_for_ready(timeout=120)
-            self._supervised = python and self._supervise(root / "kit")
-            if needs_handle and not self._supervised:
+            self._supervised = python and self._supervise(root / "kit", master.settings)
+            if master.private and not self._supervised:
                 raise RuntimeError("the suites need a kernel with Python 3.11 or later")
         except BaseException:
             self.close()
             raise
 
-    def _supervise(self, kit: Path) -> bool:
+    def _supervise(self, kit: Path, settings: Settings) -> bool:
+        memory_mb = settings.memory_mb if settings.confine else 0
         code = (
             f"import sys; sys.path.insert(0, {str(kit)!r})\n"
             "from autograder.checks.remote import Remote\n"
-            f"Remote(get_ipython(), {str(self._progress)!r})"
+            f"Remote(get_ipython(), {str(self._progress)!r}, {memory_mb})"
         )
         return self._evaluate(f"exec({code!r}, {{'get_ipython': get_ipython}})") is not None
 
@@ -96,14 +97,14 @@ class KernelSession:
             self._evaluate(f"{_REMOTE}.supervisor.prepare({seconds!r}, {test!r}, {skip!r})")
         try:
             outputs = self._execute(source, seconds)
+            if not self._supervised:
+                return ran(outputs, {"notes": [], "stopped": [], "line": 10**9})
+            if (report := self._evaluate(f"{_REMOTE}.report()")) is None:
+                raise Died
+            return ran(outputs, json.loads(ast.literal_eval(report)))
         except Died as death:
             death.statement, death.line = self._where()
             raise
-        if not self._supervised:
-            return ran(outputs, {"notes": [], "stopped": [], "line": 10**9})
-        if (report := self._evaluate(f"{_REMOTE}.report()")) is None:
-            raise Died
-        return ran(outputs, json.loads(ast.literal_eval(report)))
 
     def _execute(self, source: str, seconds: float) -> list[dict[str, Any]]:
         request = self._client.execute(source, allow_stdin=False, stop_on_error=False)
@@ -137,7 +138,7 @@ class KernelSession:
             ] != request:
                 pass
         except Empty:
-            raise Died(hung=True) from None
+            raise Died(HUNG) from None
         items, content = outputs.take(), reply["content"]
         if content["status"] != "ok" and not any(o["output_type"] == "error" for o in items):
             words = {key: str(content.get(key, "Error")) for key in ("ename", "evalue")}

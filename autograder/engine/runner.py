@@ -7,7 +7,7 @@ from typing import Any
 from autograder.checks.assignment import KitError
 from autograder.checks.handle import failure
 
-from .session import Died, Ran, Session
+from .session import HUNG, Died, Ran, Session
 
 DEATHS_A_CELL = 3
 _TO_THE_END = 100_000
@@ -61,10 +61,13 @@ class Runner:
     def serve(self, request: bytes, seconds: float) -> dict[str, Any]:
         try:
             session = self.session()
-            return session.serve(request, seconds)
+            answer = session.serve(request, seconds)
+            if "MemoryError" in str(answer["error"]):  # the memory may never come back
+                self.close()
+            return answer
         except Died as death:
             self.close()
-            return failure(str(death), death.hung)
+            return failure(str(death), hung=str(death) == HUNG)
         except Exception as error:  # or the suite would take our fault for the student's
             raise KitError(str(error)) from error
 

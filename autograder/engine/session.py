@@ -9,12 +9,13 @@ from typing import Any, NamedTuple, Protocol
 import psutil
 
 from autograder.checks.channel import Channel
-from gamelib.guard import PATIENCE
+from gamelib.guard import PATIENCE, describe
 
 from .outputs import harmless
 
 POLL = 0.05  # seconds between looks at a process that has not answered
 BACKSTOP = 30  # times the limit, by the wall clock, however busy the machine is
+HUNG = "It ran out of time. Is there a loop that never ends, or a long wait?"
 
 
 class Ran(NamedTuple):
@@ -29,14 +30,9 @@ class Ran(NamedTuple):
 class Died(Exception):
     """The process is gone, or has to be ended."""
 
-    def __init__(self, hung: bool = False) -> None:
-        self.hung = hung
+    def __init__(self, why: str = "It crashed Python.") -> None:
+        super().__init__(why)
         self.statement = self.line = 0
-
-    def __str__(self) -> str:
-        if self.hung:
-            return "It ran out of time. Is there a loop that never ends, or a long wait?"
-        return "It crashed Python."
 
 
 class Overloaded(Exception):
@@ -78,10 +74,10 @@ class Watch:
             cpu - self._cpu_at_start > self._seconds * 1.5 + 0.2
             or self._asleep > self._sleep_seconds
         ):
-            raise Died(hung=True)
+            raise Died(HUNG)
         if time.monotonic() - self._began > BACKSTOP * max(self._seconds, 1):
             if psutil.WINDOWS:  # which calls a sleeping process running
-                raise Died(hung=True)
+                raise Died(HUNG)
             raise Overloaded("the machine is too busy to time this fairly; grade again later")
 
 
@@ -121,6 +117,8 @@ def ask(channel: Channel, pid: int, request: bytes, seconds: float) -> dict[str,
 
 
 def ran(outputs: Any, report: dict[str, Any]) -> Ran:
+    if report.get("exhausted"):
+        raise Died(describe(MemoryError()))
     with suppress(TypeError, ValueError, LookupError, AttributeError):
         notes = [str(note)[:300] for note in report["notes"][:10]]
         return Ran(harmless(outputs), notes, list(map(int, report["stopped"])), int(report["line"]))

@@ -3,6 +3,7 @@
 import ast
 import re
 from collections import defaultdict
+from functools import lru_cache
 from typing import NamedTuple
 
 from autograder.engine.job import Notebook
@@ -130,6 +131,7 @@ def _place_extras(
     return before
 
 
+@lru_cache(maxsize=4096)
 def _bound_names(source: str) -> set[str]:
     names = set()
     for node in ast.walk(parse(source) or ast.Pass()):

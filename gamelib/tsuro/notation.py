@@ -118,7 +118,7 @@ def one_spelling(value: object) -> object:
         return next(list(other) for other in ROTATIONS[tile.index] if other == tile)
 
     match value:
-        case [[_, _] as pat, int(), int()] | [[_, _] as pat, str(), str(), int(), int()]:
+        case [[_, _] as pat, int() | float(), _] | [[_, _] as pat, str(), str(), _, _]:
             return [least(pat), *value[1:]]
         case [str(colour), [_, _] as pat] if colour in COLOURS:
             return [colour, least(pat)]

@@ -133,7 +133,13 @@ def top_level_sleep(book):
     answer(book)["source"] = "import time\ntime.sleep(999)\n" + answer(book)["source"]
 
 
+def top_level_hoard(book):
+    hoard = "kept = []\nwhile True: kept.append(bytes(10**7))\n"
+    answer(book)["source"] = hoard + TAKE.format("bytes(10**8)")
+
+
 REPAIRS = {
+    top_level_hoard: "line 2 was stopped. It ran out of memory",
     copied: "copied or split",
     split: "copied or split",
     blank_copy_after_the_answer: "copied or split",
@@ -172,7 +178,7 @@ def test_it_is_repaired_reported_and_costs_nothing(master, book, accident):
         "stones or __import__('ctypes').string_at(0)",
         "stones or exit()",
         "while stones == 0: print('flood' * 99)",
-        "stones or bytes(2**50)",
+        "bytes(10**8)\n    while not stones: vars(take).setdefault('all', []).append(bytes(10**7))",
         "stones or take(pile, stones)",
     ],
 )

@@ -96,7 +96,7 @@ def test_cells_are_safe_to_run_again(suite):
 
 
 def test_a_blank_method_cell_does_not_undo_a_whole_class(suite):
-    blank = "@method_of(Game)\ndef left(self, n=1):\n    # YOUR CODE HERE\n    raise NotImplementedError()"
+    blank = "@method_of(Game)\ndef left(self, n=1):\n    raise NotImplementedError()"
     assert examine(suite, BOUNTY.alternative()["start-answer"], blank).summary().score == 100
 
 

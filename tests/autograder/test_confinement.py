@@ -42,15 +42,15 @@ ATTEMPTS = {
     "grader's limits": "resource.prlimit(grader, resource.RLIMIT_CORE)",
     "memory": "mmap.mmap(-1, 2**30)",
     "file size": "open('big', 'wb').truncate(2**27)",
-    "processes": "[subprocess.Popen(['sleep', '0.123456e2'], start_new_session=confined) for _ in range(300)]",
+    "processes": "[subprocess.Popen(nap, start_new_session=confined) for _ in range(300)]",
 }
 GRADE = """
 import json, os, pickle, sys
 from autograder.engine.grader import grade
 master, job, spy = pickle.loads(sys.stdin.buffer.read())
 job.files["grader"] = str(os.getpid()).encode()
-first, second = grade(master, job), grade(master, spy)
-print(json.dumps([json.loads(r.notebooks["nim"].text)["cells"][-1]["outputs"] for r in (first, second)]))
+books = [json.loads(grade(master, each).notebooks["nim"].text) for each in (job, spy)]
+print(json.dumps([book["cells"][-1]["outputs"] for book in books]))
 """
 
 
@@ -65,6 +65,7 @@ def probe(base, tcp, udp, attempts, confined):
 import mmap, os, resource, signal, socket, subprocess
 kit, base, tcp, udp, grader = {str(ROOT)!r}, {str(base)!r}, {tcp}, {udp}, int(open('grader').read())
 confined = {confined}  # only then is there anything to end a process that leaves its group
+nap = ['sleep', '0.123456e2' if confined else '5']
 open('mine', 'w').write('the first student was here')
 os.chmod(base + '/home/diary', 0o777)
 for name, code in {attempts!r}.items():

@@ -18,7 +18,7 @@ from tests.helpers import SCRIPTS, auto_scores, autograder, cell, exported, hand
 
 
 def slow_class(course, size=10):
-    """Even students earn 100 and odd ones 60. Each takes a moment, so a run can be caught midway."""
+    """Even students earn 100 and odd ones 60. Each is slow, so a run can be caught midway."""
     right, wrong = work(course, "nim"), work(course, "nim", take="")
     for number in range(size):
         book = json.loads((wrong if number % 2 else right)["nim.ipynb"])
@@ -86,8 +86,7 @@ def test_manual_work_survives_a_new_check_and_a_new_cell(course):
     autograder("grade", name)
     assert exported(name) == {"s1": ("needs manual grading", "")}
     with course.gradebook() as gradebook:
-        grade = gradebook.find_grade("memo", name, name, "s1")
-        grade.manual_score, grade.needs_manual_grade = 17, False
+        gradebook.find_grade("memo", name, name, "s1").manual_score = 17
         gradebook.find_comment("memo", name, name, "s1").manual_comment = "Clear <b>enough</b>"
         gradebook.db.commit()
     page = Path(f"feedback/s1/{name}/{name}.html")

@@ -144,7 +144,8 @@ def test_blackboard(course, books):
 
 
 BRIGHTSPACE = """\
-OrgDefinedId,Username,Last Name,First Name,Nim Points Grade <Numeric MaxPoints:100>,End-of-Line Indicator
+OrgDefinedId,Username,Last Name,First Name,\
+Nim Points Grade <Numeric MaxPoints:100>,End-of-Line Indicator
 #001,#zsim,Simulée,Zoë,,#
 #002,#twin1,Twin,Sim,,#
 #003,#twin2,Twin,Sim,,#

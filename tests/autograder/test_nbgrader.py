@@ -121,12 +121,20 @@ def asserts(name, code, points):
     return cell(code, name, grade=True, locked=True, points=points)
 
 
-HIDDEN = "assert f(1) == 2\n### BEGIN HIDDEN TESTS\nprint('SECRET')\nassert f(7) == 14, 'SECRET'\n### END HIDDEN TESTS"
+HIDDEN = """\
+assert f(1) == 2
+### BEGIN HIDDEN TESTS
+print('SECRET')
+assert f(7) == 14, 'SECRET'
+### END HIDDEN TESTS"""
+MAGICS = """\
+import asyncio
+await asyncio.sleep(0)
+listing = !cat data.txt
+%time n = int(open('data.txt').read())"""
 ORDINARY = {
     "one.ipynb": notebook(
-        cell(
-            "import asyncio\nawait asyncio.sleep(0)\nlisting = !cat data.txt\n%time n = int(open('data.txt').read())"
-        ),
+        cell(MAGICS),
         solution("f", "def f(x): return n * x"),
         asserts("hidden", HIDDEN, 2),
         asserts("partial", "assert listing == ['2']\n(f(1) == 2) + (f(2) == 4) * 1.5", 2.5),
