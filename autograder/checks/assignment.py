@@ -9,6 +9,15 @@ FORMAT = 1
 SETTINGS = "assignment.toml"
 HIDDEN = "hidden"  # the folder that is never released
 
+_KINDS = {
+    int: "a whole number",
+    float: "a number, 0 or more",
+    bool: "true or false",
+    str: "text in quotes",
+    list: "a list of strings",
+    dict: "a table",
+}
+
 
 class KitError(Exception):
     """A problem for a person to put right. The message says how."""
@@ -106,10 +115,7 @@ class _Table:
         if fits and isinstance(value, list):
             fits = all(type(item) is str for item in value)
         if not fits:
-            wanted = {float: "a number, 0 or more", list: "a list of strings", dict: "a table"}
-            raise KitError(
-                f"{self.place}: set `{key}` to {wanted.get(kind, f'a {kind.__name__}')}."
-            )
+            raise KitError(f"{self.place}: set `{key}` to {_KINDS[kind]}.")
         return value
 
     def finish(self) -> None:

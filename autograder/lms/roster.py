@@ -68,7 +68,9 @@ class Roster:
         if whole and not (first and last):
             last, comma, first = whole.partition(",")
             first, _, last = (first, "", last) if comma else whole.rpartition(" ")
-        return Person(row, {role: v for role, v in ids.items() if v}, first.strip(), last.strip())
+        return Person(
+            row, {role: v for role, v in ids.items() if squashed(v)}, first.strip(), last.strip()
+        )
 
     def _add(self, person: Person) -> None:
         if not person.ids:

@@ -105,7 +105,7 @@ def _find_header(table: list[list[str]]) -> tuple[int, int]:
 def _decode(data: bytes) -> str:
     if data.startswith((b"\xff\xfe", b"\xfe\xff")):
         return data.decode("utf-16", "replace")
-    if b"\0" in data[:200]:
+    if data[:200].count(0) > len(data[:200]) / 4:
         return data.decode("utf-16-be" if data[0] == 0 else "utf-16-le", "replace")
     try:
         return data.decode("utf-8-sig")
