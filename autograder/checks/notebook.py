@@ -9,6 +9,7 @@ import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache, lru_cache
+from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -24,6 +25,11 @@ if TYPE_CHECKING:
 CHECKED_ELSEWHERE = "AUTOGRADER_CHECKS_RUN_OUTSIDE"  # set where `autograder` runs the notebook
 
 _HOME = Path.cwd()  # the notebook's folder, even after a later %cd
+_RISEN = (
+    "Careful: these scored less when their own check last ran: {}. Marking runs each check where "
+    "it stands, so all the code that it needs must be above it. Restart and run all cells to see."
+)
+_at_own_cell: dict[str, float] = {}
 
 
 def check(question: str) -> float | None:
@@ -69,11 +75,17 @@ def _run_here(question: str | None) -> Any:
     folder = _folder()
     files = [*folder.glob("*.py"), *folder.glob(SETTINGS)]
     examiner = _examiner(folder, tuple(path.stat().st_mtime_ns for path in files))
-    examiner.link.hangs.clear()
     if question:
-        return examiner.check(question)
+        _at_own_cell[question] = (verdict := examiner.check(question)).score
+        return verdict
     examiner.results.clear()
-    return examiner.summary()
+    verdict = examiner.summary()
+    risen = [r.title for r in examiner.results.values() if r.score > _at_own_cell.get(r.name, 1e9)]
+    if risen:
+        warning = _RISEN.format(", ".join(risen))
+        verdict.bundle["text/plain"] += f"\n{warning}"
+        verdict.bundle["text/html"] += f"<p><b>{escape(warning)}</b></p>"
+    return verdict
 
 
 @lru_cache(maxsize=1)

@@ -125,6 +125,7 @@ class Suite:
         if name not in self.checks:
             raise KitError(f"There is no question {name!r}. Try one of: {', '.join(self.checks)}.")
         question = self.assignment.questions[name]
+        link.hangs.clear()
         link.objects.clear()
         link.shared.clear()
         checks: list[CheckResult] = []

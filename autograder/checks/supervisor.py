@@ -42,12 +42,14 @@ class Supervisor:
         self.seconds, self.test, self.skip = seconds, test, skip
         self.notes: list[str] = []
         self.stopped: list[int] = []
-        self.stops = self.statement = self.line = 0
+        self.stops = self.statement = self.line = self.last_line = 0
         self.exhausted = False
 
     def report(self) -> dict[str, Any]:
         """How the last cell went, and the line it got to."""
-        return {name: getattr(self, name) for name in ("notes", "stopped", "line", "exhausted")}
+        return {
+            name: getattr(self, name) for name in ("notes", "stopped", "last_line", "exhausted")
+        }
 
     def visit(self, cell: ast.Module) -> ast.Module:
         """In a test cell, refuse a value that claims to equal everything."""
@@ -74,7 +76,8 @@ class Supervisor:
     async def _run_code(self, code: CodeType, result: Any = None, *, async_: bool = False) -> bool:
         """Run one statement, and say whether the cell must stop."""
         self.statement += 1
-        self.line = min((line for *_, line in code.co_lines() if line), default=1)
+        lines = [line for *_, line in code.co_lines() if line] or [1]
+        self.line, self.last_line = min(lines), max(lines)
         if self.statement in self.skip:
             return False
         if self.test:

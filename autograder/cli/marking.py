@@ -157,7 +157,7 @@ def export(
         warn(f"No mark for {len(students)} ({reason}): {some(students)}.")
     for note in report.notes:
         warn(note)
-    say(f"Wrote {report.given} marks to {output}.")
+    say(f"Wrote {report.given} marks to {output}, in the column “{report.column}”.")
     if report.feedback:
         say(f"Wrote the feedback to {report.feedback}.")
 

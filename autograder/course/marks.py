@@ -38,9 +38,7 @@ def class_marks(course: Course, name: str) -> list[Mark]:
         for student in sorted(people.keys() | submitters):
             entry = entries.get(student)
             sheets = list(book.sheets(student, entry).values())
-            stale = bool(
-                entry and student in submitters and _changed(course, name, student, entry, source)
-            )
+            stale = student in submitters and _changed(course, name, student, entry, source)
             status, notes = _status(entry, sheets, stale, student in submitters)
             counted = status == BY_HAND or status.startswith("graded")
             penalty = round(sum(sheet.penalty for sheet in sheets), 2) if counted else None
@@ -52,7 +50,13 @@ def class_marks(course: Course, name: str) -> list[Mark]:
     return marks
 
 
-def _changed(course: Course, name: str, student: str, entry: Entry, source: str) -> bool:
+def _changed(course: Course, name: str, student: str, entry: Entry | None, source: str) -> bool:
+    if entry is None:  # stock nbgrader may have graded it, and then only the files' times can tell
+        submitted, graded = (
+            [path.lstat().st_mtime for path in course.folder(step, name, student).glob("*.ipynb")]
+            for step in ("submitted", "autograded")
+        )
+        return bool(submitted and graded) and max(submitted) > max(graded)
     try:
         return entry.source != source or entry.files != digest(course.submission(name, student)[0])
     except OSError:

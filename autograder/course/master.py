@@ -3,7 +3,7 @@
 import copy
 import json
 import os
-import shutil
+import re
 import sys
 from contextlib import chdir
 from dataclasses import replace
@@ -140,7 +140,8 @@ def why_real_kernels(master: Master) -> str | None:
             pass
         if language.lower() != "python":
             return f"the kernel's language is {language}"
-        if Path(shutil.which(program) or program).parent != Path(sys.executable).parent:
+        ours = re.fullmatch(r"python[\d.]*", program)  # Jupyter runs its own Python for these
+        if not ours and Path(program).parent != Path(sys.executable).parent:
             return f"the kernel runs another Python, {program}"
     return None
 

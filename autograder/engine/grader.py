@@ -19,7 +19,7 @@ from autograder.checks.handle import Link
 from autograder.checks.suite import Suite
 from autograder.submissions.cells import Cell, grade_id, has_points, is_answer, is_test, marking
 from autograder.submissions.reading import Found, Unreadable, find_notebooks, is_notebook
-from autograder.submissions.rebuilding import origin, rebuild
+from autograder.submissions.rebuilding import rebuild, unanswered_cells
 
 from . import outputs
 from .feedback import panels
@@ -127,7 +127,7 @@ class Grader:
             cell["outputs"], ours["report"] = [outputs.display(examiner.summary().bundle)], True
         elif cell["source"].strip() and "skip-execution" not in cell["metadata"].get("tags", ()):
             ran = runner.run_cell(cell["source"], is_test(cell))
-            cell["outputs"], ours["last_line"] = ran.outputs, ran.line
+            cell["outputs"], ours["last_line"] = ran.outputs, ran.last_line
             if ran.notes and not is_test(cell):
                 text = "".join(f"{note.replace('line', 'Line', 1)}\n" for note in ran.notes)
                 cell["outputs"].append({"output_type": "stream", "name": "stdout", "text": text})
@@ -136,12 +136,7 @@ class Grader:
 
     def _marked(self, name: str, notebook: Notebook) -> Graded:
         blanks = self.master.released[name]["cells"]
-        unanswered = [
-            grade_id(cell) or ""
-            for cell in notebook["cells"]
-            if is_answer(cell)
-            and cell["source"].strip() == blanks[origin(cell) or 0]["source"].strip()
-        ]
+        unanswered = [grade_id(cell) or "" for cell in unanswered_cells(notebook, blanks)]
         scores = {
             grade_id(cell) or "": _score(cell, grade_id(cell) in unanswered)
             for cell in notebook["cells"]

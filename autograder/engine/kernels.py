@@ -98,7 +98,7 @@ class KernelSession:
         try:
             outputs = self._execute(source, seconds)
             if not self._supervised:
-                return ran(outputs, {"notes": [], "stopped": [], "line": 10**9})
+                return ran(outputs, {"notes": [], "stopped": [], "last_line": 10**9})
             if (report := self._evaluate(f"{_REMOTE}.report()")) is None:
                 raise Died
             return ran(outputs, json.loads(ast.literal_eval(report)))

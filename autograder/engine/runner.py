@@ -48,9 +48,7 @@ class Runner:
                     if death.statement:
                         self._history.append((source, test, range(skip[0], _TO_THE_END)))
                     error = {"ename": "Stopped", "evalue": str(death), "traceback": notes[-1:]}
-                    return Ran(
-                        [{"output_type": "error", **error}], notes, skip, death.line or 10**9
-                    )
+                    return Ran([{"output_type": "error", **error}], notes, skip, 10**9)
             else:
                 skip += ran.stopped
                 self._history.append(

@@ -24,7 +24,7 @@ class Ran(NamedTuple):
     outputs: list[dict[str, Any]]
     notes: list[str]
     stopped: list[int]  # the statements that were stopped at a limit
-    line: int  # of the last statement that began
+    last_line: int  # of the last statement that began
 
 
 class Died(Exception):
@@ -121,5 +121,7 @@ def ran(outputs: Any, report: dict[str, Any]) -> Ran:
         raise Died(describe(MemoryError()))
     with suppress(TypeError, ValueError, LookupError, AttributeError):
         notes = [str(note)[:300] for note in report["notes"][:10]]
-        return Ran(harmless(outputs), notes, list(map(int, report["stopped"])), int(report["line"]))
+        return Ran(
+            harmless(outputs), notes, list(map(int, report["stopped"])), int(report["last_line"])
+        )
     raise Died

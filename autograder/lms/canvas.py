@@ -6,7 +6,7 @@ from collections import Counter
 from .sheets import Sheet, read_number, squashed
 from .system import Column, Piece, Rows, System, first_match, headed, narrowed, require, tails
 
-_IDS = re.compile(r"(?:^|(?<=_))(?=(\d+|anon_[A-Za-z0-9]+)_(\d+)_(.+))")
+_IDS = re.compile(r"(?:^|(?<=_))(?=([1-9]\d*|anon_[A-Za-z0-9]+)_([1-9]\d*)_(.+))")
 _ENTRY = re.compile(r"[^/]*_(\d+|anon_\w+)_(text|link)\.html")
 _IDENTITY = ["Student", "LastName", "FirstName", "ID", "SIS User ID", "SIS Login ID"]
 _IDENTITY += ["Integration ID", "Root Account", "Section"]
@@ -50,16 +50,21 @@ def read(files: dict[str, bytes]) -> dict[str, Piece | str | None]:
             pieces[path] = f"its user id could be {' or '.join(p.key for p in found)}; rename it"
         elif first_match(_ENTRY, path):
             pieces[path] = "it is a text or link entry, not a file"
+    people = {(piece.key, piece.name) for piece in pieces.values() if isinstance(piece, Piece)}
+    if len(people) > len(dict(people)):  # one id with two names: these numbers are not Canvas's
+        return {}
     return _grouped(pieces)
 
 
 def _grouped(pieces: dict[str, Piece | str | None]) -> dict[str, Piece | str | None]:
-    """A student's files are one attempt, but for any that a later `name-1` has replaced."""
+    """A student's files are one attempt, but for a `name` that a later `name-1` has replaced."""
+    placed = sorted((p for p in pieces.values() if isinstance(p, Piece)), key=lambda p: p.order)
+    files = {(piece.key, piece.file) for piece in placed}
 
     def original(piece: Piece) -> tuple[str, str]:
-        return piece.key, re.sub(r"-(\d+|[0-9a-f-]{36})(?=\.\w+(/|$))", "", piece.file, count=1)
+        bare = re.sub(r"-(\d+|[0-9a-f-]{36})(?=\.(ipynb$|zip/))", "", piece.file, count=1)
+        return piece.key, bare if (piece.key, bare) in files else piece.file
 
-    placed = sorted((p for p in pieces.values() if isinstance(p, Piece)), key=lambda p: p.order)
     newest, latest = {original(p): p.order for p in placed}, {p.key: p.order for p in placed}
     current = [piece for piece in placed if piece.order == newest[original(piece)]]
     return pieces | {piece.path: piece._replace(order=latest[piece.key]) for piece in current}

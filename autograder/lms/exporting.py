@@ -1,6 +1,5 @@
 """From the gradebook to a plain CSV, or into the instructor's own grade sheet."""
 
-import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,13 +13,14 @@ from autograder.course.release import zipped
 from .importing import find_person
 from .records import SYSTEMS, Imports
 from .roster import NoMatch, Person, Roster
-from .sheets import Sheet, as_csv, number, read_number, read_sheet, squashed
+from .sheets import ID_ROLES, Sheet, as_csv, number, read_number, read_sheet, squashed
 from .system import Column
 
 
 @dataclass
 class Report:
     given: int = 0
+    column: str = "score"
     left_out: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     notes: list[str] = field(default_factory=list)
     feedback: Path | None = None
@@ -71,7 +71,7 @@ def export_marks(
         output,
         as_csv(SYSTEMS[system].fill(roster.sheet, column.at, filled), system == "blackboard"),
     )
-    report.given = len(given)
+    report.given, report.column = len(given), roster.sheet.header[column.at]
     _zip_feedback(course, name, system, [s for s, _ in given.values()], imports, output, report)
     return report
 
@@ -88,16 +88,12 @@ def _cells(mark: Mark) -> list[str]:
 def _choose_column(sheet: Sheet, system: str, titles: list[str], heading: str | None) -> Column:
     columns = SYSTEMS[system].columns(sheet)
 
-    def words(text: str) -> str:
-        return " " + " ".join(map(squashed, re.findall(r"[^\W_]+", text))) + " "
-
     if heading:
         fits = [
             c for c in columns if squashed(heading) in map(squashed, (c.title, sheet.header[c.at]))
         ]
     else:
         fits = [c for c in columns if not c.title or squashed(c.title) in map(squashed, titles)]
-        fits = fits or [c for c in columns if words(titles[0]) in words(c.title)]
         # A sheet with one column that has no marks yet can only be meant for this.
         cells = [
             row[c.at] for c in columns for row in sheet.rows.values() if "Possible" not in row[0]
@@ -114,17 +110,14 @@ def _choose_column(sheet: Sheet, system: str, titles: list[str], heading: str | 
     return fits[0]
 
 
-def _person(roster: Roster, student: str, imports: Imports, keys: list[str]) -> Person:
-    record = imports.records.get(student)
-    exact = [
-        person for person in roster.with_id(student) if person.id.casefold() == student.casefold()
-    ]
+def _person(roster: Roster, mark: Mark, imports: Imports, keys: list[str]) -> Person:
+    record = imports.records.get(mark.student)
     if record and record.system in SYSTEMS:
-        if found := roster.with_id(record.key, SYSTEMS[record.system].roles):
-            exact = found
-        elif student == record.key:  # the system's own number, which is nobody's id in this sheet
+        by_key = roster.with_id(record.key, SYSTEMS[record.system].roles)
+        if by_key or mark.student == record.key:  # a system's own number is no other kind of id
             return find_person(roster, record.system, record.key, record.name, keys)
-    return exact[0] if len(exact) == 1 else find_person(roster, "plain", student, student, keys)
+    name = f"{mark.first_name} {mark.last_name}".strip() or mark.student
+    return roster.find(mark.student, name, tuple(ID_ROLES), by_name=name == mark.student)
 
 
 def _place(
@@ -135,7 +128,7 @@ def _place(
     claims = defaultdict(list)
     for mark in marks:
         try:
-            claims[_person(roster, mark.student, imports, keys).row].append(mark)
+            claims[_person(roster, mark, imports, keys).row].append(mark)
         except NoMatch:
             report.left_out["no one row of the sheet is theirs"].append(mark.student)
     ours = marks[0].max_score if marks else 0

@@ -47,8 +47,9 @@ def import_download(
     dry_run: bool = False,
 ) -> Report:
     notebooks = [notebook.stem for notebook in course.source(name).glob("*.ipynb")]
-    to_utc(datetime.now(), zone)  # a wrong zone is refused even if no file has a time
     imports, download = Imports(course, name), Download(path)
+    zone = imports.zone = zone or imports.zone
+    to_utc(datetime.now(), zone)  # a wrong zone is refused even if no file has a time
     sheet = roster_path or (imports.sheet if imports.sheet.exists() else None)
     roster = Roster(read_sheet(sheet)) if sheet else None
     if not download.files and not download.refused:
@@ -120,9 +121,11 @@ def folder_name(student: str) -> str:
 def find_person(roster: Roster, system: str, key: str, name: str, keys: list[str]) -> Person:
     """Names are used only if the roster holds none of the download's `keys`, or it has no ids."""
     if system not in SYSTEMS:
-        if not (roster.with_id(key) or roster.named(name)):
-            words = [word for word in re.split(r"[-_ ]+", key) if roster.with_id(word)]
-            key = words[0] if len(words) == 1 else key
+        words = re.split(r"[-_ ]+", key)
+        for word in () if roster.with_id(key) else words:  # as in "1234_Ann_Example"
+            rest = " ".join(other for other in words if other != word)
+            if any(person in roster.named(rest) for person in roster.with_id(word)):
+                key, name = word, rest
         return roster.find(key, name, tuple(ID_ROLES), by_name=True)
     roles = SYSTEMS[system].roles
     keyed = any(roster.with_id(other, roles[:-1]) for other in keys) if len(roles) > 1 else False

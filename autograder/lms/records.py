@@ -37,12 +37,14 @@ class Imports:
         self.folder = course.root / "imports" / name
         self._file = self.folder / "imported.json"
         self.records: dict[str, Record] = {}
+        self.zone: str | None = None
         if not self._file.exists():
             return
         try:
             stored = json.loads(self._file.read_bytes())
             if stored["format"] != FORMAT:
                 raise KitError(f"{self._file} was written by a newer kit. Upgrade this one.")
+            self.zone = stored["timezone"]
             self.records = {s: Record(**fields) for s, fields in stored["students"].items()}
         except (ValueError, LookupError, TypeError, AttributeError):
             raise KitError(f"{self._file} is damaged. Delete it, and import again.") from None
@@ -57,6 +59,6 @@ class Imports:
 
     def save(self) -> None:
         students = {student: record._asdict() for student, record in sorted(self.records.items())}
-        text = json.dumps({"format": FORMAT, "students": students}, indent=1)
+        text = json.dumps({"format": FORMAT, "timezone": self.zone, "students": students}, indent=1)
         if not self._file.exists() or self._file.read_text() != text:
             save(self._file, text)

@@ -115,4 +115,7 @@ class Roster:
             )
         if not found:
             raise NoMatch(f"{name or key} is not in {self.sheet.path.name}")
+        namesakes = self.named(name)
+        if namesakes and found[0] not in namesakes and found[0].ids.get("lms") != key:
+            raise NoMatch(f"its id is {found[0].name}'s in the roster, but its name is not")
         return found[0]

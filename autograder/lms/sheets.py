@@ -7,6 +7,7 @@ import unicodedata
 import zipfile
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -33,6 +34,7 @@ NAME_ROLES = {
 _ROLE_OF = {word: role for role, words in (ID_ROLES | NAME_ROLES).items() for word in words.split()}
 
 
+@lru_cache(maxsize=4096)
 def squashed(text: str) -> str:
     """Letters and digits only, in small letters and without accents."""
     return "".join(c for c in unicodedata.normalize("NFKD", text.casefold()) if c.isalnum())

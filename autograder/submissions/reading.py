@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from autograder.engine.job import Files, Notebook
 
-from .cells import Cell, is_answer
+from .cells import Cell, defined_names, grade_id, is_answer
 from .matching import match
 
 MOST_CELLS = 2_000
@@ -104,9 +104,17 @@ def _natural(path: str) -> list[Any]:
     return [int(part) if part.isdecimal() else part for part in re.split(r"(\d+)", path[:-6])]
 
 
+def _answer_names(notebook: Notebook) -> set[str | None]:
+    answers = list(filter(is_answer, notebook["cells"]))
+    return {name for cell in answers for name in [grade_id(cell), *defined_names(cell["source"])]}
+
+
 def _fit(notebook: Notebook, released: Notebook) -> tuple[float, int]:
     """The share of the released cells that this notebook has, and how many it answers."""
     cells = released["cells"]
+    theirs, ours = (_answer_names(book) for book in (notebook, released))
+    if theirs and ours and not theirs & ours:  # another assignment, however alike the rest is
+        return 0, 0
     pairs = [
         (notebook["cells"][i], cells[j]) for i, j in match(notebook["cells"], cells)[0].items()
     ]

@@ -10,6 +10,7 @@ from autograder.engine.job import Notebook
 
 from .cells import (
     Cell,
+    defined_names,
     grade_id,
     has_points,
     is_answer,
@@ -52,6 +53,20 @@ def rebuild(submitted: Notebook, master: Notebook, released: Notebook) -> Rebuil
     for number, cell in enumerate(rebuilt):
         cell["id"] = f"cell-{number}"
     return Rebuilt({**master, "nbformat_minor": 5, "cells": rebuilt}, repairs)
+
+
+def unanswered_cells(rebuilt: Notebook, originals: list[Cell]) -> list[Cell]:
+    """The answer cells left as released, but for any whose answer may be in a cell of its own."""
+    cells = rebuilt["cells"]
+    elsewhere = {name for c in cells if origin(c) is None for name in defined_names(c["source"])}
+    return [
+        cell
+        for cell, following in zip(cells, [*cells[1:], None], strict=True)
+        if is_answer(cell)
+        and cell["source"].strip() == originals[origin(cell) or 0]["source"].strip()
+        and (following is None or origin(following) is not None)
+        and not defined_names(cell["source"]) & elsewhere
+    ]
 
 
 def _metadata_repairs(submitted: Notebook, master: Notebook, unlabelled: int) -> list[str]:

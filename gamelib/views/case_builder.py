@@ -7,14 +7,14 @@ from gamelib.jsonstream import BadStream, read_values
 from gamelib.tsuro.numbering import COLOURS, PATHS, PORTS
 
 from . import tsuro
-from .panel import Panel, Problem, arrow_keys, button, copyable, menu, nudged, row
+from .panel import Editor, Problem, arrow_keys, button, copyable, menu, row
 from .svg import tag
 from .tsuro_moves import MakeBoard, Position, State, reference_board
 
 TOOLS = ("tile", "avatar", "erase")
 
 
-class CaseBuilder(Panel):
+class CaseBuilder(Editor):
     """`text` is harness input to start from. `board` makes the board that plays the actions."""
 
     TITLE = "Case builder"
@@ -33,17 +33,13 @@ class CaseBuilder(Panel):
         self._state: State = []
         self._actions: list[Any] = []
         self._steps = [Position([], {})]
-        self._tool, self._tile, self._colour, self._port = "avatar", [0, 0], "red", "E"
-        self._cursor = (0, 0)
+        self.tool, self._tile, self._colour, self._port = "avatar", [0, 0], "red", "E"
         super().__init__()
         self.act("load", pasted=text)
 
     @property
     def json(self) -> str:
         return "\n".join(json.dumps(value) for value in [self._state, *self._actions])
-
-    def do_tool(self, tool: str) -> None:
-        self._tool = tool
 
     def do_index(self, index: str) -> None:
         self._tile = [int(index), self._tile[1]]
@@ -57,22 +53,15 @@ class CaseBuilder(Panel):
     def do_port(self, number: str) -> None:
         self._port = PORTS[int(number)]
 
-    def do_cursor(self, dx: str, dy: str) -> None:
-        self._cursor = nudged(self._cursor, dx, dy)
-
-    def do_square(self, x: str, y: str) -> None:
-        self._cursor = int(x), int(y)
-        self.do_use()
-
     def do_use(self) -> None:
         tiles, avatars = tsuro.contents(self._state)
-        if self._tool == "erase":
-            tiles.pop(self._cursor, None)
-        elif self._tool == "tile":
-            tiles[self._cursor] = self._tile
+        if self.tool == "erase":
+            tiles.pop(self.cursor, None)
+        elif self.tool == "tile":
+            tiles[self.cursor] = self._tile
         else:
-            tiles.setdefault(self._cursor, self._tile)
-            avatars[self._colour] = (*self._cursor, self._port)
+            tiles.setdefault(self.cursor, self._tile)
+            avatars[self._colour] = (*self.cursor, self._port)
         standing = [(c, port, x, y) for c, (x, y, port) in avatars.items() if (x, y) in tiles]
         taken = {(x, y) for *_, x, y in standing}
         self._state = [[list(tiles[x, y]), c, port, x, y] for c, port, x, y in standing]
@@ -114,17 +103,17 @@ class CaseBuilder(Panel):
         self._steps = [Position(state, {})]
 
     def picture(self) -> str:
-        return tsuro.draw(self._steps[-1].scene() | {"cursor": self._cursor}, clickable=True)
+        return tsuro.draw(self._steps[-1].scene() | {"cursor": self.cursor}, clickable=True)
 
     def status(self) -> str:
         step = f"After {len(self._steps) - 1} of {len(self._actions)} actions"
-        return f"{step}: {tsuro.summary(self._steps[-1].state)} Cursor at {self._cursor}."
+        return f"{step}: {tsuro.summary(self._steps[-1].state)} Cursor at {self.cursor}."
 
     def controls(self) -> str:
         pasted = tag("textarea", data_field="pasted", rows=2, aria_label="Harness JSON to load",
                      placeholder="Paste harness JSON here")  # fmt: skip
         return "".join([
-            row(*(button(tool.title(), f"tool {tool}", tool == self._tool) for tool in TOOLS)),
+            row(*(button(tool.title(), f"tool {tool}", tool == self.tool) for tool in TOOLS)),
             row(tsuro.draw_tile(self._tile, width=84), button("Rotate", "rotate"),
                 menu("Tile", "index", range(len(PATHS)), self._tile[0])),
             row(menu("Colour", "colour", COLOURS, self._colour),

@@ -6,12 +6,12 @@ from gamelib.bounty.bounties import add, multiply
 from gamelib.bounty.levels import Level
 
 from . import bounty
-from .panel import Panel, Problem, arrow_keys, button, copyable, entry, nudged, row
+from .panel import Editor, Problem, arrow_keys, button, copyable, entry, row
 
 TOOLS = ("wall", "add", "multiply", "player", "erase")
 
 
-class LevelEditor(Panel):
+class LevelEditor(Editor):
     """Edit a copy of `level`. The result is in `.level`."""
 
     TITLE = "Level editor"
@@ -29,8 +29,8 @@ class LevelEditor(Panel):
         level = level or Level()
         self._walls = set(level.walls)
         self._bounties = {(x, y): function for x, y, function in level.bounties}
-        self._player = self._cursor = (level.player_x, level.player_y)
-        self._tool = "wall"
+        self._player = self.cursor = (level.player_x, level.player_y)
+        self.tool = "wall"
         super().__init__()
 
     @property
@@ -45,28 +45,18 @@ class LevelEditor(Panel):
         )
         return f"Game(\n{arguments})"
 
-    def do_tool(self, tool: str) -> None:
-        self._tool = tool
-
-    def do_cursor(self, dx: str, dy: str) -> None:
-        self._cursor = nudged(self._cursor, dx, dy)
-
-    def do_square(self, x: str, y: str) -> None:
-        self._cursor = int(x), int(y)
-        self.do_use()
-
     def do_use(self) -> None:
-        square, was_wall = self._cursor, self._cursor in self._walls
-        if self._tool == "wall" and square == self._player:
+        square, was_wall = self.cursor, self.cursor in self._walls
+        if self.tool == "wall" and square == self._player:
             raise Problem("The player is there. Move the player first.")
-        if self._tool in ("add", "multiply"):
-            self._bounties[square] = (add if self._tool == "add" else multiply)(self._amount())
-        elif self._tool == "player":
+        if self.tool in ("add", "multiply"):
+            self._bounties[square] = (add if self.tool == "add" else multiply)(self._amount())
+        elif self.tool == "player":
             self._player = square
         else:
             self._bounties.pop(square, None)
         self._walls.discard(square)
-        if self._tool == "wall" and not was_wall:
+        if self.tool == "wall" and not was_wall:
             self._walls.add(square)
 
     def _amount(self) -> int:
@@ -78,14 +68,14 @@ class LevelEditor(Panel):
     def picture(self) -> str:
         labels = [(x, y, bounty.label(function)) for x, y, function in self.level.bounties]
         scene = {"walls": sorted(self._walls), "bounties": labels, "player": self._player}
-        scene |= {"saved": None, "score": 0, "target": self._cursor}
+        scene |= {"saved": None, "score": 0, "target": self.cursor}
         return bounty.draw(scene, clickable=True)
 
     def status(self) -> str:
         counts = f"Walls: {len(self._walls)}. Bounties: {len(self._bounties)}."
-        return f"Cursor at {self._cursor}, tool {self._tool}. Player at {self._player}. {counts}"
+        return f"Cursor at {self.cursor}, tool {self.tool}. Player at {self._player}. {counts}"
 
     def controls(self) -> str:
-        tools = (button(tool.title(), f"tool {tool}", tool == self._tool) for tool in TOOLS)
+        tools = (button(tool.title(), f"tool {tool}", tool == self.tool) for tool in TOOLS)
         amount = entry("Amount", "amount", "nothing", value=2, size=4)
         return row(*tools) + row(amount) + copyable("the level as Python", self.python)

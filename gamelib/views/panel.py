@@ -90,6 +90,26 @@ class Panel(anywidget.AnyWidget):
         return {**data, "text/html": self.view["picture"], "text/plain": repr(self)}, metadata
 
 
+class Editor(Panel):
+    """A board with a cursor, and a tool that is used on the square under it."""
+
+    tool: str
+    cursor = (0, 0)
+
+    def do_tool(self, tool: str) -> None:
+        self.tool = tool
+
+    def do_cursor(self, dx: str, dy: str) -> None:
+        self.cursor = nudged(self.cursor, dx, dy)
+
+    def do_square(self, x: str, y: str) -> None:
+        self.cursor = int(x), int(y)
+        self.do_use()
+
+    def do_use(self) -> None:
+        raise NotImplementedError
+
+
 def row(*controls: str) -> str:
     return tag("div", *controls, class_="gk-row")
 

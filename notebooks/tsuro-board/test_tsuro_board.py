@@ -401,11 +401,11 @@ def five_tests(student):
     assert len(tests) == 5, "The number of tests:"
     for number, test in enumerate(tests, start=1):
         match test:
-            case [[*state], [*_], _] if all(map(is_place, state)):
-                continue
-        pytest.fail(
-            f"Test {number} is not (state, actions, expected), with a list of places first."
-        )
+            case [[*state], [*_], _]:
+                for place in (place for place in state if not is_place(place)):
+                    pytest.fail(f"In test {number}, {place} is not a place. See section 4.")
+            case _:
+                pytest.fail(f"Test {number} is not (state, actions, expected).")
     kinds = sorted("a place" if is_place(expected) else str(expected) for *_, expected in tests)
     assert kinds == KINDS, "The kinds of answer:"
     return tests

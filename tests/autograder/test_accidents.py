@@ -290,3 +290,16 @@ def test_the_same_accidents_with_plain_asserts(course, engine):
     scores = graded(replace(master, settings=replace(master.settings, cell_seconds=1)), book).scores
     assert {name for name, score in scores.items() if score} == {"noisy", "fine"}
     assert len(scores) == 7
+
+
+def test_a_memo_in_a_cell_of_its_own_reaches_the_marker(template):
+    master = load_master(template, "tsuro-rules")
+    book = copy.deepcopy(master.released["tsuro-rules"])
+    assert graded(master, book).notebooks["tsuro-rules"].scores["memo"] == 0
+    book["cells"].append(cell("def memo(): return 'my thoughts'"))
+    assert graded(master, book).notebooks["tsuro-rules"].scores["memo"] is None
+
+
+def test_another_assignments_notebook_is_unreadable(template):
+    book = json.loads(work(template, "tsuro-rules")["tsuro-rules.ipynb"])
+    assert graded(load_master(template, "tsuro-referee"), book).status == "unreadable"

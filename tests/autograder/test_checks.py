@@ -1,10 +1,13 @@
 """What a student sees from a check."""
 
+import json
 import linecache
 import subprocess
 from dataclasses import replace
 
+import nbformat
 import pytest
+from nbclient import NotebookClient
 
 from autograder.checks import keeps_methods, method_of, methods
 from autograder.checks.assignment import Assignment, KitError
@@ -12,7 +15,7 @@ from autograder.checks.examiner import Examiner
 from autograder.checks.suite import Suite, local_link
 from autograder.course.answers import Answers
 from gamelib.bounty import add, multiply
-from tests.helpers import ROOT, work
+from tests.helpers import ROOT, cell, work
 
 BOUNTY = Answers(ROOT / "notebooks" / "bounty")
 
@@ -155,3 +158,15 @@ def test_the_zip_works_with_only_its_own_requirements(template, student_machine)
         1,
         "So far: 0 / 100 points",
     )
+
+
+def test_the_summary_warns_of_code_that_stands_below_its_check(template):
+    book = json.loads(work(template, "nim", take="")["nim.ipynb"])
+    book["cells"].insert(
+        -1, cell(Answers(template.source("nim")).cells["take-answer"]) | {"id": "x"}
+    )
+    where = {"metadata": {"path": template.root / "release" / "nim"}}
+    done = NotebookClient(nbformat.from_dict(book), resources=where).execute()
+    text = done.cells[-1].outputs[0].data["text/plain"]
+    assert "So far: 100 / 100" in text
+    assert "scored less when their own check last ran: Taking stones." in text

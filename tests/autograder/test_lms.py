@@ -215,9 +215,9 @@ def test_no_path_escapes_and_limits_write_nothing(course, books, monkeypatch, tm
 def test_export_never_guesses_a_column_or_gives_an_unfinished_mark(course):
     hand_in(course, "tsuro-rules", "501", work(course, "tsuro-rules"))
     autograder("grade", "tsuro-rules")
-    Path("sheet.csv").write_text(CANVAS)
+    Path("sheet.csv").write_text(CANVAS.replace("Nim (", "Tsuro rules quiz ("))
     command = ["export", "tsuro-rules", "--to=canvas", "--sheet=sheet.csv", "--output=up.csv"]
-    assert "It has: Essay; Nim" in autograder(*command, status=1)
+    assert "It has: Essay; Tsuro rules quiz" in autograder(*command, status=1)
     assert "No mark for 1 (needs manual grading): 501" in autograder(*command, "--column=essay")
     assert len(read_csv("up.csv")) == 2
 
@@ -245,3 +245,37 @@ def test_gradescope_gives_the_same_marks(course, tmp_path):
     assert visibility["moving: up(5) stops at a wall."] == "hidden"
     assert len(found["tests"]) == 89
     assert "score" not in results(b"{")
+
+
+def test_part_of_a_name_is_not_somebody_elses_id(course, books):
+    roster = "Username,Name\nlee,Bo Lee\n1234,Ann Example\n"
+    files = {"maria-lee.ipynb": books[0], "1234_Ann_Example.ipynb": books[0]}
+    assert "maria-lee is not in" in take_in(files, roster, status=1)
+    assert course.students("nim") == ["1234"]
+
+
+def test_an_id_and_a_name_that_disagree_are_not_placed(course, books):
+    said = take_in({"absentsim_501_90001_nim.ipynb": books[0]}, CANVAS, status=1)
+    assert "its id is Zoë Simulée's in the roster" in said
+
+
+def test_numbers_in_file_names_are_not_taken_for_canvas_ids_or_attempts(course, books):
+    assert "a plain folder" in take_in({f"{n}_2027_11_14.ipynb": books[0] for n in ("al", "bo")})
+    take_in({f"sim_501_9000{n}_part-{n}.ipynb": books[0] for n in (1, 2)})
+    assert len(list(Path("submitted/501/nim").iterdir())) == 2
+
+
+def test_the_time_zone_is_remembered(course, books):
+    Path("in.zip").write_bytes(zipped({"W_s1_attempt_2027-03-04-10-00-00_nim.ipynb": books[0]}))
+    autograder("import", "nim", "in.zip", "--timezone=America/New_York")
+    autograder("import", "nim", "in.zip")
+    assert Path("submitted/s1/nim/timestamp.txt").read_text() == "2027-03-04 15:00:00 UTC"
+
+
+def test_export_does_not_choose_between_two_kinds_of_id(course):
+    hand_in(course, "nim", "501", work(course, "nim"))
+    autograder("grade", "nim")
+    Path("sheet.csv").write_text(CANVAS.replace("502,008", "502,501"))
+    said = autograder("export", "nim", "--to=canvas", "--sheet=sheet.csv")
+    assert "No mark for 1 (no one row of the sheet is theirs): 501" in said
+    assert "in the column “Nim (12)”" in said

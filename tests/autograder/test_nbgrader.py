@@ -64,6 +64,11 @@ def test_bounty_gets_the_same_marks_and_no_hidden_check_leaks(course):
         for path in [*root.glob("feedback/**/*.*"), *root.glob("autograded/**/*.*")]:
             assert b"stops at a wall" not in path.read_bytes()
             assert b"test_walls_on_every_side" not in path.read_bytes()
+    with chdir(stock):
+        hand_in(Course(stock), "bounty", "noisy", work(course, "bounty"))
+        marks = exported("bounty")
+    assert marks["bug"] == exported("bounty")["bug"]
+    assert marks["noisy"] == ("changed since grading", "")
     autograder("grade", "bounty", "--show-hidden", "--student=bug")
     assert "up(5) stops at a wall" in Path("feedback/bug/bounty/bounty.html").read_text()
 
@@ -122,11 +127,12 @@ def asserts(name, code, points):
 
 
 HIDDEN = """\
-assert f(1) == 2
-### BEGIN HIDDEN TESTS
-print('SECRET')
-assert f(7) == 14, 'SECRET'
-### END HIDDEN TESTS"""
+for _ in range(2):
+    assert f(1) == 2
+    ### BEGIN HIDDEN TESTS
+    print('SECRET')
+    assert f(7) == 14, 'SECRET'
+    ### END HIDDEN TESTS"""
 MAGICS = """\
 import asyncio
 await asyncio.sleep(0)
