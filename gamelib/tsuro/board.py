@@ -70,6 +70,11 @@ _BEYOND = [
     for x in range(SIZE)
 ]
 
+
+def faces_board(x: int, y: int, port: str) -> bool:
+    return (x, y, port) in _AHEAD
+
+
 Squares = tuple[Tile | None, ...]
 Avatars = tuple[tuple[str, Spot], ...]
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple, Protocol
 
 from .actions import FirstTile, Turn
-from .board import Board, Spot, neighbours, on_board
+from .board import Board, Spot, faces_board, neighbours, on_board
 from .numbering import PORTS, SIZE
 from .rules import Hand, Outcome, legal_turns, options, outcome, refusal
 from .tiles import ROTATIONS, TILES
@@ -49,6 +49,7 @@ def _first_legal_start(
         for x, y in squares
         if not board.tile_at(x, y) and not any(board.tile_at(*near) for near in neighbours(x, y))
         for port in ports
+        if faces_board(x, y, port)
     )
     return next(start for start in starts if not refusal(board, start, hand))
 

@@ -53,20 +53,19 @@ class Table:
 
     def play(self, action: Action) -> None:
         """Carry out the action, or expel the player if it is not legal."""
-        if action.colour != self.colour or isinstance(action, FirstTile) != self.starting:
+        board, colour, hand, tile = self.board, self.colour, self.hand, action.tile
+        if action.colour != colour or isinstance(action, Turn) == self.starting:
             wanted = "first tile" if self.starting else "turn"
-            return self.expel(f"it was asked for {self.colour}'s {wanted}", action)
-        after = None
-        if isinstance(action, Turn):
-            try:
-                after = self.board.place(*action)
-            except InfiniteLoop:
-                after = self.board.without(self.colour)  # and no tile is laid
-        plainly_legal = after and after.avatar(self.colour) and action.tile.index in self.hand
-        if not plainly_legal and (refused := refusal(self.board, action, self.hand, self.variant)):
+            return self.expel(f"it was asked for {colour}'s {wanted}", action)
+        try:
+            after = None if self.starting else board.place(colour, tile)
+        except InfiniteLoop:
+            after = board.without(colour)  # and no tile is laid
+        plainly_legal = after and after.avatar(colour) and tile.index in hand
+        if not plainly_legal and (refused := refusal(board, action, hand, self.variant)):
             return self.expel(str(refused), action)
-        self.board = after or self.board.start(*action)
-        self.events.append(Event(self.colour, self.hand, action))
+        self.board = after or board.start(*action)
+        self.events.append(Event(colour, hand, action))
         return self._call_next()
 
     def expel(self, foul: str, action: Action | None = None) -> None:

@@ -5,7 +5,7 @@ from enum import Enum
 from typing import NamedTuple
 
 from .actions import Action, FirstTile, Turn
-from .board import Board, InfiniteLoop, InvalidState, Spot, neighbours, on_board, on_edge
+from .board import Board, InfiniteLoop, InvalidState, faces_board, neighbours, on_edge
 from .tiles import ROTATIONS, Tile
 
 Hand = Sequence[int]  # the indexes of the tiles offered
@@ -87,8 +87,7 @@ def _refuse_first_tile(board: Board, action: FirstTile) -> Refusal | None:
     for square in neighbours(x, y):
         if board.tile_at(*square):
             return Refusal(Rule.APART, f"its neighbour {square} has a tile")
-    ahead = Spot(x, y, port).across()
-    if not on_board(ahead.x, ahead.y):
+    if not faces_board(x, y, port):
         return Refusal(Rule.INWARD, f"port {port} of ({x}, {y}) faces off the board")
     return None
 
