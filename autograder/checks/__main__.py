@@ -5,6 +5,7 @@ Example: python -m autograder.checks bounty.ipynb --question moving
 
 import argparse
 import io
+import os
 import sys
 from pathlib import Path
 
@@ -25,6 +26,9 @@ def main() -> int:
     except KitError as error:
         print(error, file=sys.stderr)
         return 2
+    except BrokenPipeError:  # the reader has seen enough, as `head` does
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        return 1
 
 
 if __name__ == "__main__":

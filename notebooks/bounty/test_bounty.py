@@ -59,7 +59,7 @@ def picture_of(game, parts):
     return scene
 
 
-def expect_route(student, game, target, *routes):
+def expect_route(student, game, target, *routes, note=""):
     route = game.suggest_move(*target)
     right = route if route in routes else routes[0]
     student.show(
@@ -67,7 +67,7 @@ def expect_route(student, game, target, *routes):
         {"route": right, "caption": repr(right)},
     )
     if len(routes) == 1:
-        assert route == routes[0]
+        assert route == routes[0], note
     assert route in routes
 
 
@@ -515,7 +515,7 @@ def test_no_route(student, what, target):
     """
     game = start(student, "p . w / . / . / . w")
     expect_route(student, game, target, "")
-    expect_route(student, game, (0, 2), "dd")
+    expect_route(student, game, (0, 2), "dd", note="That is right, but this target has a route.")
 
 
 @question("suggest_move")

@@ -25,6 +25,7 @@ SHARING = [
     [[4, 0], "green", "C", 0, 2],
 ]
 THREE = [[[26, 270], "red", "A", 9, 3], [[8, 0], "blue", "H", 9, 1], [[8, 0], "black", "F", 9, 1]]
+SIMPLER = "That case is right, but this simpler one is not."
 
 
 def tidy(value):
@@ -54,14 +55,14 @@ def expect_state(student, board, expected):
     assert actual == expected
 
 
-def expect_route(student, state, spot, expected):
+def expect_route(student, state, spot, expected, note=""):
     answer, expected = tidy(make_board(student, state).route(spot)), tidy(expected)
     drawn = answer if isinstance(answer, list) else []
     student.show(
         {"state": state, "zoom": True, "previews": {"red": [spot, *drawn]}},
         {"previews": {"red": [spot, *expected]}},
     )
-    assert answer == expected
+    assert answer == expected, note
 
 
 def expect_place(student, state, colour, tile, expected):
@@ -77,7 +78,7 @@ def expect_loop(student, state, colour, tile):
         raise caught.value
 
 
-def expect_answer(student, state, actions, expected):
+def expect_answer(student, state, actions, expected, note=""):
     def scene(answer):
         if is_place(answer):
             others = [[p[0], *p[-2:]] if "red" in p else p for p in state]
@@ -87,7 +88,7 @@ def expect_answer(student, state, actions, expected):
     student.start({"state": state, "zoom": True})
     answer, expected = tidy(student.xboard(state, actions)), tidy(expected)
     student.show(scene(answer), scene(expected))
-    assert answer == expected
+    assert answer == expected, note
 
 
 def spelled(pairings):
@@ -287,7 +288,7 @@ def test_route(student, what, state, spot, route):
     Step across, find the exit, and repeat. Only the same square and the same port make a loop.
     """
     expect_route(student, state, spot, route)
-    expect_route(student, tiles_of(ALONE, [[0, 0], 2, 1]), (2, 0, "E"), [(2, 1, "F")])
+    expect_route(student, tiles_of(ALONE, [[0, 0], 2, 1]), (2, 0, "E"), [(2, 1, "F")], SIMPLER)
 
 
 # 6. Placing a tile
@@ -388,7 +389,7 @@ def test_xboard(student, what, state, actions, answer):
     Test for the three endings after every action, in the order given.
     """
     expect_answer(student, state, actions, answer)
-    expect_answer(student, ALONE, [["red", [19, 0]]], [[19, 0], "red", "E", 2, 1])
+    expect_answer(student, ALONE, [["red", [19, 0]]], [[19, 0], "red", "E", 2, 1], SIMPLER)
 
 
 # 8. Five tests of your own

@@ -17,9 +17,10 @@ RINGS = [
     [[32, 270], "green", "A", 9, 9],
     [[32, 270], "blue", "G", 9, 9],
 ]
+CONTRAST = "That case is right, but this contrasting one is not."
 
 
-def judged(student, state, action, answer, expected):
+def judged(student, state, action, answer, expected, note=""):
     """Draw the action on its board, with where it leads, and compare the verdicts."""
     student.start({"state": state, "zoom": True})
     if answer != expected:
@@ -30,7 +31,7 @@ def judged(student, state, action, answer, expected):
             laid = Board.from_state([[p[0], *p[-2:]] for p in [*state, scene["pending"]]])
             scene["previews"] = {c: [spot, *laid.route(spot)] for c, spot in board.avatars}
         student.show(scene, {"caption": repr(expected)})
-    assert answer == expected
+    assert answer == expected, note
 
 
 def expect_first(student, state, place, hand, legal):
@@ -41,17 +42,17 @@ def expect_first(student, state, place, hand, legal):
     judged(student, state, place, answer, legal)
 
 
-def expect_outcome(student, state, colour, tile, expected):
+def expect_outcome(student, state, colour, tile, expected, note=""):
     student.start({"state": state, "zoom": True})
     answer = student.outcome(Board.from_state(state), colour, tile)
-    judged(student, state, [colour, tile], answer, expected)
+    judged(student, state, [colour, tile], answer, expected, note)
 
 
-def expect_turn(student, state, colour, tile, hand, legal):
+def expect_turn(student, state, colour, tile, hand, legal, note=""):
     student.start({"state": state, "zoom": True})
     action = student.Turn(colour, tuple(tile))
     answer = student.turn_is_legal(Board.from_state(state), action, hand)
-    judged(student, state, [colour, tile], answer, legal)
+    judged(student, state, [colour, tile], answer, legal, note)
 
 
 def expect_verdict(student, state, request, expected):
@@ -175,7 +176,7 @@ def test_unsafe(student, what, colour, tile, expected):
     Try board.place, catch InfiniteLoop, and then look for the acting avatar on the new board.
     """
     expect_outcome(student, PAIR, colour, tile, expected)
-    expect_outcome(student, ONE, "white", [0, 0], "safe")
+    expect_outcome(student, ONE, "white", [0, 0], "safe", CONTRAST)
 
 
 @question("outcome")
@@ -183,7 +184,7 @@ def test_unsafe(student, what, colour, tile, expected):
 def test_safe(student, what, tile):
     """{what} is safe."""
     expect_outcome(student, PAIR, "red", tile, "safe")
-    expect_outcome(student, DOOMED, "green", [8, 0], "suicide")
+    expect_outcome(student, DOOMED, "green", [8, 0], "suicide", CONTRAST)
 
 
 # 4. A legal turn. Each row is a state, a colour, a tile, the hand, and whether it is legal.
@@ -225,7 +226,7 @@ def test_turn(student, rule):
     Work out the outcome of all eight options. An unsafe one is legal only if all eight match it.
     """
     for case in TURNS[rule]:
-        expect_turn(student, *case)
+        expect_turn(student, *case, "" if case[-1] == TURNS[rule][0][-1] else CONTRAST)
 
 
 # 5. The rules harness

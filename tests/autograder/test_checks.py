@@ -2,7 +2,9 @@
 
 import json
 import linecache
+import os
 import subprocess
+import sys
 from dataclasses import replace
 
 import nbformat
@@ -83,6 +85,14 @@ def test_an_error_shows_the_students_own_lines_as_text(suite):
     assert "Put “Moving” right first" in examiner.check("move").bundle["text/plain"]
 
 
+def test_a_failure_says_when_it_is_not_the_case_that_the_title_names(suite):
+    timid = "@method_of(Game)\ndef suggest_move(self, x, y):\n    return ''"
+    checks = examine(suite, *model("start"), timid).run("suggest_move").checks
+    messages = {check.title: check.message for check in checks}
+    assert messages["A straight line needs no turn."] == ""
+    assert "this target has a route" in messages["A negative target gives the empty string."]
+
+
 def test_an_endless_loop_fails_only_the_checks_that_reach_it(suite):
     endless = "@method_of(Game)\ndef up(self, n=1):\n    while True:\n        n += 1"
     checks = examine(suite, *model("start", "moving"), endless).run("moving").checks
@@ -158,6 +168,16 @@ def test_the_zip_works_with_only_its_own_requirements(template, student_machine)
         1,
         "So far: 0 / 100 points",
     )
+
+
+def test_a_reader_that_stops_early_gets_no_traceback(template):
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [sys.executable, "-um", "autograder.checks", "nim.ipynb"]
+    folder = template.root / "release" / "nim"
+    done = subprocess.run(command, cwd=folder, stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (1, b"")
 
 
 def test_the_summary_warns_of_code_that_stands_below_its_check(template):
