@@ -81,6 +81,9 @@ def test_every_link_in_the_docs_leads_somewhere():
 def test_outside_a_course_the_error_says_what_to_do(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert "autograder init DIR" in autograder("grade", "bounty", status=1)
+    autograder("init", "my course")
+    monkeypatch.chdir("my course/source/bounty")
+    assert f'cd "{tmp_path / "my course"}"' in autograder("verify", "bounty", status=1)
 
 
 @pytest.mark.skipif(not (ROOT / ".git").exists(), reason="this is not a git checkout")

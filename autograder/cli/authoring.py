@@ -25,7 +25,7 @@ def init(folder: Path) -> None:
 
     added = init_course(folder)
     say(f"{folder} is a course. Assignments added: {', '.join(added) or 'none; all were there'}.")
-    say(f"Next: cd {folder}, then: autograder release bounty")
+    say(f'Next: cd "{folder}", then: autograder release bounty')
 
 
 @group.command()

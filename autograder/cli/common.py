@@ -83,6 +83,11 @@ def shown(path: Path) -> str:
     return str(path.resolve().relative_to(here) if path.resolve().is_relative_to(here) else path)
 
 
+def page_path(name: str, anonymous: bool) -> Path:
+    """Two names, so that nobody shows a class the page that names them by mistake."""
+    return Path("reports", f"{name}{'-anonymous' * anonymous}.html")
+
+
 def here() -> "Course":
     from autograder.course.course import Course
 

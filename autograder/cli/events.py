@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from .common import confinement_option, group, here, output_option, progress_bar, say
+from .common import confinement_option, group, here, output_option, page_path, progress_bar, say
 
 if TYPE_CHECKING:
     from autograder.course.events import Field
@@ -52,7 +52,7 @@ def _publish(html: str, output: Path) -> None:
 @click.option("--seed", type=int, default=0, show_default=True)
 @_anonymous_option
 @confinement_option
-@output_option("reports/tournament.html")
+@output_option("reports/tournament.html, or tournament-anonymous.html")
 def tournament(
     name: str | None, rounds: int, seed: int, output: Path | None, **options: Any
 ) -> None:
@@ -64,14 +64,14 @@ def tournament(
 
     with _event("tournament", name, **options) as (field, pool, seats, progress):
         html = events.tournament(field, pool, seats, rounds, seed, progress)
-    _publish(html, output or Path("reports", "tournament.html"))
+    _publish(html, output or page_path("tournament", options["anonymous"]))
 
 
 @group.command()
 @click.argument("name", required=False)
 @_anonymous_option
 @confinement_option
-@output_option("reports/testfest.html")
+@output_option("reports/testfest.html, or testfest-anonymous.html")
 def testfest(name: str | None, output: Path | None, **options: Any) -> None:
     """Run every valid student-written test on every student's harness.
 
@@ -81,4 +81,4 @@ def testfest(name: str | None, output: Path | None, **options: Any) -> None:
 
     with _event("testfest", name, **options) as (field, pool, _, progress):
         html = events.testfest(field, pool, progress)
-    _publish(html, output or Path("reports", "testfest.html"))
+    _publish(html, output or page_path("testfest", options["anonymous"]))

@@ -11,6 +11,7 @@ from .common import (
     group,
     here,
     output_option,
+    page_path,
     progress_bar,
     say,
     show_table,
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
 _existing_file = click.Path(exists=True, dir_okay=False, path_type=Path)
 _zone_option = click.option(
     "--timezone", metavar="ZONE", help="For times that name none, such as Europe/London."
-    "  [default: this machine's]",
+    "  [default: the last given in this course, or this machine's]",
 )  # fmt: skip
 
 
@@ -35,19 +36,22 @@ _zone_option = click.option(
 @click.argument("path", type=click.Path(exists=True, path_type=Path))
 @click.option("--roster", type=_existing_file, help="The class list or grade sheet, CSV or xlsx.")
 @click.option("--dry-run", is_flag=True, help="Say what would happen, and write nothing.")
+@click.option(
+    "--force", is_flag=True, help="Take this work even if it seems older, or another assignment's."
+)
 @_zone_option
 def import_(
-    name: str, path: Path, roster: Path | None, dry_run: bool, timezone: str | None
+    name: str, path: Path, roster: Path | None, dry_run: bool, force: bool, timezone: str | None
 ) -> None:
     """Take in a download from Canvas, Moodle, Blackboard or Brightspace, or a plain folder.
 
-    The exit status is 1 if any file could not be placed.
+    The exit status is 1 if any file could not be placed, or it is unclear which work is later.
 
     Example: autograder import bounty submissions.zip --roster grades.csv
     """
     from autograder.lms.importing import import_download
 
-    report = import_download(here(), name, path, roster, timezone, dry_run)
+    report = import_download(here(), name, path, roster, timezone, dry_run, force)
     say(f"This is {report.system}.")
     if report.matched:
         show_table(["Student", "Name", "Files", "Submitted (UTC)", ""], report.matched)
@@ -58,8 +62,13 @@ def import_(
         warn(note)
     for file, reason in report.unplaced:
         warn(f"Not placed: {file}: {reason}.")
+    if report.undecided:
+        warn(
+            f"Another import had replaced this work, and with no times it is unclear which is the "
+            f"later: {some(report.undecided)}. To make this download count, add --force."
+        )
     say("This was a dry run. Nothing was written." if dry_run else f"Next: autograder grade {name}")
-    raise SystemExit(1 if report.unplaced else 0)
+    raise SystemExit(1 if report.unplaced or report.undecided else 0)
 
 
 def grade_one(course: "Course", master: "Master", **options: Any) -> bool:
@@ -164,7 +173,7 @@ def export(
 
 @group.command()
 @click.argument("name")
-@output_option("reports/NAME.html")
+@output_option("reports/NAME.html, or NAME-anonymous.html")
 @click.option("--anonymous", is_flag=True, help="Leave out students' names and ids.")
 def report(name: str, output: Path | None, anonymous: bool) -> None:
     """Write one page on the class: the marks, shared mistakes, and who needs attention.
@@ -174,7 +183,7 @@ def report(name: str, output: Path | None, anonymous: bool) -> None:
     from autograder.course.class_report import class_report
     from autograder.course.course import save
 
-    output = output or Path("reports", f"{name}.html")
+    output = output or page_path(name, anonymous)
     save(output, class_report(here(), name, anonymous))
     say(f"Open {output}. It shows hidden checks, so keep it from students.")
 
@@ -197,16 +206,20 @@ def status(name: str | None) -> None:
 
 def show_marks(course: "Course", name: str) -> None:
     from autograder.course.marks import class_marks
+    from autograder.lms.records import Imports
 
+    marks = class_marks(course, name)
     rows = [
         (
             m.student,
             "-" if m.score_so_far is None else f"{m.score_so_far:g} / {m.max_score:g}",
-            m.status,
+            m.status + (f"; {m.late_penalty:g} taken for lateness" if m.late_penalty else ""),
         )
-        for m in class_marks(course, name)
+        for m in marks
     ]
     show_table(["Student", "Mark", "Status"], rows)
+    for doubt in Imports(course, name).doubts(marks):
+        warn(doubt)
 
 
 @group.command()
@@ -220,20 +233,22 @@ def due(name: str, when: str, timezone: str | None) -> None:
     """
     from autograder.course.late import set_due
 
-    say(f"{name} is due at {set_due(here(), name, when, timezone)} UTC.")
+    say(f"{name} is due at {set_due(here(), name, when, timezone)}.")
 
 
 @group.command()
 @click.argument("name")
 @click.argument("student")
-@click.option("--days", type=click.IntRange(0, 3650), default=0)
-@click.option("--hours", type=click.IntRange(0, 9999), default=0)
-def extend(name: str, student: str, days: int, hours: int) -> None:
+@click.option("--days", type=click.IntRange(0, 3650))
+@click.option("--hours", type=click.IntRange(0, 9999))
+def extend(name: str, student: str, days: int | None, hours: int | None) -> None:
     """Give one student longer. This replaces an earlier extension, and 0 removes it.
 
     Example: autograder extend bounty s1234 --days 2
     """
     from autograder.course import late
 
-    until = late.extend(here(), name, student, timedelta(days=days, hours=hours))
+    if days is None and hours is None:
+        raise click.UsageError("Say how much longer, with --days or --hours.")
+    until = late.extend(here(), name, student, timedelta(days=days or 0, hours=hours or 0))
     say(f"{student} has until {until} UTC. To update their feedback: autograder grade {name}")

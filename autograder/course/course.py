@@ -35,6 +35,9 @@ def use_our_scripts() -> None:
 class Course:
     def __init__(self, root: Path) -> None:
         if not ((root / CONFIG).exists() or (root / "source").is_dir()):
+            for above in root.resolve().parents:
+                if (above / CONFIG).exists():
+                    raise KitError(f'Run this in the course\'s own folder: cd "{above}"')
             raise KitError(
                 f"{root.resolve()} is not a course. Change to your course's folder, "
                 "or make one with: autograder init DIR"

@@ -1,8 +1,7 @@
 """Due dates, extensions and a late policy, all in nbgrader's own fields."""
 
 import math
-from datetime import UTC, datetime, timedelta
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+from datetime import datetime, timedelta
 
 from nbgrader.api import MissingEntry
 from nbgrader.plugins import LateSubmissionPlugin
@@ -12,6 +11,7 @@ from autograder.checks.assignment import KitError
 
 from .course import Course
 from .gradebook import Book
+from .zones import choose_zone, remember_zone, to_utc, zone_name
 
 __all__ = ["PerDay"]
 
@@ -28,20 +28,10 @@ class PerDay(LateSubmissionPlugin):  # type: ignore[misc]
         return round(score * min(1, days * self.percent / 100), 2)
 
 
-def to_utc(moment: datetime, zone: str | None) -> datetime:
-    """A time as nbgrader stores it. One with no offset is in `zone`, or else this machine's."""
-    if zone and not moment.tzinfo:
-        try:
-            moment = moment.replace(tzinfo=ZoneInfo(zone))
-        except (ZoneInfoNotFoundError, ValueError, OSError):
-            raise KitError(
-                f"{zone!r} is not a time zone. Use a name such as Europe/London."
-            ) from None
-    return moment.astimezone(UTC).replace(tzinfo=None)
-
-
-def set_due(course: Course, name: str, when: str, zone: str | None) -> datetime:
+def set_due(course: Course, name: str, when: str, zone: str | None) -> str:
+    """Store the due date, and say how it was read."""
     course.source(name)
+    zone = choose_zone(course, zone)
     try:
         moment = datetime.fromisoformat(when)
     except ValueError:
@@ -51,7 +41,8 @@ def set_due(course: Course, name: str, when: str, zone: str | None) -> datetime:
     due = to_utc(moment, zone)
     with course.lock(), course.gradebook() as gradebook:
         gradebook.update_or_create_assignment(name, duedate=due)
-    return due
+        remember_zone(course, zone)
+    return f"{moment}{'' if moment.tzinfo else f' in {zone_name(zone)}'} ({due} UTC)"
 
 
 def extend(course: Course, name: str, student: str, extra: timedelta) -> datetime:

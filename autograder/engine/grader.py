@@ -17,9 +17,10 @@ from autograder.checks.assignment import Assignment
 from autograder.checks.examiner import Examiner
 from autograder.checks.handle import Link
 from autograder.checks.suite import Suite
+from autograder.submissions.blanks import unanswered_cells
 from autograder.submissions.cells import Cell, grade_id, has_points, is_answer, is_test, marking
 from autograder.submissions.reading import Found, Unreadable, find_notebooks, is_notebook
-from autograder.submissions.rebuilding import rebuild, unanswered_cells
+from autograder.submissions.rebuilding import rebuild
 
 from . import outputs
 from .feedback import panels
@@ -80,9 +81,11 @@ class Grader:
             for count, cell in enumerate(code, start=1):
                 cell["execution_count"] = count
                 repairs += self._run_cell(cell, runner, examiner)
+        own_files = sorted(files.keys() - self.master.data.keys() - self.master.kit.keys())
+        unanswered, doubts = unanswered_cells(notebook, released["cells"], own_files)
         prefix = f"{name}.ipynb: " if len(self.master.notebooks) > 1 else ""
-        result.notes += [prefix + repair for repair in found.repairs + repairs]
-        result.notebooks[name] = self._marked(name, notebook)
+        result.notes += [prefix + repair for repair in found.repairs + repairs + doubts]
+        result.notebooks[name] = self._marked(name, notebook, unanswered)
         for question in examiner.results.values() if examiner else ():
             result.checks[question.name] = [check.to_json() for check in question.checks]
 
@@ -134,9 +137,7 @@ class Grader:
                 return [f"in {f'cell {name}' if name else 'a cell'}, {note}" for note in ran.notes]
         return []
 
-    def _marked(self, name: str, notebook: Notebook) -> Graded:
-        blanks = self.master.released[name]["cells"]
-        unanswered = [grade_id(cell) or "" for cell in unanswered_cells(notebook, blanks)]
+    def _marked(self, name: str, notebook: Notebook, unanswered: list[str]) -> Graded:
         scores = {
             grade_id(cell) or "": _score(cell, grade_id(cell) in unanswered)
             for cell in notebook["cells"]

@@ -14,6 +14,7 @@ from typing import IO
 
 from autograder.checks.assignment import KitError
 from autograder.course.course import JUNK, walk
+from autograder.submissions.reading import is_notebook
 
 MOST_FILES, MOST_BYTES, MOST_FILE_BYTES, MOST_NESTING = 100_000, 2 * 2**30, 200 * 2**20, 3
 
@@ -37,12 +38,18 @@ class Download:
                 else:
                     self._add(name, file.read_bytes(), 1)
             return
+        if is_notebook(path.name):
+            self._allow([path.stat().st_size])
+            self._add(path.name, path.read_bytes(), 1)
+            return
         try:
             with path.open("rb") as source:
                 self._unzip(source, "", 1)
         except _DAMAGED:
             raise KitError(
                 f"{path} is not a whole zip file. Download it again, or give a folder."
+                if path.suffix.lower() == ".zip"
+                else f"{path} is not a zip, a folder or a notebook. A class list goes in --roster."
             ) from None
 
     def _allow(self, sizes: list[int]) -> None:

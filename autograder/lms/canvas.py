@@ -8,6 +8,7 @@ from .system import Column, Piece, Rows, System, first_match, headed, narrowed, 
 
 _IDS = re.compile(r"(?:^|(?<=_))(?=([1-9]\d*|anon_[A-Za-z0-9]+)_([1-9]\d*)_(.+))")
 _ENTRY = re.compile(r"[^/]*_(\d+|anon_\w+)_(text|link)\.html")
+_CLASH = r"-(?:\d+|[0-9a-f-]{36})"  # added to a name that the student has used before
 _IDENTITY = ["Student", "LastName", "FirstName", "ID", "SIS User ID", "SIS Login ID"]
 _IDENTITY += ["Integration ID", "Root Account", "Section"]
 
@@ -62,12 +63,22 @@ def _grouped(pieces: dict[str, Piece | str | None]) -> dict[str, Piece | str | N
     files = {(piece.key, piece.file) for piece in placed}
 
     def original(piece: Piece) -> tuple[str, str]:
-        bare = re.sub(r"-(\d+|[0-9a-f-]{36})(?=\.(ipynb$|zip/))", "", piece.file, count=1)
+        bare = re.sub(rf"{_CLASH}(?=\.(ipynb$|zip/))", "", piece.file, count=1)
         return piece.key, bare if (piece.key, bare) in files else piece.file
 
     newest, latest = {original(p): p.order for p in placed}, {p.key: p.order for p in placed}
     current = [piece for piece in placed if piece.order == newest[original(piece)]]
-    return pieces | {piece.path: piece._replace(order=latest[piece.key]) for piece in current}
+    return pieces | {p.path: _importable(p, current)._replace(order=latest[p.key]) for p in current}
+
+
+def _importable(piece: Piece, current: list[Piece]) -> Piece:
+    """On a resubmission, helpers.py becomes helpers-1.py, which its notebook cannot import."""
+    if not (module := re.fullmatch(rf"(\w+){_CLASH}\.py", piece.file)):
+        return piece
+    theirs = [other.file for other in current if other.key == piece.key]
+    resubmitted = any(re.search(rf"{_CLASH}\.ipynb$", file) for file in theirs)
+    alone = sum(bool(re.fullmatch(rf"{module[1]}({_CLASH})?\.py", file)) for file in theirs) == 1
+    return piece._replace(file=f"{module[1]}.py") if resubmitted and alone else piece
 
 
 def _points_row(sheet: Sheet) -> list[str] | None:

@@ -10,7 +10,7 @@ from autograder.course.grading import refresh_feedback
 from autograder.course.marks import Mark, class_marks
 from autograder.course.release import zipped
 
-from .importing import find_person
+from .owners import find_person
 from .records import SYSTEMS, Imports
 from .roster import NoMatch, Person, Roster
 from .sheets import ID_ROLES, Sheet, as_csv, number, read_number, read_sheet, squashed
@@ -34,11 +34,16 @@ def export_marks(
     sheet_path: Path | None = None,
     heading: str | None = None,
 ) -> Report:
+    if output.suffix.lower() in (".xlsx", ".xls", ".ods"):
+        raise KitError(f"Marks are written as CSV. Use --output {output.with_suffix('.csv')}")
     marks, imports, report = class_marks(course, name), Imports(course, name), Report()
     for mark in marks:
         if mark.score is None:
             report.left_out[mark.status].append(mark.student)
     final = [mark for mark in marks if mark.score is not None]
+    report.notes += imports.doubts(marks)
+    if charged := [f"{m.student} (−{m.late_penalty:g})" for m in final if m.late_penalty]:
+        report.notes.append(f"Late penalties were taken from: {', '.join(charged)}.")
     if late := [
         m.student
         for m in final
@@ -61,6 +66,7 @@ def export_marks(
     if output.exists() and output.samefile(sheet_path):
         raise KitError("--output would replace your own sheet. Choose another name.")
     roster = Roster(read_sheet(sheet_path))
+    _require_own_worksheet(roster, system, imports, name)
     titles = (
         [name, Assignment.load(course.source(name)).title] if course.has_suites(name) else [name]
     )
@@ -85,21 +91,24 @@ def _cells(mark: Mark) -> list[str]:
     return [text(value) for value in mark]
 
 
+def _require_own_worksheet(roster: Roster, system: str, imports: Imports, name: str) -> None:
+    """Moodle numbers people anew for each assignment, which is all that tells two sheets apart."""
+    keys = [record.key for record in imports.records.values() if record.system == system]
+    if system == "moodle" and keys and not any(roster.with_id(k, ("participant",)) for k in keys):
+        raise KitError(
+            f"{roster.sheet.path} has none of the participant numbers that were imported, so it is "
+            f"not the worksheet of {name}. Download that, and give it as --sheet."
+        )
+
+
 def _choose_column(sheet: Sheet, system: str, titles: list[str], heading: str | None) -> Column:
     columns = SYSTEMS[system].columns(sheet)
-
     if heading:
         fits = [
             c for c in columns if squashed(heading) in map(squashed, (c.title, sheet.header[c.at]))
         ]
     else:
         fits = [c for c in columns if not c.title or squashed(c.title) in map(squashed, titles)]
-        # A sheet with one column that has no marks yet can only be meant for this.
-        cells = [
-            row[c.at] for c in columns for row in sheet.rows.values() if "Possible" not in row[0]
-        ]
-        if not fits and len(columns) == 1 and all(read_number(cell) is None for cell in cells):
-            fits = columns
     if len(fits) != 1:
         known = "; ".join(column.title or "Grade" for column in fits or columns)
         raise KitError(

@@ -1,24 +1,26 @@
-"""From a download to `submitted/`: recognise it, match its people, and keep every attempt."""
+"""From a download to `submitted/`: recognise it, match its people, and say what was done."""
 
 import re
-import shutil
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 from pathlib import Path
 
 from nbgrader import api
 
 from autograder.checks.assignment import KitError
-from autograder.course.course import Course, read_folder, replace_folder, save
-from autograder.course.late import to_utc
-from autograder.engine.job import Files, digest
+from autograder.course.course import Course, save
+from autograder.course.zones import choose_zone, remember_zone, zone_name
+from autograder.engine.job import Files
+from autograder.submissions.reading import is_notebook
 
 from . import plain
 from .archive import Download
-from .records import SYSTEMS, Imports, Record
-from .roster import NoMatch, Person, Roster
-from .sheets import ID_ROLES, read_sheet
+from .attempts import Attempt, Verdict, attempts_in, compare, store
+from .owners import find_owners, folder_name
+from .records import SYSTEMS, Imports
+from .roster import Person, Roster
+from .sheets import read_sheet
 from .system import Piece
 
 
@@ -29,13 +31,7 @@ class Report:
     missing: list[str] = field(default_factory=list)
     unplaced: list[tuple[str, str]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-
-
-@dataclass
-class Attempt:
-    record: Record
-    time: datetime | None  # in UTC
-    files: Files
+    undecided: list[str] = field(default_factory=list)  # whose work may or may not be the later
 
 
 def import_download(
@@ -45,15 +41,21 @@ def import_download(
     roster_path: Path | None = None,
     zone: str | None = None,
     dry_run: bool = False,
+    force: bool = False,
 ) -> Report:
-    notebooks = [notebook.stem for notebook in course.source(name).glob("*.ipynb")]
+    notebooks, zone = _notebooks(course, name), choose_zone(course, zone)
+    if course.root.is_relative_to(path.resolve()):
+        raise KitError(f"{path} holds the course itself. Give the download, or its own folder.")
     imports, download = Imports(course, name), Download(path)
-    zone = imports.zone = zone or imports.zone
-    to_utc(datetime.now(), zone)  # a wrong zone is refused even if no file has a time
     sheet = roster_path or (imports.sheet if imports.sheet.exists() else None)
     roster = Roster(read_sheet(sheet)) if sheet else None
     if not download.files and not download.refused:
         raise KitError(f"{path} holds no files. Check that it is the right download.")
+    if not force and (other := _meant_for(course, name, download.files)) != name:
+        raise KitError(
+            f"The notebooks in {path} are named for {other}, so nothing was written. "
+            f"Run: autograder import {other} PATH. If they really are for {name}, add --force."
+        )
     system, readings = _recognise(download.files, name, notebooks)
     report = Report(
         f"a download from {SYSTEMS[system].title}" if system in SYSTEMS else "a plain folder"
@@ -66,35 +68,73 @@ def import_download(
             pieces[reading.key].append(reading)
         elif reading:
             report.unplaced.append((file, reading))
-    owners = _owners(system, pieces, roster, imports, report)
+    owners, unowned = find_owners(system, pieces, roster, imports)
+    report.unplaced += unowned
     work = {
-        student: _attempts(system, theirs, download.files, zone, _late_in(roster, person))
+        student: attempts_in(system, theirs, download.files, zone, _late_in(roster, person))
         for student, (person, theirs) in sorted(owners.items())
     }
     people = {student: person for student, (person, _) in owners.items() if person}
+    folders = {student: course.folder("submitted", name, student) for student in work}
+    verdicts = {s: compare(folders[s], s, work[s][-1].record, imports, force) for s in work}
     for student, attempts in work.items():
         shown = people[student].name if student in people else attempts[-1].record.name
-        report.matched.append(_line(student, shown, attempts, imports))
+        report.matched.append(_line(student, shown, attempts, verdicts[student]))
     absent = _absent(roster, people, imports, course.students(name))
     report.missing = [
         f"{student} ({p.name})" if p.name else student for student, p in absent.items()
     ]
     if roster and roster.skipped:
         report.notes.append(f"Roster rows with no id were skipped: {roster.skipped}.")
-    if zone is None and any(attempts[-1].time for attempts in work.values()):
-        local = datetime.now().astimezone().tzname()
+    if any(attempts[-1].time for attempts in work.values()):
         report.notes.append(
-            f"Times were read as {local}. If that is wrong, import with --timezone."
+            f"Times were read as {zone_name(zone)}. If that is wrong, import with --timezone."
         )
+    report.notes += _cautions(work, verdicts, imports)
+    report.undecided = [student for student in work if verdicts[student] is Verdict.SEEN]
     if not dry_run and work:
         with course.lock():
             for student, attempts in work.items():
-                _store(course.folder("submitted", name, student), student, attempts, imports)
+                store(folders[student], student, attempts, verdicts[student], imports)
+            imports.unplaced = [file for file, _ in report.unplaced if is_notebook(file)]
             imports.save()
+            remember_zone(course, zone)
             if roster_path and not _same_bytes(roster_path, imports.sheet):
                 save(imports.sheet, roster_path.read_bytes())
             _enrol(course, dict.fromkeys(work) | people | absent)
     return report
+
+
+def _notebooks(course: Course, name: str) -> list[str]:
+    return [notebook.stem for notebook in course.source(name).glob("*.ipynb")]
+
+
+def _meant_for(course: Course, name: str, files: Files) -> str:
+    """The assignment whose notebooks most of these are named after. In a tie, it is `name`."""
+    stems = [(stem.lower(), n) for n in course.assignments() for stem in _notebooks(course, n)]
+    votes = Counter({name: 0})
+    for file in filter(is_notebook, files):
+        own = file.rpartition("/")[2].lower()
+        named = [(s, n) for s, n in stems if re.search(rf"(?<![a-z]){re.escape(s)}(?![a-z])", own)]
+        votes.update({n for s, n in named if not any(s != t and s in t for t, _ in named)})
+    return max(votes, key=votes.__getitem__)
+
+
+def _cautions(
+    work: dict[str, list[Attempt]], verdicts: dict[str, Verdict], imports: Imports
+) -> Iterator[str]:
+    if unseen := [student for student in work if verdicts[student] is Verdict.UNSEEN]:
+        yield (
+            f"This download has no times, so it was taken as the later for: {', '.join(unseen)}. "
+            "If it is not, import the later one with --force."
+        )
+    for student, (*earlier, latest) in work.items():
+        if not latest.has_notebook and (others := [a for a in earlier if a.has_notebook]):
+            kept = imports.earlier(student, others[-1].record.digest)
+            yield (
+                f"The latest attempt of {student} has no notebook. To grade the one before, copy "
+                f"it into their submitted folder from {kept}"
+            )
 
 
 def _same_bytes(one: Path, other: Path) -> bool:
@@ -113,64 +153,6 @@ def _recognise(
     return "plain", plain.read(files, name, notebooks)
 
 
-def folder_name(student: str) -> str:
-    """An id that is safe as a folder's name, and to nbgrader."""
-    return re.sub(r"[^\w@.-]+", "_", student).strip(".")[:60] or "_"
-
-
-def find_person(roster: Roster, system: str, key: str, name: str, keys: list[str]) -> Person:
-    """Names are used only if the roster holds none of the download's `keys`, or it has no ids."""
-    if system not in SYSTEMS:
-        words = re.split(r"[-_ ]+", key)
-        for word in () if roster.with_id(key) else words:  # as in "1234_Ann_Example"
-            rest = " ".join(other for other in words if other != word)
-            if any(person in roster.named(rest) for person in roster.with_id(word)):
-                key, name = word, rest
-        return roster.find(key, name, tuple(ID_ROLES), by_name=True)
-    roles = SYSTEMS[system].roles
-    keyed = any(roster.with_id(other, roles[:-1]) for other in keys) if len(roles) > 1 else False
-    person = roster.find(key, name, roles, by_name=not keyed)
-    if person.ids.get("lms", key) != key and not roster.with_id(key, roles):
-        raise NoMatch(f"{name} has another LMS ID in the roster")
-    return person
-
-
-def _owners(
-    system: str,
-    pieces: dict[str, list[Piece]],
-    roster: Roster | None,
-    imports: Imports,
-    report: Report,
-) -> dict[str, tuple[Person | None, list[Piece]]]:
-    known = {(record.system, record.key): student for student, record in imports.records.items()}
-    keys = [key for key in pieces if roster and roster.with_id(key)]
-    claims = defaultdict(list)
-    for key, theirs in pieces.items():
-        try:
-            person = find_person(roster, system, key, theirs[0].name, keys) if roster else None
-        except NoMatch as error:
-            report.unplaced += [(piece.path, str(error)) for piece in theirs]
-        else:
-            student = known.get((system, key)) or folder_name(person.id if person else key)
-            claims[student.casefold()].append((student, person, theirs))
-    earlier = {student.casefold(): record for student, record in imports.records.items()}
-    owners = {}
-    for folded, rivals in claims.items():
-        student, person, _ = rivals[0]
-        theirs = [piece for _, _, group in rivals for piece in group]
-        accounts = {piece.key for piece in theirs}
-        if (before := earlier.get(folded)) and before.system == system:
-            accounts.add(before.key)
-        one_person = system == "plain" and person and all(p == person for _, p, _ in rivals)
-        if len(accounts) > 1 and not one_person:
-            both = " and ".join(sorted(accounts))
-            why = f"{both} both fit {student}; add a roster column headed LMS ID"
-            report.unplaced += [(piece.path, why) for piece in theirs]
-        else:
-            owners[student] = person, theirs
-    return owners
-
-
 def _late_in(roster: Roster | None, person: Person | None) -> bool:
     """Moodle shows lateness only in its worksheet."""
     status = roster.sheet.column("Status") if roster else None
@@ -182,66 +164,14 @@ def _late_in(roster: Roster | None, person: Person | None) -> bool:
     )
 
 
-def _attempts(
-    system: str, pieces: list[Piece], contents: Files, zone: str | None, late: bool
-) -> list[Attempt]:
-    """A student's attempts, oldest first."""
-    groups = defaultdict(list)
-    for piece in sorted(pieces, key=lambda piece: piece.path):
-        groups[piece.time or datetime.min, piece.order].append(piece)
-    attempts = []
-    for _, group in sorted(groups.items()):
-        main = next((piece for piece in group if ".ipynb" in piece.file), group[0])
-        time = to_utc(main.time, zone) if main.time else None
-        files = _unpacked(group, contents)
-        if system != "plain":  # the time is the system's to say, not the student's
-            files = {n + ".submitted" * (n == "timestamp.txt"): data for n, data in files.items()}
-        order = main.time.replace(tzinfo=UTC).timestamp() if main.time else main.order
-        flag = late or any(piece.late for piece in group)
-        record = Record(system, main.key, main.name, main.handle, order, flag, digest(files))
-        stamp = {"timestamp.txt": f"{time} UTC".encode()} if time else {}
-        attempts.append(Attempt(record, time, files | stamp))
-    return attempts
-
-
-def _unpacked(pieces: list[Piece], contents: Files) -> Files:
-    """The files under safe names, out of any zip or folder that merely wraps a notebook."""
-    names = {p.path: re.sub(r"(?i)^[^/]*\.zip/", "", p.file) for p in pieces}
-    folders = {name.rpartition("/")[0] for name in names.values() if name.endswith(".ipynb")}
-    wrapper = f"{folders.pop()}/" if len(folders) == 1 else ""
-    files: Files = {}
-    taken: set[str] = set()  # in small letters, as some disks do not tell the difference
-    for path, name in sorted(names.items(), key=lambda pair: -pair[1].count("/")):
-        parts = name.removeprefix(wrapper).split("/")[-10:]
-        parts = [re.sub(r'[<>:"|?*\x00-\x1f]|^\.*$', "_", part)[-60:] for part in parts]
-        while "/".join(parts).casefold() in taken:
-            parts[-1] = f"_{parts[-1]}"
-        taken |= {"/".join(parts[:end]).casefold() for end in range(1, len(parts) + 1)}
-        files["/".join(parts)] = contents[path]
-    return files
-
-
-def _verdict(student: str, latest: Record, imports: Imports) -> str:
-    before = imports.records.get(student)
-    if before is None:
-        return "new"
-    ordered = before.system == latest.system and before.order and latest.order
-    if before.digest == latest.digest and (not ordered or before.order == latest.order):
-        return "unchanged"
-    older = (
-        latest.order < before.order if ordered else imports.earlier(student, latest.digest).exists()
-    )
-    return "older than the one that counts" if older else "resubmitted"
-
-
 def _line(
-    student: str, name: str, attempts: list[Attempt], imports: Imports
+    student: str, name: str, attempts: list[Attempt], verdict: Verdict
 ) -> tuple[str, str, int, str, str]:
     latest = attempts[-1]
-    words = [_verdict(student, latest.record, imports)]
+    words = [verdict.value]
     words += [f"latest of {len(attempts)} attempts"] * (len(attempts) > 1)
     words += ["marked late"] * latest.record.late_flag
-    words += ["NO NOTEBOOK"] * (not any(".ipynb" in file.lower() for file in latest.files))
+    words += ["NO NOTEBOOK"] * (not latest.has_notebook)
     return (
         student,
         name,
@@ -249,28 +179,6 @@ def _line(
         str(latest.time or ""),
         "; ".join(words),
     )
-
-
-def _store(folder: Path, student: str, attempts: list[Attempt], imports: Imports) -> None:
-    latest, before = attempts[-1], imports.records.get(student)
-    verdict = _verdict(student, latest.record, imports)
-    for attempt in attempts if verdict.startswith("older") else attempts[:-1]:
-        counts = before and before.digest == attempt.record.digest and verdict != "resubmitted"
-        if not (counts or (kept := imports.earlier(student, attempt.record.digest)).exists()):
-            replace_folder(kept, attempt.files)
-    if verdict.startswith("older"):
-        return
-    if verdict == "unchanged" and folder.exists():  # what the instructor has mended stays mended
-        stamp = latest.files.get("timestamp.txt") if latest.time else None
-        if stamp and read_folder(folder, []).get("timestamp.txt") != stamp:
-            save(folder / "timestamp.txt", stamp)
-    else:
-        if folder.exists() and (present := read_folder(folder, [])) != latest.files:
-            kept = imports.earlier(student, before.digest if before else digest(present))
-            kept = imports.earlier(student, digest(present)) if kept.exists() else kept
-            shutil.copytree(folder, kept, symlinks=True, dirs_exist_ok=True)
-        replace_folder(folder, latest.files)
-    imports.records[student] = latest.record
 
 
 def _absent(

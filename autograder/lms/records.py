@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from autograder.checks.assignment import KitError
 from autograder.course.course import Course, save
+from autograder.course.marks import NOT_SUBMITTED, Mark
 
 from . import blackboard, brightspace, canvas, moodle
 
@@ -37,14 +38,14 @@ class Imports:
         self.folder = course.root / "imports" / name
         self._file = self.folder / "imported.json"
         self.records: dict[str, Record] = {}
-        self.zone: str | None = None
+        self.unplaced: list[str] = []  # the notebooks that the last import could give to nobody
         if not self._file.exists():
             return
         try:
             stored = json.loads(self._file.read_bytes())
             if stored["format"] != FORMAT:
                 raise KitError(f"{self._file} was written by a newer kit. Upgrade this one.")
-            self.zone = stored["timezone"]
+            self.unplaced = list(stored["unplaced"])
             self.records = {s: Record(**fields) for s, fields in stored["students"].items()}
         except (ValueError, LookupError, TypeError, AttributeError):
             raise KitError(f"{self._file} is damaged. Delete it, and import again.") from None
@@ -57,8 +58,18 @@ class Imports:
     def earlier(self, student: str, digest: str) -> Path:
         return self.folder / "earlier" / student / digest[:12]
 
+    def doubts(self, marks: list[Mark]) -> list[str]:
+        """A warning, if somebody who seems not to have submitted may only not have been matched."""
+        if not (self.unplaced and any(mark.status == NOT_SUBMITTED for mark in marks)):
+            return []
+        return [
+            f"The last import could not place {len(self.unplaced)} notebook(s), such as "
+            f"{self.unplaced[0]}. Their owners show as not submitted. Import again to see why."
+        ]
+
     def save(self) -> None:
         students = {student: record._asdict() for student, record in sorted(self.records.items())}
-        text = json.dumps({"format": FORMAT, "timezone": self.zone, "students": students}, indent=1)
+        stored = {"format": FORMAT, "students": students, "unplaced": self.unplaced}
+        text = json.dumps(stored, indent=1)
         if not self._file.exists() or self._file.read_text() != text:
             save(self._file, text)

@@ -51,3 +51,13 @@ def parse(source: str) -> ast.Module | None:
 def defined_names(source: str) -> set[str]:
     """The functions and classes that a cell defines, even if it has a syntax error."""
     return set(re.findall(r"(?m)^(?:def|class)\s+(\w+)", source))
+
+
+def attachments(cell: Cell) -> dict[str, object]:
+    """A text cell's pasted pictures, where they are well formed."""
+    pictures = {
+        name: {kind: data for kind, data in bundle.items() if isinstance(data, str)}
+        for name, bundle in cell.get("attachments", {}).items()
+        if isinstance(bundle, dict)
+    }
+    return {"attachments": pictures} if pictures and cell["cell_type"] == "markdown" else {}

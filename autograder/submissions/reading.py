@@ -125,10 +125,19 @@ def _fit(notebook: Notebook, released: Notebook) -> tuple[float, int]:
 
 
 def _choose(name: str, options: list[tuple[tuple[Any, ...], Found]]) -> Found:
-    *others, (_, best) = sorted(options, key=lambda option: option[0])
+    *others, ((most, *_), best) = sorted(options, key=lambda option: option[0])
     if best.path != f"{name}.ipynb":
         best.repairs.append(f"{best.path} was graded as {name}.ipynb")
-    if others:
-        rest = ", ".join(found.path for _, found in others)
-        best.repairs.append(f"{best.path} was chosen over {rest}, which answers no more questions")
+    for (answered, *_), other in others:
+        if answered < most:
+            why = "answers fewer questions"
+        elif _text(other.notebook) == _text(best.notebook):
+            why = "is the same"
+        else:
+            why = f"DIFFERS and answers as many; if that one should count, remove {best.path}"
+        best.repairs.append(f"{best.path} was chosen over {other.path}, which {why}")
     return best
+
+
+def _text(notebook: Notebook) -> str:
+    return "".join(cell["source"] for cell in notebook["cells"])

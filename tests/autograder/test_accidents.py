@@ -15,6 +15,7 @@ from autograder.engine.job import Job, Settings, write_files
 from tests.helpers import cell, named, notebook, work
 
 FULL, NO_TAKE = {"take": 40, "best_move": 60}, {"take": 0, "best_move": 60}
+BLANK = "def take(pile, stones):\n    # YOUR CODE HERE\n    raise NotImplementedError()"
 TAKE = """\
 def take(pile, stones):
     {}
@@ -66,8 +67,7 @@ def split(book):
 
 
 def blank_copy_after_the_answer(book):
-    blank = "def take(pile, stones):\n    # YOUR CODE HERE\n    raise NotImplementedError()"
-    insert_after(book, answer(book), answer(book) | {"source": blank, "id": "blank"})
+    insert_after(book, answer(book), answer(book) | {"source": BLANK, "id": "blank"})
 
 
 def old_schema(book):
@@ -102,6 +102,15 @@ def answer_in_a_new_cell(book):
     insert_after(book, answer(book), cell(answer(book)["source"]))
     book["cells"].remove(answer(book))
     deleted(book)
+
+
+def answer_below_its_check(book):
+    book["cells"].append(cell(answer(book)["source"]))
+    answer(book)["source"] = BLANK
+
+
+def answered_again_below_its_check(book):
+    book["cells"].append(cell("def take(pile, stones): return None"))
 
 
 def type_changed(book):
@@ -150,6 +159,8 @@ REPAIRS = {
     reordered: "released order",
     helper_below_its_user: "moved above take-answer",
     answer_in_a_new_cell: "was missing",
+    answer_below_its_check: "was copied up",
+    answered_again_below_its_check: "the first counted",
     type_changed: "from markdown to code",
     from_colab: "conda-env-py",
     stray_input: "line 2 was stopped. It called input()",
@@ -238,6 +249,14 @@ def test_files_are_found_whatever_they_are_called(master, right):
         assert (result.status, result.scores) == ("graded with repairs", FULL)
 
 
+def test_a_tie_between_two_different_notebooks_is_pointed_out(master, right, book):
+    answer(book)["source"] += "\n# better"
+    files = {"nim.ipynb": right, "copy.ipynb": right, "final.ipynb": json.dumps(book).encode()}
+    same, different = grade(master, Job("s", files)).notes
+    assert "copy.ipynb, which is the same" in same
+    assert "final.ipynb, which DIFFERS" in different
+
+
 def test_what_cannot_be_read_gets_no_mark(master, right):
     for files in [
         {"nim.ipynb": right[:-40]},
@@ -298,6 +317,23 @@ def test_a_memo_in_a_cell_of_its_own_reaches_the_marker(template):
     assert graded(master, book).notebooks["tsuro-rules"].scores["memo"] == 0
     book["cells"].append(cell("def memo(): return 'my thoughts'"))
     assert graded(master, book).notebooks["tsuro-rules"].scores["memo"] is None
+
+
+def test_a_memo_in_a_text_cell_or_a_file_reaches_the_marker(template):
+    master = load_master(template, "tsuro-rules")
+
+    def memo(book, **files):
+        files["tsuro-rules.ipynb"] = json.dumps(book).encode()
+        result = grade(master, Job("s", files))
+        return result.notebooks["tsuro-rules"].scores["memo"], "".join(result.notes)
+
+    blank, added, edited = (copy.deepcopy(master.released["tsuro-rules"]) for _ in range(3))
+    added["cells"].insert(0, cell("My memo", kind="markdown"))
+    edited["cells"][-2]["source"] += "My memo"
+    note = "memo is blank, but is left for the marker: see "
+    assert memo(added) == memo(edited) == (None, note + "the text that the student added")
+    assert memo(blank, **{"Memo.PDF": b""}) == (None, note + "Memo.PDF")
+    assert memo(blank, **{"timestamp.txt": b"", "README.txt": b""}) == (0, "")
 
 
 def test_another_assignments_notebook_is_unreadable(template):

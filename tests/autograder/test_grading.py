@@ -192,6 +192,8 @@ def test_a_late_policy_and_an_extension(course):
     assert exported("nim") == {"s1": ("not graded", "")}
     autograder("grade", "nim")
     assert exported("nim") == {"s1": ("graded", "90")}
+    assert "taken from: s1 (−10)" in autograder("export", "nim")
+    assert "--days or --hours" in autograder("extend", "nim", "s1", status=2)
     for days, mark in [(0, "80"), (2, "100")]:
         autograder("extend", "nim", "s1", f"--days={days}")
         assert exported("nim") == {"s1": ("graded", mark)}

@@ -1,6 +1,8 @@
 """From each system's download to its upload. All of these people are simulated."""
 
 import json
+import re
+import shutil
 import subprocess
 import zipfile
 from pathlib import Path
@@ -120,6 +122,9 @@ def test_moodle(course, books):
     ]
     assert feedback[0] == "Participant_71_assignsubmission_file_/feedback-nim.html"
     assert "not penalised here: two@example.org" in said
+    Path("other.csv").write_text(MOODLE.replace("Participant 7", "Participant 8"))
+    said = autograder("export", "nim", "--to=moodle", "--sheet=other.csv", status=1)
+    assert "not the worksheet of nim" in said
 
 
 BLACKBOARD = '"Last Name"\t"First Name"\t"Username"\t"Nim [Total Pts: 100 Score] |731"\n'
@@ -163,11 +168,14 @@ def test_brightspace(course, books):
     assert upload[1:] == [["#001", "#zsim", "100", "#"]]
     assert feedback == ["31-64 - Zoë Simulée - Mar 4, 2027 1002 PM/feedback-nim.html"]
     assert "it fits twin1 and twin2" in said
+    for output in said, autograder("status", "nim"):
+        assert "could not place 1 notebook" in output
     settled = BRIGHTSPACE.replace("Indicator", "Indicator,LMS ID").replace(
         "2,Twin,Sim,,#", "2,Twin,Sim,,#,32"
     )
     assert "2027-03-04 00:47:00" in take_in(files, settled)
     assert course.students("nim") == ["twin2", "zsim"]
+    assert "could not place" not in autograder("status", "nim")
 
 
 def test_two_accounts_with_one_name_are_not_merged(course, books):
@@ -189,7 +197,46 @@ def test_a_plain_folder_and_a_resubmission(course, books):
     assert course.students("nim") == ["a", "b_two", "c"]
     assert "resubmitted" in take_in({"b_two/nim.ipynb": books[0]})
     assert [p.read_bytes() for p in Path("imports/nim/earlier").rglob("*.ipynb")] == [books[1]]
-    assert "older than" in take_in({"b_two_nim.ipynb": books[1]})
+    Path("d_nim.ipynb").write_bytes(books[0])
+    autograder("import", "nim", "d_nim.ipynb")
+    assert course.students("nim") == ["a", "b_two", "c", "d"]
+    assert "holds the course itself" in autograder("import", "nim", ".", status=1)
+
+
+def test_downloads_with_no_times_can_be_put_in_order(course, books):
+    final, draft = ({"Sim Two_72_assignsubmission_file/nim.ipynb": book} for book in books)
+    counting = Path("submitted/72/nim/nim.ipynb")
+    take_in(final)
+    assert "taken as the later for: 72" in take_in(draft)
+    assert "add --force" in take_in(final, status=1)
+    assert counting.read_bytes() == books[1]
+    take_in(final, None, "--force")
+    assert counting.read_bytes() == books[0]
+    assert "unchanged" in take_in(final)
+    assert books[1] in [p.read_bytes() for p in Path("imports/nim/earlier").rglob("*.ipynb")]
+
+
+def test_another_assignments_download_is_refused(course, books):
+    wrong = {"sim_501_90009_tsuro-rules-1.ipynb": books[1], "two_502_90008_work.ipynb": books[1]}
+    before = tree(course.root)
+    assert "are named for tsuro-rules" in take_in(wrong, status=1)
+    assert tree(course.root) == before
+    take_in(wrong, None, "--force")
+    shutil.rmtree("submitted/501")
+    take_in({"sim_501_90001_nim.ipynb": books[0]})
+    assert Path("submitted/501/nim/nim.ipynb").read_bytes() == books[0]
+
+
+def test_a_notebook_behind_a_later_attempt_is_pointed_out(course, books):
+    stem = "W_s1_attempt_2027-03-04-10-"
+    said = take_in({f"{stem}00-00_nim.ipynb": books[0], f"{stem}05-00_notes.pdf": b""})
+    assert Path(re.search(r"folder from (.+)", said)[1], "nim.ipynb").read_bytes() == books[0]
+
+
+def test_a_module_that_canvas_renamed_can_be_imported(course, books):
+    names = ["nim-1.ipynb", "helpers-1.py", "part-1.py", "part-2.py"]
+    take_in({f"sim_501_9000{n}_{name}": books[0] for n, name in enumerate(names)})
+    assert {p.name for p in Path("submitted/501/nim").glob("*.py")} == {"helpers.py", *names[2:]}
 
 
 def test_no_path_escapes_and_limits_write_nothing(course, books, monkeypatch, tmp_path):
@@ -220,6 +267,9 @@ def test_export_never_guesses_a_column_or_gives_an_unfinished_mark(course):
     assert "It has: Essay; Tsuro rules quiz" in autograder(*command, status=1)
     assert "No mark for 1 (needs manual grading): 501" in autograder(*command, "--column=essay")
     assert len(read_csv("up.csv")) == 2
+    Path("sheet.csv").write_text("Student,ID,Section,Midterm (11)\nSim,501,A,\n")
+    assert "It has: Midterm" in autograder(*command, status=1)
+    assert "as CSV" in autograder("export", "tsuro-rules", "--output=marks.xlsx", status=1)
 
 
 def test_gradescope_gives_the_same_marks(course, tmp_path):
@@ -265,11 +315,13 @@ def test_numbers_in_file_names_are_not_taken_for_canvas_ids_or_attempts(course, 
     assert len(list(Path("submitted/501/nim").iterdir())) == 2
 
 
-def test_the_time_zone_is_remembered(course, books):
+def test_due_dates_and_imports_share_a_time_zone(course, books):
     Path("in.zip").write_bytes(zipped({"W_s1_attempt_2027-03-04-10-00-00_nim.ipynb": books[0]}))
-    autograder("import", "nim", "in.zip", "--timezone=America/New_York")
+    autograder("due", "bounty", "2027-03-04", "--timezone=America/New_York")
     autograder("import", "nim", "in.zip")
     assert Path("submitted/s1/nim/timestamp.txt").read_text() == "2027-03-04 15:00:00 UTC"
+    autograder("import", "nim", "in.zip", "--timezone=Asia/Tokyo")
+    assert "in Asia/Tokyo (2027-03-04 01:00:00 UTC)" in autograder("due", "nim", "2027-03-04 10:00")
 
 
 def test_export_does_not_choose_between_two_kinds_of_id(course):

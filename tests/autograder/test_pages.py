@@ -25,7 +25,8 @@ def test_the_report_groups_students_under_the_bug_that_they_share(course):
     ]:
         assert words in page
     autograder("report", "bounty", "--anonymous")
-    assert not re.search("first-one|third", Path("reports/bounty.html").read_text())
+    assert not re.search("first-one|third", Path("reports/bounty-anonymous.html").read_text())
+    assert Path("reports/bounty.html").read_text() == page
 
 
 def test_a_tournament_is_seeded_confined_and_leaves_marks_alone(course):

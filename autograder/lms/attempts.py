@@ -1,0 +1,122 @@
+"""A student's attempts: which one counts, and keeping the others."""
+
+import re
+import shutil
+from collections import defaultdict
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from enum import StrEnum
+from pathlib import Path
+
+from autograder.course.course import read_folder, replace_folder, save
+from autograder.course.zones import to_utc
+from autograder.engine.job import Files, digest
+from autograder.submissions.reading import is_notebook
+
+from .records import Imports, Record
+from .system import Piece
+
+
+class Verdict(StrEnum):
+    """How a download's latest attempt compares with the one that counts."""
+
+    NEW = "new"
+    UNCHANGED = "unchanged"
+    NEWER = "resubmitted"
+    OLDER = "older than the one that counts"
+    # These two are for downloads with no times, where only the order of importing is known.
+    UNSEEN = "resubmitted, time unknown"
+    SEEN = "NOT TAKEN: replaced by an earlier import"
+    FORCED = "taken by --force"
+
+
+@dataclass
+class Attempt:
+    record: Record
+    time: datetime | None  # in UTC
+    files: Files
+
+    @property
+    def has_notebook(self) -> bool:
+        return any(map(is_notebook, self.files))
+
+
+def attempts_in(
+    system: str, pieces: list[Piece], contents: Files, zone: str | None, late: bool
+) -> list[Attempt]:
+    """A student's attempts, oldest first."""
+    groups = defaultdict(list)
+    for piece in sorted(pieces, key=lambda piece: piece.path):
+        groups[piece.time or datetime.min, piece.order].append(piece)
+    attempts = []
+    for _, group in sorted(groups.items()):
+        main = next((piece for piece in group if ".ipynb" in piece.file), group[0])
+        time = to_utc(main.time, zone) if main.time else None
+        files = _unpacked(group, contents)
+        if system != "plain":  # the time is the system's to say, not the student's
+            files = {n + ".submitted" * (n == "timestamp.txt"): data for n, data in files.items()}
+        order = main.time.replace(tzinfo=UTC).timestamp() if main.time else main.order
+        flag = late or any(piece.late for piece in group)
+        record = Record(system, main.key, main.name, main.handle, order, flag, digest(files))
+        stamp = {"timestamp.txt": f"{time} UTC".encode()} if time else {}
+        attempts.append(Attempt(record, time, files | stamp))
+    return attempts
+
+
+def _unpacked(pieces: list[Piece], contents: Files) -> Files:
+    """The files under safe names, out of any zip or folder that merely wraps a notebook."""
+    names = {p.path: re.sub(r"(?i)^[^/]*\.zip/", "", p.file) for p in pieces}
+    folders = {name.rpartition("/")[0] for name in names.values() if name.endswith(".ipynb")}
+    wrapper = f"{folders.pop()}/" if len(folders) == 1 else ""
+    files: Files = {}
+    taken: set[str] = set()  # in small letters, as some disks do not tell the difference
+    for path, name in sorted(names.items(), key=lambda pair: -pair[1].count("/")):
+        parts = name.removeprefix(wrapper).split("/")[-10:]
+        parts = [re.sub(r'[<>:"|?*\x00-\x1f]|^\.*$', "_", part)[-60:] for part in parts]
+        while "/".join(parts).casefold() in taken:
+            parts[-1] = f"_{parts[-1]}"
+        taken |= {"/".join(parts[:end]).casefold() for end in range(1, len(parts) + 1)}
+        files["/".join(parts)] = contents[path]
+    return files
+
+
+def compare(folder: Path, student: str, latest: Record, imports: Imports, force: bool) -> Verdict:
+    before = imports.records.get(student)
+    if before is None or not folder.exists():
+        return Verdict.NEW
+    ordered = before.system == latest.system and before.order and latest.order
+    if before.digest == latest.digest and (not ordered or before.order == latest.order):
+        return Verdict.UNCHANGED
+    if force:
+        return Verdict.FORCED
+    if ordered:
+        return Verdict.OLDER if latest.order < before.order else Verdict.NEWER
+    return Verdict.SEEN if imports.earlier(student, latest.digest).exists() else Verdict.UNSEEN
+
+
+def store(
+    folder: Path, student: str, attempts: list[Attempt], verdict: Verdict, imports: Imports
+) -> None:
+    latest, before = attempts[-1], imports.records.get(student)
+    passed_over = verdict in (Verdict.OLDER, Verdict.SEEN)
+    for attempt in attempts if passed_over else attempts[:-1]:
+        counts = (
+            before
+            and before.digest == attempt.record.digest
+            and (passed_over or verdict is Verdict.UNCHANGED)
+        )
+        if not (counts or (kept := imports.earlier(student, attempt.record.digest)).exists()):
+            replace_folder(kept, attempt.files)
+    if passed_over:
+        return
+    if verdict is Verdict.UNCHANGED:  # what the instructor has mended stays mended
+        stamp = latest.files.get("timestamp.txt") if latest.time else None
+        if stamp and read_folder(folder, []).get("timestamp.txt") != stamp:
+            save(folder / "timestamp.txt", stamp)
+    else:
+        if folder.exists() and (present := read_folder(folder, [])) != latest.files:
+            kept = imports.earlier(student, before.digest if before else digest(present))
+            kept = imports.earlier(student, digest(present)) if kept.exists() else kept
+            shutil.copytree(folder, kept, symlinks=True, dirs_exist_ok=True)
+        replace_folder(folder, latest.files)
+    imports.records[student] = latest.record

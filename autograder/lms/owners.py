@@ -1,0 +1,68 @@
+"""Whose each file of a download is."""
+
+import re
+from collections import defaultdict
+
+from .records import SYSTEMS, Imports
+from .roster import NoMatch, Person, Roster
+from .sheets import ID_ROLES
+from .system import Piece
+
+
+def folder_name(student: str) -> str:
+    """An id that is safe as a folder's name, and to nbgrader."""
+    return re.sub(r"[^\w@.-]+", "_", student).strip(".")[:60] or "_"
+
+
+def find_person(roster: Roster, system: str, key: str, name: str, keys: list[str]) -> Person:
+    """Names are used only if the roster holds none of the download's `keys`, or it has no ids."""
+    if system not in SYSTEMS:
+        words = re.split(r"[-_ ]+", key)
+        for word in () if roster.with_id(key) else words:  # as in "1234_Ann_Example"
+            rest = " ".join(other for other in words if other != word)
+            if any(person in roster.named(rest) for person in roster.with_id(word)):
+                key, name = word, rest
+        return roster.find(key, name, tuple(ID_ROLES), by_name=True)
+    roles = SYSTEMS[system].roles
+    keyed = any(roster.with_id(other, roles[:-1]) for other in keys) if len(roles) > 1 else False
+    person = roster.find(key, name, roles, by_name=not keyed)
+    if person.ids.get("lms", key) != key and not roster.with_id(key, roles):
+        raise NoMatch(f"{name} has another LMS ID in the roster")
+    return person
+
+
+def find_owners(
+    system: str,
+    pieces: dict[str, list[Piece]],
+    roster: Roster | None,
+    imports: Imports,
+) -> tuple[dict[str, tuple[Person | None, list[Piece]]], list[tuple[str, str]]]:
+    """Each student's row of the roster and files, and the other files, each with its reason."""
+    unplaced = []
+    known = {(record.system, record.key): student for student, record in imports.records.items()}
+    keys = [key for key in pieces if roster and roster.with_id(key)]
+    claims = defaultdict(list)
+    for key, theirs in pieces.items():
+        try:
+            person = find_person(roster, system, key, theirs[0].name, keys) if roster else None
+        except NoMatch as error:
+            unplaced += [(piece.path, str(error)) for piece in theirs]
+        else:
+            student = known.get((system, key)) or folder_name(person.id if person else key)
+            claims[student.casefold()].append((student, person, theirs))
+    earlier = {student.casefold(): record for student, record in imports.records.items()}
+    owners = {}
+    for folded, rivals in claims.items():
+        student, person, _ = rivals[0]
+        theirs = [piece for _, _, group in rivals for piece in group]
+        accounts = {piece.key for piece in theirs}
+        if (before := earlier.get(folded)) and before.system == system:
+            accounts.add(before.key)
+        one_person = system == "plain" and person and all(p == person for _, p, _ in rivals)
+        if len(accounts) > 1 and not one_person:
+            both = " and ".join(sorted(accounts))
+            why = f"{both} both fit {student}; add a roster column headed LMS ID"
+            unplaced += [(piece.path, why) for piece in theirs]
+        else:
+            owners[student] = person, theirs
+    return owners, unplaced

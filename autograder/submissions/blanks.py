@@ -1,0 +1,51 @@
+"""Which answers are truly blank, and which may only be somewhere else."""
+
+from collections.abc import Iterable
+
+from autograder.engine.job import Notebook
+
+from .cells import Cell, defined_names, grade_id, has_points, is_answer
+from .rebuilding import origin
+
+_DOCUMENTS = (".pdf", ".doc", ".docx", ".odt", ".rtf", ".md", ".txt", ".png", ".jpg", ".jpeg")
+_NOT_THEIRS = ("timestamp.txt", "submission_secret.txt", "receipt.txt")
+
+
+def unanswered_cells(
+    rebuilt: Notebook, originals: list[Cell], own_files: Iterable[str]
+) -> tuple[list[str], list[str]]:
+    """The ids of the blank answers, and a note on each that a person must look for elsewhere."""
+    blank, notes = [], []
+    prose = _own_prose(rebuilt["cells"], originals, own_files)
+    for cell in _left_as_released(rebuilt["cells"], originals):
+        if has_points(cell) and prose:
+            notes.append(f"{grade_id(cell)} is blank, but is left for the marker: see {prose}")
+        else:
+            blank.append(grade_id(cell) or "")
+    return blank, notes
+
+
+def _left_as_released(cells: list[Cell], originals: list[Cell]) -> list[Cell]:
+    """Such answer cells, but for any whose answer may be in a cell of its own."""
+    elsewhere = {name for c in cells if origin(c) is None for name in defined_names(c["source"])}
+    return [
+        cell
+        for cell, following in zip(cells, [*cells[1:], None], strict=True)
+        if is_answer(cell)
+        and cell["source"].strip() == originals[origin(cell) or 0]["source"].strip()
+        and (following is None or origin(following) is not None)
+        and not defined_names(cell["source"]) & elsewhere
+    ]
+
+
+def _own_prose(cells: list[Cell], originals: list[Cell], own_files: Iterable[str]) -> str | None:
+    """Where the student has written something that is in no answer cell."""
+    for name in own_files:
+        if name.lower().endswith(_DOCUMENTS) and name not in _NOT_THEIRS:
+            return name
+    for cell in cells:
+        released = "" if (place := origin(cell)) is None else originals[place]["source"]
+        text = cell["cell_type"] != "code" and not grade_id(cell)
+        if text and len(cell["source"].strip()) > len(released.strip()):
+            return "the text that the student added"
+    return None
