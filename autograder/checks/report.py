@@ -33,7 +33,7 @@ def question_html(result: QuestionResult, assignment: Assignment) -> str:
     if passes:
         parts.append(_list(f"{MARKS[Status.PASSED]} {len(passes)} passed", passes, "passed"))
     if line := hidden_line(result, assignment):
-        parts.append(tag("div", line, class_="gk-note"))
+        parts.append(tag("div", escape(line), class_="gk-note"))
     return boxed(*parts)
 
 

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, redirect_stdout
 from functools import cache
+from itertools import takewhile
 from typing import Any
 
 import pytest
@@ -185,21 +186,28 @@ class Suite:
         elif owner or "NotImplementedError" in error["kinds"]:
             result.status = Status.NOT_ATTEMPTED
             result.message = f"{missing} is not written yet, or its cell has not run without error."
+            if owner and any(name.endswith(f".{missing}") for name in owner.provides):
+                result.message += " Outside its class, a method needs the @method_of line."
         else:
             result.message, result.lines = error["message"], error["lines"]
-            culprit = next(
-                filter(None, map(self.assignment.owner, error["inside"][::-1])), question
-            )
-            theirs = earlier.get(culprit.name)
-            if culprit is not question and theirs and not theirs.complete:
+            owners = filter(None, map(self.assignment.owner, error["inside"][::-1]))
+            called = takewhile(lambda other: other is not question, owners)
+            results = filter(None, (earlier.get(other.name) for other in called))
+            if faulty := dict.fromkeys(f"“{r.title}”" for r in results if not r.complete):
                 result.status = Status.BLOCKED
-                result.message = f"Put “{culprit.title}” right first. {result.message}"
+                result.message = (
+                    f"Put {' and '.join(reversed(faulty))} right first. {result.message}"
+                )
 
 
 def _explain(result: CheckResult, error: BaseException, compared: Any) -> None:
     """Say why a check that got its answers was not satisfied with them."""
     if isinstance(error, pytest.fail.Exception):
         result.message = str(error).replace("DID NOT RAISE", "It should have raised")
+    elif not isinstance(error, AssertionError) and "StandIn" in str(error):
+        result.message = (
+            "The result is not of the kind asked for. Return plain data, such as a list."
+        )
     elif not isinstance(error, AssertionError):
         result.message = f"The result is not of the kind asked for ({error})."
     else:

@@ -17,7 +17,9 @@ def hidden_line(result: QuestionResult, assignment: Assignment) -> str:
     """All that a student is told about the hidden checks."""
     hidden = [check for check in result.checks if check.hidden and not assignment.show_hidden]
     passed = sum(check.status is Status.PASSED for check in hidden)
-    return f"Hidden checks: {passed} of {len(hidden)} passed." if hidden else ""
+    own = [check.lines[-1] for check in hidden if check.lines]  # the error's text may quote a case
+    where = f" In one, your code stopped {own[0]}" if own else ""
+    return f"Hidden checks: {passed} of {len(hidden)} passed.{where}" if hidden else ""
 
 
 def points(result: QuestionResult) -> str:

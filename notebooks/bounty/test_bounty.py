@@ -404,6 +404,20 @@ def test_closes_part_way(student):
     expect(student, game, score=1, bounties=[(0, 3)], saved=NOTHING_SAVED)
 
 
+@question("rectangle")
+def test_own_square_first(student):
+    """The bounty under the player pays before the rest of the rectangle.
+
+    After a step, call check_bounty first, and then check_bounties.
+    """
+    for picture, ways in [("p / . +5 / . . *2", "right down"), ("*2 / . +5 / . . p", "left up")]:
+        game = start(student, picture)
+        game.save()
+        for way in ways.split():
+            getattr(game, way)(2)
+        expect(student, game, score=5)
+
+
 # 5. Move strings
 
 

@@ -157,6 +157,7 @@ def test_exits(student, tile, exits):
         ("tiles", ([19, 90], [19, 90]), ([0, 0], [1, 0])),
         ("quarter turns", ([2, 0], [2, 90]), ([19, 0], [19, 90])),
         ("half turns", ([12, 90], [12, 270]), ([33, 0], [33, 180])),
+        ("near twins", ([3, 0], [3, 180]), ([3, 0], [3, 90])),
     ],
 )
 def test_same_tile(student, what, same, different):
@@ -230,7 +231,7 @@ def test_no_tile(student):
     """
     board = make_board(student, CORNER)
     assert tidy(board.tile_at(9, 9)) == [18, 180]
-    for square in [(8, 9), (9, 7), (-1, 9), (9, 10)]:
+    for square in [(8, 9), (9, 7), (-1, 9), (9, -1), (9, 10), (10, 9)]:
         assert board.tile_at(*square) is None
 
 

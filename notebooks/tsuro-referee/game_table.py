@@ -1,6 +1,7 @@
 """What the referee assignment gives you, and the scripted players that its checks use."""
 
 from collections.abc import Callable
+from contextlib import contextmanager
 from random import Random
 from typing import NamedTuple
 
@@ -27,6 +28,23 @@ def in_time(function, *arguments):
     return value
 
 
+@contextmanager
+def watched(first_tile, turn):
+    """A strategy whose first error is raised again afterwards, since a referee would hide it."""
+    errors = []
+
+    def call(function, *view):
+        try:
+            return function(*view)
+        except BaseException as error:
+            errors.append(error)
+            raise
+
+    yield Strategy(lambda *view: call(first_tile, *view), lambda *view: call(turn, *view))
+    if errors:
+        raise PlayerFailed(describe(errors[0])) from errors[0]
+
+
 def deck(seed):
     """Tile indexes without end. The same seed always gives the same ones."""
     shuffler = Random(seed)
@@ -45,6 +63,9 @@ def scripted(moves, log):
             pass
         if move == "raise":
             raise RuntimeError("this player has a bug")
+        if move == "new hand":
+            hand[0] = 4
+            return read_action([colour, [4, 90]])
         nonsense = {"nothing": None, "text": "north", "bad tile": Turn(colour, "banana")}
         return nonsense[move] if isinstance(move, str) else read_action(move)
 

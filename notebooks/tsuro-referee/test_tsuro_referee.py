@@ -158,7 +158,8 @@ GOOD_START = [[5, 0], "white", "H", 9, 4]
     ("what", "move"),
     [
         ("an illegal turn", ["red", [32, 0]]),
-        ("a tile that was not dealt", ["red", [0, 90]]),
+        ("a tile that was not dealt", ["red", [4, 90]]),
+        ("a tile that the player wrote into its hand", "new hand"),
         ("a turn for another colour", ["blue", [6, 0]]),
         ("an error", "raise"),
         ("a player that never answers", "hang"),
@@ -222,10 +223,11 @@ def test_my_start(student):
 def test_my_turn(student):
     """my_turn is legal whenever it can be, and always gives a Turn.
 
-    legal_turns can be empty, and place can raise InfiniteLoop.
+    legal_turns can be empty, place can raise InfiniteLoop, and two avatars can share a spot.
     """
     hands = [(PAIR, "red", [32, 6]), (CORNER, "red", [4, 13]), (DOOMED, "green", [8, 7])]
-    for state, colour, hand in [*hands, (MIXED, "red", [16, 29])]:
+    together = Board.from_state(PAIR).place("red", [6, 0]).state()  # both on one spot
+    for state, colour, hand in [*hands, (MIXED, "red", [16, 29]), (together, "blue", [1, 20])]:
         action = choose(student, "my_turn", state, colour, hand)
         if not isinstance(action, Turn):
             pytest.fail("That is not a Turn.")

@@ -101,6 +101,7 @@ def test_frozen(student):
         assert fields(student, action, "colour") == ["red"]
         with pytest.raises((AttributeError, TypeError)):
             student.run("lambda action: setattr(action, 'colour', 'blue')", action)
+            pytest.fail("Assigning to its colour should have raised an error.")
 
 
 @question("actions")
@@ -133,6 +134,7 @@ def test_reading_nonsense(student):
         ("be in the hand", [[5, 270], "red", "C", 0, 5], [[6, 0], "red", "C", 0, 5]),
         ("be for a new colour", [[3, 0], "red", "C", 0, 5], [[3, 0], "white", "C", 0, 5]),
         ("be on the edge", [[3, 0], "red", "H", 9, 5], [[3, 0], "red", "H", 8, 5]),
+        ("be on the board", [[3, 0], "red", "E", 0, 0], [[3, 0], "red", "E", 0, -1]),
         ("go on an empty square", [[3, 0], "red", "E", 6, 0], [[3, 0], "red", "E", 4, 0]),
         ("have no tile to its left", [[3, 0], "red", "H", 6, 0], [[3, 0], "red", "E", 5, 0]),
         ("have no tile to its right", [[3, 0], "red", "C", 2, 0], [[3, 0], "red", "E", 3, 0]),

@@ -1,6 +1,8 @@
 """What is promised of each shipped assignment."""
 
 import json
+import subprocess
+import sys
 import zipfile
 
 import pytest
@@ -48,3 +50,16 @@ def test_the_zip_holds_no_answer(template, name, absent):
     assert not parts & {*absent, "hidden", "bugs.toml", "harnesses.py", "players.py", "engine"}
     assert "YOUR CODE HERE" in text
     assert "SOLUTION" not in text
+
+
+def test_practice_games_match_marking_and_show_an_error(template):
+    folder = template.source("tsuro-referee")
+    cells = json.loads((folder / "tsuro-referee.ipynb").read_text())["cells"]
+    code = ["".join(c["source"]) for c in cells if c["cell_type"] == "code"]
+    script = "\n".join(source for source in code if source.startswith(("def ", "from game_table")))
+    script += "\nprint(count_wins())\ndef my_turn(*view): 1 / 0\ncount_wins()"
+    done = subprocess.run(
+        [sys.executable, "-Bc", script], cwd=folder, capture_output=True, text=True
+    )
+    assert int(done.stdout) >= 46
+    assert done.stderr.endswith("PlayerFailed: ZeroDivisionError: division by zero\n")

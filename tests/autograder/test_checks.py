@@ -103,6 +103,22 @@ def test_an_endless_loop_fails_only_the_checks_that_reach_it(suite):
     assert [c.status for c in checks[:4]] == ["passed", "passed", "failed", "passed"]
 
 
+def test_a_hidden_check_names_the_line_that_failed_and_nothing_of_its_case(suite):
+    fussy = "@method_of(Game)\ndef up(self, n=1):\n    assert 0<n<5, f'case {n}'"
+    html = examine(suite, *model("start", "moving"), fussy).check("moving").bundle["text/html"]
+    note = html.partition("Hidden checks:")[2]
+    assert "your code stopped in up, line 3: assert 0&lt;n&lt;5" in note
+    assert "case 5" not in note
+
+
+def test_a_forgotten_decorator_and_a_generator_are_explained(suite):
+    bare = model("move")[0].replace("@method_of(Game)", "")
+    lazy = "@method_of(Game)\ndef suggest_solution(self):\n    yield 'r'"
+    examiner = examine(suite, *model("start", "moving"), bare, lazy)
+    assert "needs the @method_of line" in examiner.check("move").bundle["text/plain"]
+    assert "StandIn" not in examiner.check("suggest_solution").bundle["text/plain"]
+
+
 def test_cells_are_safe_to_run_again(suite):
     cells = model("start", "moving", "bounties", "start", "moving", "start")
     assert examine(suite, *cells).run("bounties").complete

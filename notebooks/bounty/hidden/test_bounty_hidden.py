@@ -27,10 +27,12 @@ def test_games_share_nothing(student):
 
 @question("start")
 def test_other_impossible_games(student):
-    """A player off the grid, or a wall at a negative position, raises ValueError."""
-    for arguments in ({"player_y": 10}, {"player_x": -1}, {"walls": [(-1, 4)]}):
-        with pytest.raises(ValueError):
-            student.Game(**arguments)
+    """A player, wall or bounty off any side of the grid raises ValueError."""
+    for x, y in [(-1, 4), (4, -1), (10, 4), (4, 10)]:
+        player = {"player_x": x, "player_y": y}
+        for arguments in (player, {"walls": [(x, y)]}, {"bounties": [(x, y, add(1))]}):
+            with pytest.raises(ValueError):
+                student.Game(**arguments)
 
 
 @question("moving")

@@ -67,8 +67,9 @@ def test_every_tile(student, degrees):
 @question("tiles")
 def test_every_symmetry(student):
     """same_tile knows which tiles are symmetric."""
-    for index in range(0, 35, 2):
-        assert student.same_tile([index, 0], [index, 90]) == (Tile(index) == Tile(index, 90))
+    for index in range(35):
+        for other in [index, 90], [index, 180], [(index + 1) % 35, 0]:
+            assert student.same_tile([index, 0], other) == (Tile(index) == Tile(*other))
 
 
 @question("catalogue")
@@ -99,6 +100,18 @@ def test_routes_back(student, group):
     for board, colour, _ in group:
         spot = board.avatar(colour).across()
         expect_route(student, tiles_of(board.state()), tuple(spot), board.route(spot))
+
+
+@question("route")
+def test_long_routes(student):
+    """Long routes are followed to the end."""
+    state = [
+        [[(7 * x + 11 * y) % 35, 90 * (x * y % 4)], x, y] for x in range(10) for y in range(10)
+    ]
+    board = Board.from_state(state)
+    spots = [(x, y, port) for _, x, y in state for port in numbering.PORTS]
+    for spot in sorted(spots, key=lambda spot: len(board.route(spot)))[-2:]:
+        expect_route(student, state, spot, board.route(spot))
 
 
 @question("place")

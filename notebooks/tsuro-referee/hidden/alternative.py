@@ -35,7 +35,7 @@ def second_s(board, colour, hand):
 
 def ask(strategy, board, colour, hand):
     with suppress(Exception):
-        action = read_action(in_time(strategy[3 - len(hand)], board, colour, hand).to_json())
+        action = read_action(in_time(strategy[3 - len(hand)], board, colour, tuple(hand)).to_json())
         if (len(action), action.colour) == ([2, 5][len(hand) - 2], colour):
             return None if refusal(board, action, hand) else action
 

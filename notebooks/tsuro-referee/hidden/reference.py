@@ -11,7 +11,8 @@ my_start, my_turn = tsuro.look_ahead.first_tile, tsuro.look_ahead.turn
 
 def ask(strategy, board, colour, hand):
     table = real.Table(COLOURS, real.deck(), Variant.COURSE)
-    table.board, table.colour, table.hand, table.starting = board, colour, hand, len(hand) == 3
+    table.board, table.colour, table.hand = board, colour, tuple(hand)
+    table.starting = len(hand) == 3
     real.ask(table, strategy, deadline=0.1)
     return None if table.events[0].foul else table.events[0].action
 

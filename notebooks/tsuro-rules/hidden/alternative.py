@@ -22,7 +22,7 @@ def first_tile_is_legal(board, action, hand):
     outside = "AB" * (y == 0) + "CD" * (x == 9) + "EF" * (y == 9) + "GH" * (x == 0)
     crowded = any(abs(x - a) + abs(y - b) < 2 for a, b in board.tiles)
     faults = [not outside, port in outside, crowded, index not in hand, colour in board.colours]
-    return not any(faults)
+    return not any(faults) and {x, y} <= set(range(10))
 
 
 def outcome(board, colour, tile):

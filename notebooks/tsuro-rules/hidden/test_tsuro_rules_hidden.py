@@ -50,6 +50,8 @@ def test_every_side(student, quarters):
         action = FirstTile(colour, Tile(*tile), x, y, port)
         legal = not refusal(Board.from_state(state), action, [21, 0, 9])
         expect_first(student, state, action.to_json(), [21, 0, 9], legal)
+    port, x, y = [("C", -1, 9), ("A", 9, 10), ("G", 10, 0)][quarters - 1]
+    expect_first(student, [], [[21, 0], "green", port, x, y], [21, 0, 9], False)
 
 
 @question("outcome")
