@@ -293,7 +293,7 @@ def test_gradescope_gives_the_same_marks(course, tmp_path):
     visibility = {row["name"]: row["visibility"] for row in found["tests"]}
     assert visibility["moving: up() takes one step."] == "visible"
     assert visibility["moving: up(5) stops at a wall."] == "hidden"
-    assert len(found["tests"]) == 90
+    assert len(found["tests"]) == 91
     assert "score" not in results(b"{")
 
 

@@ -128,6 +128,8 @@ def test_bad_character_last(student):
     game = start(student, "p +5")
     with pytest.raises(ValueError, match="%"):
         game.move("r d %")
+    with pytest.raises(ValueError, match="Z"):
+        game.move("rZ")
     expect(student, game, player=(0, 0), score=0)
 
 
@@ -145,7 +147,7 @@ def test_no_detours(student):
     game = start(student, ". / p . w .")
     expect_route(student, game, (4, 1), "")
     expect_route(student, game, (10, 0), "")
-    expect_route(student, game, (1, -2), "")
+    expect_route(student, game, (1, -1), "")
     expect_route(student, game, (9, 9), "d" * 8 + "r" * 9)
 
 
@@ -167,7 +169,8 @@ def test_equal_bounties_in_far_squares(student):
 
 @question("producer")
 def test_all_are_fresh(student):
-    """game2 and game3 are new each time, and game3 leaves game1 alone."""
+    """The games are new each time, and game2's odd bounty pays 3 on a negative score."""
+    assert student.run("lambda game: game.bounties[6][3](-5)", produce(student, "game2")) == -2
     for name, player in {"game2": (3, 2), "game3": (4, 1), "game1": (0, 0)}.items():
         produce(student, name).player_x = 8
         expect(student, produce(student, name), player=player)
@@ -178,6 +181,13 @@ def test_four_bounties(student):
     """Four bounties round a crossing are taken in the best order."""
     expect_solution(student, "w -1 w / *2 p +3 / w +4 w", 13)
     expect_solution(student, "w w +2 / *3 . p / w w +1", 9)
+
+
+@question("suggest_solution")
+def test_far_squares(student):
+    """Bounties in the last row and column are collected."""
+    expect_solution(student, "p" + " ." * 8 + " +2", 2)
+    expect_solution(student, "p" + " / ." * 8 + " / +3", 3)
 
 
 @question("suggest_solution")

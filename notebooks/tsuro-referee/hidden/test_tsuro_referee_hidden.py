@@ -37,7 +37,7 @@ GAMES, SECONDS = 90, 30
 @question("first_s")
 def test_round_the_whole_edge(student):
     """first_start finds the first free square, however much of the edge is taken."""
-    for taken in [3, 12, 16, 21, 25, 30, 33, 34]:
+    for taken in range(2, 35):
         state = [[[1, 0], x, y] for x, y in CLOCKWISE[1:taken]]
         start = first_s.first_tile(Board.from_state(state), "blue", [taken, 0, 19])
         expect_choice(student, "first_start", state, [taken, 0, 19], start.to_json())
