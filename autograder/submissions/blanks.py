@@ -1,10 +1,11 @@
 """Which answers are truly blank, and which may only be somewhere else."""
 
 from collections.abc import Iterable
+from itertools import dropwhile
 
 from autograder.engine.job import Notebook
 
-from .cells import Cell, defined_names, grade_id, has_points, is_answer
+from .cells import Cell, defined_names, grade_id, has_points, is_answer, marking
 from .rebuilding import origin
 
 _DOCUMENTS = (".pdf", ".doc", ".docx", ".odt", ".rtf", ".md", ".txt", ".png", ".jpg", ".jpeg")
@@ -43,9 +44,11 @@ def _own_prose(cells: list[Cell], originals: list[Cell], own_files: Iterable[str
     for name in own_files:
         if name.lower().endswith(_DOCUMENTS) and name not in _NOT_THEIRS:
             return name
-    for cell in cells:
+    under_task = False  # what follows a task cell is the answer to that
+    for cell in dropwhile(lambda cell: not is_answer(cell), cells):  # past any header or name
         released = "" if (place := origin(cell)) is None else originals[place]["source"]
-        text = cell["cell_type"] != "code" and not grade_id(cell)
+        under_task = under_task if place is None else bool(marking(cell).get("task"))
+        text = cell["cell_type"] != "code" and not grade_id(cell) and not under_task
         if text and len(cell["source"].strip()) > len(released.strip()):
             return "the text that the student added"
     return None

@@ -328,7 +328,8 @@ def test_a_memo_in_a_text_cell_or_a_file_reaches_the_marker(template):
         return result.notebooks["tsuro-rules"].scores["memo"], "".join(result.notes)
 
     blank, added, edited = (copy.deepcopy(master.released["tsuro-rules"]) for _ in range(3))
-    added["cells"].insert(0, cell("My memo", kind="markdown"))
+    added["cells"].append(cell("My memo", kind="markdown"))
+    blank["cells"].insert(0, cell("My name", kind="markdown"))
     edited["cells"][-2]["source"] += "My memo"
     note = "memo is blank, but is left for the marker: see "
     assert memo(added) == memo(edited) == (None, note + "the text that the student added")
