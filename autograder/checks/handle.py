@@ -15,9 +15,8 @@ from .results import Scene, Step
 
 Transport = Callable[[bytes, float], dict[str, Any]]  # a request and its time limit, to an answer
 
-HANGS_AT_FULL_LIMIT = (
-    2  # after that many in one question, the same function gets a tenth of the time
-)
+# After this many in one question, the same function gets a tenth of the time.
+HANGS_AT_FULL_LIMIT = 2
 
 
 class StudentError(Exception):

@@ -22,6 +22,7 @@ from .common import (
 
 if TYPE_CHECKING:
     from autograder.course.course import Course
+    from autograder.course.marks import Mark
     from autograder.engine.job import Master
 
 _existing_file = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -198,13 +199,12 @@ def status(name: str | None) -> None:
     from autograder.course.status import standing
 
     course = here()
-    if name:
-        show_marks(course, name)
+    marks = show_marks(course, name) if name else None
     names = [name] if name else course.assignments()
-    show_table(["Assignment", "Stands", "Next"], [(n, *standing(course, n)) for n in names])
+    show_table(["Assignment", "Stands", "Next"], [(n, *standing(course, n, marks)) for n in names])
 
 
-def show_marks(course: "Course", name: str) -> None:
+def show_marks(course: "Course", name: str) -> list["Mark"]:
     from autograder.course.marks import class_marks
     from autograder.lms.records import Imports
 
@@ -220,6 +220,7 @@ def show_marks(course: "Course", name: str) -> None:
     show_table(["Student", "Mark", "Status"], rows)
     for doubt in Imports(course, name).doubts(marks):
         warn(doubt)
+    return marks
 
 
 @group.command()

@@ -12,7 +12,7 @@ from autograder.engine.pools import LocalPool
 
 from .answers import Answers
 from .course import Course
-from .gradebook import Book
+from .gradebook import Book, Sheet
 from .marks import NOT_SUBMITTED, Mark, class_marks
 from .master import load_master, with_engine
 from .pages import page
@@ -22,6 +22,8 @@ MOST_GROUPS = 20
 
 Checks = dict[str, list[dict[str, Any]]]
 Signature = tuple[str, frozenset[str]]  # a question, and which of its checks fail
+Seeded = dict[Signature, dict[str, set[Signature]]]
+Rates = dict[str, dict[tuple[str, str, bool], Counter[str]]]  # by question, then id, title, hidden
 
 
 @dataclass
@@ -42,17 +44,45 @@ def _signatures(checks: Checks) -> set[Signature]:
     return {(question, ids) for question, ids in failed.items() if ids}
 
 
-def _seeded(course: Course, name: str) -> dict[Signature, dict[str, set[Signature]]]:
+def _seeded(course: Course, name: str) -> Seeded:
     """For each signature, the seeded bugs that give it, each with all that it goes on to break."""
     master, answers = with_engine(load_master(course, name), None)[0], Answers(course.source(name))
     with LocalPool(master) as pool:
         results = bug_results(master, answers, pool)
-    known: dict[Signature, dict[str, set[Signature]]] = defaultdict(dict)
+    known: Seeded = defaultdict(dict)
     for bug in answers.bugs:
         signatures = _signatures(results[bug.name].checks)
         for signature in (s for s in signatures if s[0] == bug.question):
             known[signature][bug.name] = signatures - {signature}
     return known
+
+
+def _count_checks(rates: Rates, checks: Checks) -> None:
+    for question, results in checks.items():
+        for check in results:
+            rates[question][check["id"], check["title"], check["hidden"]][check["status"]] += 1
+
+
+def _count_cells(rates: Rates, sheets: dict[str, Sheet]) -> None:
+    """An ordinary assignment has no checks, so each of its marked cells stands for one."""
+    for notebook, sheet in sheets.items():
+        for cell, mark in sheet.marks.items():
+            status = "passed" if (mark.score or 0) >= mark.points else "failed"
+            rates[notebook][cell, cell, False]["unmarked" if mark.score is None else status] += 1
+
+
+def _join_groups(
+    groups: dict[Signature, Group], student: str, checks: Checks, seeded: Seeded
+) -> None:
+    """Put a student in a group for each failure that does not merely follow from another."""
+    theirs = _signatures(checks)
+    knock_on = {s for sig in theirs for rest in seeded.get(sig, {}).values() for s in rest}
+    for signature in sorted(theirs - knock_on, key=lambda s: s[0]):
+        if signature not in groups:
+            question, ids = signature
+            example = next(check for check in checks[question] if check["id"] in ids)
+            groups[signature] = Group(question, list(seeded.get(signature, ())), len(ids), example)
+        groups[signature].students.append(student)
 
 
 def _example(check: dict[str, Any], assignment: Assignment, anonymous: bool) -> str:
@@ -84,32 +114,18 @@ def class_report(course: Course, name: str, anonymous: bool = False) -> str:
     counted = {mark.student for mark in marks if mark.score_so_far is not None}
     assignment = Assignment.load(course.source(name)) if course.has_suites(name) else None
     seeded = _seeded(course, name) if assignment and counted else {}
-    rates: dict[str, dict[tuple[str, str, bool], Counter[str]]] = defaultdict(
-        lambda: defaultdict(Counter)
-    )
+    rates: Rates = defaultdict(lambda: defaultdict(Counter))
     groups: dict[Signature, Group] = {}
     with course.lock(), course.gradebook() as gradebook:
         book = Book(course, gradebook, name)
-        for student, checks in book.checks() if assignment else ():
-            if student not in counted:
-                continue
-            for question, results in checks.items():
-                for c in results:
-                    rates[question][c["id"], c["title"], c["hidden"]][c["status"]] += 1
-            theirs = _signatures(checks)
-            knock_on = {s for sig in theirs for rest in seeded.get(sig, {}).values() for s in rest}
-            for signature in sorted(theirs - knock_on, key=lambda s: s[0]):
-                question, ids = signature
-                example = next(check for check in checks[question] if check["id"] in ids)
-                group = Group(question, list(seeded.get(signature, ())), len(ids), example)
-                groups.setdefault(signature, group).students.append(student)
-        for student in () if assignment else counted:
-            for notebook, sheet in book.sheets(student).items():
-                for cell, mark in sheet.marks.items():
-                    status = "passed" if (mark.score or 0) >= mark.points else "failed"
-                    rates[notebook][cell, cell, False][
-                        "unmarked" if mark.score is None else status
-                    ] += 1
+        if assignment:
+            for student, checks in book.checks():
+                if student in counted:
+                    _count_checks(rates, checks)
+                    _join_groups(groups, student, checks, seeded)
+        else:
+            for student in counted:
+                _count_cells(rates, book.sheets(student))
     largest = sorted(groups.values(), key=lambda group: -len(group.students))
     attention = defaultdict(list)
     for line in marks:

@@ -164,6 +164,11 @@ def save(path: Path, content: bytes | str) -> None:
         partial.unlink(missing_ok=True)
 
 
+def save_if_changed(path: Path, content: bytes) -> None:
+    if not path.exists() or path.read_bytes() != content:
+        save(path, content)
+
+
 def replace_folder(folder: Path, files: Files) -> None:
     """Fill a folder anew. The old one stays until the new one is complete."""
     fresh, old = (folder.with_name(f".{folder.name}.{age}") for age in ("new", "old"))

@@ -6,11 +6,12 @@ from autograder.checks.assignment import KitError
 
 from .course import Course
 from .leaks import released_files
-from .marks import BY_HAND, NOT_GRADED, NOT_SUBMITTED, OUT_OF_DATE, class_marks
+from .marks import BY_HAND, NOT_GRADED, NOT_SUBMITTED, OUT_OF_DATE, Mark, class_marks
 from .master import load_master
 
 
-def standing(course: Course, name: str) -> tuple[str, str]:
+def standing(course: Course, name: str, marks: list[Mark] | None = None) -> tuple[str, str]:
+    """Give `marks` if they are at hand, since finding them reads every submission."""
     release = course.folder("release", name)
     if not release.is_dir():
         return "not released", f"autograder release {name}"
@@ -23,7 +24,7 @@ def standing(course: Course, name: str) -> tuple[str, str]:
             ):
                 return "changed since its release", f"autograder release {name}"
             return "released, with no submissions", f"autograder import {name} PATH"
-        tally = Counter(mark.status for mark in class_marks(course, name))
+        tally = Counter(mark.status for mark in marks or class_marks(course, name))
     except KitError as error:
         return str(error), f"autograder verify {name}"
     words = ", ".join(f"{count} {status}" for status, count in tally.most_common())

@@ -66,9 +66,8 @@ class Download:
 
     def _unzip(self, source: IO[bytes], prefix: str, depth: int) -> None:
         with zipfile.ZipFile(source) as archive:
-            self._allow(
-                [member.file_size for member in archive.infolist()]
-            )  # zipfile reads no more
+            # A member can lie about its size, but zipfile reads no more than it claims.
+            self._allow([member.file_size for member in archive.infolist()])
             for member in archive.infolist():
                 name = _name_of(member)
                 parts = [part for part in name.split("/") if part not in ("", ".")]

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from enum import StrEnum
 from pathlib import Path
 
-from autograder.course.course import read_folder, replace_folder, save
+from autograder.course.course import read_folder, replace_folder, save_if_changed
 from autograder.course.zones import to_utc
 from autograder.engine.job import Files, digest
 from autograder.submissions.reading import is_notebook
@@ -99,20 +99,16 @@ def store(
 ) -> None:
     latest, before = attempts[-1], imports.records.get(student)
     passed_over = verdict in (Verdict.OLDER, Verdict.SEEN)
+    staying = before.digest if before and (passed_over or verdict is Verdict.UNCHANGED) else None
     for attempt in attempts if passed_over else attempts[:-1]:
-        counts = (
-            before
-            and before.digest == attempt.record.digest
-            and (passed_over or verdict is Verdict.UNCHANGED)
-        )
-        if not (counts or (kept := imports.earlier(student, attempt.record.digest)).exists()):
+        kept = imports.earlier(student, attempt.record.digest)
+        if attempt.record.digest != staying and not kept.exists():
             replace_folder(kept, attempt.files)
     if passed_over:
         return
     if verdict is Verdict.UNCHANGED:  # what the instructor has mended stays mended
-        stamp = latest.files.get("timestamp.txt") if latest.time else None
-        if stamp and read_folder(folder, []).get("timestamp.txt") != stamp:
-            save(folder / "timestamp.txt", stamp)
+        if latest.time:
+            save_if_changed(folder / "timestamp.txt", latest.files["timestamp.txt"])
     else:
         if folder.exists() and (present := read_folder(folder, [])) != latest.files:
             kept = imports.earlier(student, before.digest if before else digest(present))

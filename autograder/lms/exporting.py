@@ -58,7 +58,7 @@ def export_marks(
         save(output, b"\xef\xbb\xbf" + as_csv([Mark._fields, *map(_cells, marks)]))  # for Excel
         report.given = len(final)
         return report
-    sheet_path = sheet_path or (imports.sheet if imports.sheet.exists() else None)
+    sheet_path = imports.sheet_to_use(sheet_path)
     if sheet_path is None:
         raise KitError(
             f"Download the grade sheet from {SYSTEMS[system].title}, and give it as --sheet."

@@ -9,7 +9,7 @@ from pathlib import Path
 from nbgrader import api
 
 from autograder.checks.assignment import KitError
-from autograder.course.course import Course, save
+from autograder.course.course import Course, save_if_changed
 from autograder.course.zones import choose_zone, remember_zone, zone_name
 from autograder.engine.job import Files
 from autograder.submissions.reading import is_notebook
@@ -47,7 +47,7 @@ def import_download(
     if course.root.is_relative_to(path.resolve()):
         raise KitError(f"{path} holds the course itself. Give the download, or its own folder.")
     imports, download = Imports(course, name), Download(path)
-    sheet = roster_path or (imports.sheet if imports.sheet.exists() else None)
+    sheet = imports.sheet_to_use(roster_path)
     roster = Roster(read_sheet(sheet)) if sheet else None
     if not download.files and not download.refused:
         raise KitError(f"{path} holds no files. Check that it is the right download.")
@@ -99,8 +99,8 @@ def import_download(
             imports.unplaced = [file for file, _ in report.unplaced if is_notebook(file)]
             imports.save()
             remember_zone(course, zone)
-            if roster_path and not _same_bytes(roster_path, imports.sheet):
-                save(imports.sheet, roster_path.read_bytes())
+            if roster_path:
+                save_if_changed(imports.sheet, roster_path.read_bytes())
             _enrol(course, dict.fromkeys(work) | people | absent)
     return report
 
@@ -135,10 +135,6 @@ def _cautions(
                 f"The latest attempt of {student} has no notebook. To grade the one before, copy "
                 f"it into their submitted folder from {kept}"
             )
-
-
-def _same_bytes(one: Path, other: Path) -> bool:
-    return other.exists() and one.read_bytes() == other.read_bytes()
 
 
 def _recognise(

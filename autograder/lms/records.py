@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from autograder.checks.assignment import KitError
-from autograder.course.course import Course, save
+from autograder.course.course import Course, save_if_changed
 from autograder.course.marks import NOT_SUBMITTED, Mark
 
 from . import blackboard, brightspace, canvas, moodle
@@ -55,6 +55,9 @@ class Imports:
         """A copy of the last roster given."""
         return self.folder / "roster"
 
+    def sheet_to_use(self, given: Path | None) -> Path | None:
+        return given or (self.sheet if self.sheet.exists() else None)
+
     def earlier(self, student: str, digest: str) -> Path:
         return self.folder / "earlier" / student / digest[:12]
 
@@ -70,6 +73,4 @@ class Imports:
     def save(self) -> None:
         students = {student: record._asdict() for student, record in sorted(self.records.items())}
         stored = {"format": FORMAT, "students": students, "unplaced": self.unplaced}
-        text = json.dumps(stored, indent=1)
-        if not self._file.exists() or self._file.read_text() != text:
-            save(self._file, text)
+        save_if_changed(self._file, json.dumps(stored, indent=1).encode())
