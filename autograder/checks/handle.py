@@ -67,6 +67,7 @@ class Student:
         self._calls: list[tuple[str, Any, Any, Any]] = []  # name, args, keywords, result
         self._pictures: dict[int, list[Scene | None]] = {}
         self._start: Scene | None = None
+        self._later_starts: dict[int, Scene] = {}  # by the number of the call that follows
         self._camera: Callable[[], Scene] | None = None
         self._names: Counter[str] = Counter()
         self._halt: tuple[int, Halt] | None = None
@@ -97,7 +98,9 @@ class Student:
         return self._ask(source, "run", source, args)
 
     def start(self, scene: Scene) -> None:
-        """Give the replay a picture from before the first call."""
+        """Give the replay a picture from before the next call, which may never finish."""
+        if self._start and self._first_run:
+            self._later_starts[len(self._calls) + 1] = scene
         self._start = self._start or scene
 
     def watch(self, camera: Callable[[], Scene]) -> None:
@@ -179,7 +182,8 @@ class Student:
                 outcome = "did not finish" if isinstance(result, Halt) else f"raised {result}"
             else:
                 outcome = "" if result is None else f"gave {brief(result)}"
-            steps.append(Step(call, outcome, *self._pictures.get(number, (None, None))))
+            actual, expected = self._pictures.get(number, (self._later_starts.get(number), None))
+            steps.append(Step(call, outcome, actual, expected))
         return steps if len(steps) <= 30 else [steps[0], *steps[-29:]]
 
 

@@ -206,3 +206,16 @@ def test_the_summary_warns_of_code_that_stands_below_its_check(template):
     text = done.cells[-1].outputs[0].data["text/plain"]
     assert "So far: 100 / 100" in text
     assert "scored less when their own check last ran: Taking stones." in text
+
+
+def test_a_call_that_raises_is_shown_on_its_own_board(tmp_path):
+    checks = """
+def test_two_boards(student):
+    for board in (1, 0):
+        student.start({"board": board})
+        student.show({"board": board, "answer": student.f(board)})
+"""
+    suite = own_suite(tmp_path, checks)
+    suite.assignment = replace(suite.assignment, view="unused:draw")
+    (check,) = examine(suite, "def f(n): return 1 / n").run("f").checks
+    assert [step.actual["board"] for step in check.steps] == [1, 1, 0]
