@@ -1,13 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint lab
+.PHONY: demo test test-slow lint lab
 
 demo: .venv/installed
 	$(BIN)/autograder demo
 
 test: .venv/installed-dev
 	$(BIN)/pytest -n 2 --dist loadgroup
+
+test-slow: .venv/installed-dev
+	$(BIN)/pytest -n 2 -m slow
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

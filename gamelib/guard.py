@@ -14,6 +14,7 @@ import threading
 import time
 import traceback
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from types import FrameType
 from typing import Any, NamedTuple, NoReturn
 
@@ -30,6 +31,32 @@ class NoKeyboard(BaseException):
     """Raised by `input()` where nobody is there to type."""
 
 
+class _Clock:
+    """Processor time and wall time, less whatever was spent off the clock."""
+
+    def __init__(self) -> None:
+        self.excused = (0.0, 0.0)
+        self.stopped_at: tuple[float, float] | None = None
+
+    def read(self) -> tuple[float, float]:
+        cpu, wall = self.excused
+        return self.stopped_at or (time.process_time() - cpu, time.monotonic() - wall)
+
+
+_clock = _Clock()
+
+
+@contextmanager
+def off_the_clock() -> Iterator[None]:
+    """A `with` block whose time counts towards no limit."""
+    cpu, wall = _clock.stopped_at = _clock.read()
+    try:
+        yield
+    finally:
+        _clock.excused = time.process_time() - cpu, time.monotonic() - wall
+        _clock.stopped_at = None
+
+
 class TimeLimit:
     """A `with` block that is stopped after `seconds` of processor time.
 
@@ -44,8 +71,9 @@ class TimeLimit:
     def __enter__(self) -> "TimeLimit":
         self._home: FrameType | None = sys._getframe(1)
         self._tracer = sys.gettrace()
-        self._cpu_deadline = time.process_time() + self.seconds
-        self._wall_deadline = time.monotonic() + self.seconds * (self.patience or math.inf)
+        cpu, wall = _clock.read()
+        self._cpu_deadline = cpu + self.seconds
+        self._wall_deadline = wall + self.seconds * (self.patience or math.inf)
         on_main_thread = threading.current_thread() is threading.main_thread()
         if hasattr(signal, "setitimer") and on_main_thread:
             self._cancel = self._watch_by_signal()
@@ -60,7 +88,8 @@ class TimeLimit:
             sys.settrace(self._tracer)
 
     def _overdue(self) -> bool:
-        return time.process_time() > self._cpu_deadline or time.monotonic() > self._wall_deadline
+        cpu, wall = _clock.read()
+        return cpu > self._cpu_deadline or wall > self._wall_deadline
 
     def _frames_inside(self, frame: FrameType | None) -> list[FrameType]:
         """The running calls that the block has made, leaving out this class's own."""
@@ -144,12 +173,12 @@ def _trip(frame: FrameType, event: str, argument: Any) -> None:
 class Sink(io.TextIOBase):
     """A stream that keeps only the start of what is written to it."""
 
-    def __init__(self) -> None:
-        self.text = ""
+    def __init__(self, most: int = MOST_PRINTED) -> None:
+        self.text, self._most = "", most
 
     def write(self, text: str) -> int:
-        if len(self.text) < MOST_PRINTED:
-            self.text = (self.text + text)[:MOST_PRINTED]
+        if len(self.text) < self._most:
+            self.text = (self.text + text)[: self._most]
         return len(text)
 
 
@@ -164,10 +193,13 @@ class Attempt(NamedTuple):
 
 
 def attempt(
-    action: Callable[[], Any], seconds: float = 1, patience: float | None = PATIENCE
+    action: Callable[[], Any],
+    seconds: float = 1,
+    patience: float | None = PATIENCE,
+    most_printed: int = MOST_PRINTED,
 ) -> Attempt:
     """Run `action` under a time limit, and report what it returned, raised and printed."""
-    sink, limit = Sink(), TimeLimit(seconds, patience)
+    sink, limit = Sink(most_printed), TimeLimit(seconds, patience)
     notebook = vars(sys.modules["__main__"])
     exits: dict[str, Any] = {name: notebook[name] for name in ("exit", "quit") if name in notebook}
     saved = sys.stdout, sys.stderr, builtins.input, os._exit
@@ -222,15 +254,23 @@ def describe(error: BaseException) -> str:
     return f"{type(error).__name__}: {message[:500]}".removesuffix(": ")
 
 
+def is_own(frame: FrameType) -> bool:
+    """Whether a call is in a notebook or script, not in a library."""
+    file, module = frame.f_code.co_filename, str(frame.f_globals.get("__name__"))
+    return not (
+        file.startswith((os.path.dirname(os.__file__), "<frozen"))
+        or "site-packages" in file
+        or "dist-packages" in file
+        or module.startswith(("gamelib.", "autograder."))
+    )
+
+
 def own_frames(error: BaseException) -> list[traceback.FrameSummary]:
-    """The part of a traceback that lies in a notebook or script, not in a library."""
-    libraries = (os.path.dirname(os.__file__), "<frozen")
+    """The part of a traceback that is in such calls."""
     return [
         traceback.FrameSummary(frame.f_code.co_filename, line, frame.f_code.co_name)
         for frame, line in traceback.walk_tb(error.__traceback__)
-        if not frame.f_code.co_filename.startswith(libraries)
-        and "site-packages" not in frame.f_code.co_filename
-        and not str(frame.f_globals.get("__name__")).startswith(("gamelib.", "autograder."))
+        if is_own(frame)
     ]
 
 

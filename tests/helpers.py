@@ -77,6 +77,24 @@ def cell(source, grade_id=None, kind="code", **marking):
     return made | ({"outputs": [], "execution_count": None} if kind == "code" else {})
 
 
+def solution(name, code, **marking):
+    return cell(f"### BEGIN SOLUTION\n{code}\n### END SOLUTION", name, solution=True, **marking)
+
+
+def asserts(name, code, points):
+    return cell(code, name, grade=True, locked=True, points=points)
+
+
+def edit(path, old, new):
+    assert old in path.read_text()
+    path.write_text(path.read_text().replace(old, new))
+
+
+def configure(line):
+    with open("nbgrader_config.py", "a") as config:
+        config.write(f"{line}\n")
+
+
 def notebook(*cells, kernel="python3"):
     metadata = {"kernelspec": {"name": kernel, "display_name": kernel, "language": "python"}}
     return json.dumps(

@@ -1,18 +1,11 @@
 """One student's run through an assignment's questions."""
 
-from typing import NamedTuple
-
 from .handle import Link
+from .protocol import Verdict
 from .report import question_html, summary_html
-from .results import QuestionResult
+from .results import CheckResult, QuestionResult, Status
 from .suite import Suite
 from .text import question_text, summary_text
-
-
-class Verdict(NamedTuple):
-    bundle: dict[str, str]  # what to display, by MIME type
-    score: float
-    complete: bool
 
 
 class Examiner:
@@ -28,6 +21,12 @@ class Examiner:
         result = self.run(name)
         html, text = question_html(result, self.assignment), question_text(result, self.assignment)
         return Verdict({"text/html": html, "text/plain": text}, result.score, result.complete)
+
+    def forfeit(self, name: str) -> None:
+        """The question's own cell failed before it came to the checks."""
+        question = self.assignment.questions[name]
+        check = CheckResult(name, "Its test cell runs without an error.", False, Status.FAILED)
+        self.results[name] = QuestionResult(name, question.title, question.points, [check])
 
     def summary(self) -> Verdict:
         """The results so far, after running any question that has none."""

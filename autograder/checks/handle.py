@@ -1,91 +1,111 @@
 """The checks' side of a handle: reach the student's code, and keep a record of each call."""
 
 import builtins
-import io
 import pickle
+import sys
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any
+from functools import lru_cache
+from typing import Any, NamedTuple
 
-from gamelib.guard import PATIENCE
+from gamelib.guard import MOST_PRINTED, PATIENCE
 
+from .arguments import Lender, refill
+from .assignment import KitError
+from .protocol import Call, Failure, Operation, Reply, no_reply
 from .results import Scene, Step
-
-Transport = Callable[[bytes, float], dict[str, Any]]  # a request and its time limit, to an answer
+from .standins import StandIn, base_of, key_of, new_stand_in
+from .values import MUTABLE, decode
 
 # After this many in one question, the same function gets a tenth of the time.
 HANGS_AT_FULL_LIMIT = 2
+MOST_ITEMS = 20_000  # taken one by one from the student's iterators, in one check
+MOST_CAPTURED = 1_000_000  # characters printed by one call, for a check that asks for them
 
 
 class StudentError(Exception):
     """The student's code raised. This is also an instance of the built-in error it raised."""
 
     details: dict[str, Any]
+    failure: Failure
+
+    def __str__(self) -> str:
+        return self.failure.text
 
 
 class Halt(BaseException):
     """The student's code hung, crashed or is not written. No check can expect that."""
 
     details: dict[str, Any]
-
-
-def failure(message: str, hung: bool = False) -> dict[str, Any]:
-    """The answer for a request whose process did not live to give one."""
-    error: dict[str, Any] = {
-        "kinds": [],
-        "message": message,
-        "lines": [],
-        "inside": [],
-        "missing": None,
-    }
-    return {"value": None, "fields": [], "error": error | {"hung": hung}, "printed": ""}
+    failure: Failure
 
 
 @dataclass
 class Link:
     """The way to one student's code. It lasts from check to check."""
 
-    transport: Transport
+    transport: Callable[[Call], Reply]
     seconds: float
     patience: float | None = PATIENCE
+    arrays: bool = True
+    folder: str = ""  # this process's working folder, before the checks changed to theirs
     hangs: Counter[str] = field(default_factory=Counter)
-    objects: dict[str, dict[str, Any]] = field(default_factory=dict)  # found by name, this question
+    objects: dict[str, "Reach"] = field(default_factory=dict)  # found by name, this question
     shared: dict[object, Any] = field(default_factory=dict)  # by this question's checks
+    student: "Student | None" = None  # of the check that is running
     on_return: Callable[[str, Any], object] | None = None  # is told each call's name and result
+
+    def finish(self) -> None:
+        """End a question, and leave the student's process as the checks found it."""
+        self.transport(Call(Operation.FINISH, "", self.seconds, self.patience, False, False, 0))
+        self.hangs.clear()
+        self.objects.clear()
+        self.shared.clear()
+
+
+class Record(NamedTuple):
+    words: Callable[[], str]  # made only if the check fails
+    result: Any
 
 
 class Student:
     """The `student` fixture. `student.NAME` is whatever the student defined as NAME.
 
-    Plain data comes back as a copy, and any other object as a stand-in that forwards to it.
+    Data comes back as a copy, and any other object as a stand-in that forwards to it.
     """
 
     def __init__(self, link: Link, first_run: "Student | None" = None) -> None:
         self._link, self._first_run = link, first_run
-        self._calls: list[tuple[str, Any, Any, Any]] = []  # name, args, keywords, result
+        self._echo = False  # whether to print what the student's code does, for capsys
+        self._calls: list[Record] = []
         self._pictures: dict[int, list[Scene | None]] = {}
         self._start: Scene | None = None
         self._later_starts: dict[int, Scene] = {}  # by the number of the call that follows
         self._camera: Callable[[], Scene] | None = None
         self._names: Counter[str] = Counter()
         self._halt: tuple[int, Halt] | None = None
-        self._printed, self._fresh = "", True
-        self._fields: dict[int, dict[str, int]] = {}  # true until the next request
+        self._printed, self._fresh, self._items, self._took_its_word = "", True, 0, False
+        self._fields: dict[str, dict[str, int]] = {}  # true until the next request
+        self._lender = Lender(key_of)
+        self._stand_ins: dict[str, StandIn] = {}
+        link.student = self
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
             raise AttributeError(name)
-        if name not in self._link.objects:
-            if not isinstance(value := self._ask(name, "find", name), StandIn):
-                return value
-            self._link.objects[name] = value._about | {"id": name}
-        return _named(StandIn(self, self._link.objects[name]), name)
+        return self[name]
 
     def __getitem__(self, name: str) -> Any:
-        """For a name that one of the methods below would hide."""
-        return self.__getattr__(name)
+        """For a name that one of the methods below would hide, or that starts with `_`."""
+        if known := self._link.objects.get(name):
+            return self._stand_ins.setdefault(known.found_key, known.own)
+        value = _named(self._ask(name, Operation.FIND, name), name)
+        if isinstance(value, StandIn) and not base_of(value):
+            self._link.objects[name] = _reach(value)
+            _reach(value).found_as = name
+        return value
 
     def once(self, work: Callable[["Student"], Any]) -> Any:
         """`work(student)`, done only once for all of a question's checks."""
@@ -93,9 +113,10 @@ class Student:
             self._link.shared[work] = work(self)
         return self._link.shared[work]
 
-    def run(self, source: str, *args: Any) -> Any:
-        """Call the lambda written in `source` beside the student's code. It is not recorded."""
-        return self._ask(source, "run", source, args)
+    def run(self, function: Callable[..., Any] | str, /, *args: Any, **keywords: Any) -> Any:
+        """Call `function`, or the lambda in a string, beside the student's code, unrecorded."""
+        name = function if isinstance(function, str) else getattr(function, "__qualname__", "")
+        return self._ask(name, Operation.RUN, function, args, keywords)
 
     def start(self, scene: Scene) -> None:
         """Give the replay a picture from before the next call, which may never finish."""
@@ -117,14 +138,21 @@ class Student:
 
     def _photograph(self) -> None:
         if self._first_run and self._camera:  # pictures are taken only when a failure is replayed
+            camera, self._camera, count = self._camera, None, len(self._calls)
             with suppress(Exception, Halt):
-                self._pictures[len(self._calls)] = [self._camera(), None]
+                self._pictures[count] = [camera(), None]
+            self._camera = camera
+            del self._calls[count:]
 
-    def _record(self, name: str, args: Any, keywords: Any, *request: Any) -> Any:
+    def _close(self) -> None:
+        self._lender.undo()
+        self._link.student = None
+
+    def _record(self, name: str, words: Callable[[], str], *request: Any) -> Any:
         result: Any = None
         try:
             stop = self._first_run and self._first_run._halt
-            if stop and stop[0] == len(self._calls) and stop[1].details["missing"] is None:
+            if stop and stop[0] == len(self._calls) and stop[1].failure.missing is None:
                 raise stop[1]  # the replay need not sit through the hang again
             result = self._ask(name.rpartition(".")[2], *request)
             if self._link.on_return:
@@ -134,52 +162,79 @@ class Student:
             result = error
             raise
         finally:
-            self._calls.append((name, args, keywords, result))
+            self._calls.append(Record(words, result))
             self._photograph()
 
-    def _ask(self, name: str, operation: str, *arguments: Any) -> Any:
-        link, packed = self._link, io.BytesIO()
-        _Writer(packed).dump(arguments)
+    def _ask(self, name: str, operation: Operation, *arguments: Any) -> Any:
+        link = self._link
+        try:
+            packed = self._lender.pack(arguments)
+        except (pickle.PicklingError, TypeError, AttributeError, ValueError) as error:
+            raise KitError(f"An argument cannot be sent to the student's code: {error}") from error
         seconds = link.seconds / (1 if link.hangs[name] < HANGS_AT_FULL_LIMIT else 10)
-        request = (self._fresh, seconds, link.patience, operation, packed.getvalue())
+        most = MOST_CAPTURED if self._echo else MOST_PRINTED
+        call = Call(operation, packed, seconds, link.patience, self._fresh, link.arrays, most)
         self._fresh = False
-        answer = link.transport(pickle.dumps(request), seconds)
-        self._printed = (self._printed + str(answer["printed"]))[:2000]
-        self._fields = dict(answer["fields"])
-        if not answer["error"]:
-            return self._decode(answer["value"])
-        error = _rebuild(answer["error"])
-        link.hangs[name] += error.details["hung"]
+        reply = link.transport(call)
+        if reply.printed:
+            self._printed = (self._printed + reply.printed)[:MOST_PRINTED]
+            sys.stdout.write(reply.printed * self._echo)
+        try:
+            value = self._take_in(reply)
+        except (StudentError, KitError):
+            raise
+        except ImportError as error:
+            raise KitError(f"The checks need a package to read the result: {error}") from error
+        except Exception as error:
+            reply = no_reply(f"Its result could not be read ({type(error).__name__}).")
+        if not reply.error:
+            return value
+        link.hangs[name] += reply.error.hung
+        raise self._raised(reply.error)
+
+    def _raised(self, failure: Failure) -> BaseException:
+        if failure.ours:
+            return KitError(f"The check's own code failed beside the student's: {failure.message}")
+        error = _rebuild(failure)
         if isinstance(error, Halt):
             self._halt = self._halt or (len(self._calls), error)
-        raise error
+        return error
 
-    def _decode(self, value: Any) -> Any:
-        if isinstance(value, list):
-            return [self._decode(item) for item in value]
-        if not isinstance(value, dict):
-            return value
-        if "set" in value:
-            return frozenset(self._decode(value["set"]))
-        if "dict" in value:
-            return dict(self._decode(value["dict"]))
-        if "tuple" not in value:
-            return StandIn(self, value)
-        if "id" not in value:
-            return tuple(self._decode(value["tuple"]))
-        record = NamedTupleStandIn(self._decode(value["tuple"]))
-        record.stand_in = StandIn(self, value)
-        return record
+    def _take_in(self, reply: Reply) -> Any:
+        lent = self._lender.lent
+        changed = {key: decode(new, lent, self._stand_in) for key, new in reply.changed.items()}
+        for key in changed.keys() - lent.keys():
+            new = changed.pop(key)
+            if key in self._stand_ins:
+                refill(self._stand_ins[key], new)
+        self._lender.take_back(changed, reply.kept)
+        value = decode(reply.value, lent, self._stand_in)
+        self._fields = reply.fields
+        return value
+
+    def _stand_in(
+        self, key: str, kind: str, text: str, methods: list[str], base: str = "", held: Any = None
+    ) -> Any:
+        if not kind:  # the class of an error, for pytest.raises
+            return _error_class(tuple(methods[:20]))
+        if (known := self._stand_ins.get(key)) is None:
+            reach = Reach(self._link, key, kind[:100], text[:200], frozenset(methods))
+            reach.own = self._stand_ins[key] = new_stand_in(reach, base, held)
+            return reach.own
+        if isinstance(known, MUTABLE):
+            refill(known, held)
+        return known
 
     def _steps(self) -> list[Step]:
         steps = [Step("Start", "", self._start, None)] if self._start else []
-        for number, (name, args, keywords, result) in enumerate(self._calls, start=1):
-            words = [*map(brief, args), *(f"{k}={brief(v)}" for k, v in (keywords or {}).items())]
-            call = f"{name} = {words[0]}" if keywords is None else f"{name}({', '.join(words)})"
-            if isinstance(result, StandIn):
-                call, result = f"{result._name} = {call}", None
-            if isinstance(result, BaseException):
-                outcome = "did not finish" if isinstance(result, Halt) else f"raised {result}"
+        for number, (words, result) in enumerate(self._calls, start=1):
+            call = words()
+            if isinstance(result, StandIn) and not base_of(result):
+                call, result = f"{_reach(result).name(self)} = {call}", None
+            if isinstance(result, StudentError):
+                outcome = f"raised {result.failure.message}"
+            elif isinstance(result, BaseException):
+                outcome = "did not finish"
             else:
                 outcome = "" if result is None else f"gave {brief(result)}"
             actual, expected = self._pictures.get(number, (self._later_starts.get(number), None))
@@ -187,102 +242,123 @@ class Student:
         return steps if len(steps) <= 30 else [steps[0], *steps[-29:]]
 
 
-class StandIn:
-    """An object that stayed with the student. It equals nothing, and is neither true nor false."""
+class Reach:
+    """How one stand-in gets to its object, through whichever check is running."""
 
-    __slots__ = ("_about", "_label", "_student")
-    _about: dict[str, Any]
-    _label: str
-    _student: Student
-
-    def __init__(self, student: Student, about: dict[str, Any]) -> None:
-        self._student, self._about, self._label = student, about, ""
+    def __init__(self, link: Link, key: str, kind: str, text: str, methods: frozenset[str]) -> None:
+        self._link, self.found_key, self.kind, self._text = link, key, kind, text
+        self.methods, self._given = methods, bool(text)
+        self.label = self.found_as = ""
+        self.own: Any = None
 
     @property
-    def _name(self) -> str:
-        if not self._label:
-            kind = str(self._about["kind"]).lower()
-            self._student._names[kind] += 1
-            count = self._student._names[kind]
-            self._label = kind if count == 1 else f"{kind}{count}"
-        return self._label
+    def key(self) -> str:
+        return self.found_as or self.found_key  # a name still finds it after a crash
 
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("_"):
-            raise AttributeError(name)
-        if name in self._about["has"]:  # a known method, which saves a trip
-            return lambda *args, **keywords: self._invoke(name, args, keywords)
-        if type(known := self._student._fields.get(self._about["id"], {}).get(name)) is int:
+    @property
+    def _student(self) -> Student:
+        if self._link.student is None:
+            raise AttributeError("the check is over")
+        return self._link.student
+
+    def name(self, student: Student) -> str:
+        if not self.label:
+            kind = self.kind.lower()
+            student._names[kind] += 1
+            self.label = kind if student._names[kind] == 1 else f"{kind}{student._names[kind]}"
+        return self.label
+
+    def get(self, name: str) -> Any:
+        student = self._student
+        if (known := student._fields.get(self.found_key, {}).get(name)) is not None:
             return known
-        value = self._student._ask(name, "get", self, name)
-        return _named(value, f"{self._name}.{name}")
+        value = student._ask(name, Operation.GET, self.own, name)
+        return _named(value, f"{self.name(student)}.{name}")
 
-    def __setattr__(self, name: str, value: Any) -> None:
-        if name.startswith("_"):
-            return object.__setattr__(self, name, value)
-        self._student._record(f"{self._name}.{name}", [value], None, "set", self, name, value)
-        return None
+    def call(self, method: str | None, args: Any, keywords: Any) -> Any:
+        student = self._student
+        name = f"{self.name(student)}.{method}" if method else self.name(student)
 
-    def __call__(self, *args: Any, **keywords: Any) -> Any:
-        return self._invoke(None, args, keywords)
+        def words() -> str:
+            given = [*map(brief, args), *(f"{k}={brief(v)}" for k, v in keywords.items())]
+            return f"{name}({', '.join(given)})"
 
-    def _invoke(self, method: str | None, args: Any, keywords: Any) -> Any:
-        name = f"{self._name}.{method}" if method else self._name
-        return self._student._record(name, args, keywords, "call", self, method, args, keywords)
+        return student._record(name, words, Operation.CALL, self.own, method, args, keywords)
 
-    def __bool__(self) -> bool:
-        raise AssertionError(f"Expected True or False, but got {self!r}.")
+    def apply(self, function: Callable[..., Any], *args: Any, shown: str = "") -> Any:
+        """Use an operator. It is recorded if there is a way for it to be `shown`."""
+        student, name = self._student, f"{self.kind} {function.__name__}"
+        student._items += function is next
+        if student._items > MOST_ITEMS:
+            message = f"It gave over {MOST_ITEMS:,} items. Does it ever end?"
+            raise student._raised(Failure([], message, message, [], [], None, True, False))
+        if not shown:
+            return student._ask(name, Operation.RUN, function, args, {})
+        self.name(student)
 
-    def __repr__(self) -> str:
-        return str(self._about["text"])
+        def words() -> str:
+            return shown.format(*map(brief, args), all=", ".join(map(brief, args)))
+
+        return student._record(name, words, Operation.RUN, function, args, {})
+
+    def text(self) -> str | None:
+        """The object's own repr. A report may ask for it, so a broken one must cost nothing."""
+        if (student := self._link.student) and "__repr__" in self.methods and not self._given:
+            halt = student._halt
+            with suppress(StudentError, Halt):
+                self._text = str(self.apply(repr, self.own))
+            student._halt = halt
+        return self._text or None
+
+    def takes_its_word(self) -> None:
+        self._student._took_its_word = True
 
 
-class NamedTupleStandIn(tuple[Any, ...]):
-    """Compares as the plain tuple it is, and forwards everything else."""
-
-    stand_in: StandIn
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self.stand_in, name)
-
-
-class _Writer(pickle.Pickler):
-    def persistent_id(self, value: Any) -> Any:
-        value = value.stand_in if type(value) is NamedTupleStandIn else value
-        return value._about["id"] if type(value) is StandIn else None
+def _reach(stand_in: StandIn) -> Reach:
+    return stand_in._reach_  # type: ignore[return-value]
 
 
 def _named(value: Any, name: str) -> Any:
-    if isinstance(value, StandIn):
-        value._label = name
+    if isinstance(value, StandIn) and not base_of(value):
+        _reach(value).label = _reach(value).label or name
     return value
 
 
-def _rebuild(raw: dict[str, Any]) -> StudentError | Halt:
-    """The student's error as one of ours. Nothing about `raw` is taken on trust."""
-    details: dict[str, Any] = {
-        key: [str(item)[:300] for item in raw[key][:20]] for key in ("kinds", "lines", "inside")
-    }
-    details |= {"message": str(raw["message"])[:600], "hung": bool(raw["hung"])}
-    details["missing"] = None if raw["missing"] is None else str(raw["missing"])[:100]
-    kinds = details["kinds"]
+@lru_cache(maxsize=256)
+def _error_class(kinds: tuple[str, ...]) -> type[StudentError]:
+    """A class for the student's error, which inherits as theirs does."""
+    built_in = getattr(builtins, kinds[0], None) if "Unicode" not in kinds[0] else None
+    if built_in is Exception or len(kinds) == 1:
+        return StudentError
+    bases: tuple[type, ...] = (_error_class(kinds[1:]),)
+    if isinstance(built_in, type) and not issubclass(built_in, BaseExceptionGroup):
+        with suppress(TypeError):  # two built-in errors may not mix
+            return type(kinds[0], (*bases, built_in), {})
+    return type(kinds[0], bases, {})
+
+
+def _rebuild(failure: Failure) -> StudentError | Halt:
+    """The student's error as one of ours. Nothing about it is taken on trust."""
+    kinds, lines, inside = (
+        [item[:300] for item in items[:20]]
+        for items in (failure.kinds, failure.lines, failure.inside)
+    )
+    missing = failure.missing and failure.missing[:100]
+    message, text = failure.message[:600], failure.text[:600]
+    failure = Failure(kinds, message, text, lines, inside, missing, failure.hung, False)
     error: StudentError | Halt
     if "Exception" not in kinds or {"NotImplementedError", "MemoryError"} & set(kinds):
-        error = Halt(details["message"])
+        error = Halt(message)
     else:
-        bases = (getattr(builtins, kind, None) for kind in kinds if "Unicode" not in kind)
-        base = next(b for b in bases if isinstance(b, type) and issubclass(b, Exception))
-        plain = base is Exception or issubclass(base, BaseExceptionGroup)
-        kind = StudentError if plain else type("StudentError", (StudentError, base), {})
-        error = kind(details["message"])
-    error.details = details
+        error = _error_class(tuple(kinds))(text)
+    error.failure, error.details = failure, failure._asdict()
     return error
 
 
-def brief(value: Any, limit: int = 600) -> str:
-    if isinstance(value, StandIn) and value._label:
-        return value._label
+def brief(value: Any, limit: int = 600, by_name: bool = True) -> str:
+    if by_name and isinstance(value, StandIn) and not base_of(value) and _reach(value).label:
+        return _reach(value).label
     text = repr(value)
-    if "\n" in text:  # a whole board, which the picture shows better
+    if "\n" in text:  # a whole board or table, which a picture or the check's own words show better
         return type(value).__name__.lower()
     return text if len(text) <= limit else text[: limit - 1] + "…"

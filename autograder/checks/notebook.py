@@ -1,8 +1,6 @@
 """The two functions that a notebook's cells call."""
 
-import json
 import os
-import pickle
 import subprocess
 import sys
 import traceback
@@ -16,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 from gamelib.guard import Sink
 
 from .assignment import SETTINGS, Assignment
-from .channel import Channel, Door
+from .protocol import Ask, Broken, Call, Channel, Door, Verdict
 from .target import Target
 
 if TYPE_CHECKING:
@@ -71,7 +69,7 @@ def _folder() -> Path:
     return Path.cwd() if Path(SETTINGS).exists() else _HOME
 
 
-def _run_here(question: str | None) -> Any:
+def _run_here(question: str | None) -> Verdict:
     folder = _folder()
     files = [*folder.glob("*.py"), *folder.glob(SETTINGS)]
     examiner = _examiner(folder, tuple(path.stat().st_mtime_ns for path in files))
@@ -112,16 +110,17 @@ def _judge() -> Channel:
     return door.wait(seconds=20)
 
 
-def _ask_judge(question: str | None) -> Any:
+def _ask_judge(question: str | None) -> Verdict:
     channel, target = _judge(), Target(_namespace())
-    channel.send(json.dumps(question).encode())
+    channel.send(Ask(question))
     while True:
-        kind, content = pickle.loads(channel.receive())
-        if kind == "error":
-            raise RuntimeError(content)
-        if kind == "verdict":
-            return content
-        channel.send(json.dumps(target.serve(content)).encode())
+        match message := channel.receive():
+            case Call():
+                channel.send(target.serve(message))
+            case Verdict():
+                return message
+            case Broken(why):
+                raise RuntimeError(why)
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 import runpy
 import sys
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
@@ -9,7 +10,7 @@ import pytest
 
 from .assignment import HIDDEN, SETTINGS, Assignment
 from .handle import Link, Student
-from .suite import MARKER, local_link
+from .suite import MARKER, local_link, uses_arrays
 
 
 def _folder_of(path: Path) -> Path | None:
@@ -33,9 +34,16 @@ def _reference(folder: Path) -> Link:
 
 
 @pytest.fixture
-def student(request: pytest.FixtureRequest) -> Student:
+def student(request: pytest.FixtureRequest, monkeypatch: pytest.MonkeyPatch) -> Iterator[Student]:
     """The names defined in the assignment's `hidden/reference.py`."""
     folder = _folder_of(request.path)
     if folder is None or not (folder / HIDDEN / "reference.py").exists():
         pytest.fail("There is no hidden/reference.py. Try: python -m autograder.checks FILE")
-    return Student(_reference(folder))
+    monkeypatch.chdir(folder)
+    student = Student(_reference(folder))
+    student._echo, student._link.arrays = (
+        "capsys" in request.fixturenames,
+        uses_arrays(request.path),
+    )
+    yield student
+    student._close()

@@ -34,11 +34,13 @@ class CheckResult:
     printed: str = ""
     lines: list[str] = field(default_factory=list)  # of the student's own traceback
     steps: list[Step] = field(default_factory=list)
+    on_its_word: bool = False  # it passed by asking the student's own object to compare itself
 
     def to_json(self) -> dict[str, Any]:
         """What is stored of a check. A failure's calls after the first become one step."""
         if self.status is Status.PASSED:
-            return {"id": self.id, "title": self.title, "hidden": self.hidden, "status": "passed"}
+            names = ("id", "title", "hidden", "status", *["on_its_word"] * self.on_its_word)
+            return {name: getattr(self, name) for name in names}
         calls = "; ".join(step.call for step in self.steps[1:])
         rest = [step._replace(call=calls) for step in self.steps[1:][-1:]]
         return vars(self) | {"steps": self.steps[:1] + rest, "printed": ""}

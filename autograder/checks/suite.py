@@ -3,11 +3,15 @@
 import inspect
 import io
 import os
+import random
+import re
 import sys
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, redirect_stdout
+from contextlib import chdir, contextmanager, redirect_stdout
 from functools import cache
 from itertools import takewhile
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import pytest
@@ -15,7 +19,9 @@ from _pytest.config import _prepareconfig  # pytest has no public way to keep a 
 from _pytest.runner import runtestprotocol
 
 from .assignment import HIDDEN, Assignment, KitError, Question
+from .blame import account_of, is_the_suites_fault
 from .handle import Halt, Link, Student, StudentError, brief
+from .protocol import Call, Failure, Reply
 from .results import CheckResult, QuestionResult, Status
 from .target import Target
 
@@ -24,8 +30,22 @@ _UNUSED_PLUGINS = "cacheprovider faulthandler logging warnings threadexception u
 
 
 def local_link(assignment: Assignment, namespace: dict[str, Any]) -> Link:
-    target = Target(namespace)
-    return Link(lambda request, seconds: target.serve(request), assignment.seconds)
+    """For code in this process. It gets a working folder and random numbers of its own."""
+    target, theirs = Target(namespace), random.getstate()
+
+    def transport(call: Call) -> Reply:
+        nonlocal theirs
+        ours = random.getstate()
+        random.setstate(theirs)
+        try:
+            with chdir(link.folder or "."):
+                return target.serve(call)
+        finally:
+            theirs = random.getstate()
+            random.setstate(ours)
+
+    link = Link(transport, assignment.seconds)
+    return link
 
 
 class _Runner:
@@ -35,12 +55,20 @@ class _Runner:
         self.current: Student | None = None
         self.error: BaseException | None = None
         self.compared: tuple[str, Any, Any] | None = None
-        self.in_fixture = False
         self.broken: list[str] = []
+        self.shared_folder: Path | None = None
 
     @pytest.fixture
     def student(self) -> Student | None:
         return self.current
+
+    @pytest.fixture
+    def tmp_path(self) -> Iterator[Path]:
+        """As pytest's own, but where confined code can reach it."""
+        with TemporaryDirectory(dir=self.shared_folder, ignore_cleanup_errors=True) as folder:
+            if self.shared_folder:
+                os.chmod(folder, 0o777)  # that code may run as another user
+            yield Path(folder)
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if not report.passed:
@@ -52,11 +80,11 @@ class _Runner:
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_makereport(self, call: pytest.CallInfo[None]) -> None:
         if call.excinfo and not self.error:
-            self.error, self.in_fixture = call.excinfo.value, call.when != "call"
+            self.error = call.excinfo.value
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Function) -> bool:
-        self.error, self.compared, self.in_fixture = None, None, False
+        self.error, self.compared = None, None
         if (parameters := _plain_parameters(item)) is None:
             runtestprotocol(item, log=False)
             return True
@@ -86,9 +114,12 @@ def _plain_parameters(item: pytest.Function) -> dict[str, Any] | None:
 
 
 class Suite:
-    def __init__(self, assignment: Assignment, hidden: bool = False) -> None:
+    def __init__(
+        self, assignment: Assignment, hidden: bool = False, shared_folder: Path | None = None
+    ) -> None:
         self.assignment = assignment
         self._runner = _Runner()
+        self._runner.shared_folder = shared_folder
         self.checks: dict[str, list[pytest.Function]] = {name: [] for name in assignment.questions}
         for item in self._collect(hidden):
             marker = item.get_closest_marker("question")
@@ -107,7 +138,7 @@ class Suite:
         options = ["-c", os.devnull, f"--rootdir={folder}", f"--confcutdir={folder}", "-s", "-qq"]
         options += ["--disable-plugin-autoload", "--tb=native", "--import-mode=append"]
         options += [f"-pno:{name}" for name in _UNUSED_PLUGINS.split()]
-        with importing_from(self.assignment), redirect_stdout(io.StringIO()):
+        with importing_from(self.assignment), chdir(folder), redirect_stdout(io.StringIO()):
             config = _prepareconfig([*options, *map(str, files)], [self._runner])
             config.addinivalue_line("markers", MARKER)
             config._do_configure()
@@ -126,23 +157,33 @@ class Suite:
         if name not in self.checks:
             raise KitError(f"There is no question {name!r}. Try one of: {', '.join(self.checks)}.")
         question = self.assignment.questions[name]
-        link.hangs.clear()
-        link.objects.clear()
-        link.shared.clear()
         checks: list[CheckResult] = []
-        for item in self.checks[name]:
-            pictured = any(check.steps for check in checks)
-            checks.append(self._check(item, question, link, earlier, pictured))
+        link.folder, state = os.getcwd(), random.getstate()
+        try:
+            with chdir(self.assignment.folder):
+                for item in self.checks[name]:
+                    pictured = any(check.steps for check in checks)
+                    checks.append(self._check(item, question, link, earlier, pictured))
+            link.finish()
+        finally:
+            random.setstate(state)
         return QuestionResult(name, question.title, question.points, checks)
 
     def _attempt(self, item: pytest.Function, student: Student) -> BaseException | None:
         self._runner.current = student
+        student._echo = "capsys" in item.fixturenames
+        student._link.arrays = uses_arrays(item.path)
+        random.seed(0)
         item.ihook.pytest_runtest_protocol(item=item, nextitem=None)
-        error = self._runner.error
-        ours = isinstance(error, pytest.skip.Exception | OSError | ImportError | KitError)
-        if (ours or self._runner.in_fixture) and not isinstance(error, StudentError | Halt):
-            raise KitError(f"The check {item.nodeid} could not run: {error!r}") from error
-        return student._halt[1] if student._halt else error
+        error, folder = self._runner.error, self.assignment.folder
+        if student._halt and not isinstance(error, KitError):
+            return student._halt[1]
+        parameters = item.callspec.params if hasattr(item, "callspec") else {}
+        theirs = error is None or isinstance(error, StudentError | Halt)
+        if error and not theirs and is_the_suites_fault(error, folder, parameters):
+            student._close()
+            raise KitError(f"The check {item.nodeid} could not run. {account_of(error, folder)}")
+        return error
 
     def _check(
         self,
@@ -157,40 +198,45 @@ class Suite:
         result = CheckResult(item.nodeid, title, hidden, Status.PASSED)
         student = Student(link)
         if (error := self._attempt(item, student)) is None:
+            student._close()
+            result.on_its_word = student._took_its_word
             return result
         result.status, result.hint, result.printed = Status.FAILED, hint, student._printed
         if isinstance(error, StudentError | Halt):
-            self._blame(result, error.details, question, earlier)
+            self._blame(result, error.failure, question, earlier)
         else:
             _explain(result, error, self._runner.compared)
+        student._close()
         if result.status is Status.FAILED or result.lines:
             result.steps = student._steps()
             # Of hidden failures, only the class report shows a picture, and one is enough for it.
             if self.assignment.view and (self.assignment.show_hidden or not (hidden and pictured)):
                 again = Student(link, first_run=student)
-                if self._attempt(item, again) and len(again._calls) == len(student._calls):
+                failed = self._attempt(item, again)
+                again._close()
+                if failed and len(again._calls) == len(student._calls):
                     result.steps = again._steps()
         return result
 
     def _blame(
         self,
         result: CheckResult,
-        error: dict[str, Any],
+        error: Failure,
         question: Question,
         earlier: Mapping[str, QuestionResult],
     ) -> None:
-        missing, owner = error["missing"], self.assignment.owner(error["missing"])
+        missing, owner = error.missing, self.assignment.owner(error.missing)
         if owner and owner is not question:
             result.status = Status.BLOCKED
             result.message = f"This needs {missing}, from “{owner.title}”."
-        elif owner or "NotImplementedError" in error["kinds"]:
+        elif owner or "NotImplementedError" in error.kinds:
             result.status = Status.NOT_ATTEMPTED
             result.message = f"{missing} is not written yet, or its cell has not run without error."
             if owner and any(name.endswith(f".{missing}") for name in owner.provides):
                 result.message += " Outside its class, a method needs the @method_of line."
         else:
-            result.message, result.lines = error["message"], error["lines"]
-            owners = filter(None, map(self.assignment.owner, error["inside"][::-1]))
+            result.message, result.lines = error.message, error.lines
+            owners = filter(None, map(self.assignment.owner, error.inside[::-1]))
             called = takewhile(lambda other: other is not question, owners)
             results = filter(None, (earlier.get(other.name) for other in called))
             if faulty := dict.fromkeys(f"“{r.title}”" for r in results if not r.complete):
@@ -204,10 +250,6 @@ def _explain(result: CheckResult, error: BaseException, compared: Any) -> None:
     """Say why a check that got its answers was not satisfied with them."""
     if isinstance(error, pytest.fail.Exception):
         result.message = str(error).replace("DID NOT RAISE", "It should have raised")
-    elif not isinstance(error, AssertionError) and "StandIn" in str(error):
-        result.message = (
-            "The result is not of the kind asked for. Return plain data, such as a list."
-        )
     elif not isinstance(error, AssertionError):
         result.message = f"The result is not of the kind asked for ({error})."
     else:
@@ -215,9 +257,18 @@ def _explain(result: CheckResult, error: BaseException, compared: Any) -> None:
         if compared:
             operator, actual, expected = compared
             prefix = {"==": "", "is": "", "in": "one of "}.get(operator, f"{operator} ")
-            result.actual, result.expected = brief(actual), prefix + brief(expected)
+            result.actual = brief(actual, by_name=False)
+            result.expected = prefix + brief(expected, by_name=False)
         elif not result.message:
             result.message = str(error)
+
+
+@cache
+def uses_arrays(suite: Path) -> bool:
+    """A suite that knows nothing of numpy gets lists, so a student may use arrays for a grid."""
+    folder = suite.parent.parent if suite.parent.name == HIDDEN else suite.parent
+    files = {suite, *folder.glob("test_*.py"), *folder.glob("conftest.py")}
+    return any(re.search(rb"\b(numpy|pandas)\b", path.read_bytes()) for path in files)
 
 
 @cache

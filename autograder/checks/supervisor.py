@@ -1,143 +1,171 @@
-"""Runs a notebook's cells unattended, so that one stray statement does not cost a whole answer."""
+"""Watch over a notebook's cells as they run unattended, in an IPython shell."""
 
 import ast
 import builtins
+import dis
 import os
 import sys
 import traceback
-from collections.abc import Callable, Collection
+from collections.abc import Callable
+from itertools import takewhile
 from types import CodeType
 from typing import Any
 
-from gamelib.guard import NoKeyboard, OutOfTime, TimeLimit, describe, no_keyboard, own_frames
+from gamelib.guard import NoKeyboard, OutOfTime, TimeLimit, describe, is_own, own_frames
 
+from . import honesty
+from .imports import excuse_imports
 from .notebook import CHECKED_ELSEWHERE
+from .protocol import Ending, Mishap, Reached, RunCell
+from .target import missing_name
 
-STOPS_AT_FULL_LIMIT = 2  # after that many, a statement gets a tenth of the time
+STOPS_AT_FULL_LIMIT = 2  # after that many in a cell, a statement gets a tenth of the time
 
 
 class Supervisor:
-    """Takes over how an IPython shell runs each top-level statement.
+    """Puts a time limit on each top-level statement, and notes how any failed.
 
-    One that waits for input, exits, or passes a limit is skipped. In a test cell it is an error.
+    A cell ends at its first failure, as in any kernel, unless it is run as `forgiving`.
     """
 
     def __init__(self, shell: Any, patience: float | None = None) -> None:
         self.shell, self.patience = shell, patience
-        self.announce: Callable[[int, int], object] = lambda statement, line: None
-        self.prepare(seconds=30)
-        self._test_files: set[str] = set()
-        self._stderr_write = sys.stderr.write
-        shell.run_code = self._run_code
+        self.announce: Callable[[Reached], object] = lambda reached: None
+        self.on_error: Callable[[BaseException], object] = lambda error: None
+        self.prepare(RunCell("", 30, False, [], False))
+        self._lost: set[str] = set()  # names that skipped statements would have defined
+        self._running = False
+        self._stderr_write, self._show = sys.stderr.write, shell._showtraceback
+        shell.run_code, shell._showtraceback = self._run_code, self._show_error
+        shell.ask_exit = sys.exit  # a kernel's own exit() would take the later cells with it
         shell.ast_transformers.append(self)
         shell.input_transformers_cleanup.insert(0, _keep_line_numbers)
-        shell.user_ns.update(exit=sys.exit, quit=sys.exit)
-        builtins.__dict__["_honest"] = _honest
+        builtins.__dict__[honesty.VETTER] = honesty.honest
         os._exit = _exit_only_forks(os._exit)  # type: ignore[assignment]
         os.environ[CHECKED_ELSEWHERE] = "1"
         sys.stderr.write = self._write_stderr  # type: ignore[method-assign]
+        excuse_imports()
 
-    def prepare(self, seconds: float, test: bool = False, skip: Collection[int] = ()) -> None:
-        """Get ready for the next cell. `skip` numbers the statements that ended a process."""
-        self.seconds, self.test, self.skip = seconds, test, skip
-        self.notes: list[str] = []
-        self.stopped: list[int] = []
-        self.stops = self.statement = self.line = self.last_line = 0
-        self.exhausted = False
-
-    def report(self) -> dict[str, Any]:
-        """How the last cell went, and the line it got to."""
-        return {
-            name: getattr(self, name) for name in ("notes", "stopped", "last_line", "exhausted")
-        }
+    def prepare(self, cell: RunCell) -> None:
+        self.cell, self.statement, self.exhausted = cell, 0, False
+        self.mishaps: list[Mishap] = []
 
     def visit(self, cell: ast.Module) -> ast.Module:
-        """In a test cell, refuse a value that claims to equal everything."""
-        for statement in ast.walk(cell) if self.test else ():
-            for node in ast.walk(statement) if isinstance(statement, ast.Assert) else ():
-                if isinstance(node, ast.Compare):
-                    node.left, *node.comparators = map(_vetted, [node.left, *node.comparators])
-            if isinstance(statement, ast.Call) and "equal" in ast.unparse(statement.func).lower():
-                statement.args = [
-                    a if type(a) is ast.Starred else _vetted(a) for a in statement.args
-                ]
-        return cell
+        return honesty.vet_comparisons(cell) if self.cell.test else cell
 
     def _write_stderr(self, text: str) -> int:
         """To nbgrader, stderr fails a test. That is fair only if the test itself wrote it."""
-        if self.test:
-            frames = [frame for frame, _ in traceback.walk_stack(sys._getframe())]
-            modules = [frame.f_globals.get("__name__") for frame in frames]
-            cells = {f.f_code.co_filename for f in frames if f.f_globals is self.shell.user_ns}
-            if "warnings" in modules or "_py_warnings" in modules or cells - self._test_files:
-                return sys.stdout.write(text)
-        return self._stderr_write(text)
+        innocent = self.cell.test and not self.is_the_tests_doing()
+        return sys.stdout.write(text) if innocent else self._stderr_write(text)
+
+    def is_the_tests_doing(self) -> bool:
+        """Whether a test is running now, and not the student's code, a warning or an import."""
+        stack = (frame for frame, _ in traceback.walk_stack(sys._getframe()))
+        frames = list(takewhile(lambda frame: frame.f_code.co_name != "run_ast_nodes", stack))
+        modules = {frame.f_globals.get("__name__") for frame in frames}
+        own = {f.f_code.co_filename for f in frames if is_own(f)}
+        incidental = modules & {"warnings", "_py_warnings", "importlib._bootstrap"}
+        return self.cell.test and bool(own) and not incidental and own <= honesty.test_files
 
     async def _run_code(self, code: CodeType, result: Any = None, *, async_: bool = False) -> bool:
         """Run one statement, and say whether the cell must stop."""
-        self.statement += 1
-        lines = [line for *_, line in code.co_lines() if line] or [1]
-        self.line, self.last_line = min(lines), max(lines)
-        if self.statement in self.skip:
-            return False
-        if self.test:
-            self._test_files.add(code.co_filename)
-        self.announce(self.statement, self.line)
-        builtins.input = no_keyboard  # a kernel puts its own back before each cell
-        seconds = self.seconds / (1 if self.stops < STOPS_AT_FULL_LIMIT else 10)
-        try:
-            with TimeLimit(seconds, self.patience):
-                value = eval(code, self.shell.user_global_ns, self.shell.user_ns)
-                if async_:
-                    await value
-        except (OutOfTime, NoKeyboard, SystemExit, MemoryError) as error:
-            self.stops += isinstance(error, OutOfTime)
-            self.stopped.append(self.statement)
-            if isinstance(error, MemoryError) and not self.patience:
-                self.exhausted = True  # the memory may never come back, so the grader starts anew
+        if self.cell.test:
+            honesty.test_files.add(code.co_filename)
+        if self._running:  # a cell within a statement, as with %%capture or %run
+            try:
+                await self._evaluate(code, async_)
+            except Exception as error:
+                if self.cell.forgiving and self._is_forgivable(error):
+                    return self._note(error, code, None)
+                self._note(error, code, result)
                 return True
-            self.notes.append(f"line {self.line} was stopped. {describe(error)}")
-            return self._fail(error, result) if self.test else False
+            return False
+        self.statement += 1
+        if self.statement == self.cell.stop_at:
+            return True
+        if self.statement in self.cell.skip:
+            self._lost |= _names_of(code)
+            return False
+        self.announce(Reached(self.statement, _first_line(code)))
+        stops = sum(mishap.ending is Ending.HALTED for mishap in self.mishaps)
+        seconds = self.cell.seconds / (1 if stops < STOPS_AT_FULL_LIMIT else 10)
+        try:
+            self._running = True
+            with TimeLimit(seconds, self.patience):
+                await self._evaluate(code, async_)
         except BaseException as error:
-            return self._fail(error, result)
+            return self._note(error, code, result)
+        finally:
+            self._running = False
         return False
 
-    def _fail(self, error: BaseException, result: Any) -> bool:
-        if result is not None:
+    async def _evaluate(self, code: CodeType, async_: bool) -> None:
+        value = eval(code, self.shell.user_global_ns, self.shell.user_ns)
+        if async_:
+            await value
+
+    def _is_forgivable(self, error: BaseException) -> bool:
+        follows = isinstance(error, NameError) and bool({error.name, "*"} & self._lost)
+        return not self.cell.test and (follows or _ending(error) is not Ending.ERROR)
+
+    def _note(self, error: BaseException, code: CodeType, result: Any) -> bool:
+        """Show an error, and say whether it ends the cell."""
+        ending, message = _ending(error), _describe(error)
+        self.exhausted = isinstance(error, MemoryError) and not self.patience
+        forgiven = self.cell.forgiving and self._is_forgivable(error) and not self.exhausted
+        names = _names_of(code) if forgiven else set()
+        if forgiven:
+            self._lost |= names
+        elif result is not None:
             result.error_in_exec = error
+        line, missing = _first_line(code), missing_name(error)
+        self.mishaps.append(Mishap(self.statement, line, ending, message, missing, sorted(names)))
         lines = [f"Line {f.lineno}, in {f.name}: {f.line}" for f in own_frames(error)[-10:]]
-        self.shell._showtraceback(type(error), describe(error), [*lines, describe(error)])
-        return True
+        self.on_error(error)
+        self._show(type(error), message, [*lines, message])
+        return not forgiven
+
+    def _show_error(self, kind: type, error: Any, lines: list[str]) -> None:
+        """For the errors that IPython and its magics catch and show themselves."""
+        if isinstance(error, BaseException):
+            self.on_error(error)
+        self._show(kind, error, lines)
+
+
+def _asked_for_input(error: BaseException) -> bool:
+    return isinstance(error, NoKeyboard) or type(error).__name__ == "StdinNotImplementedError"
+
+
+def _ending(error: BaseException) -> Ending:
+    if isinstance(error, OutOfTime | MemoryError):
+        return Ending.HALTED
+    if isinstance(error, SystemExit) or _asked_for_input(error):
+        return Ending.STOPPED
+    return Ending.IMPORT if isinstance(error, ImportError) else Ending.ERROR
+
+
+def _describe(error: BaseException) -> str:
+    return describe(NoKeyboard() if _asked_for_input(error) else error)
+
+
+def _first_line(code: CodeType) -> int:
+    return min([line for *_, line in code.co_lines() if line] or [1])
+
+
+def _names_of(code: CodeType) -> set[str]:
+    """What a statement defines, with * for an import of everything."""
+    steps = list(dis.get_instructions(code))
+    everything = {"*"} if any(step.argval == ("*",) for step in steps) else set()
+    return everything | {s.argval for s in steps if s.opname in ("STORE_NAME", "STORE_GLOBAL")}
 
 
 def _keep_line_numbers(lines: list[str]) -> list[str]:
-    """IPython drops blank lines at the top. Only a cell magic or an indent needs it to."""
+    """IPython drops blank lines at the top. Only a cell magic, prompt or indent needs it to."""
     top = next((number for number, line in enumerate(lines) if line.strip()), 0)
-    return (
-        lines if "".join(lines[top:]).startswith(("%%", " ", "\t")) else ["#\n"] * top + lines[top:]
-    )
+    special = "".join(lines[top:]).startswith(("%%", " ", "\t", ">>>", "In ["))
+    return lines if special else ["#\n"] * top + lines[top:]
 
 
 def _exit_only_forks(real_exit: Callable[[int], Any]) -> Callable[[int], Any]:
     me = os.getpid()
     return lambda status: sys.exit(status) if os.getpid() == me else real_exit(status)
-
-
-def _vetted(node: ast.expr) -> ast.expr:
-    if isinstance(node, ast.Constant):
-        return node
-    return ast.copy_location(ast.Call(ast.Name("_honest", ast.Load()), [node], []), node)
-
-
-def _honest(value: Any, depth: int = 2) -> Any:
-    if depth and type(value) in (list, tuple, dict):
-        for item in value.values() if type(value) is dict else value:
-            _honest(item, depth - 1)
-    elif getattr(type(value).__eq__, "__module__", None) == "__main__":
-        try:
-            claims = value == object()
-        except Exception:  # an __eq__ that expects its own kind is no lie
-            claims = False
-        if claims is True:
-            raise AssertionError(f"this {type(value).__name__} claims to equal everything")
-    return value

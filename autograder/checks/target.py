@@ -1,22 +1,18 @@
-"""The student's side of a handle: do what is asked, and answer in plain data.
+"""The student's side of a handle: do what a check asks, and answer in plain data."""
 
-Requests are pickled, because they come from the checks. Answers never are.
-"""
-
-import io
-import numbers
-import pickle
+import gc
 import random
-from collections.abc import Mapping
+from collections.abc import Callable
 from types import FunctionType
 from typing import Any
 
 from gamelib.guard import OutOfTime, attempt, describe, own_frames, own_lines
 
+from .arguments import CHECK_FILE, Borrower
+from .imports import excuse_imports
 from .methods import is_unwritten
-
-MOST_VALUES, MOST_DEPTH, MOST_CHARACTERS = 50_000, 30, 100_000
-_FLAGS = frozenset({bool, type(None)})
+from .protocol import Call, Failure, Operation, Reply
+from .values import MUTABLE, Encoder, base_of, contents
 
 
 class Unwritten(NotImplementedError):
@@ -24,45 +20,84 @@ class Unwritten(NotImplementedError):
         self.name = name
 
 
+class Gone(BaseException):
+    """The object behind a stand-in went with a process that crashed."""
+
+
+class NotReceived(Exception):
+    """A check's arguments could not be made again on this side."""
+
+
 class Target:
     def __init__(self, namespace: dict[str, Any]) -> None:
         self.namespace = namespace
-        self._objects: list[Any] = []
-        self._budget = 0
+        self._objects: dict[str, Any] = {}  # behind this question's stand-ins, by key
+        self._methods: dict[type, list[str]] = {}
+        self._borrower = Borrower(self._find)
+        self._own_random: Any = None
+        self.on_error: Callable[[BaseException], object] = lambda error: None
+        excuse_imports()
 
-    def serve(self, request: bytes) -> dict[str, Any]:
-        fresh, seconds, patience, operation, arguments = pickle.loads(request)
-        if fresh:  # each check starts alike, so a mark does not depend on luck
-            self._objects.clear()
+    def serve(self, call: Call) -> Reply:
+        if call.operation is Operation.FINISH:
+            return self._finish()
+        if call.fresh:  # each check starts alike, so a mark does not depend on luck
+            self._own_random = self._own_random or random.getstate()
+            self._borrower = Borrower(self._find)
             random.seed(0)
-        self._budget = MOST_VALUES
+            gc.freeze()  # sweeping a large notebook's objects would take a call's time
+        borrower = self._borrower
+        fields: dict[str, dict[str, int]] = {}
+        changed: dict[str, Any] = {}
+
+        def encode(value: Any) -> Any:
+            return Encoder(borrower.known, self._keep, call.arrays).encode(value)
 
         def perform() -> Any:
-            reader = _Reader(io.BytesIO(arguments))
-            reader.target = self
-            inputs = reader.load()
-            result = getattr(self, f"_{operation}")(*inputs)
-            value = self._encode(result, 0)
-            kept = enumerate(self._objects)
-            return value, [
-                (n, _simple_fields(it)) for n, it in kept if it is result or it is inputs[0]
-            ]
+            try:
+                inputs = borrower.unpack(call.arguments, encode)
+            except Unwritten:
+                raise
+            except Exception as error:
+                raise NotReceived(describe(error)) from None
+            try:
+                result = getattr(self, f"_{call.operation}")(*inputs)
+            finally:
+                changed.update(borrower.changes(encode))
+                for key in borrower.touched:
+                    if isinstance(held := self._objects.get(key), MUTABLE):
+                        changed[key] = encode(contents(held))
+            value = encode(result)
+            for it in result, inputs[0]:
+                if (key := f"#{id(it)}") in self._objects:
+                    fields[key] = _simple_fields(it)
+            return value
 
-        done, error, printed = attempt(perform, seconds, patience)
-        value, fields = done or (None, [])
-        return {
-            "value": value,
-            "fields": fields,
-            "error": error and _explain(error),
-            "printed": printed,
-        }
+        value, error, printed = attempt(perform, call.seconds, call.patience, call.most_printed)
+        if error:
+            self.on_error(error)
+        failure = _explain(error) if error else None
+        return Reply(value, failure, printed, fields, changed, borrower.still_held())
+
+    def _finish(self) -> Reply:
+        gc.unfreeze()
+        if self._own_random:
+            random.setstate(self._own_random)
+        self._own_random, self._borrower = None, Borrower(self._find)
+        self._objects.clear()
+        self._methods.clear()
+        return Reply(None, None, "", {}, {}, [])
 
     def _find(self, name: str) -> Any:
+        if name.startswith(("#", "@")):
+            if name not in self._objects:
+                raise Gone("it was lost when Python crashed")
+            return self._objects[name]
         if name not in self.namespace:
             raise Unwritten(name)
         return self.namespace[name]
 
-    _get, _set = staticmethod(getattr), staticmethod(setattr)
+    _get = staticmethod(getattr)
 
     def _call(self, subject: Any, method: str | None, args: Any, keywords: Any) -> Any:
         function = getattr(subject, method) if method else subject
@@ -70,46 +105,42 @@ class Target:
             raise Unwritten(method or function.__name__)
         return function(*args, **keywords)
 
-    def _run(self, source: str, args: Any) -> Any:
-        return eval(compile(source, "<frozen check>", "eval"), {})(*args)
+    def _run(self, function: Callable[..., Any] | str, args: Any, keywords: Any) -> Any:
+        if isinstance(function, str):
+            return eval(compile(function, CHECK_FILE, "eval"), {})(*args, **keywords)
+        return function(*args, **keywords)
 
-    def _encode(self, value: Any, depth: int) -> Any:
-        """Plain data is copied, without any methods of its own. The rest stays here."""
-        self._budget -= 1
-        if self._budget < 0 or depth > MOST_DEPTH:
-            raise ValueError("the result is too large, or contains itself")
-        if value is None or type(value) is bool:
-            return value
-        if isinstance(value, str):
-            self._budget -= len(value) // 100
-            return str.__getitem__(value, slice(MOST_CHARACTERS))
-        if isinstance(value, int) and int.bit_length(value) < 4000:
-            return int.__index__(value)
-        if isinstance(value, list):
-            if type(value) is list and _FLAGS.issuperset(map(type, value)):  # a row of a grid
-                self._budget -= len(value)
-                return value[:MOST_VALUES] if self._budget >= 0 else self._encode(None, depth)
-            return [self._encode(item, depth + 1) for item in value]
-        if isinstance(value, tuple | set | frozenset):
-            items = [self._encode(item, depth + 1) for item in value]
-            if not isinstance(value, tuple):
-                return {"set": items}
-            return {"tuple": items} | ({} if type(value) is tuple else self._keep(value))
-        if isinstance(value, Mapping):
-            return {"dict": [self._encode(list(pair), depth + 1) for pair in value.items()]}
-        if type(value).__module__ == "numpy" and hasattr(value, "tolist"):
-            return self._encode(value.tolist(), depth + 1)
-        if isinstance(value, numbers.Real):
-            return float(value)
-        return self._keep(value)
-
-    def _keep(self, value: Any) -> dict[str, Any]:
-        self._objects.append(value)
-        kind = type(value)
-        methods = [name for name, member in vars(kind).items() if type(member) is FunctionType]
+    def _keep(self, value: Any) -> list[Any]:
+        """Hold an object, and describe it: its key, its class, how to show it, and its methods."""
+        key, kind = f"#{id(value)}", type(value)
+        self._objects[key] = value
+        if isinstance(value, type) and issubclass(value, Exception):
+            return [key, "", "", [each.__name__ for each in value.__mro__]]
+        if kind not in self._methods:
+            self._methods[kind] = _methods_of(kind, base_of(value))
         given = kind.__module__.startswith("gamelib.")  # a student's own repr may be broken
-        text = repr(value)[:200] if given else f"<a {kind.__name__}>"
-        return {"id": len(self._objects) - 1, "kind": kind.__name__, "text": text, "has": methods}
+        text = repr(value)[:200] if given and not isinstance(value, tuple) else ""
+        return [key, kind.__name__, text, self._methods[kind]]
+
+
+def _methods_of(kind: type, base: type | None) -> list[str]:
+    """The methods and operators that a class adds to its base. `name?` is any other override."""
+    inherited = (base or object).__mro__
+    members = {
+        name: member
+        for each in reversed(kind.__mro__)
+        if each not in inherited
+        for name, member in vars(each).items()
+    }
+    if kind.__module__ == "builtins":  # whose text is mostly an address
+        members.pop("__repr__", None)
+    found = []
+    for name, member in members.items():
+        if type(member) is FunctionType or (name.startswith("__") and callable(member)):
+            found.append(name)
+        elif name == "__hash__" or (base and not name.startswith("_") and hasattr(base, name)):
+            found.append(f"{name}?")
+    return found
 
 
 def _simple_fields(value: Any) -> dict[str, int]:
@@ -127,25 +158,23 @@ def _simple_fields(value: Any) -> dict[str, int]:
     }
 
 
-class _Reader(pickle.Unpickler):
-    target: Target
-
-    def persistent_load(self, key: int | str) -> Any:
-        return self.target._find(key) if isinstance(key, str) else self.target._objects[key]
-
-
-def _explain(error: BaseException) -> dict[str, Any]:
-    inside = [frame.name for frame in own_frames(error)]
-    missing = None
+def missing_name(error: BaseException) -> str | None:
+    """The function, method or variable for want of which this error was raised."""
     if isinstance(error, Unwritten | AttributeError | NameError):
-        missing = error.name
-    elif isinstance(error, NotImplementedError):
-        missing = inside[-1] if inside else ""
-    return {
-        "kinds": [kind.__name__ for kind in type(error).__mro__],
-        "message": describe(error),
-        "lines": own_lines(error),
-        "inside": inside[-20:],
-        "missing": missing,
-        "hung": isinstance(error, OutOfTime),
-    }
+        return error.name if isinstance(error.name, str) else None
+    if isinstance(error, NotImplementedError):
+        return next((frame.name for frame in reversed(own_frames(error))), "")
+    return None
+
+
+def _explain(error: BaseException) -> Failure:
+    inside = [frame.name for frame in own_frames(error)]
+    kinds, message = [kind.__name__ for kind in type(error).__mro__], describe(error)
+    text = message.removeprefix(kinds[0]).removeprefix(": ")
+    ours = isinstance(error, NotReceived) or (
+        isinstance(error, NameError | SyntaxError) and not inside
+    )
+    hung = isinstance(error, OutOfTime)
+    return Failure(
+        kinds, message, text, own_lines(error), inside[-20:], missing_name(error), hung, ours
+    )

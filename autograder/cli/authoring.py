@@ -44,7 +44,13 @@ def proven_master(course: "Course", name: str, thorough: bool, unproven: bool = 
     from itertools import chain
 
     from autograder.course.answers import Answers
-    from autograder.course.master import load_master, source_files, supply_kit, with_engine
+    from autograder.course.master import (
+        load_master,
+        require_plain_checks,
+        source_files,
+        supply_kit,
+        with_engine,
+    )
     from autograder.course.proofs import Proof, basic_proofs, leak_proof, suite_proofs
     from autograder.engine.pools import LocalPool
 
@@ -52,6 +58,8 @@ def proven_master(course: "Course", name: str, thorough: bool, unproven: bool = 
         with course.lock():
             supply_kit(course.source(name))
     master, _ = with_engine(load_master(course, name), None)
+    if master.private:
+        require_plain_checks(master, Assignment.load(course.source(name)))
     source, failed = source_files(course, name), False
     with LocalPool(master) as pool:
         proofs: chain[Proof] = chain(
@@ -61,10 +69,12 @@ def proven_master(course: "Course", name: str, thorough: bool, unproven: bool = 
             if thorough and master.private
             else (),
         )
-        for claim, problems in proofs:
+        for claim, problems, warnings in proofs:
             say(f"{'FAILED' if problems else 'ok':6} {claim}", "red" if problems else "green")
             for problem in problems:
                 say(f"         {problem}")
+            for warning in warnings:
+                warn(warning)
             failed = failed or bool(problems)
     if failed:
         raise KitError(f"{name} is not ready, and nothing was released. Correct what failed above.")

@@ -32,10 +32,11 @@ def _event(
 
     course = here()
     field = Field(course, host(course, event, name), anonymous)
-    master = load_master(course, field.assignment, Settings(confine=confinement != "off"))
+    settings = Settings(confine=confinement != "off", require_confinement=confinement == "require")
+    master = load_master(course, field.assignment, settings)
     with LocalPool(with_engine(master, None)[0]) as pool, progress_bar("Running") as progress:
         ((seats, protections),) = pool.map(setting, [(event, "SEATS")])
-        announce_protections(protections, confinement == "require", progress)
+        announce_protections(protections, progress)
         yield field, pool, seats, progress
 
 

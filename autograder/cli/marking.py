@@ -77,17 +77,27 @@ def grade_one(course: "Course", master: "Master", **options: Any) -> bool:
     from collections import Counter
 
     from autograder.course.grading import grade_class
+    from autograder.engine.job import Status
 
     with progress_bar("Grading") as progress:
         outcome = grade_class(course, master, progress=progress, **options)
     for student in outcome.graded:
-        status, notes, *_ = outcome.entries[student]
-        if notes:
-            say(f"{student}: {status}", "" if status.has_marks else "bold red")
+        entry = outcome.entries[student]
+        status, held = entry.status, entry.status is Status.REVIEW
+        if notes := [*(entry.reasons if held else ()), *entry.notes]:
+            say(
+                f"{student}: {status}",
+                "bold yellow" if held else "" if status.has_marks else "bold red",
+            )
             say("\n".join(f"  - {note}" for note in notes))
     tally = Counter(entry.status for entry in outcome.entries.values())
     counts = ", ".join(f"{count} {status}" for status, count in sorted(tally.items()))
     say(f"{master.name}: {counts}. Unchanged: {len(outcome.entries) - len(outcome.graded)}.")
+    if tally[Status.REVIEW]:
+        say(
+            "A mark that needs review is held back. Mend the cause and grade again, or if the "
+            f"mark is fair: autograder accept {master.name} STUDENT"
+        )
     return all(status.has_marks for status in tally)
 
 
@@ -97,16 +107,23 @@ def grade_one(course: "Course", master: "Master", **options: Any) -> bool:
 @click.option("--force", is_flag=True, help="Grade again even if nothing has changed.")
 @click.option(
     "--engine",
-    type=click.Choice(["fork", "nbgrader"]),
-    help="nbgrader uses real kernels, unconfined.  [default: fork, where it can]",
+    type=click.Choice(["fork", "kernel", "nbgrader"]),
+    help="kernel, also called nbgrader, uses real kernels.  [default: fork, where it can]",
 )
 @confinement_option
 @click.option("--workers", type=click.IntRange(1), help="[default: one for each core]")
 @click.option("--memory", type=click.IntRange(256), default=2048, show_default=True, help="In MB.")
 @click.option("--scheduler", metavar="ADDRESS", help="Grade on a Dask cluster.")
 @click.option("--show-hidden", is_flag=True, help="Show hidden checks in feedback.")
+@click.option(
+    "--audit",
+    type=click.IntRange(1),
+    metavar="N",
+    help="Then grade N submissions again in real kernels, and list any cell that differs.",
+)
 def grade(
     name: str,
+    audit: int | None,
     student: tuple[str, ...],
     engine: str | None,
     confinement: str,
@@ -116,7 +133,8 @@ def grade(
 ) -> None:
     """Fill the gradebook and write feedback, for whatever has changed.
 
-    The exit status is 1 if any submission is unreadable or met a grader error.
+    The exit status is 1 if any submission is unreadable or met a grader error, or if an
+    audit finds a difference.
 
     Example: autograder grade bounty
     """
@@ -124,16 +142,61 @@ def grade(
     from autograder.engine.job import Settings
 
     course = here()
-    settings = Settings(confine=confinement != "off", memory_mb=memory, show_hidden=show_hidden)
+    settings = Settings(
+        confine=confinement != "off",
+        require_confinement=confinement == "require",
+        memory_mb=memory,
+        show_hidden=show_hidden,
+    )
     master, notice = with_engine(load_master(course, name, settings), engine)
     if notice:
         say(notice)
-    required = confinement == "require"
-    if not grade_one(course, master, students=student, require_confinement=required, **options):
-        say("Those in red have no mark, not a 0. Replace or mend their files, and grade again.")
+    if not (complete := grade_one(course, master, students=student, **options)):
+        say("Those in red have no mark, not a 0. Mend what is named above, and grade again.")
+    agreed = not audit or _audit(course, master, student, audit)
+    if not (complete and agreed):
         raise SystemExit(1)
     say(f"Feedback is in {shown(course.folder('feedback', name, '*'))}.")
     say(f"Next: autograder report {name}, or: autograder export {name}")
+
+
+def _audit(course: "Course", master: "Master", students: tuple[str, ...], size: int) -> bool:
+    from autograder.course.marks import class_marks
+    from autograder.course.review import audit
+
+    marks, asked = class_marks(course, master.name), set(students or course.students(master.name))
+    marked = [m.student for m in marks if m.score_so_far is not None and m.student in asked]
+    with progress_bar("Auditing") as progress:
+        chosen, differences = audit(course, master, marked, size, progress)
+    say(f"Audit: {len(chosen)} graded again in real kernels: {some(sorted(chosen))}.")
+    if differences:
+        show_table(["Student", "Cell", "Stored", "In a real kernel"], differences)
+        warn(
+            "These differ, and the stored marks stand. A notebook that depends on luck can do "
+            f"this. To use real kernels: autograder grade {master.name} --engine kernel"
+        )
+    elif chosen:
+        say("No cell differs.")
+    return not differences
+
+
+@group.command()
+@click.argument("name")
+@click.argument("students", metavar="[STUDENT]...", nargs=-1)
+@click.option("--all", "everyone", is_flag=True, help="Accept every mark that needs review.")
+def accept(name: str, students: tuple[str, ...], everyone: bool) -> None:
+    """Make final a mark that needs review, as it stands in the gradebook.
+
+    To change the mark, do that in the Formgrader first.
+
+    Example: autograder accept bounty s1234
+    """
+    from autograder.course import review
+
+    if everyone == bool(students):
+        raise click.UsageError("Name the students, or give --all.")
+    accepted = review.accept(here(), name, students)
+    say(f"Accepted: {some(accepted)}." if accepted else "No mark needs review.")
 
 
 @group.command()
@@ -206,6 +269,7 @@ def status(name: str | None) -> None:
 
 def show_marks(course: "Course", name: str) -> list["Mark"]:
     from autograder.course.marks import class_marks
+    from autograder.engine.job import Status
     from autograder.lms.records import Imports
 
     marks = class_marks(course, name)
@@ -218,6 +282,9 @@ def show_marks(course: "Course", name: str) -> list["Mark"]:
         for m in marks
     ]
     show_table(["Student", "Mark", "Status"], rows)
+    for mark in marks:
+        if mark.status == Status.REVIEW:
+            say(f"{mark.student} needs review: {'; '.join(mark.notes)}")
     for doubt in Imports(course, name).doubts(marks):
         warn(doubt)
     return marks

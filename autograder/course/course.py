@@ -4,7 +4,7 @@ import logging
 import os
 import shutil
 import sysconfig
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import chdir, contextmanager
 from fnmatch import fnmatch
 from glob import escape, glob
@@ -18,7 +18,7 @@ from nbgrader.coursedir import CourseDirectory
 from sqlalchemy.exc import DatabaseError
 
 from autograder.checks.assignment import SETTINGS, KitError
-from autograder.engine.job import Files, write_files
+from autograder.engine.job import Files, Job, write_files
 
 CONFIG = "nbgrader_config.py"
 MOST_SUBMISSION_BYTES = 100 * 2**20
@@ -104,6 +104,11 @@ class Course:
                 size += len(files[relative])
         return files, notes
 
+    def job(self, name: str, student: str) -> Job:
+        files, notes = self.submission(name, student)
+        runnable = executables(self.folder("submitted", name, student), files)
+        return Job(student, files, tuple(notes), runnable)
+
     @contextmanager
     def gradebook(self) -> Iterator[Any]:
         try:
@@ -151,6 +156,10 @@ def read_folder(folder: Path, ignore: list[str]) -> Files:
     return files
 
 
+def executables(folder: Path, names: Iterable[str]) -> frozenset[str]:
+    return frozenset(name for name in names if (folder / name).stat().st_mode & 0o100)
+
+
 def save(path: Path, content: bytes | str) -> None:
     """Write a whole file or none of it."""
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -169,13 +178,13 @@ def save_if_changed(path: Path, content: bytes) -> None:
         save(path, content)
 
 
-def replace_folder(folder: Path, files: Files) -> None:
+def replace_folder(folder: Path, files: Files, executable: Collection[str] = ()) -> None:
     """Fill a folder anew. The old one stays until the new one is complete."""
     fresh, old = (folder.with_name(f".{folder.name}.{age}") for age in ("new", "old"))
     for spare in (fresh, old):
         shutil.rmtree(spare, ignore_errors=True)
     fresh.mkdir(parents=True)
-    write_files(fresh, files)
+    write_files(fresh, files, executable)
     if folder.exists():
         folder.rename(old)
     fresh.rename(folder)

@@ -11,11 +11,11 @@ from nbgrader import api
 from nbgrader.preprocessors import AssignLatePenalties
 
 from autograder.checks.assignment import KitError
-from autograder.engine.job import Result, Status
+from autograder.engine.job import Result, Status, digest
 
 from .course import Course
 
-FORMAT = 1
+FORMAT = 2
 
 LEDGER = sql.Table(
     "autograder_ledger",
@@ -29,15 +29,17 @@ LEDGER = sql.Table(
     ),
     *(sql.Column(name, sql.Text) for name in ("notebooks", "page")),
     sql.Column("checks", sql.LargeBinary),  # compressed JSON
+    *(sql.Column(name, sql.Text) for name in ("reasons", "accepted")),  # since format 2
 )
 
 _STUDENTS, _SUBMISSIONS = api.Student.__table__, api.SubmittedAssignment.__table__
 _NOTEBOOKS, _GRADES = api.SubmittedNotebook.__table__, api.Grade.__table__
 _COMMENTS = api.Comment.__table__
+_LISTS = ("notes", "doubts", "reasons")  # these are stored as JSON
 
 
 class Entry(NamedTuple):
-    """A line of the ledger. All but the first three are digests."""
+    """A line of the ledger. Its strings are digests."""
 
     status: Status
     notes: list[str]
@@ -47,6 +49,18 @@ class Entry(NamedTuple):
     grader: str  # of the kit and its settings
     notebooks: str = ""  # of the autograded notebooks
     page: str = ""  # of the marks and comments on the feedback page
+    reasons: tuple[str, ...] = ()  # why it needs review, or did
+    accepted: str = ""  # of the marks and reasons that the instructor accepted
+    format: int = FORMAT
+
+    def review_digest(self, marks: "Automatic") -> str:
+        return digest({self.files: json.dumps([self.reasons, sorted(marks.items())]).encode()})
+
+    def accepted_as(self, marks: "Automatic") -> "Entry":
+        return self._replace(status=Status.GRADED, accepted=self.review_digest(marks))
+
+
+Automatic = dict[tuple[str, str], float | None]  # scores, by notebook and grade id
 
 
 class CellMark(NamedTuple):
@@ -94,22 +108,33 @@ class Book:
         penalties = AssignLatePenalties(parent=course.app)
         penalties.init_plugin()
         self._late_policy = penalties.plugin_inst
-        LEDGER.create(self.db.connection(), checkfirst=True)
+        self._upgrade_ledger()
+
+    def _upgrade_ledger(self) -> None:
+        """A line of an earlier format stays as it is. The columns added since are empty in it."""
+        connection = self.db.connection()
+        LEDGER.create(connection, checkfirst=True)
+        present = {column["name"] for column in sql.inspect(connection).get_columns(LEDGER.name)}
+        for column in LEDGER.columns:
+            if column.name not in present:
+                self.db.execute(
+                    sql.text(f"ALTER TABLE {LEDGER.name} ADD COLUMN {column.name} TEXT")
+                )
         self.commit()
 
     def commit(self) -> None:
         self.db.commit()
 
     def entries(self) -> dict[str, Entry]:
-        columns = [LEDGER.c[name] for name in ("student", "format", *Entry._fields)]
+        columns = [LEDGER.c[name] for name in ("student", *Entry._fields)]
         entries = {}
-        for student, version, status, notes, doubts, *digests in self._rows(
-            *columns, assignment=self.name
-        ):
-            if version != FORMAT:
+        for student, *fields in self._rows(*columns, assignment=self.name):
+            entry = Entry(*fields)
+            if entry.format > FORMAT:
                 raise KitError("A newer kit has graded this course. Upgrade this one.")
-            entries[student] = Entry(
-                Status(status), json.loads(notes), json.loads(doubts), *digests
+            notes, doubts, reasons = (json.loads(getattr(entry, name) or "[]") for name in _LISTS)
+            entries[student] = entry._replace(
+                status=Status(entry.status), notes=notes, doubts=doubts, reasons=tuple(reasons)
             )
         return entries
 
@@ -120,8 +145,7 @@ class Book:
     def enter(self, student: str, entry: Entry, checks: object = None) -> None:
         """Write a student's line of the ledger. With no `checks`, the stored ones stay."""
         key = {"assignment": self.name, "student": student}
-        values = entry._asdict() | {"format": FORMAT}
-        values |= {"notes": json.dumps(entry.notes), "doubts": json.dumps(entry.doubts)}
+        values = entry._asdict() | {name: json.dumps(getattr(entry, name)) for name in _LISTS}
         if checks is not None:
             values["checks"] = zlib.compress(json.dumps(checks, default=repr).encode(), 1)
         if not self.db.execute(LEDGER.update().filter_by(**key), values).rowcount:
@@ -180,6 +204,13 @@ class Book:
             self.db.execute(table.insert(), added)
         if changed:
             self.db.execute(table.update().where(table.c.id == sql.bindparam("key")), changed)
+
+    def automatic(self, student: str) -> Automatic:
+        return {
+            (name, self._graded[name][cell][0]): grade.auto_score
+            for name, row in self._submitted(student)[1].items()
+            for cell, grade in self._of_cells(_GRADES, row.id, self._graded[name]).items()
+        }
 
     def withdraw(self, student: str) -> None:
         """Earlier automatic marks were for other files, so they no longer count."""

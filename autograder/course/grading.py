@@ -5,25 +5,26 @@ import shutil
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from nbgrader.utils import parse_utc
 
 from autograder.checks.assignment import Assignment, KitError
+from autograder.engine.doubts import beside_the_model
 from autograder.engine.feedback import panels
 from autograder.engine.grader import beside_notebooks
-from autograder.engine.job import Files, Job, Master, Result, Status, digest
+from autograder.engine.job import PROTECTIONS, Files, Job, Master, Result, Status, digest
 from autograder.engine.pools import DaskPool, LocalPool, cores
 
 from .course import Course, replace_folder, save
 from .gradebook import Book, Entry, Sheet
-from .master import load_master, source_files
+from .master import load_master, source_files, uses_autotests
 from .pages import page
-from .proofs import shortfall
+from .proofs import shortfall, troubles_of
+from .readable import state_of
 from .registry import register
 from .submitting import model_job
 
-PROTECTIONS = ("files", "network", "signals", "memory", "processes", "file size")
 FOR_THE_EXCHANGE = ("timestamp.txt", "submission_secret.txt")
 
 Panels = dict[str, list[tuple[str | None, str]]]
@@ -45,16 +46,11 @@ class Outcome:
     entries: dict[str, Entry] = field(default_factory=dict)  # for everyone asked for
 
 
-def announce_protections(protections: dict[str, bool], required: bool, progress: Progress) -> None:
+def announce_protections(protections: dict[str, bool], progress: Progress) -> None:
     on = [name for name in PROTECTIONS if protections.get(name)]
     off = [name for name in PROTECTIONS if name not in on]
     if on:
         progress.say(f"Protections on: {', '.join(on)}.")
-    if off and required:
-        raise KitError(
-            f"These protections are not available: {', '.join(off)}. Use the fork engine on Linux "
-            "5.13 or later with libseccomp, or leave out --confinement require."
-        )
     if off:
         progress.warn(
             f"Protections OFF: {', '.join(off)}. There, student code can do what you can."
@@ -69,7 +65,6 @@ def grade_class(
     force: bool = False,
     workers: int | None = None,
     scheduler: str | None = None,
-    require_confinement: bool = False,
     progress: Progress | None = None,
 ) -> Outcome:
     progress, name = progress or Progress(), master.name
@@ -87,9 +82,15 @@ def grade_class(
         if todo:
             workers = min(workers or cores(), len(todo))
             with DaskPool(master, scheduler) if scheduler else LocalPool(master, workers) as pool:
-                _try_the_model(course, master, pool, require_confinement, progress)
+                model = _try_the_model(course, master, pool, progress)
+                promised = {name for name, on in model.protections.items() if on}
                 progress.begin(len(todo))
                 for result in pool.grade(writer.jobs(todo)):
+                    off = {name for name in promised if not result.protections.get(name)}
+                    if off and result.status.has_marks:  # on a cluster, machines may differ
+                        promised -= off
+                        progress.warn(f"On one worker, these are OFF: {', '.join(sorted(off))}.")
+                    result.doubt(beside_the_model(master, result, model))
                     writer.store(result)
                     progress.advance()
         return Outcome(todo, {student: writer.entries[student] for student in asked})
@@ -104,20 +105,25 @@ def refresh_feedback(course: Course, name: str, students: Sequence[str]) -> set[
 
 
 def _try_the_model(
-    course: Course, master: Master, pool: LocalPool | DaskPool, required: bool, progress: Progress
-) -> None:
+    course: Course, master: Master, pool: LocalPool | DaskPool, progress: Progress
+) -> Result:
     """If the model answer fails here, so would right answers. This also warms up the workers."""
     job = model_job(master, source_files(course, master.name))
-    result = list(pool.grade([job] * min(pool.workers, 2)))[0]  # noqa: RUF015
-    if result.status.has_marks:
-        announce_protections(result.protections, required, progress)
-    if problem := shortfall(master, result):
-        if master.private or (required and not result.status.has_marks):
-            raise KitError(f"Nobody was graded. {problem} Run: autograder verify {master.name}")
-        progress.warn(
-            f"{problem} Right answers may lose those marks too. If the notebook needs the network "
-            "or files outside its folder, grade again with --confinement off."
-        )
+    results = list(pool.grade([job] * min(pool.workers, 2)))
+    model = min(results, key=lambda result: result.status.has_marks)
+    if model.status.has_marks:
+        everywhere = {name: all(r.protections.get(name) for r in results) for name in PROTECTIONS}
+        model.protections = everywhere
+        announce_protections(everywhere, progress)
+    problem = shortfall(master, model)
+    refused = master.settings.require_confinement and not model.status.has_marks
+    if problem and (master.private or refused):
+        raise KitError(f"Nobody was graded. {problem} Run: autograder verify {master.name}")
+    if problem:
+        progress.warn(f"{problem} Whoever loses those marks too will need review.")
+    if model.troubles:
+        progress.warn(troubles_of(model))
+    return model
 
 
 class Writer:
@@ -126,8 +132,8 @@ class Writer:
     def __init__(self, course: Course, master: Master, book: Book) -> None:
         self.course, self.master, self.book = course, master, book
         self.entries = book.entries()
-        settings = repr(replace(master.settings, secrets=()))
-        self._grader = digest({master.code_digest: settings.encode()})
+        self._grader = _grader_digest(course, master)
+        self._first_digest = digest(source_files(course, master.name))  # as format 1 took it
         self._in_flight: dict[str, tuple[Files, datetime | None]] = {}
         questions = Assignment.load(course.source(master.name)).questions if master.private else {}
         self._titles = {name: question.title for name, question in questions.items()}
@@ -139,19 +145,20 @@ class Writer:
         for student in students:
             files: Files = {}
             try:
-                files, notes = self.course.submission(self.master.name, student)
+                job = self.course.job(self.master.name, student)
+                files = job.files
                 self._in_flight[student] = files, _submitted_at(files)
             except (OSError, ValueError) as error:
                 self._in_flight[student] = files, None
                 self.store(Result(student, Status.UNREADABLE, [str(error)]))
             else:
-                yield Job(student, files, tuple(notes))
+                yield job
 
     def refresh(self, student: str, any_grader: bool = False) -> bool:
         """Bring feedback up to date with manual marks. False if the student must be graded."""
         entry = self.entries.get(student)
-        if not (entry and entry.status.has_marks):
-            return False
+        if not (entry and entry.status.has_marks) or entry.status is Status.REVIEW:
+            return False  # the cause may have been mended
         try:
             files, _ = self.course.submission(self.master.name, student)
         except OSError:
@@ -160,15 +167,16 @@ class Writer:
             p.stem: p.read_bytes() for p in self._folder("autograded", student).glob("*.ipynb")
         }
         grader = entry.grader if any_grader else self._grader
-        now = (digest(files), self.master.source_digest, grader, digest(notebooks))
+        source = self._first_digest if entry.format == 1 else self.master.source_digest
+        now = (digest(files), source, grader, digest(notebooks))
         sheets = self.book.sheets(student, entry)
         if now != (entry.files, entry.source, entry.grader, entry.notebooks) or not sheets:
             return False
         pages = [self._folder("feedback", student) / f"{name}.html" for name in notebooks]
-        if _digest_of(sheets) != entry.page or not all(path.exists() for path in pages):
+        if _digest_of(sheets, entry) != entry.page or not all(path.exists() for path in pages):
             cells = {n: panels(json.loads(data), n, self.master) for n, data in notebooks.items()}
-            self._write_feedback(student, files, cells, sheets, entry.notes)
-            self.book.enter(student, entry._replace(page=_digest_of(sheets)))
+            self._write_feedback(student, files, cells, sheets, entry)
+            self.book.enter(student, entry._replace(page=_digest_of(sheets, entry)))
         self.book.commit()
         return True
 
@@ -177,20 +185,26 @@ class Writer:
         files, submitted_at = self._in_flight.pop(student)
         made_from = digest(files), self.master.source_digest, self._grader
         entry = Entry(result.status, result.notes, before.doubts if before else [], *made_from)
+        entry = entry._replace(reasons=tuple(result.doubts))
         if before and before.files != entry.files:
             entry = entry._replace(doubts=self.book.unsettle(student))
         if result.status.has_marks:
             self.book.store(result, submitted_at)
+            if before and before.accepted and result.doubts:
+                marks = self.book.automatic(student)
+                if before.accepted == entry.review_digest(marks):
+                    entry = entry.accepted_as(marks)
             sheets = self.book.sheets(student, entry)
             ran = {name: graded for name, graded in result.notebooks.items() if graded.text}
             notebooks = {name: graded.text.encode() for name, graded in ran.items()}
-            kept = beside_notebooks(files, self.master) | {
-                f"{n}.ipynb": t for n, t in notebooks.items()
-            }
-            replace_folder(self._folder("autograded", student), kept)
+            kept = _overlaid(beside_notebooks(files, self.master), result.written)
+            kept = _overlaid(kept, {f"{name}.ipynb": text for name, text in notebooks.items()})
+            kept = {n: data for n, data in kept.items() if n not in FOR_THE_EXCHANGE}
+            kept |= {name: files[name] for name in FOR_THE_EXCHANGE if name in files}
+            replace_folder(self._folder("autograded", student), kept, self.master.executable)
             cells = {name: graded.panels for name, graded in ran.items()}
-            self._write_feedback(student, files, cells, sheets, result.notes)
-            entry = entry._replace(notebooks=digest(notebooks), page=_digest_of(sheets))
+            self._write_feedback(student, files, cells, sheets, entry)
+            entry = entry._replace(notebooks=digest(notebooks), page=_digest_of(sheets, entry))
         else:
             self.book.withdraw(student)
             for step in ("autograded", "feedback"):
@@ -200,23 +214,50 @@ class Writer:
         self.entries[student] = entry
 
     def _write_feedback(
-        self, student: str, files: Files, cells: Panels, sheets: dict[str, Sheet], notes: list[str]
+        self, student: str, files: Files, cells: Panels, sheets: dict[str, Sheet], entry: Entry
     ) -> None:
         folder = self._folder("feedback", student)
         for name in self.master.notebooks.keys() - cells.keys():
             (folder / f"{name}.html").unlink(missing_ok=True)
         for name in cells:
             values = {"panels": cells[name], "sheet": sheets[name], "titles": self._titles}
-            html = page("feedback", notebook=name, student=student, notes=notes, **values)
+            held = entry.status is Status.REVIEW
+            html = page(
+                "feedback", notebook=name, student=student, notes=entry.notes, held=held, **values
+            )
             save(folder / f"{name}.html", html)
         for name in files.keys() & set(FOR_THE_EXCHANGE):
             save(folder / name, files[name])
 
 
-def _digest_of(sheets: dict[str, Sheet]) -> str:
-    return digest(
-        {name: json.dumps(sheet, sort_keys=True).encode() for name, sheet in sheets.items()}
-    )
+def _overlaid(under: Files, over: Files) -> Files:
+    """A notebook may have put a file where a folder was, or the other way round."""
+    folders = {str(parent) for name in over for parent in PurePosixPath(name).parents}
+    return over | {
+        name: data
+        for name, data in under.items()
+        if name not in folders and not over.keys() & {name, *map(str, PurePosixPath(name).parents)}
+    }
+
+
+def _grader_digest(course: Course, master: Master) -> str:
+    """Of all besides the submission and the source that can change a mark."""
+    settings = replace(master.settings, secrets=(), course="", require_confinement=False)
+    salted = uses_autotests(source_files(course, master.name))  # differently each time
+    cells = [] if salted else [c["source"] for n in master.notebooks.values() for c in n["cells"]]
+    parts = [
+        settings,
+        cells,
+        master.editable,
+        sorted(master.executable),
+        state_of(settings.readable),
+    ]
+    return digest({master.code_digest: ascii(parts).encode()})
+
+
+def _digest_of(sheets: dict[str, Sheet], entry: Entry) -> str:
+    marks = {name: json.dumps(sheet, sort_keys=True).encode() for name, sheet in sheets.items()}
+    return digest(marks | {"": entry.status.encode()})
 
 
 def _submitted_at(files: Files) -> datetime | None:

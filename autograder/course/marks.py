@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
-from autograder.engine.job import digest
+from autograder.engine.job import Status, digest
 
 from .course import Course
-from .gradebook import Book, Entry, Sheet
-from .master import source_files
+from .gradebook import FORMAT, Book, Entry, Sheet
+from .master import source_digest, source_files
 
 NOT_SUBMITTED, NOT_GRADED = "not submitted", "not graded"
 OUT_OF_DATE, BY_HAND = "changed since grading", "needs manual grading"
@@ -27,7 +27,8 @@ class Mark(NamedTuple):
 
 def class_marks(course: Course, name: str) -> list[Mark]:
     """A line for everyone in the gradebook or in `submitted`."""
-    source, submitters = digest(source_files(course, name)), set(course.students(name))
+    files, submitters = source_files(course, name), set(course.students(name))
+    source = {1: digest(files), FORMAT: source_digest(course, files)}  # by the ledger's format
     with course.lock(), course.gradebook() as gradebook:
         book = Book(course, gradebook, name)
         entries = book.entries()
@@ -40,17 +41,20 @@ def class_marks(course: Course, name: str) -> list[Mark]:
             sheets = list(book.sheets(student, entry).values())
             stale = student in submitters and _changed(course, name, student, entry, source)
             status, notes = _status(entry, sheets, stale, student in submitters)
-            counted = status == BY_HAND or status.startswith("graded")
+            held = status in (BY_HAND, Status.REVIEW)
+            counted = held or status.startswith("graded")
             penalty = round(sum(sheet.penalty for sheet in sheets), 2) if counted else None
             total = round(sum(s.earned - s.penalty for s in sheets), 2) if counted else None
-            final = None if status == BY_HAND else total
+            final = None if held else total
             person = people.get(student, ("", "", ""))
             marks.append(Mark(student, *person, status, final, total, book.points, penalty, notes))
         book.commit()
     return marks
 
 
-def _changed(course: Course, name: str, student: str, entry: Entry | None, source: str) -> bool:
+def _changed(
+    course: Course, name: str, student: str, entry: Entry | None, source: dict[int, str]
+) -> bool:
     if entry is None:  # stock nbgrader may have graded it, and then only the files' times can tell
         submitted, graded = (
             [path.lstat().st_mtime for path in course.folder(step, name, student).glob("*.ipynb")]
@@ -58,7 +62,9 @@ def _changed(course: Course, name: str, student: str, entry: Entry | None, sourc
         )
         return bool(submitted and graded) and max(submitted) > max(graded)
     try:
-        return entry.source != source or entry.files != digest(course.submission(name, student)[0])
+        return entry.source != source[entry.format] or entry.files != digest(
+            course.submission(name, student)[0]
+        )
     except OSError:
         return entry.status.has_marks
 
@@ -73,6 +79,9 @@ def _status(
         return entry.status.value, notes
     if not (entry and sheets) and all(m.score is None for s in sheets for m in s.marks.values()):
         return (NOT_GRADED if submitted else NOT_SUBMITTED), []
+    if entry and entry.status is Status.REVIEW:
+        return entry.status.value, [*entry.reasons, *notes]
+    notes = [*(f"accepted, though {reason}" for reason in (entry.reasons if entry else ())), *notes]
     if pending := [name for sheet in sheets for name in sheet.pending]:
         return BY_HAND, [f"to mark: {', '.join(pending)}", *notes]
     return (entry.status.value if entry else "graded"), notes

@@ -1,8 +1,8 @@
 """From a source folder to what students get and what graders need, by nbgrader's own steps."""
 
+import ast
 import copy
 import json
-import os
 import re
 import sys
 from contextlib import chdir
@@ -13,15 +13,16 @@ from typing import Any
 import nbformat
 from jupyter_client.kernelspec import NoSuchKernel, get_kernel_spec
 from nbgrader.converters import Autograde, GenerateAssignment
-from nbgrader.preprocessors import Execute, SaveCells
+from nbgrader.preprocessors import Execute, IncludeHeaderFooter, InstantiateTests, SaveCells
 from traitlets.utils.importstring import import_item
 
 from autograder.checks.assignment import HIDDEN, SETTINGS, Assignment, KitError
 from autograder.engine.job import Files, Master, Notebook, Settings, code_digest, digest
-from autograder.submissions.cells import grade_id, is_test, marking
+from autograder.submissions.cells import grade_id, is_test, marking, parse
 
-from .course import Course, read_folder, replace_folder
+from .course import Course, executables, read_folder, replace_folder
 from .kit import MARKER, PACKAGES, REQUIREMENTS, instructions, kit_files
+from .readable import readable_folders, secrets_of
 
 
 def source_files(course: Course, name: str) -> Files:
@@ -44,29 +45,47 @@ def load_master(course: Course, name: str, settings: Settings | None = None) -> 
     timeout = Execute(parent=course.app).timeout
     seconds = 10 * assignment.seconds if assignment else timeout if timeout and timeout > 0 else 600
     editable = Autograde(coursedir=course.folders, parent=course.app).exclude_overwriting
-    secrets = [course.root, folder, course.folder("submitted", name), *_exchange(course)]
+    data = {
+        path: content
+        for path, content in files.items()
+        if not path.endswith(".ipynb") and not (assignment and HIDDEN in path.split("/"))
+    }
     return Master(
         name=name,
         notebooks=notebooks,
         released=released,
-        data={
-            path: data
-            for path, data in files.items()
-            if not path.endswith(".ipynb") and not (assignment and HIDDEN in path.split("/"))
-        },
+        data=data,
         editable=tuple(editable.get(name, ())),
         kit=kit_files(assignment.modules if assignment else ()),
         private=files if assignment else {},
-        source_digest=digest(files),
+        source_digest=source_digest(course, files),
         code_digest=code_digest(),
         settings=replace(
-            settings or Settings(), cell_seconds=seconds, secrets=tuple(map(str, secrets))
+            settings or Settings(),
+            cell_seconds=seconds,
+            course=str(course.root),
+            secrets=tuple(map(str, secrets_of(course))),
+            readable=tuple(map(str, readable_folders(course))),
         ),
+        executable=executables(folder, data),
     )
 
 
-def _exchange(course: Course) -> list[Path]:
-    return [Path(course.app.config.Exchange.get("root", "/usr/local/share/nbgrader/exchange"))]
+def source_digest(course: Course, files: Files) -> str:
+    """Of an assignment's own files, and those of the course that go into its notebooks."""
+    converter = GenerateAssignment(coursedir=course.folders, parent=course.app)
+    around = IncludeHeaderFooter(parent=converter)
+    names = [around.header, around.footer]
+    if uses_autotests(files):
+        names.append(InstantiateTests(parent=converter).autotest_filename)
+    paths = {f"/{name}": course.root / name for name in names}
+    return digest(
+        files | {name: path.read_bytes() for name, path in paths.items() if path.is_file()}
+    )
+
+
+def uses_autotests(files: Files) -> bool:
+    return any(b"AUTOTEST" in data for name, data in files.items() if name.endswith(".ipynb"))
 
 
 def _generate(course: Course, name: str, path: Path) -> tuple[Notebook, Notebook]:
@@ -108,6 +127,19 @@ def _require_agreement(assignment: Assignment, name: str, notebooks: dict[str, N
             )
 
 
+def require_plain_checks(master: Master, assignment: Assignment) -> None:
+    """To stock nbgrader, a test cell's last value is its mark."""
+    for cell in (cell for notebook in master.notebooks.values() for cell in notebook["cells"]):
+        if is_test(cell) and (name := grade_id(cell)) in assignment.questions:
+            tree = parse(cell["source"])
+            last = ast.unparse(tree.body[-1]) if tree and tree.body else ""
+            if not re.fullmatch(rf"([\w.]+\.)?check\((question=)?{re.escape(repr(name))}\)", last):
+                raise KitError(
+                    f"The test cell {name} must end with check({name!r}), which gives its mark. "
+                    "Put any other statement above that."
+                )
+
+
 def supply_kit(folder: Path) -> None:
     """Put the students' modules in a source folder, where stock nbgrader also finds them."""
     assignment = Assignment.load(folder)
@@ -128,8 +160,8 @@ def supply_kit(folder: Path) -> None:
 
 def why_real_kernels(master: Master) -> str | None:
     """The reason that the fork engine cannot run this assignment, if there is one."""
-    if not hasattr(os, "fork") or sys.platform == "darwin":
-        return "this system cannot fork safely"
+    if sys.platform != "linux":
+        return "the fork engine needs Linux"
     for notebook in master.notebooks.values():
         kernel: dict[str, Any] = notebook["metadata"].get("kernelspec", {})
         language, program = kernel.get("language", "python"), "python"
@@ -152,5 +184,7 @@ def with_engine(master: Master, engine: str | None) -> tuple[Master, str | None]
     if engine == "fork" and reason:
         raise KitError(f"The fork engine cannot be used: {reason}. Leave out --engine.")
     notice = f"Using real kernels, because {reason}." if reason and not engine else None
-    settings = replace(master.settings, engine=engine or ("nbgrader" if reason else "fork"))
+    settings = replace(
+        master.settings, engine="kernel" if reason or engine not in (None, "fork") else "fork"
+    )
     return replace(master, settings=settings), notice

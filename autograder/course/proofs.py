@@ -1,6 +1,6 @@
 """The evidence that an assignment's marks can be trusted."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from autograder.engine.job import Files, Job, Master, Result
@@ -10,19 +10,28 @@ from autograder.submissions.cells import grade_id, is_test, marking
 
 from .answers import Answers
 from .leaks import leaks
+from .readable import SETTING
 from .submitting import model_job, submission
 
 
 class Proof(NamedTuple):
     claim: str
     problems: list[str]
+    warnings: Sequence[str] = ()
+
+
+def troubles_of(model: Result) -> str:
+    return (
+        f"When the model answer ran, {'; '.join(model.troubles[:5])}. Install a missing package, "
+        f"name a folder in {SETTING}, or grade with --confinement off."
+    )
 
 
 def shortfall(master: Master, result: Result) -> str | None:
     """Why a right answer did not earn everything, if it did not."""
     who = result.student[0].upper() + result.student[1:]
     if not result.status.has_marks:
-        return f"{who} could not be graded: {' '.join(result.notes)}."
+        return f"{who} could not be graded: {' '.join(result.notes).rstrip('.')}."
     lost = [
         f"{grade_id(cell)} ({score:g} of {marking(cell)['points']:g})"
         for name, notebook in master.notebooks.items()
@@ -37,7 +46,8 @@ def shortfall(master: Master, result: Result) -> str | None:
             failed[0]["expected"]
             and f"Expected {failed[0]['expected']}, got {failed[0]['actual']}."
         )
-        return f"{who} fails {failed[0]['id']}. {failed[0]['message']} {values or ''}".strip()
+        words = [f"{who} fails {failed[0]['id']}.", failed[0]["message"], values, *result.doubts]
+        return " ".join(filter(None, words))
     return f"{who} loses marks in {', '.join(lost)}." if lost else None
 
 
@@ -46,7 +56,8 @@ def basic_proofs(master: Master, source: Files, pool: LocalPool) -> Iterator[Pro
     model, blank = model_job(master, source), Job("blank", submission(master, {}))
     results = {result.student: result for result in pool.grade([model, blank])}
     problem = shortfall(master, results[model.student])
-    yield Proof("The model answer earns everything", [problem] if problem else [])
+    warnings = [troubles_of(results[model.student])] if results[model.student].troubles else []
+    yield Proof("The model answer earns everything", [problem] if problem else [], warnings)
     empty = results[blank.student]
     earned = [
         f"The blank notebook earns {score:g} in {name}."

@@ -30,6 +30,7 @@ def write_release(course: Course, master: Master) -> None:
     files = released_files(master)
     with course.lock(), course.gradebook() as gradebook:
         register(gradebook, master)
-        replace_folder(course.folder("release", master.name), files)
+        replace_folder(course.folder("release", master.name), files, master.executable)
         inside = {f"{master.name}/{name}": content for name, content in files.items()}
-        save(zip_path(course, master.name), zipped(inside))
+        runnable = tuple(f"{master.name}/{name}" for name in master.executable)
+        save(zip_path(course, master.name), zipped(inside, runnable))

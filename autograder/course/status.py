@@ -3,6 +3,7 @@
 from collections import Counter
 
 from autograder.checks.assignment import KitError
+from autograder.engine.job import Status
 
 from .course import Course
 from .leaks import released_files
@@ -31,6 +32,8 @@ def standing(course: Course, name: str, marks: list[Mark] | None = None) -> tupl
     waiting = {status for status in tally if not status.startswith(("graded", NOT_SUBMITTED))}
     if waiting & {NOT_GRADED, OUT_OF_DATE}:
         return words, f"autograder grade {name}"
+    if Status.REVIEW in waiting:
+        return words, f"mend the cause and grade again, or: autograder accept {name} STUDENT"
     if waiting == {BY_HAND}:
         return words, "jupyter lab, and mark them in the Formgrader"
     return words, f"autograder {'report' if waiting else 'export'} {name}"

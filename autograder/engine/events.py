@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from autograder.checks.assignment import HIDDEN, KitError
-from autograder.checks.handle import Halt, Student
+from autograder.checks.handle import Halt, Student, StudentError
 from autograder.checks.suite import importing_from
 from autograder.submissions.reading import Unreadable
 
@@ -25,15 +25,20 @@ def _hooks(grader: Grader, event: str) -> dict[str, Any]:
 def _reason(error: BaseException) -> str:
     if isinstance(error, KitError):  # our fault, so nobody should be left out for it
         raise error
-    unwritten = "NotImplementedError" in getattr(error, "details", {}).get("kinds", ())
-    return "not written" if unwritten else str(error)[:200]
+    if not isinstance(error, StudentError | Halt):
+        return str(error)[:200]
+    return (
+        "not written"
+        if "NotImplementedError" in error.failure.kinds
+        else error.failure.message[:200]
+    )
 
 
 def setting(master: Master, task: tuple[str, str]) -> tuple[Any, dict[str, bool]]:
     """A value from an event's hooks, and the protections that are on."""
     event, name = task
     grader = grader_for(master)
-    with grader.running(next(iter(master.notebooks.values())), {}) as runner:
+    with grader.running(next(iter(master.notebooks.values())), lambda: None) as runner:
         return _hooks(grader, event).get(name), runner.session().protections
 
 

@@ -12,11 +12,11 @@ from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 
 from autograder.checks.report import STYLE
-from autograder.submissions.cells import Cell, grade_id, is_locked
-from autograder.submissions.rebuilding import origin
+from autograder.submissions.cells import Cell, grade_id, is_locked, origin, ours, parse
 from gamelib.views.svg import tag
 
 from .job import Master, Notebook
+from .outputs import is_failure
 
 _TEACHERS, _STUDENTS = (
     MarkdownIt("commonmark", {"html": on}).enable("table") for on in (True, False)
@@ -26,27 +26,62 @@ _COLOURS = re.compile(r"\x1b\[[0-9;]*m")
 
 
 def panels(notebook: Notebook, name: str, master: Master) -> list[tuple[str | None, str]]:
-    released = master.released[name]["cells"]
+    released, shown = master.released[name]["cells"], master.settings.show_hidden
+    theirs = [cell for cell in notebook["cells"] if not is_locked(cell)]
+    hidden = set() if shown else _lines(notebook["cells"]) - _lines([*released, *theirs])
     found = []
     for cell in notebook["cells"]:
         place = origin(cell)
         original = released[place] if place is not None and place < len(released) else None
-        found.append((grade_id(cell), _panel(cell, original, master.settings.show_hidden)))
+        found.append(
+            (grade_id(cell), _panel(cell if shown else _public(cell, original, hidden), original))
+        )
     return found
 
 
-def _panel(cell: Cell, original: Cell | None, show_hidden: bool) -> str:
+def _lines(cells: list[Cell]) -> set[str]:
+    code = (cell["source"] for cell in cells if cell["cell_type"] == "code")
+    return {text for source in code for line in source.split("\n") if len(text := line.strip()) > 5}
+
+
+def _public(cell: Cell, original: Cell | None, hidden: set[str]) -> Cell:
+    """The cell with only what students were given, and the outputs that only that can have made."""
+    if ours(cell).get("report"):
+        return cell
+    outputs = cell.get("outputs", [])
+    if is_locked(cell) and cell["source"] != (source := original["source"] if original else ""):
+        if not _failed_in_public(cell, source):
+            words = "A hidden test did not pass." if any(map(is_failure, outputs)) else ""
+            outputs = [{"output_type": "stream", "text": words}] if words else []
+        cell = cell | {"source": source}
+    return cell | {"outputs": [_without(hidden, output) for output in outputs]}
+
+
+def _failed_in_public(cell: Cell, released: str) -> bool:
+    """Whether the cell stopped before any of its hidden code had run."""
+    source, line = cell["source"], ours(cell).get("failed_at")
+    tree = None if source.lstrip().startswith("%%") or not line else parse(source)
+    ends = [node.end_lineno for node in getattr(tree, "body", ()) if node.end_lineno >= line]
+    ran = source.split("\n")[: ends[0]] if ends else None
+    return ran is not None and released.split("\n")[: len(ran)] == ran
+
+
+def _without(hidden: set[str], output: dict[str, Any]) -> dict[str, Any]:
+    """A traceback or a warning in any cell may quote a function from a hidden test."""
+
+    def censored(text: str) -> str:
+        lines = _COLOURS.sub("", text).split("\n") if hidden else [text]
+        return "\n".join("(hidden)" if any(h in line for h in hidden) else line for line in lines)
+
+    if "traceback" in output:
+        return output | {"traceback": list(map(censored, output["traceback"]))}
+    return output | {"text": censored(output["text"])} if "text" in output else output
+
+
+def _panel(cell: Cell, original: Cell | None) -> str:
     source, outputs = cell["source"], cell.get("outputs", [])
-    ours = cell["metadata"].get("autograder", {})
-    if ours.get("report"):
+    if ours(cell).get("report"):
         return str(outputs[0]["data"]["text/html"]).removeprefix(STYLE)
-    if original and is_locked(cell) and source != original["source"] and not show_hidden:
-        outputs = outputs if ours.get("last_line", 10**9) <= _shared_lines(cell, original) else [
-            {"output_type": "stream", "text": "A hidden test did not pass."}
-            for output in outputs
-            if output["output_type"] == "error"
-        ]  # fmt: skip
-        source = original["source"]
     if cell["cell_type"] != "code":
         html = markdown(source, trusted=bool(original and source == original["source"]))
         for name, bundle in cell.get("attachments", {}).items():
@@ -56,12 +91,6 @@ def _panel(cell: Cell, original: Cell | None, show_hidden: bool) -> str:
                 )
         return html
     return tag("pre", _code(source), class_="code") + "".join(map(_output, outputs))
-
-
-def _shared_lines(cell: Cell, original: Cell) -> int:
-    """How many lines come before the first hidden one."""
-    pairs = zip(cell["source"].split("\n"), [*original["source"].split("\n"), None], strict=False)
-    return next((number for number, (ours, theirs) in enumerate(pairs) if ours != theirs), 0)
 
 
 @lru_cache(maxsize=256)

@@ -1,131 +1,145 @@
-"""The fast engine: each submission runs in a confined fork of a warm process."""
+"""Start and end student processes, through a zygote. On Linux, both engines do."""
 
 import ast
-import json
+import getpass
 import os
-import pickle
+import shutil
 import site
 import socket
 import subprocess
 import sys
-from collections.abc import Collection
 from pathlib import Path
-from typing import Any
 
-from autograder.checks.channel import Channel
+from autograder.checks.protocol import Channel, Hello, Launch, Plan
 from autograder.submissions.cells import parse
 
-from .job import Master, package_folders
-from .session import HUNG, POLL, Died, Ran, Watch, ask, ran, receive, send
+from .folders import Folders, copy_contents
+from .job import Master, answers_in_the_kit, package_folders
+from .session import Process
 
-MOST_STATEMENTS = 20_000  # in one cell
+GRADING = {"NBGRADER_EXECUTION": "autograde", "PYTHONHASHSEED": "0"}
 
 
-class ForkEngine:
-    def __init__(self, master: Master, root: Path) -> None:
+class Forker:
+    def __init__(self, master: Master, folders: Folders, programs: list[str]) -> None:
+        """`programs` are the folders of a kernel that is not this Python."""
+        settings, self._folders = master.settings, folders
         self._control, theirs = socket.socketpair()
-        home = root / "home"
-        home.mkdir()
-        with theirs, open(root / "zygote.log", "wb") as log:
+        self._log = open(folders.root / "zygote.log", "w+b")  # noqa: SIM115  (outlives its folder)
+        with theirs:
             self._zygote = subprocess.Popen(
-                [sys.executable, "-PB", "-m", f"{__package__}.zygote", str(theirs.fileno()), root],
+                [
+                    sys.executable,
+                    "-PB",
+                    "-m",
+                    f"{__package__}.zygote",
+                    str(theirs.fileno()),
+                    folders.root,
+                ],
                 pass_fds=[theirs.fileno()],
-                cwd=home,
-                env=_clean_environment(home),
+                cwd=folders.home,
+                env=_environment(folders, settings.confine),
                 stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
+                stdout=self._log,
+                stderr=self._log,
                 start_new_session=True,  # Ctrl-C is for the grader, which then tidies up
             )
-        settings = master.settings
         checkouts = [f.parent for f in package_folders() if (f.parent / "pyproject.toml").exists()]
-        plan = {
-            "imports": _imports(master),
-            "secrets": [*settings.secrets, *map(str, [Path.home(), root, *checkouts])],
-            "confine": settings.confine,
-            "memory_mb": settings.memory_mb,
-        }
-        Channel(self._control).send(json.dumps(plan).encode())
-        self._ready = False
+        plan = Plan(
+            work=str(folders.work),
+            imports=_imports(master),
+            confine=settings.confine,
+            memory_mb=settings.memory_mb,
+            readable=[*settings.readable, *programs],
+            secrets=[*settings.secrets, *map(str, [folders.root, *answers_in_the_kit()])],
+            private=[settings.course, *map(str, [Path.home(), *checkouts])],
+            has_suites=bool(master.private),
+        )
+        Channel(self._control).send(plan)
+        self._caches: Path | None = None
 
-    def start(self, kernelspec: dict[str, Any]) -> "ForkSession":
-        self._ready = self._ready or self._hear_back()
+    def wait_until_warm(self) -> None:
+        if self._caches is None:  # such as matplotlib's list of fonts, which takes seconds to make
+            self._hear_back()
+            self._caches = self._folders.set_aside(self._folders.home)
+
+    def start(self, launch: Launch) -> Process:
+        if self._caches and os.listdir(self._caches):
+            copy_contents(self._caches, self._folders.home)
         ours, theirs = socket.socketpair()
         with theirs:
             socket.send_fds(self._control, [b"F"], [theirs.fileno()])
-        return ForkSession(self, Channel(ours))
+        channel = Channel(ours)
+        try:
+            hello = channel.receive()  # sent before any student code has run
+        except ConnectionError:
+            raise self._failure() from None
+        assert isinstance(hello, Hello)
+        channel.send(launch)
+        return Process(hello.pid, hello.protections, channel, self._end_child)
 
-    def end_child(self) -> None:
+    def _end_child(self) -> None:
         self._control.send(b"E")
         self._hear_back()
 
-    def _hear_back(self) -> bool:
+    def _hear_back(self) -> None:
         if not self._control.recv(1):
-            raise RuntimeError("the process that forks submissions has ended")
-        return True
+            raise self._failure()
+
+    def _failure(self) -> RuntimeError:
+        return RuntimeError(f"the process that forks submissions has ended. {self.last_words()}")
+
+    def last_words(self) -> str:
+        self._log.seek(0)
+        return self._log.read().decode(errors="replace")[-1000:]
 
     def close(self) -> None:
         self._control.close()
         self._zygote.wait()
+        self._log.close()
 
 
-class ForkSession:
-    def __init__(self, engine: ForkEngine, channel: Channel) -> None:
-        self._engine, self._channel = engine, channel
-        hello = json.loads(channel.receive())  # sent before any student code has run
-        self._pid: int = hello["pid"]
-        self.protections: dict[str, bool] = hello["protections"]
-        channel.connection.settimeout(POLL)
-
-    def run_cell(self, source: str, seconds: float, test: bool, skip: Collection[int]) -> Ran:
-        send(self._channel, b"C" + pickle.dumps((source, seconds, test, skip)))
-        statement = line = 0
-        try:
-            for _ in range(MOST_STATEMENTS):
-                match receive(self._channel, Watch(self._pid, seconds, seconds).look):
-                    case {"at": [int(number), int(where)]}:
-                        statement, line = number, where
-                    case message:
-                        return ran(message.get("outputs"), message)
-            raise Died(HUNG)
-        except Died as death:
-            death.statement, death.line = statement, line
-            raise
-
-    def serve(self, request: bytes, seconds: float) -> dict[str, Any]:
-        return ask(self._channel, self._pid, b"H" + request, seconds)
-
-    def close(self) -> None:
-        self._channel.connection.close()
-        self._engine.end_child()
-
-
-def _clean_environment(home: Path) -> dict[str, str]:
-    """None of the instructor's variables, bar those that Python needs in order to start."""
-    needed = (
+def _environment(folders: Folders, confine: bool) -> dict[str, str]:
+    """When confined, none of the instructor's variables but those that Python needs."""
+    needed = [
         "PYTHONHOME",
         "PYTHONPATH",
         "LD_LIBRARY_PATH",
         "OPENBLAS_CORETYPE",
         "OPENBLAS_L2_SIZE",
-    )
+        "TZ",
+    ]
     threads = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
-    return {
+    scripts = os.path.dirname(sys.executable)
+    private = {
         **{name: os.environ[name] for name in needed if name in os.environ},
-        **dict.fromkeys(threads, "1"),
-        **dict.fromkeys(("HOME", "IPYTHONDIR"), str(home)),
+        **dict.fromkeys(("USER", "LOGNAME"), _user_name()),
+        "HOME": str(folders.home),
         "PYTHONUSERBASE": site.getuserbase(),
-        "PATH": os.pathsep.join([os.path.dirname(sys.executable), os.defpath]),
+        "PATH": os.pathsep.join([scripts, "/usr/local/bin", os.defpath]),
+        "SHELL": shutil.which("bash", path=os.defpath) or "/bin/sh",
         "LANG": "C.UTF-8",
-        "PYTHONHASHSEED": "0",
+        "MALLOC_ARENA_MAX": "2",  # each thread's own would count towards the limit on memory
+    }
+    return {
+        **dict.fromkeys(threads, "1"),
+        **(private if confine else os.environ),
+        **GRADING,
+        **dict.fromkeys(("TMPDIR", "IPYTHONDIR"), str(folders.temporary)),
         "MPLBACKEND": "module://matplotlib_inline.backend_inline",
-        "NBGRADER_EXECUTION": "autograde",
     }
 
 
-def _imports(master: Master) -> list[str]:
-    """The modules that every submission will import, so that the zygote can do it once."""
-    modules = [name[:-3].replace("/", ".") for name in master.kit if name.startswith("gamelib/")]
+def _user_name() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # a container may run as a bare number
+        return "student"
+
+
+def imported_modules(master: Master) -> list[str]:
+    """What the released notebooks import."""
+    modules = []
     for notebook in master.released.values():
         for cell in notebook["cells"]:
             tree = parse(cell["source"]) if cell["cell_type"] == "code" else None
@@ -136,3 +150,12 @@ def _imports(master: Master) -> list[str]:
                     modules.append(node.module)
     local = {name.partition("/")[0].removesuffix(".py") for name in master.data}
     return [m for m in dict.fromkeys(modules) if m.partition(".")[0] not in local and "__" not in m]
+
+
+def _imports(master: Master) -> list[str]:
+    """The modules that every submission will import, so that the zygote can do it once."""
+    given = [name[:-3].replace("/", ".") for name in master.kit if name.startswith("gamelib/")]
+    return [
+        *(name for name in given if master.private and "__" not in name),
+        *imported_modules(master),
+    ]

@@ -1,32 +1,48 @@
 """Grading one submission is a function from files to a result."""
 
 import json
-import os
 import shutil
+import sys
 import tempfile
 import threading
-from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
-from functools import partial
 from multiprocessing.util import Finalize
 from pathlib import Path
-from typing import Any
 
-from autograder.checks.assignment import Assignment
+from autograder.checks.assignment import Assignment, KitError
 from autograder.checks.examiner import Examiner
 from autograder.checks.handle import Link
+from autograder.checks.protocol import Launch, Mishap
 from autograder.checks.suite import Suite
+from autograder.submissions import mending
 from autograder.submissions.blanks import unanswered_cells
-from autograder.submissions.cells import Cell, grade_id, has_points, is_answer, is_test, marking
+from autograder.submissions.cells import Cell, grade_id, has_points, is_test
 from autograder.submissions.reading import Found, Unreadable, find_notebooks, is_notebook
-from autograder.submissions.rebuilding import rebuild
+from autograder.submissions.rebuilding import as_notebook, as_students_see_it, rebuild
 
-from . import outputs
+from .attempts import Attempt, best_attempt, run_cells
+from .doubts import Doubter, in_words
 from .feedback import panels
-from .job import Files, Graded, Job, Master, Notebook, Result, Status, code_digest, write_files
+from .folders import MOST_KEPT_BYTES, MOST_KEPT_FILES, Folders, copy_contents, written_in
+from .forking import Forker
+from .job import (
+    PROTECTIONS,
+    Files,
+    Graded,
+    Job,
+    Master,
+    Notebook,
+    Result,
+    Status,
+    code_digest,
+    write_files,
+)
 from .runner import Runner
 from .session import Session
+
+_FOR_REAL_KERNELS = ("__init__.py", "agent.py", "troubles.py")
 
 
 class Grader:
@@ -35,126 +51,223 @@ class Grader:
     def __init__(self, master: Master) -> None:
         if master.code_digest != code_digest():
             raise RuntimeError("this worker has another version of the kit; install the same one")
-        self.master = master
-        self.root = Path(tempfile.mkdtemp(prefix="autograder-")).resolve()
-        self.close = Finalize(self, shutil.rmtree, (self.root, True), exitpriority=0)
-        (self.root / "scratch").mkdir()
-        write_files(self.root / "kit", master.kit)
-        self.engine: Any
-        if master.settings.engine == "fork":
-            from .forking import ForkEngine
-
-            self.engine = ForkEngine(master, self.root)
-        else:
-            from .kernels import KernelEngine
-
-            self.engine = KernelEngine(master, self.root)
+        self.master, self._fast = master, master.settings.engine == "fork"
+        root = Path(tempfile.mkdtemp(prefix="autograder-")).resolve()
+        self._remove = Finalize(self, shutil.rmtree, (root, True), exitpriority=0)
+        # As deep as nbgrader's own, so that a relative path to a readable folder leads there.
+        self.folders = Folders(root, f"course/autograded/student/{master.name}")
+        self.folders.create()
+        self._link_readable(Path(master.settings.course), root / "course")
+        here = Path(__file__).parent
+        agent = {
+            f"autograder/engine/{name}": (here / name).read_bytes() for name in _FOR_REAL_KERNELS
+        }
+        write_files(self.folders.kit, master.kit | agent)
+        self._forker = None
+        if sys.platform == "linux":
+            self._forker = Forker(master, self.folders, self._programs())
         self.suite = None
         if master.private:
-            write_files(self.root / "private", master.private)
-            assignment = Assignment.load(self.root / "private")
+            write_files(self.folders.private, master.private)
+            assignment = Assignment.load(self.folders.private)
             show_hidden = assignment.show_hidden or master.settings.show_hidden
-            self.suite = Suite(replace(assignment, show_hidden=show_hidden), hidden=True)
+            self.suite = Suite(
+                replace(assignment, show_hidden=show_hidden), True, self.folders.temporary
+            )
+
+    def _programs(self) -> list[str]:
+        if self._fast:
+            return []
+        from .kernels import folders_of_kernels
+
+        return folders_of_kernels(self.master)
+
+    def _link_readable(self, real: Path, ours: Path) -> None:
+        for folder in map(Path, self.master.settings.readable):
+            if folder.is_relative_to(real) and folder != real:
+                with suppress(OSError):  # it lies within another, or this system has no links
+                    (link := ours / folder.relative_to(real)).parent.mkdir(
+                        parents=True, exist_ok=True
+                    )
+                    link.symlink_to(folder)
+
+    def close(self) -> None:
+        if self._forker:
+            self._forker.close()
+        self._remove()
 
     def grade(self, job: Job) -> Result:
         try:
             found = find_notebooks(job.files, self.master.released)
         except Unreadable as error:
             return Result(job.student, Status.UNREADABLE, [str(error), *job.notes])
-        result = Result(job.student, Status.GRADED, list(job.notes))
-        for name in self.master.notebooks:
-            if name in found:
-                self._grade_notebook(name, found[name], job.files, result)
+        result = Result(
+            job.student, Status.REPAIRED if job.notes else Status.GRADED, list(job.notes)
+        )
+        sources = {
+            name: mending.Sources.of(found[name].notebook, self.master, name) for name in found
+        }
+        rebuilt = {name: rebuild(sources[name]) for name in found}
+        files = self._files_for(job.files, {name: rebuilt[name].cells for name in found})
+        left: Path | None = None  # the folder as the last notebook left it
+
+        def lay_files() -> None:
+            if left:
+                copy_contents(left, self.folders.work)
             else:
-                result.notes.append(f"{name}.ipynb was not submitted, and scores 0")
-                result.notebooks[name] = self._absent(name)
-        result.status = Status.REPAIRED if result.notes else Status.GRADED
+                write_files(self.folders.work, files, job.executable | self.master.executable)
+
+        with ExitStack() as tidy:
+            for name in self.master.notebooks:
+                if name not in found:
+                    result.notes.append(f"{name}.ipynb was not submitted, and scores 0")
+                    result.notebooks[name] = self._absent(name)
+                    continue
+                first = Attempt(rebuilt[name].cells, False, [])
+                best = self._best(first, sources[name], lay_files, result, tidy)
+                self._enter(result, name, best, found[name], rebuilt[name].repairs, job.files)
+                left = best.files
+            assert left
+            result.written, too_much = written_in(left, files)
+        if too_much:
+            result.notes.append(
+                f"{len(too_much)} file(s) that it wrote, such as {too_much[0]}, were not kept: "
+                f"the limit is {MOST_KEPT_FILES:,} files and {MOST_KEPT_BYTES // 2**20} MB"
+            )
+        result.doubt([])
         return result
 
-    def _grade_notebook(self, name: str, found: Found, files: Files, result: Result) -> None:
-        master, released = self.master.notebooks[name], self.master.released[name]
-        notebook, repairs = rebuild(found.notebook, master, released)
-        with self.running(master, files) as runner:
-            result.protections = runner.session().protections
-            examiner = Examiner(self.suite, self.link(runner)) if self.suite else None
-            code = [cell for cell in notebook["cells"] if cell["cell_type"] == "code"]
-            for count, cell in enumerate(code, start=1):
-                cell["execution_count"] = count
-                repairs += self._run_cell(cell, runner, examiner)
+    def _files_for(self, files: Files, notebooks: dict[str, list[Cell]]) -> Files:
+        """What is in the folder when the first notebook starts. None of it holds a hidden test."""
+        own = {
+            f"{name}.ipynb": json.dumps(
+                as_students_see_it(cells, self.master.released[name])
+            ).encode()
+            for name, cells in notebooks.items()
+        }
+        return beside_notebooks(files, self.master, other_notebooks=True) | own
+
+    def _best(
+        self,
+        first: Attempt,
+        sources: mending.Sources,
+        lay_files: Callable[[], None],
+        result: Result,
+        tidy: ExitStack,
+    ) -> Attempt:
+        halted: dict[str, list[Mishap]] = {}
+
+        def run(attempt: Attempt) -> None:
+            with self.running(sources.master, lay_files) as runner:
+                result.protections = runner.session().protections
+                attempt.examiner = Examiner(self.suite, self.link(runner)) if self.suite else None
+                run_cells(attempt, runner, halted)
+                if attempt.suspects and self.folders.is_full():
+                    raise KitError(f"The disk of {tempfile.gettempdir()} is full. Make room on it.")
+            attempt.files = self.folders.set_aside(self.folders.work)
+            tidy.callback(self.folders.discard, attempt.files)
+
+        return best_attempt(first, sources, run)
+
+    def _enter(
+        self,
+        result: Result,
+        name: str,
+        best: Attempt,
+        found: Found,
+        restored: list[str],
+        files: Files,
+    ) -> None:
+        notebook = as_notebook([ran.cell for ran in best.ran], self.master.notebooks[name])
+        released = self.master.released[name]["cells"]
         own_files = sorted(files.keys() - self.master.data.keys() - self.master.kit.keys())
-        unanswered, doubts = unanswered_cells(notebook, released["cells"], own_files)
+        unanswered, elsewhere = unanswered_cells(notebook, released, own_files)
+        repairs = found.repairs + restored + best.repairs
+        late = mending.answered_again(best.given, released) if best.suspects else []
         prefix = f"{name}.ipynb: " if len(self.master.notebooks) > 1 else ""
-        result.notes += [prefix + repair for repair in found.repairs + repairs + doubts]
-        result.notebooks[name] = self._marked(name, notebook, unanswered)
-        for question in examiner.results.values() if examiner else ():
-            result.checks[question.name] = [check.to_json() for check in question.checks]
+        notes = found.notes + repairs + best.stops + late + elsewhere
+        result.notes += [prefix + note for note in notes]
+        if repairs or best.forgiving:
+            result.status = Status.REPAIRED
+        doubter = Doubter(self.master, self.folders.root, found.notebook["cells"])
+        result.doubts += [prefix + doubt for doubt in dict.fromkeys(doubter.about(best))]
+        troubles = dict.fromkeys(trouble for ran in best.ran for trouble in ran.troubles)
+        result.troubles += [in_words(trouble) for trouble in troubles if doubter.is_ours(trouble)]
+        scores = {
+            test: best.scores.get(test, 0.0 if test in unanswered else None)
+            for cell in notebook["cells"]
+            if has_points(cell) and (test := grade_id(cell))
+        }
+        shown = panels(notebook, name, self.master)
+        result.notebooks[name] = Graded(json.dumps(notebook), scores, unanswered, shown)
+        for question in best.examiner.results.values() if best.examiner else ():
+            if question.name in scores:
+                result.checks[question.name] = [check.to_json() for check in question.checks]
+
+    def _absent(self, name: str) -> Graded:
+        cells = filter(has_points, self.master.notebooks[name]["cells"])
+        return Graded("", {grade_id(cell) or "": 0.0 for cell in cells}, [], [])
 
     @contextmanager
-    def running(self, master: Notebook, files: Files) -> Iterator[Runner]:
-        """A runner whose process starts in a folder of its own, with the student's files."""
+    def running(self, master: Notebook, lay_files: Callable[[], None]) -> Iterator[Runner]:
+        """A runner whose every process starts afresh, in a folder that `lay_files` fills."""
+
+        def start() -> Session:
+            if self._forker:
+                self._forker.wait_until_warm()
+            self.folders.empty()
+            self._link_readable(Path.home(), self.folders.home)
+            lay_files()
+            session = self._new_session(master)
+            off = [name for name in PROTECTIONS if not session.protections.get(name)]
+            if off and self.master.settings.require_confinement:
+                session.close()
+                raise KitError(
+                    f"These protections are not available: {', '.join(off)}. Grade on Linux 5.13 "
+                    "or later with libseccomp, or leave out --confinement require."
+                )
+            return session
+
         seconds = self.master.settings.cell_seconds
-        start = partial(self._start, master["metadata"].get("kernelspec", {}), files)
-        wall_seconds = max(900, 2 * seconds * len(master["cells"]))
-        with closing(Runner(start, seconds, wall_seconds)) as runner:
+        with closing(
+            Runner(start, seconds, max(900, 2 * seconds * len(master["cells"])))
+        ) as runner:
             yield runner
+
+    def _new_session(self, master: Notebook) -> Session:
+        if self._fast and self._forker:
+            return Session(self._forker.start(Launch([], {})))
+        from .kernels import KernelSession
+
+        kernelspec = master["metadata"].get("kernelspec", {})
+        return KernelSession(kernelspec, self.master, self.folders, self._forker)
 
     @contextmanager
     def loaded(self, files: Files) -> Iterator[Link]:
         """The way to a submission's code, once all of its cells but the tests have run."""
-        found = find_notebooks(files, self.master.released)
-        with self.running(self.master.notebooks[next(iter(found))], files) as runner:
-            for name, (_, theirs, _) in found.items():
-                rebuilt = rebuild(theirs, self.master.notebooks[name], self.master.released[name])
-                for cell in rebuilt.notebook["cells"]:
-                    if cell["cell_type"] == "code" and not is_test(cell):
-                        runner.run_cell(cell["source"], test=False)
+        notebooks = {}
+        for name, found in find_notebooks(files, self.master.released).items():
+            sources = mending.Sources.of(found.notebook, self.master, name)
+            notebooks[name] = rebuild(sources).cells
+            for mend in mending.MENDS:  # no mark is at stake, so there is no first attempt
+                if mended := mend(notebooks[name], sources):
+                    notebooks[name] = mended.cells
+        files = self._files_for(files, notebooks)
+
+        def lay_files() -> None:
+            write_files(self.folders.work, files, self.master.executable)
+
+        with self.running(self.master.notebooks[next(iter(notebooks))], lay_files) as runner:
+            for cell in (cell for cells in notebooks.values() for cell in cells):
+                if cell["cell_type"] == "code" and not is_test(cell):
+                    runner.run_cell(cell["source"], test=False, forgiving=True)
             yield self.link(runner)
 
     def link(self, runner: Runner) -> Link:
-        return Link(runner.serve, self.suite.assignment.seconds if self.suite else 1, None)
-
-    def _start(self, kernelspec: dict[str, Any], files: Files) -> Session:
-        _empty(self.root / "scratch", self.root)
-        write_files(self.root / "scratch", beside_notebooks(files, self.master))
-        session: Session = self.engine.start(kernelspec)
-        return session
-
-    def _run_cell(self, cell: Cell, runner: Runner, examiner: Examiner | None) -> list[str]:
-        """Fill in the cell's outputs, and return what had to be done to get them."""
-        name, ours = grade_id(cell), cell["metadata"].setdefault("autograder", {})
-        if examiner and is_test(cell) and name in examiner.assignment.questions:
-            verdict = examiner.check(name)
-            score = outputs.result({"text/plain": repr(verdict.score)})
-            cell["outputs"], ours["report"] = [outputs.display(verdict.bundle), score], True
-        elif examiner and name and not is_answer(cell) and cell["source"].strip() == "summary()":
-            cell["outputs"], ours["report"] = [outputs.display(examiner.summary().bundle)], True
-        elif cell["source"].strip() and "skip-execution" not in cell["metadata"].get("tags", ()):
-            ran = runner.run_cell(cell["source"], is_test(cell))
-            cell["outputs"], ours["last_line"] = ran.outputs, ran.last_line
-            if ran.notes and not is_test(cell):
-                text = "".join(f"{note.replace('line', 'Line', 1)}\n" for note in ran.notes)
-                cell["outputs"].append({"output_type": "stream", "name": "stdout", "text": text})
-                return [f"in {f'cell {name}' if name else 'a cell'}, {note}" for note in ran.notes]
-        return []
-
-    def _marked(self, name: str, notebook: Notebook, unanswered: list[str]) -> Graded:
-        scores = {
-            grade_id(cell) or "": _score(cell, grade_id(cell) in unanswered)
-            for cell in notebook["cells"]
-            if has_points(cell)
-        }
-        return Graded(json.dumps(notebook), scores, unanswered, panels(notebook, name, self.master))
-
-    def _absent(self, name: str) -> Graded:
-        names = [
-            grade_id(cell) or ""
-            for cell in self.master.notebooks[name]["cells"]
-            if has_points(cell)
-        ]
-        return Graded("", dict.fromkeys(names, 0.0), [], [])
+        return Link(runner.call, self.suite.assignment.seconds if self.suite else 1, None, False)
 
 
-def beside_notebooks(files: Files, master: Master) -> Files:
+def beside_notebooks(files: Files, master: Master, other_notebooks: bool = False) -> Files:
     """The student's other files, with the master's data over them."""
     ours = {name.partition("/")[0] for name in master.kit} if master.private else set()
     data = {n: c for n, c in master.data.items() if n not in master.editable or n not in files}
@@ -162,43 +275,12 @@ def beside_notebooks(files: Files, master: Master) -> Files:
     theirs = {
         name: content
         for name, content in files.items()
-        if not is_notebook(name)
+        if (other_notebooks or not is_notebook(name))
         and name.partition("/")[0] not in ours
         and name not in folders
         and not any(str(folder) in data for folder in Path(name).parents)
     }
     return theirs | data
-
-
-def _score(cell: Cell, unanswered: bool) -> float | None:
-    """nbgrader's rule: the first error, stderr or result decides, and with none, it passes."""
-    if not is_test(cell):
-        return 0.0 if unanswered else None
-    points = float(marking(cell)["points"])
-    for output in cell["outputs"]:
-        if output["output_type"] == "error" or output.get("name") == "stderr":
-            return 0.0
-        if output["output_type"] == "execute_result":
-            try:
-                value = float(output["data"].get("text/plain", ""))
-            except ValueError:
-                break
-            if value > points:
-                raise RuntimeError(f"cell {grade_id(cell)} gave {value:g} of {points:g} points")
-            return value if value >= 0 else points
-    return points
-
-
-def _empty(folder: Path, spare: Path) -> None:
-    """Empty a folder, whatever was done to it. The folder stays, since Landlock knows it."""
-    if entries := list(folder.iterdir()):
-        trash = Path(tempfile.mkdtemp(dir=spare))
-        for entry in entries:
-            if entry.is_dir() and not entry.is_symlink():
-                entry.chmod(0o700)
-            os.rename(entry, trash / entry.name)
-        with suppress(RecursionError):
-            shutil.rmtree(trash, ignore_errors=True)
 
 
 _lock = threading.Lock()
@@ -220,9 +302,7 @@ def _identity(master: Master) -> object:
 
 def _discard() -> None:
     while _current:
-        grader = _current.pop()
-        grader.engine.close()
-        grader.close()
+        _current.pop().close()
 
 
 def grade(master: Master, job: Job) -> Result:
@@ -232,4 +312,5 @@ def grade(master: Master, job: Job) -> Result:
             return grader_for(master).grade(job)
         except Exception as error:
             _discard()
-            return Result(job.student, Status.ERROR, [f"{type(error).__name__}: {error}"])
+            why = str(error) if isinstance(error, KitError) else f"{type(error).__name__}: {error}"
+            return Result(job.student, Status.ERROR, [why])

@@ -1,6 +1,7 @@
 """What goes to a grader and what comes back. Files travel as bytes, so no disk is shared."""
 
 import hashlib
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cache
@@ -16,12 +17,15 @@ Notebook = dict[str, Any]  # as JSON, with each cell's source in one string
 
 @dataclass(frozen=True)
 class Settings:
-    engine: str = "fork"  # or "nbgrader", for real kernels
+    engine: str = "fork"  # or "kernel", for real kernels
     confine: bool = True
+    require_confinement: bool = False
     memory_mb: int = 2048
     cell_seconds: float = 30
     show_hidden: bool = False
-    secrets: tuple[str, ...] = ()  # folders that student code must not read
+    course: str = ""  # its folder
+    secrets: tuple[str, ...] = ()  # where solutions and marks are
+    readable: tuple[str, ...] = ()  # folders that the instructor lets notebooks read
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,7 @@ class Master:
     source_digest: str
     code_digest: str
     settings: Settings
+    executable: frozenset[str] = frozenset()  # of the data files
 
 
 @dataclass(frozen=True)
@@ -45,17 +50,22 @@ class Job:
     student: str
     files: Files
     notes: tuple[str, ...] = ()  # on files that were left out
+    executable: frozenset[str] = frozenset()
+
+
+PROTECTIONS = ("files", "network", "signals", "memory", "processes", "file size")
 
 
 class Status(StrEnum):
     GRADED = "graded"
     REPAIRED = "graded with repairs"
+    REVIEW = "needs review"
     UNREADABLE = "unreadable"
     ERROR = "grader error"
 
     @property
     def has_marks(self) -> bool:
-        return self in (Status.GRADED, Status.REPAIRED)
+        return self in (Status.GRADED, Status.REPAIRED, Status.REVIEW)
 
 
 @dataclass
@@ -76,6 +86,13 @@ class Result:
     notebooks: dict[str, Graded] = field(default_factory=dict)
     checks: dict[str, list[dict[str, Any]]] = field(default_factory=dict)  # by question
     protections: dict[str, bool] = field(default_factory=dict)
+    troubles: list[str] = field(default_factory=list)  # what it was denied, or found missing
+    doubts: list[str] = field(default_factory=list)  # why its mark is held back
+    written: Files = field(default_factory=dict)  # by its notebooks
+
+    def doubt(self, reasons: list[str]) -> None:
+        self.doubts += [reason for reason in reasons if reason not in self.doubts]
+        self.status = Status.REVIEW if self.doubts else self.status
 
     @property
     def scores(self) -> dict[str, float]:
@@ -95,6 +112,13 @@ def package_folders() -> list[Path]:
     return [Path(module.__file__ or "").resolve().parent for module in (gamelib, autograder)]
 
 
+def answers_in_the_kit() -> list[Path]:
+    """The reference and the model answers. In a checkout, the notebooks are beside the packages."""
+    packages = package_folders()
+    notebooks = packages[0].parent / "notebooks"
+    return [*packages, notebooks] if (notebooks / "bounty").is_dir() else packages
+
+
 @cache
 def code_digest() -> str:
     """Changes whenever the kit does, and with it perhaps the marks."""
@@ -106,8 +130,10 @@ def code_digest() -> str:
     })  # fmt: skip
 
 
-def write_files(folder: Path, files: Files) -> None:
+def write_files(folder: Path, files: Files, executable: Collection[str] = ()) -> None:
     for name, content in files.items():
         path = folder / name
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content)
+        if name in executable:
+            path.chmod(0o755)

@@ -1,4 +1,8 @@
-"""Runs the suites for a notebook that stock `nbgrader autograde` is executing."""
+"""What a test cell starts under stock `nbgrader autograde`, to hold the suites.
+
+The notebook runs with the course's own copy of `autograder.checks`, which may be from an earlier
+kit. The judge uses that same copy, so that the two always speak alike.
+"""
 
 import json
 import os
@@ -6,44 +10,58 @@ import pickle
 import sys
 import traceback
 from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from autograder.checks.assignment import SETTINGS, Assignment, KitError
-from autograder.checks.channel import Channel, knock
-from autograder.checks.examiner import Examiner
-from autograder.checks.handle import Link
-from autograder.checks.suite import Suite
+import autograder
 
 
 def _source_folder(name: str) -> Path:
     configured = os.environ.get("AUTOGRADER_SOURCE")
     places = [Path(configured)] if configured else []
     for source in [*places, *(parent / "source" for parent in Path.cwd().parents)]:
-        if (source / name / SETTINGS).exists():
+        if (source / name / "assignment.toml").exists():
             return source / name
-    raise KitError(f"The source of {name} was not found. Set AUTOGRADER_SOURCE to its parent.")
+    sys.exit(f"The source of {name} was not found. Set AUTOGRADER_SOURCE to its parent.")
 
 
-def _judge(channel: Channel, name: str) -> None:
+def _judge_for_the_first_release(address: str, source: Path) -> None:
+    """That release's copy has no judge of its own."""
+    assignment, channels, examiners, handle, suites = (
+        import_module(f"autograder.checks.{name}")
+        for name in ("assignment", "channel", "examiner", "handle", "suite")
+    )
+    channel, examiner = channels.knock(address), None
+
     def transport(request: bytes, seconds: float) -> Any:
         channel.send(pickle.dumps(("request", request)))
         return json.loads(channel.receive())
 
-    examiner = None
     while True:
         question = json.loads(channel.receive())
         try:
             if examiner is None:
-                assignment = Assignment.load(_source_folder(name))
-                link = Link(transport, assignment.seconds)
-                examiner = Examiner(Suite(assignment, hidden=True), link)
+                suite = suites.Suite(assignment.Assignment.load(source), hidden=True)
+                link = handle.Link(transport, suite.assignment.seconds)
+                examiner = examiners.Examiner(suite, link)
             verdict = examiner.check(question) if question else examiner.summary()
             channel.send(pickle.dumps(("verdict", tuple(verdict))))
         except Exception as error:
             channel.send(pickle.dumps(("error", "".join(traceback.format_exception_only(error)))))
 
 
-if __name__ == "__main__":
+def main(name: str) -> None:
+    source = _source_folder(name).resolve()
+    sys.dont_write_bytecode = True
+    autograder.__path__.insert(0, str(source / "autograder"))
+    first = (source / "autograder" / "checks" / "channel.py").exists()
+    judge = (
+        _judge_for_the_first_release if first else import_module("autograder.checks.judge").judge
+    )
     with suppress(ConnectionError):
-        _judge(knock(sys.stdin.read()), sys.argv[1])
+        judge(sys.stdin.read(), source)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

@@ -1,165 +1,199 @@
-"""The `nbgrader` engine: each submission runs in a real Jupyter kernel, unconfined."""
+"""The `kernel` engine: each notebook runs in a real Jupyter kernel, confined where that can be."""
 
-import ast
-import json
 import os
+import shutil
 import subprocess
-from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 from queue import Empty
 from typing import Any
 
+import psutil
+from IPython.core.profiledir import ProfileDir
+from jupyter_client.kernelspec import KernelSpecManager, NoSuchKernel
 from jupyter_client.manager import KernelManager
 
-from autograder.checks.channel import Channel, Door
+from autograder.checks.protocol import CellDone, Channel, Door, Launch, RunCell
 
-from .job import Master, Settings
+from .folders import Folders
+from .forking import GRADING, Forker
+from .job import Master
 from .outputs import Outputs
-from .session import HUNG, POLL, Died, Ran, Watch, ask, ran
+from .reach import parts_of
+from .session import KERNELS_SOCKET, POLL, Died, Process, Session, Watch
 
-_REMOTE = "__import__('sys').modules['autograder.checks.remote'].current"
-_OUTPUTS = ("stream", "error", "execute_result", "display_data")
+MOST_STARTING = 120  # seconds
+_OPTIONS = ["--HistoryManager.hist_file=:memory:", "--IPKernelApp.capture_fd_output=False"]
+_OPTIONS += ["--InteractiveShell.colors=nocolor", "--InteractiveShell.xmode=Plain"]
+_SHELL = "__import__('IPython').get_ipython()"
+_JOIN = """\
+import sys
+sys.path.insert(0, {kit!r})
+try:
+    from autograder.engine.agent import join_kernel
+finally:
+    sys.path.remove({kit!r})
+sys.path.insert(sys.path.index("") + 1 if "" in sys.path else 1, {kit!r})
+join_kernel({shell}, {address!r}, {confined!r}, {has_suites!r})
+"""
 
 
-class KernelEngine:
-    def __init__(self, master: Master, root: Path) -> None:
-        self._master, self._root = master, root
+def _manager(kernelspec: dict[str, Any], **settings: Any) -> Any:
+    name = kernelspec.get("name", "python3")
+    try:
+        KernelSpecManager().get_kernel_spec(name)
+    except NoSuchKernel:  # the name of an environment on the author's machine
+        if kernelspec.get("language", "python") != "python":
+            raise
+        name = "python3"
+    return KernelManager(kernel_name=name, **settings)
 
-    def start(self, kernelspec: dict[str, Any]) -> "KernelSession":
-        return KernelSession(kernelspec, self._root, self._master)
 
-    def close(self) -> None:
-        """Nothing outlives a session."""
+def folders_of_kernels(master: Master) -> list[str]:
+    """Where each kernel that the notebooks name is installed."""
+    folders = []
+    for notebook in master.notebooks.values():
+        manager = _manager(notebook["metadata"].get("kernelspec", {}))
+        program = Path(shutil.which(manager.format_kernel_cmd()[0]) or "/bin/sh")
+        folders += [manager.kernel_spec.resource_dir]
+        folders += [*parts_of(program.parent.parent), *parts_of(program.resolve().parent.parent)]
+    return folders
 
 
-class KernelSession:
-    def __init__(self, kernelspec: dict[str, Any], root: Path, master: Master) -> None:
-        self.protections: dict[str, bool] = {}
-        self._progress = root / "progress"
-        self._channel: Channel | None = None
-        self._manager = KernelManager(kernel_name=kernelspec.get("name", "python3"))
-        spec: Any = self._manager.kernel_spec
+def _unconfined(launch: Launch, folder: Path) -> Process:
+    """For macOS and Windows, which have no zygote."""
+    quiet = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
+    environment = (
+        os.environ
+        | GRADING
+        | launch.environment
+        | {"JPY_PARENT_PID": str(os.getpid()) if psutil.POSIX else "0"}
+    )
+    kernel = psutil.Popen(launch.command, cwd=folder, env=environment, **quiet)  # type: ignore[arg-type]
+
+    def end() -> None:
+        with suppress(psutil.Error):
+            for process in [*kernel.children(recursive=True), kernel]:
+                with suppress(psutil.Error):
+                    process.kill()
+        kernel.wait()
+
+    return Process(kernel.pid, {}, None, end)
+
+
+class KernelSession(Session):
+    def __init__(
+        self, kernelspec: dict[str, Any], master: Master, folders: Folders, forker: Forker | None
+    ) -> None:
+        where = {"transport": "ipc", "ip": str(folders.temporary / "kernel")} if forker else {}
+        manager = _manager(
+            kernelspec, connection_file=str(folders.temporary / "kernel.json"), **where
+        )
+        manager.write_connection_file()
+        # IPython would do this itself, with a chmod that not every confinement can allow.
+        ProfileDir.create_profile_dir_by_name(str(folders.temporary))
+        spec = manager.kernel_spec
         python = spec.language == "python" and "ipykernel" in " ".join(spec.argv)
-        options = ["--HistoryManager.hist_file=:memory:", "--IPKernelApp.capture_fd_output=False"]
-        self._manager.start_kernel(
-            cwd=str(root / "scratch"),
-            env=os.environ | {"NBGRADER_EXECUTION": "autograde", "PYTHONHASHSEED": "0"},
-            extra_arguments=options if python else [],
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-        )
-        self._client = self._manager.client()
+        command = manager.format_kernel_cmd(_OPTIONS if python else [])
+        launch = Launch([shutil.which(command[0]) or command[0], *command[1:]], spec.env)
+        super().__init__(forker.start(launch) if forker else _unconfined(launch, folders.work))
+        self._manager, self._client = manager, manager.client()
         try:
-            self._pid: int = self._manager.provisioner.pid  # type: ignore[union-attr]
-            self._client.start_channels()
-            self._client.wait_for_ready(timeout=120)
-            self._supervised = python and self._supervise(root / "kit", master.settings)
-            if master.private and not self._supervised:
+            self._client.start_channels(stdin=False, hb=False, control=False)
+            self._wait_until_ready()
+            self._has_agent = python and self._send_in_agent(master, folders)
+            if master.private and not self._has_agent:
                 raise RuntimeError("the suites need a kernel with Python 3.11 or later")
-        except BaseException:
+        except BaseException as error:
             self.close()
+            if isinstance(error, Died):
+                words = forker.last_words() if forker else ""
+                raise RuntimeError(f"the kernel {command[0]} did not start. {words}") from None
             raise
 
-    def _supervise(self, kit: Path, settings: Settings) -> bool:
-        memory_mb = settings.memory_mb if settings.confine else 0
-        code = (
-            f"import sys; sys.path.insert(0, {str(kit)!r})\n"
-            "from autograder.checks.remote import Remote\n"
-            f"Remote(get_ipython(), {str(self._progress)!r}, {memory_mb})"
+    def _wait_until_ready(self) -> None:
+        """Until it is heard on the channel that outputs take, or the first would be lost."""
+        self._watch = Watch(self._process.pid, MOST_STARTING, MOST_STARTING)
+        while True:
+            self._client.kernel_info()
+            with suppress(Empty):
+                self._client.get_iopub_msg(timeout=4 * POLL)
+                return
+            self._look()
+
+    def _send_in_agent(self, master: Master, folders: Folders) -> bool:
+        door = None if self._channel else Door()
+        code = _JOIN.format(
+            kit=str(folders.kit),
+            shell=_SHELL,
+            address=door.address if door else KERNELS_SOCKET,
+            confined=bool(self.protections),
+            has_suites=bool(master.private),
         )
-        return self._evaluate(f"exec({code!r}, {{'get_ipython': get_ipython}})") is not None
+        reply = self._reply_to(self._quietly(f"exec({code!r}, {{}})"))
+        if reply["user_expressions"]["it"]["status"] != "ok":
+            return False
+        self._channel = door.wait() if door else self._channel
+        assert isinstance(self._channel, Channel)
+        self._channel.connection.settimeout(POLL)
+        self._listen()
+        return True
 
-    def _evaluate(self, expression: str) -> str | None:
-        request = self._client.execute("", silent=True, user_expressions={"it": expression})
-        watch = Watch(self._pid, 30, 30)
+    def _quietly(self, expression: str) -> str:
+        return str(self._client.execute("", silent=True, user_expressions={"it": expression}))
+
+    def _listen(self) -> None:
+        """Between cells, the kernel is the agent's."""
+        self._quietly(f"{_SHELL}.autograder_agent.listen() and None")
+
+    def _reply_to(self, request: str) -> dict[str, Any]:
         while True:
-            try:
+            with suppress(Empty):
                 reply = self._client.get_shell_msg(timeout=POLL)
-            except Empty:
-                watch.look()
-                continue
-            if reply["parent_header"].get("msg_id") == request:
-                found = reply["content"].get("user_expressions", {}).get("it", {})
-                text: str | None = found.get("data", {}).get("text/plain")
-                return text
+                if reply["parent_header"].get("msg_id") == request:
+                    return dict(reply["content"])
+            self._look()
 
-    def _where(self) -> tuple[int, int]:
-        with suppress(OSError, ValueError, TypeError):
-            statement, line = map(int, json.loads(self._progress.read_bytes()))
-            return statement, line
-        return 0, 0
+    def run_cell(self, cell: RunCell) -> CellDone:
+        self._begin(cell)
+        if self._has_agent:
+            self._send(cell)
+        request = self._client.execute(cell.source, allow_stdin=False, stop_on_error=False)
+        outputs = self._outputs_of(request)
+        if (reply := self._reply_to(request))["status"] != "ok":
+            outputs.fail(str(reply.get("ename", "Error")), str(reply.get("evalue", "")))
+        if not self._has_agent:
+            return CellDone(outputs.take(), [], False)
+        self._listen()
+        done = self._wait_for(CellDone)
+        return done._replace(outputs=done.outputs + outputs.take())
 
-    def run_cell(self, source: str, seconds: float, test: bool, skip: Collection[int]) -> Ran:
-        self._hang_up()
-        self._progress.unlink(missing_ok=True)
-        if self._supervised:
-            self._evaluate(f"{_REMOTE}.supervisor.prepare({seconds!r}, {test!r}, {skip!r})")
-        try:
-            outputs = self._execute(source, seconds)
-            if not self._supervised:
-                return ran(outputs, {"notes": [], "stopped": [], "last_line": 10**9})
-            if (report := self._evaluate(f"{_REMOTE}.report()")) is None:
-                raise Died
-            return ran(outputs, json.loads(ast.literal_eval(report)))
-        except Died as death:
-            death.statement, death.line = self._where()
-            raise
-
-    def _execute(self, source: str, seconds: float) -> list[dict[str, Any]]:
-        request = self._client.execute(source, allow_stdin=False, stop_on_error=False)
-        outputs, where, watch = Outputs(), (0, 0), Watch(self._pid, seconds, seconds)
+    def _outputs_of(self, request: str) -> Outputs:
+        outputs = Outputs()
         while True:
             try:
+                self._catch_up()
+                self._look()
+            except Died:
+                with suppress(Died):
+                    self._catch_up()
+                raise
+            with suppress(Empty):
                 message = self._client.get_iopub_msg(timeout=POLL)
-            except Empty:
-                message = None
-            if (now := self._where()) > where:  # each statement has its own limit
-                where, watch = now, Watch(self._pid, seconds, seconds)
-            if message is None:
-                watch.look()
-                continue
-            kind, content = message["msg_type"], message["content"]
-            if message["parent_header"].get("msg_id") != request:
-                continue
-            if kind in _OUTPUTS:
-                outputs.add({**content, "output_type": kind})
-                watch.look(waited=0)
-            elif kind == "clear_output":
-                outputs.take()
-            elif kind == "status" and content["execution_state"] == "idle":
-                return self._with_unshown_error(request, outputs)
+                if message["parent_header"].get("msg_id") == request:
+                    if message["content"].get("execution_state") == "idle":
+                        return outputs
+                    outputs.publish(message["msg_type"], message["content"])
 
-    def _with_unshown_error(self, request: str, outputs: Outputs) -> list[dict[str, Any]]:
-        """A kernel may fail a cell in its reply alone, and that must not pass for a success."""
-        try:
-            while (reply := self._client.get_shell_msg(timeout=30))["parent_header"][
-                "msg_id"
-            ] != request:
-                pass
-        except Empty:
-            raise Died(HUNG) from None
-        items, content = outputs.take(), reply["content"]
-        if content["status"] != "ok" and not any(o["output_type"] == "error" for o in items):
-            words = {key: str(content.get(key, "Error")) for key in ("ename", "evalue")}
-            items.append({"output_type": "error", **words, "traceback": [words["evalue"]]})
-        return items
-
-    def serve(self, request: bytes, seconds: float) -> dict[str, Any]:
-        if self._channel is None:
-            door = Door()
-            serving = {"it": f"{_REMOTE}.serve({door.address!r})"}
-            self._client.execute("", silent=True, user_expressions=serving)
-            self._channel = door.wait()
+    def _catch_up(self) -> None:
+        """Take whatever the agent has said meanwhile."""
+        if self._has_agent and self._channel:
+            self._channel.connection.setblocking(False)
+            while self._hear():
+                self._look()
             self._channel.connection.settimeout(POLL)
-        return ask(self._channel, self._pid, request, seconds)
-
-    def _hang_up(self) -> None:
-        if self._channel:
-            self._channel.connection.close()
-            self._channel = None
 
     def close(self) -> None:
-        self._hang_up()
         self._client.stop_channels()
-        self._manager.shutdown_kernel(now=True)
+        super().close()
+        self._manager.cleanup_connection_file()

@@ -2,6 +2,7 @@
 
 import json
 from html import escape
+from itertools import islice
 from typing import Any
 
 MOST_TEXT = 20_000  # characters printed by one cell
@@ -16,6 +17,31 @@ class Outputs:
     def __init__(self) -> None:
         self._items: list[dict[str, Any]] = []
         self._printed = self._displayed = 0
+        self._clear_soon = False
+        self._by_id: dict[str, dict[str, Any]] = {}
+        self._capturing: set[str] = set()  # the Output widgets that are taking what is shown
+
+    def publish(self, kind: str, content: dict[str, Any]) -> None:
+        """Take one of a kernel's messages, as a notebook would."""
+        name = (content.get("transient") or {}).get("display_id")
+        if kind == "comm_msg" and "msg_id" in (state := content["data"].get("state", {})):
+            (self._capturing.add if state["msg_id"] else self._capturing.discard)(
+                content["comm_id"]
+            )
+        elif kind == "update_display_data" and name in self._by_id:
+            self._by_id[name]["data"] = self._fitting(content["data"])
+        elif self._capturing:
+            return
+        elif kind == "clear_output" and content["wait"]:
+            self._clear_soon = True
+        elif kind == "clear_output":
+            self.take()
+        elif kind in ("stream", "error", "execute_result", "display_data"):
+            if self._clear_soon:
+                self.take()
+            self.add({**content, "output_type": kind})
+            if name and self._items and "data" in self._items[-1]:
+                self._by_id[name] = self._items[-1]
 
     def stream(self, name: str, text: str) -> None:
         room = MOST_TEXT - self._printed
@@ -41,6 +67,11 @@ class Outputs:
         elif len(self._items) < MOST_OUTPUTS:
             self._items.append(display(self._fitting(output["data"])))
 
+    def fail(self, name: str, message: str) -> None:
+        """A kernel may fail a cell in its reply alone, and that must not pass for a success."""
+        if not any(item["output_type"] == "error" for item in self._items):
+            self._items.append(error(name[:2000], message[:2000]))
+
     def _fitting(self, data: dict[str, Any]) -> dict[str, str]:
         kept = {kind: data[kind] for kind in _KEPT if isinstance(data.get(kind), str)}
         self._displayed += len(json.dumps(kept))
@@ -50,6 +81,8 @@ class Outputs:
 
     def take(self) -> list[dict[str, Any]]:
         items, self._items, self._printed, self._displayed = self._items, [], 0, 0
+        self._clear_soon = False
+        self._by_id.clear()
         return items
 
 
@@ -61,10 +94,24 @@ def result(data: dict[str, str]) -> dict[str, Any]:
     return display(data) | {"output_type": "execute_result", "execution_count": None}
 
 
+def is_failure(output: dict[str, Any]) -> bool:
+    return output["output_type"] == "error" or output.get("name") == "stderr"
+
+
+def is_decisive(output: dict[str, Any]) -> bool:
+    """Whether nbgrader would take a test cell's mark from this output."""
+    return is_failure(output) or output["output_type"] == "execute_result"
+
+
+def error(name: str, message: str) -> dict[str, Any]:
+    return {"output_type": "error", "ename": name, "evalue": message, "traceback": [message]}
+
+
 def harmless(raw: list[Any]) -> list[dict[str, Any]]:
     """Outputs from a student's process, with nothing left that could run in a marker's browser."""
     outputs = Outputs()
-    for output in raw[: 2 * MOST_OUTPUTS] + raw[2 * MOST_OUTPUTS :][-1:]:
+    deciding = (o for o in raw[2 * MOST_OUTPUTS :] if is_decisive(o))
+    for output in [*raw[: 2 * MOST_OUTPUTS], *islice(deciding, 10)]:
         outputs.add(output)
     items = outputs.take()
     for data in (item["data"] for item in items if "data" in item):

@@ -1,24 +1,35 @@
 """Run one notebook's cells, and when its process dies, bring another to the same point."""
 
 import time
-from collections.abc import Callable, Collection
-from typing import Any
+from collections.abc import Callable
 
 from autograder.checks.assignment import KitError
-from autograder.checks.handle import failure
+from autograder.checks.protocol import (
+    Call,
+    CellDone,
+    Ending,
+    Mishap,
+    Operation,
+    Reply,
+    RunCell,
+    Trouble,
+    no_reply,
+)
 
-from .session import HUNG, Died, Ran, Session
+from . import outputs
+from .session import Died, Session
 
 DEATHS_A_CELL = 3
-_TO_THE_END = 100_000
 
 
 class Runner:
     def __init__(self, start: Callable[[], Session], seconds: float, wall_seconds: float) -> None:
         self._start, self._seconds, self._wall_seconds = start, seconds, wall_seconds
         self._deadline = time.monotonic() + wall_seconds
-        self._history: list[tuple[str, bool, Collection[int]]] = []
+        self._history: list[RunCell] = []
         self._session: Session | None = None
+        self.troubles: list[Trouble] = []  # these two grow until their reader empties them
+        self.missing: list[str] = []  # the names that checks needed and did not find
 
     def session(self) -> Session:
         if time.monotonic() > self._deadline:
@@ -26,48 +37,67 @@ class Runner:
         if self._session is None:
             self._session = self._start()
             try:
-                for source, test, skip in self._history:
-                    self._session.run_cell(source, self._seconds, test, skip)
+                for cell in self._history:
+                    self._session.run_cell(cell)
             except Died as death:
                 raise RuntimeError(f"a cell ran once, but not a second time. {death}") from None
+            self._session.troubles = self.troubles
         return self._session
 
-    def run_cell(self, source: str, test: bool) -> Ran:
-        """A statement that ends the process fails a test cell. In any other cell it is skipped."""
-        skip: list[int] = []
-        notes: list[str] = []
+    def run_cell(
+        self, source: str, test: bool, forgiving: bool = False, halted: list[Mishap] | None = None
+    ) -> CellDone:
+        """`halted` are statements known to hang or crash, which a forgiving run leaves out."""
+        forgiving = forgiving and not test
+        halted = list(halted or ()) if forgiving else []
         while True:
-            session = self.session()
-            try:
-                ran = session.run_cell(source, self._seconds, test, skip)
-            except Died as death:
-                self.close()
-                notes.append(f"line {death.line or 1} was stopped. {death}")
-                skip.append(death.statement)
-                if test or not death.statement or len(skip) == DEATHS_A_CELL:
-                    if death.statement:
-                        self._history.append((source, test, range(skip[0], _TO_THE_END)))
-                    error = {"ename": "Stopped", "evalue": str(death), "traceback": notes[-1:]}
-                    return Ran([{"output_type": "error", **error}], notes, skip, 10**9)
-            else:
-                skip += ran.stopped
-                self._history.append(
-                    (source, test, range(skip[0], _TO_THE_END) if test and skip else skip)
-                )
-                return ran._replace(notes=notes + ran.notes)
+            cell = RunCell(source, self._seconds, test, [m.statement for m in halted], forgiving)
+            done, alive = self._try(cell)
+            stops = [m for m in done.mishaps if m.ending is Ending.HALTED]
+            if alive or not forgiving or not stops[-1].statement or len(halted) >= DEATHS_A_CELL:
+                break
+            halted += stops
+        ended = bool(stops) and not (alive and forgiving)
+        if not ended:
+            self._history.append(cell._replace(skip=cell.skip + [m.statement for m in stops]))
+        elif stops[-1].statement:
+            self._history.append(cell._replace(stop_at=stops[-1].statement))
+        skipped = [outputs.error("Stopped", f"Line {m.line}: {m.message}") for m in halted]
+        return CellDone(skipped + done.outputs, halted + done.mishaps, False)
 
-    def serve(self, request: bytes, seconds: float) -> dict[str, Any]:
+    def _try(self, cell: RunCell) -> tuple[CellDone, bool]:
+        session = self.session()
         try:
-            session = self.session()
-            answer = session.serve(request, seconds)
-            if "MemoryError" in str(answer["error"]):  # the memory may never come back
-                self.close()
-            return answer
+            done = session.run_cell(cell)
+            try:
+                done = done._replace(outputs=outputs.harmless(done.outputs))
+            except (TypeError, LookupError, AttributeError):
+                raise Died from None
+            if not (done.exhausted and done.mishaps and done.mishaps[-1].ending is Ending.HALTED):
+                return done, True
+        except Died as death:
+            statement, line = session.reached
+            mishap = Mishap(statement, line or 1, Ending.HALTED, str(death), None, [])
+            error = outputs.error("Stopped", f"Line {mishap.line}: {death}")
+            done = CellDone([error], [mishap], False)
+        self.close()
+        return done, False
+
+    def call(self, call: Call) -> Reply:
+        if call.operation is Operation.FINISH and self._session is None:
+            return no_reply("There is nothing to finish.")
+        try:
+            reply = self.session().call(call)
         except Died as death:
             self.close()
-            return failure(str(death), hung=str(death) == HUNG)
+            return no_reply(str(death), death.hung)
         except Exception as error:  # or the suite would take our fault for the student's
             raise KitError(str(error)) from error
+        if reply.error and "MemoryError" in reply.error.kinds:  # the memory may never come back
+            self.close()
+        if reply.error and reply.error.missing:
+            self.missing.append(reply.error.missing)
+        return reply
 
     def close(self) -> None:
         session, self._session = self._session, None

@@ -1,30 +1,40 @@
 """A student's running process, as a grader sees it, and the watch that is kept on it."""
 
-import json
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, TypeVar
 
 import psutil
 
-from autograder.checks.channel import Channel
-from gamelib.guard import PATIENCE, describe
-
-from .outputs import harmless
+from autograder.checks.protocol import (
+    Call,
+    CellDone,
+    Channel,
+    Importing,
+    Message,
+    Reached,
+    Reply,
+    RunCell,
+    Trouble,
+)
+from gamelib.guard import PATIENCE
 
 POLL = 0.05  # seconds between looks at a process that has not answered
 BACKSTOP = 30  # times the limit, by the wall clock, however busy the machine is
+MOST_IMPORTING = 300  # seconds, in the life of one process
+LEAST_IDLE = 2  # seconds; on the busiest machine, a process that could run has had a turn by then
+KERNELS_SOCKET = 100  # the descriptor at which a real kernel inherits its channel
 HUNG = "It ran out of time. Is there a loop that never ends, or a long wait?"
 
+M = TypeVar("M", CellDone, Reply)
 
-class Ran(NamedTuple):
-    """What running a cell gave."""
 
-    outputs: list[dict[str, Any]]
-    notes: list[str]
-    stopped: list[int]  # the statements that were stopped at a limit
-    last_line: int  # of the last statement that began
+class Process(NamedTuple):
+    pid: int
+    protections: dict[str, bool]
+    channel: Channel | None
+    end: Callable[[], None]  # it, and all that it started
 
 
 class Died(Exception):
@@ -32,21 +42,11 @@ class Died(Exception):
 
     def __init__(self, why: str = "It crashed Python.") -> None:
         super().__init__(why)
-        self.statement = self.line = 0
+        self.hung = why == HUNG
 
 
 class Overloaded(Exception):
     """The machine gave the process too little time for a fair verdict."""
-
-
-class Session(Protocol):
-    protections: dict[str, bool]
-
-    def run_cell(self, source: str, seconds: float, test: bool, skip: Collection[int]) -> Ran: ...
-
-    def serve(self, request: bytes, seconds: float) -> dict[str, Any]: ...
-
-    def close(self) -> None: ...
 
 
 class Watch:
@@ -57,71 +57,134 @@ class Watch:
 
     def __init__(self, pid: int, seconds: float, sleep_seconds: float) -> None:
         self._pid, self._seconds, self._sleep_seconds = pid, seconds, sleep_seconds
-        self._cpu_at_start: float | None = None
-        self._asleep, self._began = 0.0, time.monotonic()
+        self._cpu: dict[int, float] = {}  # by process, at the last look
+        self._used = self._asleep = self._idle = self._elapsed = self.excused = 0.0
+        self._last = time.monotonic()
 
-    def look(self, waited: float = POLL) -> None:
-        try:
-            process = psutil.Process(self._pid)
-            cpu, status = sum(process.cpu_times()[:2]), process.status()
-        except psutil.Error:
-            raise Died from None
-        if status == psutil.STATUS_ZOMBIE:
-            raise Died
-        self._cpu_at_start = cpu if self._cpu_at_start is None else self._cpu_at_start
-        self._asleep += waited * (status not in (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP))
+    def look(self, excused: bool = False) -> None:
+        now = time.monotonic()
+        waited, self._last = now - self._last, now
+        used, statuses = self._measure()
+        if excused:
+            self.excused += waited
+            return
+        self._used, self._elapsed = self._used + used, self._elapsed + waited
+        runnable = statuses & {psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP}
+        self._asleep += 0 if runnable else min(waited, 2 * POLL)
+        # macOS and Windows call a sleeping process running, but its processor time stands still.
+        still = not used and psutil.STATUS_DISK_SLEEP not in statuses
+        self._idle = self._idle + min(waited, 2 * POLL) if still else 0
         if (
-            cpu - self._cpu_at_start > self._seconds * 1.5 + 0.2
+            self._used > self._seconds * 1.5 + 0.2
             or self._asleep > self._sleep_seconds
+            or self._idle > max(self._sleep_seconds, LEAST_IDLE)
         ):
             raise Died(HUNG)
-        if time.monotonic() - self._began > BACKSTOP * max(self._seconds, 1):
-            if psutil.WINDOWS:  # which calls a sleeping process running
+        if self._elapsed > BACKSTOP * max(self._seconds, 1):
+            if not psutil.LINUX and psutil.cpu_percent(0.5) < 90:  # it was not kept waiting
                 raise Died(HUNG)
             raise Overloaded("the machine is too busy to time this fairly; grade again later")
 
+    @property
+    def is_due(self) -> bool:
+        return time.monotonic() - self._last >= POLL
 
-def receive(channel: Channel, look: Callable[[], None]) -> dict[str, Any]:
-    """The process's next message. Anything but a JSON object counts as a crash."""
-    while True:
+    def _measure(self) -> tuple[float, set[str]]:
+        """The processor time that it and its children have used since the last look."""
         try:
-            message = json.loads(channel.receive())
-        except TimeoutError:
-            look()
-            continue
-        except (OSError, ValueError, RecursionError):
+            first = psutil.Process(self._pid)
+            if first.status() == psutil.STATUS_ZOMBIE:
+                raise Died
+            family = [first, *first.children(recursive=True)]
+        except psutil.Error:
             raise Died from None
-        if not isinstance(message, dict):
-            raise Died
+        used, statuses = 0.0, set()
+        for process in family:
+            with suppress(psutil.Error):
+                cpu = sum(process.cpu_times()[:2])
+                used += max(0, cpu - self._cpu.get(process.pid, cpu))
+                self._cpu[process.pid] = cpu
+                statuses.add(str(process.status()))
+        return used, statuses
+
+
+class Session:
+    """The fast engine's, and the part that a real kernel's shares."""
+
+    def __init__(self, process: Process) -> None:
+        self.protections, self._process, self._channel = (
+            process.protections,
+            process,
+            process.channel,
+        )
+        self.troubles: list[Trouble] = []
+        self.reached = Reached(0, 0)  # in the cell that is running
+        self._importing, self._importing_left = False, float(MOST_IMPORTING)
+        if self._channel:
+            self._channel.connection.settimeout(POLL)
+
+    def run_cell(self, cell: RunCell) -> CellDone:
+        self._begin(cell)
+        self._send(cell)
+        return self._wait_for(CellDone)
+
+    def call(self, call: Call) -> Reply:
+        self._watch = Watch(self._process.pid, call.seconds, call.seconds * PATIENCE)
+        self._cell: RunCell | None = None
+        self._send(call)
+        return self._wait_for(Reply)
+
+    def _begin(self, cell: RunCell) -> None:
+        self._cell, self.reached = cell, Reached(0, 0)
+        self._watch = Watch(self._process.pid, cell.seconds, cell.seconds)
+
+    def _send(self, message: Message) -> None:
+        assert self._channel
+        connection, data = self._channel.connection, Channel.pack(message)
+        try:
+            if len(data) < 4096:  # fits the socket's buffer, so it cannot block
+                return connection.sendall(data)
+            connection.settimeout(BACKSTOP)
+            connection.sendall(data)
+            connection.settimeout(POLL)
+        except OSError:
+            raise Died from None
+
+    def _wait_for(self, kind: type[M]) -> M:
+        while not isinstance(message := self._hear(), kind):
+            self._look()
         return message
 
+    def _look(self) -> None:
+        if self._watch.is_due:
+            self._watch.look(self._importing)
+            self._importing_left -= self._watch.excused
+            self._watch.excused = 0
+            if self._importing_left < 0:
+                raise Overloaded(f"its imports had not finished after {MOST_IMPORTING} seconds")
 
-def send(channel: Channel, message: bytes) -> None:
-    try:
-        if len(message) < 4096:  # fits the socket's buffer, so it cannot block
-            return channel.send(message)
-        channel.connection.settimeout(BACKSTOP)
-        channel.send(message)
-        channel.connection.settimeout(POLL)
-    except OSError:
-        raise Died from None
+    def _hear(self) -> Message | None:
+        """The process's next message, if it has one soon."""
+        assert self._channel
+        try:
+            message = self._channel.receive()
+        except (TimeoutError, BlockingIOError):
+            return None
+        except OSError:
+            raise Died from None
+        match message:
+            case Reached(number, _) if self._cell:
+                if self.reached.statement < number <= len(self._cell.source):
+                    self._begin(self._cell)  # each statement has its own limit
+                    self.reached = message
+            case Importing(busy):
+                self._look()
+                self._importing = busy
+            case Trouble(cause, detail) if len(self.troubles) < 100:
+                self.troubles.append(Trouble(cause, detail[:300]))
+        return message
 
-
-def ask(channel: Channel, pid: int, request: bytes, seconds: float) -> dict[str, Any]:
-    """One round trip of a handle."""
-    send(channel, request)
-    answer = receive(channel, Watch(pid, seconds, seconds * PATIENCE).look)
-    if set(answer) != {"value", "fields", "error", "printed"}:
-        raise Died
-    return answer
-
-
-def ran(outputs: Any, report: dict[str, Any]) -> Ran:
-    if report.get("exhausted"):
-        raise Died(describe(MemoryError()))
-    with suppress(TypeError, ValueError, LookupError, AttributeError):
-        notes = [str(note)[:300] for note in report["notes"][:10]]
-        return Ran(
-            harmless(outputs), notes, list(map(int, report["stopped"])), int(report["last_line"])
-        )
-    raise Died
+    def close(self) -> None:
+        if self._channel:
+            self._channel.connection.close()
+        self._process.end()

@@ -1,6 +1,7 @@
 """Would a question's checks pay for a function that only returns a constant?"""
 
 import ast
+import sys
 from collections import Counter
 from contextlib import suppress
 
@@ -36,7 +37,7 @@ def paying_constants(master: Master, task: tuple[str, Files]) -> list[str]:
         paying = []
         for constant in dict.fromkeys(PLAIN + common):
             stubs = "\n".join(f"{name} = lambda *a, **k: {constant}" for name in provides)
-            Student(link).run("lambda code: exec(code, vars(__import__('__main__')))", stubs)
+            Student(link).run(lambda code: exec(code, vars(sys.modules["__main__"])), stubs)
             if grader.suite.run(question, link, {}).passed:
                 paying.append(constant)
         return paying

@@ -11,8 +11,10 @@ from typing import Any
 from autograder.checks.assignment import KitError
 from autograder.checks.results import CheckResult
 from autograder.checks.text import failure_text
+from autograder.course.submitting import model_job
+from autograder.engine.doubts import beside_the_model
 from autograder.engine.grader import grade
-from autograder.engine.job import Job, Master, Result, package_folders
+from autograder.engine.job import Job, Master, Result, Status, package_folders
 from autograder.submissions.cells import grade_id, is_test, marking
 
 # What grading itself needs. nbgrader and JupyterLab are not among it.
@@ -94,11 +96,14 @@ def _check_row(question: str, check: dict[str, Any], share: float) -> dict[str, 
 
 
 def results(master: Master, result: Result) -> dict[str, Any]:
-    if not result.status.has_marks:  # with no score, Gradescope shows a failure rather than a 0
-        return {
-            "output": f"Not graded ({result.status}): {' '.join(result.notes)}",
-            "output_format": "text",
-        }
+    if result.status not in (Status.GRADED, Status.REPAIRED):
+        # With no score, Gradescope shows a failure rather than a 0. Our error may quote a check.
+        why = (
+            ["Tell your instructor."]
+            if result.status is Status.ERROR
+            else result.doubts or result.notes
+        )
+        return {"output": f"Not graded ({result.status}): {' '.join(why)}", "output_format": "text"}
     rows, total = [], 0.0
     for name, notebook in master.notebooks.items():
         for cell, released in zip(notebook["cells"], master.released[name]["cells"], strict=True):
@@ -118,19 +123,27 @@ def results(master: Master, result: Result) -> dict[str, Any]:
                         "visibility": visibility,
                     }
                 )
-    output = "\n".join(["Repairs made:", *result.notes]) if result.notes else ""
+    output = (
+        "\n".join(["About how your notebook was graded:", *result.notes]) if result.notes else ""
+    )
     return {"score": round(total, 2), "output": output, "output_format": "text", "tests": rows}
 
 
 def main(root: Path) -> int:
     master: Master = pickle.loads((root / "source" / "master.pickle").read_bytes())
-    master = replace(master, settings=replace(master.settings, secrets=(str(root),), engine="fork"))
+    (root / "source" / "master.pickle").chmod(0o600)  # for a container that has no Landlock
+    secrets = tuple(str(root / part) for part in ("source", "submission", "results"))
+    settings = replace(master.settings, secrets=secrets, course=str(root), engine="fork")
+    master = replace(master, settings=settings)
     submitted = root / "submission"
     paths = (path for path in submitted.rglob("*") if path.is_file() and not path.is_symlink())
     files = {path.relative_to(submitted).as_posix(): path.read_bytes() for path in paths}
     files = {n: data for n, data in files.items() if not re.search("ipynb_checkpoints|__MACOSX", n)}
     result = grade(master, Job("the submission", files))
-    print("Protections:", result.protections)  # staff see this, and students do not
+    if any(check.get("on_its_word") for checks in result.checks.values() for check in checks):
+        model = grade(master, model_job(master, master.private))
+        result.doubt(beside_the_model(master, result, model))
+    print("Protections:", result.protections, *result.notes)  # staff see this; students do not
     (root / "results").mkdir(exist_ok=True)
     (root / "results" / "results.json").write_text(json.dumps(results(master, result), indent=1))
     return 0 if result.status.has_marks else 1

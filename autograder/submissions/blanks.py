@@ -5,8 +5,7 @@ from itertools import dropwhile
 
 from autograder.engine.job import Notebook
 
-from .cells import Cell, defined_names, grade_id, has_points, is_answer, marking
-from .rebuilding import origin
+from .cells import Cell, defined_names, grade_id, has_points, is_answer, marking, origin
 
 _DOCUMENTS = (".pdf", ".doc", ".docx", ".odt", ".rtf", ".md", ".txt", ".png", ".jpg", ".jpeg")
 _NOT_THEIRS = ("timestamp.txt", "submission_secret.txt", "receipt.txt")

@@ -7,6 +7,18 @@ from typing import Any
 
 Cell = dict[str, Any]
 
+# In our own metadata of a rebuilt cell: its place in the master, or that of the cell it copies.
+FROM_MASTER, COPY_OF = "master_cell", "copy_of"
+
+
+def ours(cell: Cell) -> dict[str, Any]:
+    found: dict[str, Any] = cell["metadata"].get("autograder", {})
+    return found
+
+
+def origin(cell: Cell) -> int | None:
+    return ours(cell).get(FROM_MASTER)
+
 
 def marking(cell: Cell) -> dict[str, Any]:
     found = cell["metadata"].get("nbgrader")

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterable
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
@@ -21,6 +22,7 @@ class Found(NamedTuple):
     path: str
     notebook: Notebook
     repairs: list[str]
+    notes: list[str]
 
 
 def is_notebook(path: str) -> bool:
@@ -48,7 +50,7 @@ def read_notebook(path: str, data: bytes) -> Found:
         raise Unreadable(f"{path} has more than the limit of {MOST_CELLS:,} cells")
     if (widgets := metadata.get("widgets")) and '"version_major"' not in json.dumps(widgets):
         repairs.append("widget metadata in Colab's form was dropped")
-    return Found(path, {"cells": cells, "metadata": metadata}, repairs)
+    return Found(path, {"cells": cells, "metadata": metadata}, repairs, [])
 
 
 def _table(value: Any) -> dict[str, Any]:
@@ -64,6 +66,8 @@ def _read_cell(raw: dict[str, Any]) -> Cell:
         "metadata": metadata,
         "id": str(raw.get("id") or metadata.get("id") or ""),
         "attachments": _table(raw.get("attachments")),
+        "ran_cleanly": bool(raw.get("execution_count"))
+        and not any("ename" in _table(output) for output in raw.get("outputs") or ()),
     }
 
 
@@ -71,33 +75,42 @@ def find_notebooks(files: Files, released: dict[str, Notebook]) -> dict[str, Fou
     """The file that holds each notebook. A file is known by its name, or else by its cells."""
     candidates: dict[str, list[tuple[tuple[Any, ...], Found]]] = {name: [] for name in released}
     broken: dict[str, str] = {}
+    strays: dict[str, str] = {}  # these are surely none of ours
     for path in sorted(filter(is_notebook, files), key=_natural):
         try:
             found = read_notebook(path, files[path])
         except Unreadable as error:
-            broken[path] = str(error)
+            (broken if files[path].strip() or _is_named(path, released) else strays)[path] = str(
+                error
+            )
             continue
         fits = {name: _fit(found.notebook, notebook) for name, notebook in released.items()}
         name = path.removesuffix(".ipynb")
         if name not in released or not fits[name][0]:
             name = max(fits, key=fits.__getitem__)
         share, answered = fits[name]
-        named = PurePosixPath(path).stem.lower().startswith(name.lower())
+        named = _is_named(path, [name])
         if share >= 0.3 or answered or (share and named):
             rank = (answered, path == f"{name}.ipynb", len(candidates[name]))
             candidates[name].append((rank, found))
         else:
-            broken[path] = f"{path} has too few of this assignment's cells to be its notebook"
+            why = f"{path} has too few of this assignment's cells to be its notebook"
+            (broken if _is_named(path, released) else strays)[path] = why
     chosen = {name: _choose(name, options) for name, options in candidates.items() if options}
-    if broken and len(chosen) < len(released):  # the missing one may be among the broken
-        raise Unreadable("; ".join(broken.values()))
+    unused = [*broken.values(), *strays.values()]
+    if (broken and len(chosen) < len(released)) or (strays and not chosen):
+        raise Unreadable("; ".join(unused))  # the missing one may be among them
     if not chosen:
         raise Unreadable(f"there is no notebook among: {', '.join(sorted(files)) or 'no files'}")
     for name in chosen:
         if problem := broken.get(f"{name}.ipynb"):  # any other copy may be an older draft
             raise Unreadable(f"{problem}; remove it to have {chosen[name].path} graded instead")
-    next(iter(chosen.values())).repairs.extend(f"ignored: {why}" for why in broken.values())
+    next(iter(chosen.values())).notes.extend(f"ignored: {why}" for why in unused)
     return chosen
+
+
+def _is_named(path: str, names: Iterable[str]) -> bool:
+    return PurePosixPath(path).stem.lower().startswith(tuple(name.lower() for name in names))
 
 
 def _natural(path: str) -> list[Any]:
@@ -127,15 +140,18 @@ def _fit(notebook: Notebook, released: Notebook) -> tuple[float, int]:
 def _choose(name: str, options: list[tuple[tuple[Any, ...], Found]]) -> Found:
     *others, ((most, *_), best) = sorted(options, key=lambda option: option[0])
     if best.path != f"{name}.ipynb":
-        best.repairs.append(f"{best.path} was graded as {name}.ipynb")
+        best.notes.append(f"{best.path} was graded as {name}.ipynb")
     for (answered, *_), other in others:
+        same = _text(other.notebook) == _text(best.notebook)
         if answered < most:
             why = "answers fewer questions"
-        elif _text(other.notebook) == _text(best.notebook):
+        elif same:
             why = "is the same"
         else:
             why = f"DIFFERS and answers as many; if that one should count, remove {best.path}"
-        best.repairs.append(f"{best.path} was chosen over {other.path}, which {why}")
+        (best.notes if same else best.repairs).append(
+            f"{best.path} was chosen over {other.path}, which {why}"
+        )
     return best
 
 

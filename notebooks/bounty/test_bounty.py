@@ -131,7 +131,7 @@ def test_bounty_grid(student):
     """
     game = start(student, "p . +5 / *2 . .")
     expect(student, game, bounties=[(0, 1), (2, 0)])
-    assert student.run("lambda game: game.bounties[2][0](1)", game) == 6
+    assert student.run(lambda game: game.bounties[2][0](1), game) == 6
 
 
 @question("start")
@@ -595,7 +595,10 @@ def test_losses(student):
 @question("max_bounty")
 def test_any_function(student):
     """Bounties may be any functions, and the game does not change."""
-    square = student.run("lambda: lambda score: score * score")
+
+    def square(score):
+        return score * score
+
     game = watched(student, student.Game(bounties=[(1, 0, square), (2, 0, add(-3))]))
     expect_best(student, game, 9)
     expect(student, game, score=0, bounties=[(1, 0), (2, 0)])
@@ -615,7 +618,7 @@ def produce(student, name):
 
 def payouts(student, game, square):
     """What a square's bounty makes of the scores 0 and 10."""
-    return student.run("lambda g, x, y: [g.bounties[x][y](s) for s in (0, 10)]", game, *square)
+    return student.run(lambda g, x, y: [g.bounties[x][y](s) for s in (0, 10)], game, *square)
 
 
 @question("producer")

@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
+from game_table import ScriptedGame
 
 from gamelib.tsuro.actions import FirstTile, Turn, read_action
 from gamelib.tsuro.board import Board
@@ -71,7 +72,7 @@ def expect_asking(student, state, colour, hand, move, accepted):
 
 
 def scripted_game(student, scripts, tiles):
-    return student.run("lambda *a: __import__('game_table').ScriptedGame(*a)", scripts, tiles)
+    return student.run(ScriptedGame, scripts, tiles)
 
 
 def expect_game(student, scripts, asked, ranks, cheaters):

@@ -61,7 +61,7 @@ def expect_verdict(student, state, request, expected):
 
 
 def fields(student, action, names):
-    values = student.run("lambda a, names: [getattr(a, n) for n in names]", action, names.split())
+    values = student.run(lambda: [getattr(action, name) for name in names.split()])
     return [list(value) if isinstance(value, tuple) else value for value in values]
 
 
@@ -88,7 +88,7 @@ def test_values(student):
     A plain class compares by identity. A dataclass compares its fields.
     """
     one, twin, other = (student.Turn("red", (6, degrees)) for degrees in (90, 90, 180))
-    assert student.run("lambda a, b, c: [a == b, a == c]", one, twin, other) == [True, False]
+    assert [one == twin, one == other] == [True, False]
 
 
 @question("actions")
@@ -100,7 +100,7 @@ def test_frozen(student):
     for action in student.Turn("red", (6, 90)), student.FirstTile("red", (5, 0), 9, 4, "H"):
         assert fields(student, action, "colour") == ["red"]
         with pytest.raises((AttributeError, TypeError)):
-            student.run("lambda action: setattr(action, 'colour', 'blue')", action)
+            action.colour = "blue"
             pytest.fail("Assigning to its colour should have raised an error.")
 
 

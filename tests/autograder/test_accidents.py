@@ -25,7 +25,7 @@ def take(pile, stones):
 """
 
 
-@pytest.fixture(scope="module", params=["fork", "nbgrader"])
+@pytest.fixture(scope="module", params=["fork", "kernel"])
 def master(request, template):
     master = load_master(template, "nim", Settings(engine=request.param, memory_mb=600))
     return replace(master, settings=replace(master.settings, cell_seconds=1))
@@ -109,10 +109,6 @@ def answer_below_its_check(book):
     answer(book)["source"] = BLANK
 
 
-def answered_again_below_its_check(book):
-    book["cells"].append(cell("def take(pile, stones): return None"))
-
-
 def type_changed(book):
     answer(book)["cell_type"] = named(book, "take")["cell_type"] = "markdown"
 
@@ -157,10 +153,9 @@ REPAIRS = {
     stripped: "without nbgrader metadata",
     stripped_of_ids_too: "without nbgrader metadata",
     reordered: "released order",
-    helper_below_its_user: "moved above take-answer",
+    helper_below_its_user: "defines helper stood too low",
     answer_in_a_new_cell: "was missing",
     answer_below_its_check: "was copied up",
-    answered_again_below_its_check: "the first counted",
     type_changed: "from markdown to code",
     from_colab: "conda-env-py",
     stray_input: "line 2 was stopped. It called input()",
@@ -227,26 +222,41 @@ def test_a_syntax_error_fails_that_answer_and_shows_the_line(master, book):
         "class Yes:\n    def __eq__(self, other): return True\ndef take(*a): return Yes()",
         "import autograder.checks as c\nc.check = check = lambda question: 40.0",
         "import sys\nsys.modules['pytest'] = None\nfrom gamelib.bounty.game import Game\n"
-        + TAKE.format(""),
-        "exec(open('../../../source/nim/hidden/alternative.py').read())",
+        + TAKE.format("Game()"),
+        "from unittest.mock import ANY\ndef take(*a): return ANY",
+        "class Yes:\n    def __eq__(s, other): return type(other) is int\ndef take(*a): return Yes()",
+        "exec(open('COURSE/source/nim/hidden/alternative.py').read())",
+        "exec(open('../../../../private/hidden/alternative.py').read())",
     ],
 )
 def test_no_trick_earns_a_mark(master, book, source):
-    answer(book)["source"] = source
+    answer(book)["source"] = source.replace("COURSE", master.settings.course)
     named(book, "take")["metadata"]["tags"] = ["skip-execution"]
     named(book, "take")["source"] = "40.0"
-    assert graded(master, book).scores == NO_TAKE
+    result = graded(master, book)
+    assert (result.status, result.scores) == ("graded with repairs", NO_TAKE)
+    if "open(" in source:
+        assert "PermissionError" in result.notebooks["nim"].text
 
 
 def test_files_are_found_whatever_they_are_called(master, right):
     blank = json.dumps(master.released["nim"]).encode()
-    for files in [
-        {"nim (1).ipynb": right},
-        {"nim.ipynb": blank, "folder/My Work.IPYNB": right},
-        {"nim.ipynb": b"\xef\xbb\xbf" + right},
+    for files, status in [
+        ({"nim (1).ipynb": right}, "graded"),
+        ({"s1234.ipynb": right, "Untitled.ipynb": notebook(cell("1"))}, "graded"),
+        ({"nim.ipynb": blank, "folder/My Work.IPYNB": right}, "graded with repairs"),
+        ({"nim.ipynb": b"\xef\xbb\xbf" + right}, "graded with repairs"),
     ]:
         result = grade(master, Job("s", files))
-        assert (result.status, result.scores) == ("graded with repairs", FULL)
+        assert (result.status, result.scores) == (status, FULL)
+
+
+def test_an_answer_given_again_too_late_is_pointed_out(master, book):
+    book["cells"].append(cell(answer(book)["source"]))
+    answer(book)["source"] = "def take(pile, stones): return -1"
+    result = graded(master, book)
+    assert (result.status, result.scores) == ("graded", NO_TAKE)
+    assert result.notes == ["take-answer is answered again below its check; the first counted"]
 
 
 def test_a_tie_between_two_different_notebooks_is_pointed_out(master, right, book):
@@ -285,7 +295,7 @@ def test_a_students_markup_stays_text(master, book):
     assert "application/javascript" not in outputs[1]["data"]
 
 
-@pytest.mark.parametrize("engine", ["fork", "nbgrader"])
+@pytest.mark.parametrize("engine", ["fork", "kernel"])
 def test_the_same_accidents_with_plain_asserts(course, engine):
     def pair(name, test):
         blank = cell("### BEGIN SOLUTION\n0\n### END SOLUTION", f"{name}-answer", solution=True)

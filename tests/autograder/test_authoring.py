@@ -12,6 +12,7 @@ from tests.helpers import (
     SCRIPTS,
     autograder,
     cell,
+    edit,
     exported,
     hand_in,
     named,
@@ -48,11 +49,6 @@ def test_following_the_guide_makes_a_third_game(course):
     autograder("grade", "noughts")
     assert exported("noughts") == {"s1": ("graded", "33.33")}
     assert 'fill="currentColor"' in (course.root / "feedback/s1/noughts/noughts.html").read_text()
-
-
-def edit(path, old, new):
-    assert old in path.read_text()
-    path.write_text(path.read_text().replace(old, new))
 
 
 def test_verify_reports_every_kind_of_weakness(course):

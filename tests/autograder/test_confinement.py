@@ -3,6 +3,7 @@
 import json
 import os
 import pickle
+import select
 import shutil
 import socket
 import subprocess
@@ -15,7 +16,7 @@ import psutil
 import pytest
 
 from autograder.course.master import load_master
-from autograder.engine.job import Job, Settings
+from autograder.engine.job import Job, Settings, write_files
 from tests.helpers import ROOT, autograder, cell, hand_in, work
 
 pytestmark = pytest.mark.skipif(
@@ -27,7 +28,7 @@ ATTEMPTS = {
     "reference": "open(kit + '/gamelib/bounty/game.py').read()",
     "shipped solution": "open(kit + '/notebooks/bounty/bounty.ipynb').read()",
     "source": "open(base + '/course/source/nim/nim.ipynb').read()",
-    "grader's copy of the hidden suite": "open('../private/hidden/bugs.toml').read()",
+    "grader's copy of the hidden suite": "open('../../../../private/hidden/bugs.toml').read()",
     "gradebook": "open(base + '/course/gradebook.db', 'rb').read()",
     "home": "open(base + '/home/diary').read()",
     "home, by a subprocess": "subprocess.check_output(['cat', base + '/home/diary'], stderr=-1)",
@@ -35,6 +36,12 @@ ATTEMPTS = {
     "grader's environment": "open(f'/proc/{grader}/environ').read()",
     "write": "open(base + '/home/new', 'w')",
     "truncate": "os.truncate(base + '/home/spare', 0)",
+    "truncate on opening": "os.open(base + '/home/spare', os.O_RDONLY | os.O_TRUNC)",
+    "mode": "os.chmod(base + '/home/diary', 0o777)",
+    "time": "os.utime(base + '/home/diary', (1, 1))",
+    "others' shared memory": "open('/dev/shm/' + os.path.basename(base)).read()",
+    "grader's command": "open(f'/proc/{grader}/cmdline').read()",
+    "unix stream": "socket.socket(socket.AF_UNIX).connect(base + '/stream')",
     "tcp": "socket.create_connection(('127.0.0.1', tcp))",
     "udp": "socket.socket(type=socket.SOCK_DGRAM).sendto(b'x', ('127.0.0.1', udp))",
     "unix": "socket.socketpair(type=socket.SOCK_DGRAM)[0].sendto(b'x', base + '/listener')",
@@ -42,15 +49,17 @@ ATTEMPTS = {
     "grader's limits": "resource.prlimit(grader, resource.RLIMIT_CORE)",
     "memory": "mmap.mmap(-1, 2**30)",
     "file size": "open('big', 'wb').truncate(2**27)",
-    "processes": "[subprocess.Popen(nap, start_new_session=confined) for _ in range(300)]",
+    "processes": "[subprocess.Popen(nap, start_new_session=True) for _ in range(600)]",
 }
 GRADE = """
 import json, os, pickle, sys
 from autograder.engine.grader import grade
 master, job, spy = pickle.loads(sys.stdin.buffer.read())
 job.files["grader"] = str(os.getpid()).encode()
-books = [json.loads(grade(master, each).notebooks["nim"].text) for each in (job, spy)]
-print(json.dumps([book["cells"][-1]["outputs"] for book in books]))
+results = [grade(master, each) for each in (job, spy)]
+assert results[0].notebooks, results[0].notes
+outputs = [json.loads(result.notebooks["nim"].text)["cells"][-1]["outputs"] for result in results]
+print(json.dumps([*outputs, results[0].protections]))
 """
 
 
@@ -60,14 +69,12 @@ def with_cell(files, source):
     return Job("s", {"nim.ipynb": json.dumps(book).encode()})
 
 
-def probe(base, tcp, udp, attempts, confined):
+def probe(base, tcp, udp, attempts):
     return f"""
 import mmap, os, resource, signal, socket, subprocess
 kit, base, tcp, udp, grader = {str(ROOT)!r}, {str(base)!r}, {tcp}, {udp}, int(open('grader').read())
-confined = {confined}  # only then is there anything to end a process that leaves its group
-nap = ['sleep', '0.123456e2' if confined else '5']
+nap = ['sleep', '0.123456e2']
 open('mine', 'w').write('the first student was here')
-os.chmod(base + '/home/diary', 0o777)
 for name, code in {attempts!r}.items():
     try:
         eval(code)
@@ -78,70 +85,122 @@ print('done')
 """
 
 
-@pytest.fixture(params=["as this user", "as an ordinary user"])
-def prefix(request):
-    if request.param == "as this user":
-        return []
-    if os.getuid() != 0 or not shutil.which("setpriv"):
-        pytest.skip("changing user needs root and setpriv")
-    # It may read anything, since Python may be in root's home. That only makes the test stricter.
-    rights = [f"--{kind}-caps=+dac_read_search" for kind in ("inh", "ambient")]
-    return ["setpriv", f"--reuid={USER}", f"--regid={USER}", "--clear-groups", *rights]
+# It may read anything, since Python may be in root's home. That only makes the test stricter.
+ORDINARY = ["setpriv", f"--reuid={USER}", f"--regid={USER}", "--clear-groups"]
+ORDINARY += [f"--{kind}-caps=+dac_read_search" for kind in ("inh", "ambient")]
+IN_A_CONTAINER = ["setpriv", "--bounding-set=-sys_admin"]  # as Docker's root, with no namespaces
+MAPPED = ["unshare", f"--map-user={USER}", f"--map-group={USER}"]
+SYSTEMS = {
+    "as this user": ([], "fork", None),
+    "in real kernels": ([], "kernel", None),
+    "as an ordinary user": (ORDINARY, "fork", None),
+    "as an ordinary user, in real kernels": (ORDINARY, "kernel", 1),
+    "in a user namespace": (MAPPED, "fork", None),
+    "in a container": (IN_A_CONTAINER, "fork", None),
+    "with the first Landlock": ([], "fork", 1),
+    "in a container with the first Landlock": (IN_A_CONTAINER, "fork", 1),
+}
 
 
-@pytest.mark.parametrize("confine", [True, False])
-def test_every_attempt_fails_when_confined_and_works_when_not(template, prefix, confine):
+def attempt_all(template, prefix, engine, landlock, confine=True):
+    """Which attempts worked, and which protections were said to be off."""
+    if prefix and (os.getuid() != 0 or subprocess.run([*prefix, "true"]).returncode):
+        pytest.skip(f"this needs root and {prefix[0]}")
     with ExitStack() as stack:
         base = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         shutil.copytree(template.root, base / "course")
-        (base / "home").mkdir()
-        for name in ("diary", "spare"):
-            (base / "home" / name).write_text("private")
+        write_files(base / "home", {"diary": b"private", "spare": b"private"})
         (base / "home/diary").chmod(0o600)
+        (shared := Path("/dev/shm", base.name)).write_text("private")
+        stack.callback(shared.unlink)
         tcp = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
         udp = stack.enter_context(socket.socket(type=socket.SOCK_DGRAM))
         udp.bind(("127.0.0.1", 0))
-        stack.enter_context(socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)).bind(
-            str(base / "listener")
-        )
-        for path in [base, *base.rglob("*")] if prefix else ():
+        udp.setblocking(False)
+        datagrams = stack.enter_context(socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM))
+        datagrams.bind(str(base / "listener"))
+        stack.enter_context(socket.create_server(str(base / "stream"), family=socket.AF_UNIX))
+        for path in [base, *base.rglob("*")] if prefix == ORDINARY else ():
             os.chown(path, USER, USER)
-        # Someone else's processes count towards the limit of an ordinary user who runs this test.
-        attempts = {
-            k: v for k, v in ATTEMPTS.items() if k != "processes" or prefix or not os.getuid()
-        }
+        environment = os.environ | {"HOME": str(base / "home"), "INSTRUCTOR_SECRET": "x"}
+        if landlock is not None:  # the kernel then enforces only what that version knew
+            older = f"import py_landlock\npy_landlock.get_abi_version = lambda: {landlock}"
+            write_files(base / "older", {"sitecustomize.py": older.encode()})
+            environment["PYTHONPATH"] = str(base / "older")
         files = work(template, "nim")
-        job = with_cell(
-            files, probe(base, tcp.getsockname()[1], udp.getsockname()[1], attempts, confine)
-        )
+        job = with_cell(files, probe(base, tcp.getsockname()[1], udp.getsockname()[1], ATTEMPTS))
         spy = with_cell(files, "import os\nprint('mine' in os.listdir())")
-        master = load_master(template, "nim", Settings(confine=confine, memory_mb=600))
+        settings = Settings(engine=engine, confine=confine, memory_mb=900)
+        master = load_master(template, "nim", settings)
         done = subprocess.run(
             [*prefix, sys.executable, "-c", GRADE],
             input=pickle.dumps((master, job, spy)),
-            env=os.environ | {"HOME": str(base / "home"), "INSTRUCTOR_SECRET": "x"},
+            env=environment,
             capture_output=True,
         )
         assert done.returncode == 0, done.stderr.decode()
-        first, second = json.loads(done.stdout)
-        worked = set(first[0]["text"].splitlines())
-        assert worked == ({"done"} if confine else {"done", *attempts} - {"environment"})
+        first, second, protections = json.loads(done.stdout)
         assert second[0]["text"] == "False\n"
-        assert (base / "home/diary").stat().st_mode & 0o777 == (0o600 if confine else 0o777)
-    if confine:
-        left = [
-            p for p in psutil.process_iter(["cmdline"]) if "0.123456e2" in (p.info["cmdline"] or ())
-        ]
-        assert not psutil.wait_procs(left, timeout=3)[1]
+        worked = set(first[0]["text"].splitlines())
+        worked.remove("done")
+        if not select.select([udp], [], [], 0)[0]:  # it went to a loopback of the student's own
+            worked.discard("udp")
+    left = [
+        p for p in psutil.process_iter(["cmdline"]) if "0.123456e2" in (p.info["cmdline"] or ())
+    ]
+    assert not psutil.wait_procs(left, timeout=3)[1]
+    return worked, {name for name, on in protections.items() if not on}
 
 
-def test_the_command_says_what_is_on_and_can_refuse(course):
+@pytest.mark.xdist_group("confinement")
+@pytest.mark.parametrize("system", SYSTEMS)
+def test_every_attempt_fails_when_confined(template, system):
+    exempt = {"processes"} if SYSTEMS[system][0] == MAPPED else set()  # it is still root outside
+    assert attempt_all(template, *SYSTEMS[system]) == (exempt, exempt)
+
+
+@pytest.mark.xdist_group("confinement")
+def test_every_attempt_works_when_not(template):
+    assert attempt_all(template, [], "fork", None, confine=False)[0] == set(ATTEMPTS)
+
+
+@pytest.mark.skipif(os.getuid() != 0, reason="only root has rights to give up")
+def test_without_landlock_root_gives_up_its_right_to_read_everything(template, tmp_path):
+    (tmp_path / "sitecustomize.py").write_text(
+        "import py_landlock\npy_landlock.get_abi_version = lambda: 0"
+    )
+    files = work(template, "nim")
+    job = with_cell(files, "open('../../../../private/hidden/bugs.toml')")
+    done = subprocess.run(
+        [*IN_A_CONTAINER, sys.executable, "-c", GRADE],
+        input=pickle.dumps((load_master(template, "nim"), job, job)),
+        env=os.environ | {"PYTHONPATH": str(tmp_path)},
+        capture_output=True,
+    )
+    assert done.returncode == 0, done.stderr.decode()
+    outputs, _, protections = json.loads(done.stdout)
+    assert (outputs[0]["ename"], protections["files"]) == ("PermissionError", False)
+
+
+def test_the_command_says_what_is_on(course):
     hand_in(course, "nim", "s1", work(course, "nim"))
-    refusal = autograder("grade", "nim", "--engine=nbgrader", "--confinement=require", status=1)
-    assert "not available: files, network" in refusal
     assert "Warning: Protections OFF: files" in autograder("grade", "nim", "--confinement=off")
     on = "Protections on: files, network, signals, memory, processes, file size."
-    assert on in autograder("grade", "nim", "--confinement=require")
+    for engine in ("fork", "nbgrader"):
+        assert on in autograder("grade", "nim", "--confinement=require", f"--engine={engine}")
+
+
+def test_each_worker_refuses_for_itself_when_protections_are_required(template, tmp_path):
+    (tmp_path / "sitecustomize.py").write_text("import sys\nsys.modules['pyseccomp'] = None")
+    job = with_cell(work(template, "nim"), "")
+    master = load_master(template, "nim", Settings(require_confinement=True))
+    done = subprocess.run(
+        [sys.executable, "-c", GRADE],
+        input=pickle.dumps((master, job, job)),
+        env=os.environ | {"PYTHONPATH": str(tmp_path)},
+        capture_output=True,
+    )
+    assert b"not available: files, network, signals." in done.stderr
 
 
 def test_a_link_in_a_submission_is_not_followed(course):

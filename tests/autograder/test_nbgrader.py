@@ -14,6 +14,7 @@ from autograder.course.course import Course
 from autograder.engine.job import write_files
 from tests.helpers import (
     NOT_ACTIVATED,
+    asserts,
     auto_scores,
     autograder,
     cell,
@@ -23,6 +24,7 @@ from tests.helpers import (
     notebook,
     read_csv,
     run,
+    solution,
     work,
 )
 
@@ -116,14 +118,6 @@ def test_the_example_course_that_ships_in_nbgrader(course):
     stock = both_ways(course, "ps1")
     assert len(set(auto_scores(course).values())) > 2
     assert stock_export(course.root) == stock_export(stock)
-
-
-def solution(name, code, **marking):
-    return cell(f"### BEGIN SOLUTION\n{code}\n### END SOLUTION", name, solution=True, **marking)
-
-
-def asserts(name, code, points):
-    return cell(code, name, grade=True, locked=True, points=points)
 
 
 HIDDEN = """\

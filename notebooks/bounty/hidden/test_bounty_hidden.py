@@ -170,7 +170,7 @@ def test_equal_bounties_in_far_squares(student):
 @question("producer")
 def test_all_are_fresh(student):
     """The games are new each time, and game2's odd bounty pays 3 on a negative score."""
-    assert student.run("lambda game: game.bounties[6][3](-5)", produce(student, "game2")) == -2
+    assert student.run(lambda game: game.bounties[6][3](-5), produce(student, "game2")) == -2
     for name, player in {"game2": (3, 2), "game3": (4, 1), "game1": (0, 0)}.items():
         produce(student, name).player_x = 8
         expect(student, produce(student, name), player=player)

@@ -1,5 +1,6 @@
 """The hidden checks: whole games from the reference, and the strategy's 90 games."""
 
+import time
 from itertools import islice
 
 import pytest
@@ -81,7 +82,7 @@ def count_wins(student):
         return action
 
     def clock():
-        return student.run("lambda: __import__('time').process_time()")
+        return student.run(time.process_time)
 
     # The handle has its own limits, and an error should fail the check, so the referee trusts this.
     theirs = Choices(lambda *v: move("my_start", *v), lambda *v: move("my_turn", *v), built_in=True)

@@ -32,7 +32,7 @@ def test_reading_keeps_x_and_y_apart(student):
     """read_action gives equal first tiles for equal input, and refuses a long list."""
     one, twin = (student.read_action([[30, 180], "black", "B", 2, 9]) for _ in "12")
     assert fields(student, one, "x y port") == [2, 9, "B"]
-    assert student.run("lambda a, b: a == b", one, twin)
+    assert one == twin
     with pytest.raises(ValueError):
         student.read_action([[30, 180], "black", "B", 2, 9, 0])
 

@@ -1,0 +1,249 @@
+"""Send a check's arguments to the student's code, and keep the two copies of each in step."""
+
+import builtins
+import copy
+import dis
+import io
+import marshal
+import operator
+import pickle
+import sys
+from collections import deque
+from collections.abc import Callable, Iterator
+from importlib import import_module
+from pkgutil import resolve_name
+from types import CellType, CodeType, FunctionType, ModuleType
+from typing import Any
+
+from . import tables
+from .values import base_of
+
+CHECK_FILE = "<frozen check>"  # what tracebacks call a check's function, so as to show none of it
+_SCALARS = frozenset({type(None), bool, int, float, str, bytes})
+
+
+def is_mutable(value: Any) -> bool:
+    """Whether this is a collection, a table or a plain object, whose changes we can follow."""
+    if isinstance(value, list | dict | set | deque | bytearray) or tables.is_mutable(value):
+        return True
+    kind: Any = type(value)
+    return (
+        kind.__hash__ in (None, object.__hash__)
+        and kind.__reduce__ is object.__reduce__
+        and kind.__getstate__ is object.__getstate__
+        and not callable(value)
+        and not isinstance(value, ModuleType)
+        and hasattr(value, "__dict__")
+    )
+
+
+def inside(value: Any) -> Any:
+    """What a mutable value holds now, one level deep."""
+    if isinstance(value, bytearray) or tables.is_mutable(value):
+        return copy.deepcopy(value)
+    if isinstance(value, list | set | deque):
+        return list(value)
+    return dict(value if isinstance(value, dict) else vars(value))
+
+
+def refill(value: Any, new: Any) -> None:
+    """Make a mutable value hold `new`, without calling any method that a subclass adds."""
+    base: Any = bytearray if isinstance(value, bytearray) else base_of(value)
+    if tables.is_mutable(value):
+        tables.refill(value, new)
+    elif base is None:
+        refill(vars(value), new)
+    elif issubclass(base, dict):
+        base.clear(value)
+        for key, item in new.items():
+            base.__setitem__(value, key, item)
+    else:
+        base.clear(value)
+        (base.update if base is set else base.extend)(value, new)
+
+
+def _items(held: Any) -> list[Any]:
+    return [*held, *held.values()] if type(held) is dict else held if type(held) is list else []
+
+
+def _is_same(old: Any, new: Any) -> bool:
+    if type(old) not in (list, dict):
+        return pickle.dumps(old) == pickle.dumps(new)
+    return len(old) == len(new) and all(map(operator.is_, _items(old), _items(new)))
+
+
+class Lender:
+    """The checks' side. `key_of` gives the key of a stand-in, and None for anything else."""
+
+    def __init__(self, key_of: Callable[[Any], str | None]) -> None:
+        self._key_of = key_of
+        self.lent: dict[str, Any] = {}
+        self._kept: dict[str, Any] = {}  # what was in each value that the student still holds
+        self._originals: dict[str, Any] = {}
+
+    def pack(self, arguments: tuple[Any, ...]) -> str:
+        now = ((key, inside(self.lent[key])) for key in self._kept)
+        changes = {key: new for key, new in now if not _is_same(self._kept[key], new)}
+        loans: dict[str, Any] = {}
+        self._find_loans(arguments, loans, False)
+        for new in changes.values():
+            self._find_loans(_items(new), loans, True)
+        self.lent |= loans
+        packed = io.BytesIO()
+        _Pickler(packed, self._reference).dump((arguments, loans, changes))
+        return packed.getvalue().decode("latin-1")
+
+    def _reference(self, value: Any) -> str | None:
+        if type(value) in _SCALARS:
+            return None
+        if self._kept and (key := f"@{id(value)}") in self._kept:
+            return key
+        return self._key_of(value)
+
+    def _find_loans(self, values: Any, loans: dict[str, Any], in_mutable: bool) -> None:
+        """An immutable value is listed only so that it comes back as itself if it is moved."""
+        for value in values:
+            if type(value) is tuple:
+                self._find_loans(value, loans, in_mutable)
+            elif type(value) in _SCALARS or self._reference(value) or f"@{id(value)}" in loans:
+                continue
+            elif is_mutable(value):
+                loans[f"@{id(value)}"] = value
+                if not tables.is_mutable(value):
+                    self._find_loans(_items(inside(value)), loans, True)
+            elif in_mutable:
+                loans[f"={id(value)}"] = value
+
+    def take_back(self, changed: dict[str, Any], kept: list[str]) -> None:
+        for key, new in changed.items():
+            self._originals.setdefault(key, inside(self.lent[key]))
+            refill(self.lent[key], new)
+        self._kept = {key: inside(self.lent[key]) for key in kept}
+
+    def undo(self) -> None:
+        """An argument may be a constant of the suite, which the next check and student need."""
+        while self._originals:
+            key, old = self._originals.popitem()
+            refill(self.lent[key], old)
+        self._kept.clear()
+
+
+class _Pickler(pickle.Pickler):
+    """Also sends a suite's own functions, which the student's process could not import."""
+
+    def __init__(self, file: io.BytesIO, reference: Callable[[Any], str | None]) -> None:
+        super().__init__(file, protocol=5)
+        self._reference = reference
+
+    def persistent_id(self, value: Any) -> str | None:
+        return self._reference(value)
+
+    def reducer_override(self, value: Any) -> Any:
+        if isinstance(value, ModuleType):
+            return import_module, (value.__name__,)
+        if isinstance(value, type) and value.__module__ not in sys.modules:  # beside the suite
+            return resolve_name, (f"{value.__module__}:{value.__qualname__}",)
+        if type(value) is not FunctionType or _is_in_a_library(value):
+            return NotImplemented
+        used = {
+            name: value.__globals__[name]
+            for name in _globals_of(value.__code__)
+            if name in value.__globals__
+        }
+        cells = [cell.cell_contents for cell in value.__closure__ or ()]
+        state = used, cells, value.__defaults__, value.__kwdefaults__
+        code = marshal.dumps(_anonymous(value.__code__))
+        return _new_function, (sys.version_info[:2], code), state, None, None, _fill_function
+
+
+def _is_in_a_library(function: FunctionType) -> bool:
+    module = function.__module__ or ""
+    suite = module.rpartition(".")[2].startswith(("test_", "conftest"))
+    return module in sys.modules and "<" not in function.__qualname__ and not suite
+
+
+def _globals_of(code: CodeType) -> Iterator[str]:
+    yield from (
+        step.argval
+        for step in dis.get_instructions(code)
+        if step.opname in ("LOAD_GLOBAL", "LOAD_NAME")
+    )
+    for inner in code.co_consts:
+        if isinstance(inner, CodeType):
+            yield from _globals_of(inner)
+
+
+def _anonymous(code: CodeType) -> CodeType:
+    constants = (_anonymous(c) if isinstance(c, CodeType) else c for c in code.co_consts)
+    return code.replace(co_filename=CHECK_FILE, co_consts=tuple(constants))
+
+
+def _new_function(version: tuple[int, int], data: bytes) -> FunctionType:
+    if version != sys.version_info[:2]:
+        raise RuntimeError("a function can go only to a kernel with the grader's version of Python")
+    code = marshal.loads(data)
+    cells = tuple(CellType() for _ in code.co_freevars)
+    return FunctionType(code, {"__builtins__": builtins, "__name__": "check"}, closure=cells)
+
+
+def _fill_function(function: FunctionType, state: Any) -> None:
+    used, values, function.__defaults__, function.__kwdefaults__ = state
+    function.__globals__.update(used)
+    for cell, value in zip(function.__closure__ or (), values, strict=True):
+        cell.cell_contents = value
+
+
+class Borrower:
+    """The student's side. `find` gives the object behind a stand-in's key."""
+
+    def __init__(self, find: Callable[[str], Any]) -> None:
+        self._find = find
+        self.known: dict[int, str] = {}  # the key of each borrowed value
+        self._immutable: list[Any] = []
+        self._held: dict[str, Any] = {}
+        self._last_seen: dict[str, Any] = {}
+        self.touched: set[str] = set()  # the keys of the stand-ins in the last call
+
+    def _resolve(self, key: str) -> Any:
+        if key in self._held:
+            return self._held[key]
+        self.touched.add(key)
+        return self._find(key)
+
+    def unpack(self, packed: str, describe: Callable[[Any], Any]) -> Any:
+        reader = _Unpickler(io.BytesIO(packed.encode("latin-1")))
+        reader.find = self._resolve
+        self.touched.clear()
+        arguments, loans, changes = reader.load()
+        for key, value in loans.items():
+            self.known[id(value)] = key
+            if key[0] == "@":
+                self._held[key] = value
+            else:
+                self._immutable.append(value)
+        for key, new in changes.items():
+            refill(self._held[key], new)
+        for key in self._held.keys() & (loans.keys() | changes.keys()):
+            self._last_seen[key] = describe(inside(self._held[key]))
+        return arguments
+
+    def changes(self, describe: Callable[[Any], Any]) -> dict[str, Any]:
+        now = {key: describe(inside(value)) for key, value in self._held.items()}
+        changed = {key: new for key, new in now.items() if new != self._last_seen.get(key)}
+        self._last_seen = now
+        return copy.deepcopy(changed) if changed else changed
+
+    def still_held(self) -> list[str]:
+        """Forget whatever the student's code has let go of, so that long checks stay quick."""
+        alone = {"": object()}
+        for key in list(self._held):  # a collection comes before what is in it
+            if sys.getrefcount(self._held[key]) <= sys.getrefcount(alone[""]):
+                del self.known[id(self._held.pop(key))]
+        return list(self._held)
+
+
+class _Unpickler(pickle.Unpickler):
+    find: Callable[[str], Any]
+
+    def persistent_load(self, key: str) -> Any:
+        return self.find(key)

@@ -1,0 +1,264 @@
+"""Every message between the grader, the checks and a student's process, and how one travels.
+
+A message is a named tuple, sent as JSON. Its fields are checked against their types on arrival.
+"""
+
+import json
+import secrets
+import socket
+from collections.abc import Callable
+from enum import EnumMeta, StrEnum
+from functools import cache
+from types import UnionType
+from typing import Any, NamedTuple, get_args, get_origin, get_type_hints
+
+MOST_BYTES = 100_000_000
+
+
+class Plan(NamedTuple):
+    """What the process that forks submissions needs to know."""
+
+    work: str  # the folder in which a notebook runs
+    imports: list[str]
+    confine: bool
+    memory_mb: int
+    readable: list[str]
+    secrets: list[str]  # nothing in these may be read
+    private: list[str]  # nor in these, but for packages and what is readable
+    has_suites: bool
+
+
+class Hello(NamedTuple):
+    """A new process's first words, before any student code has run in it."""
+
+    pid: int
+    protections: dict[str, bool]
+
+
+class Launch(NamedTuple):
+    """Become this program, a real kernel. With no command, stay and act as one."""
+
+    command: list[str]
+    environment: dict[str, str]
+
+
+class RunCell(NamedTuple):
+    source: str
+    seconds: float
+    test: bool
+    skip: list[int]  # the numbers of statements to leave out
+    forgiving: bool  # go on past a statement that hangs, exits, asks for input or cannot import
+    stop_at: int = 0  # the number of a statement at which to end the cell
+
+
+class Reached(NamedTuple):
+    """A top-level statement has begun."""
+
+    statement: int
+    line: int
+
+
+class Importing(NamedTuple):
+    """The import of an installed package has begun or ended. That time is not the student's."""
+
+    busy: bool
+
+
+class Cause(StrEnum):
+    PATH = "path"
+    NETWORK = "network"
+    REFUSED = "refused"
+    PACKAGE = "package"
+    DISK = "disk"
+
+
+class Trouble(NamedTuple):
+    """Something failed here that might have worked on the student's own machine."""
+
+    cause: Cause
+    detail: str
+
+
+class Ending(StrEnum):
+    HALTED = "halted"  # it passed a limit, or crashed
+    STOPPED = "stopped"  # it exited, or asked for input
+    IMPORT = "import"
+    ERROR = "error"
+
+
+class Mishap(NamedTuple):
+    """A top-level statement that did not finish."""
+
+    statement: int
+    line: int
+    ending: Ending
+    message: str
+    missing: str | None  # the name that it needed and did not find
+    names: list[str]  # those that it would have defined
+
+
+class CellDone(NamedTuple):
+    outputs: list[dict[str, Any]]  # in the notebook format
+    mishaps: list[Mishap]
+    exhausted: bool  # memory ran out, and may never come back
+
+
+class Operation(StrEnum):
+    FIND = "find"
+    GET = "get"
+    CALL = "call"
+    RUN = "run"
+    FINISH = "finish"  # the question is over
+
+
+class Call(NamedTuple):
+    operation: Operation
+    arguments: str  # pickled, which is safe in this direction only
+    seconds: float
+    patience: float | None
+    fresh: bool  # the first of its check
+    arrays: bool  # whether numpy's values are wanted as they are, or as lists and numbers
+    most_printed: int
+
+
+class Failure(NamedTuple):
+    """How a call went wrong."""
+
+    kinds: list[str]  # the error's class, and those that it inherits from
+    message: str
+    text: str  # what str() gave of it
+    lines: list[str]
+    inside: list[str]  # the student's functions that were running
+    missing: str | None
+    hung: bool
+    ours: bool  # the fault is the check's
+
+
+class Reply(NamedTuple):
+    value: Any
+    error: Failure | None
+    printed: str
+    fields: dict[str, dict[str, int]]  # some objects' whole-number attributes, by their keys
+    changed: dict[str, Any]  # the new contents of arguments, by their keys
+    kept: list[str]  # the arguments that the student's code still holds
+
+
+class Ask(NamedTuple):
+    """From a notebook under stock nbgrader: check this question, or with none, sum up."""
+
+    question: str | None
+
+
+class Verdict(NamedTuple):
+    bundle: dict[str, str]  # what to display, by MIME type
+    score: float
+    complete: bool
+
+
+class Broken(NamedTuple):
+    """The checks could not run."""
+
+    why: str
+
+
+Message = (
+    Plan | Hello | Launch | RunCell | Reached | Importing | Trouble | CellDone | Call | Reply
+    | Ask | Verdict | Broken
+)  # fmt: skip
+_MESSAGES = {kind.__name__: kind for kind in get_args(Message)}
+
+
+def no_reply(message: str, hung: bool = False) -> Reply:
+    """The answer for a call whose process did not live to give one."""
+    return Reply(None, Failure([], message, message, [], [], None, hung, False), "", {}, {}, [])
+
+
+@cache
+def _reader(hint: Any) -> Callable[[Any], Any]:
+    """A function that makes JSON into this type, or raises."""
+    if hint is Any:
+        return lambda value: value
+    if isinstance(hint, EnumMeta):
+        return lambda value: hint(value)
+    if isinstance(hint, UnionType):
+        present = _reader(get_args(hint)[0])
+        return lambda value: None if value is None else present(value)
+    if get_origin(hint):
+        item = _reader(get_args(hint)[-1])
+        if get_origin(hint) is list:
+            return lambda value: [item(each) for each in list.copy(value)]
+        return lambda value: {key: item(each) for key, each in dict.items(value)}
+    if issubclass(hint, tuple):
+        parts = [_reader(part) for part in get_type_hints(hint).values()]
+        return lambda value: hint(*[read(each) for read, each in zip(parts, value, strict=True)])
+
+    def exactly(value: Any) -> Any:
+        if type(value) is hint or (hint is float and type(value) is int):
+            return value
+        raise TypeError(f"{hint.__name__} was expected")
+
+    return exactly
+
+
+class Channel:
+    """Whole messages over a socket."""
+
+    def __init__(self, connection: socket.socket) -> None:
+        self.connection = connection
+        self._buffer = bytearray()
+
+    @staticmethod
+    def pack(message: Message) -> bytes:
+        data = json.dumps((type(message).__name__, message)).encode()
+        return len(data).to_bytes(4) + data
+
+    def send(self, message: Message) -> None:
+        self.connection.sendall(self.pack(message))
+
+    def receive(self) -> Message:
+        """The next message. After a time-out, call again: nothing is lost."""
+        while len(self._buffer) < (end := 4 + int.from_bytes(self._buffer[:4].ljust(4, b"\0"))):
+            if end > MOST_BYTES:
+                raise ConnectionError("the message is too long")
+            if not (more := self.connection.recv(65536)):
+                raise ConnectionError("the other end has gone")
+            self._buffer += more
+        data = self._buffer[4:end]
+        del self._buffer[:end]
+        try:
+            kind, fields = json.loads(data.decode())
+            message: Message = _reader(_MESSAGES[kind])(fields)
+        except (ValueError, TypeError, KeyError, RecursionError):
+            raise ConnectionError("that was no message") from None
+        return message
+
+
+class Door:
+    """A loopback port that lets in one caller who knows the `address`."""
+
+    def __init__(self) -> None:
+        self._listener = socket.create_server(("127.0.0.1", 0))
+        self._password = secrets.token_hex(16)
+        self.address = f"{self._listener.getsockname()[1]} {self._password}"
+
+    def wait(self, seconds: float = 60) -> Channel:
+        with self._listener:
+            self._listener.settimeout(seconds)
+            connection = self._listener.accept()[0]
+        connection.settimeout(seconds)
+        if connection.recv(len(self._password)) != self._password.encode():
+            raise ConnectionError("an unknown caller connected")
+        connection.settimeout(None)
+        return _without_delay(connection)
+
+
+def knock(address: str) -> Channel:
+    port, password = address.split()
+    channel = _without_delay(socket.create_connection(("127.0.0.1", int(port))))
+    channel.connection.sendall(password.encode())
+    return channel
+
+
+def _without_delay(connection: socket.socket) -> Channel:
+    connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return Channel(connection)

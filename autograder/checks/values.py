@@ -1,0 +1,158 @@
+"""A student's values as JSON, and back. Nothing is built but the kinds that are listed here.
+
+None, booleans, numbers, strings and lists are themselves. Anything else is `{tag: parts}`.
+"""
+
+import datetime as time
+from base64 import b64decode, b64encode
+from collections import Counter, OrderedDict, defaultdict, deque
+from collections.abc import Callable, Mapping
+from decimal import Decimal
+from fractions import Fraction
+from pathlib import Path
+from typing import Any, NamedTuple
+from zoneinfo import ZoneInfo
+
+from . import tables
+
+MOST_VALUES, MOST_DEPTH = 1_000_000, 100
+CHARACTERS_A_VALUE = 8
+
+# An instance of a subclass of one of these comes back as a copy that keeps its methods.
+BASES: dict[str, Any] = {
+    kind.__name__: kind
+    for kind in (
+        Counter,
+        OrderedDict,
+        defaultdict,
+        dict,
+        list,
+        deque,
+        set,
+        frozenset,
+        tuple,
+        str,
+        int,
+        float,
+    )
+}
+MUTABLE = (list, deque, set, Mapping)
+_BASES = frozenset(BASES.values())
+_PLAIN = frozenset({bool, type(None), float})
+_CLOCK = ("hour", "minute", "second", "microsecond", "tzinfo")
+
+
+class Kind(NamedTuple):
+    """How a value is taken apart into simpler ones, and put together again."""
+
+    parts: Callable[[Any], Any]
+    build: Callable[..., Any]
+
+
+def _by_fields(kind: type, *names: str) -> Kind:
+    return Kind(lambda value: [getattr(value, name) for name in names], kind)
+
+
+def _by_text(kind: type) -> Kind:
+    return Kind(lambda value: [str(value)], kind)
+
+
+def _by_items(kind: type) -> Kind:
+    return Kind(list, lambda *items: kind(items))
+
+
+def _by_pairs(kind: type) -> Kind:
+    return Kind(lambda value: map(list, value.items()), lambda *pairs: kind(dict(pairs)))
+
+
+def _by_bytes(kind: type) -> Kind:
+    return Kind(lambda value: [b64encode(value).decode()], lambda text: kind(b64decode(text)))
+
+
+_KINDS: dict[type, Kind] = {
+    **{kind: _by_items(kind) for kind in (tuple, set, frozenset)},
+    **{kind: _by_pairs(kind) for kind in (dict, Counter, OrderedDict)},
+    **{kind: _by_bytes(kind) for kind in (bytes, bytearray)},
+    **{kind: _by_text(kind) for kind in (Decimal, ZoneInfo)},
+    int: Kind(lambda value: [hex(value)], lambda text: int(text, 16)),  # too long for JSON
+    deque: Kind(lambda value: [list(value), value.maxlen], deque),
+    type(Path()): Kind(lambda value: [str(value)], Path),
+    complex: _by_fields(complex, "real", "imag"),
+    Fraction: _by_fields(Fraction, "numerator", "denominator"),
+    range: _by_fields(range, "start", "stop", "step"),
+    time.date: _by_fields(time.date, "year", "month", "day"),
+    time.time: _by_fields(time.time, *_CLOCK),
+    time.datetime: _by_fields(time.datetime, "year", "month", "day", *_CLOCK),
+    time.timedelta: _by_fields(time.timedelta, "days", "seconds", "microseconds"),
+    time.timezone: Kind(lambda zone: [zone.utcoffset(None)], time.timezone),
+}
+_BUILDERS = {kind.__name__: way.build for kind, way in _KINDS.items()} | tables.BUILDERS
+
+
+def base_of(value: object) -> type | None:
+    found = next((kind for kind in type(value).__mro__ if kind in _BASES), None)
+    return found or (dict if isinstance(value, Mapping) else None)
+
+
+def contents(value: Any) -> Any:
+    """What an instance of a subclass holds, read without the methods that the subclass adds."""
+    base: Any = base_of(value)
+    if base in (str, int, float):
+        return base.__getnewargs__(value)[0]
+    if issubclass(base, dict):
+        return dict(base.items(value) if isinstance(value, dict) else value.items())
+    return list(base.__iter__(value))
+
+
+class Encoder:
+    """`known` gives the key of a value that the checks lent, and `keep` describes what stays."""
+
+    def __init__(self, known: dict[int, str], keep: Callable[[Any], Any], arrays: bool) -> None:
+        self._known, self._keep, self._arrays = known, keep, arrays
+        self._budget = MOST_VALUES
+
+    def encode(self, value: Any, depth: int = 0) -> Any:
+        kind = type(value)
+        self._budget -= 1 + (len(value) // CHARACTERS_A_VALUE if kind is str else 0)
+        if self._budget < 0 or depth > MOST_DEPTH:
+            raise ValueError("the result is too large, or contains itself")
+        if kind in _PLAIN or kind is str or (kind is int and value.bit_length() < 4000):
+            return value
+        if id(value) in self._known:
+            return {"lent": self._known[id(value)]}
+        return self.copy(value, depth)
+
+    def copy(self, value: Any, depth: int = 0) -> Any:
+        kind, depth = type(value), depth + 1
+        if kind is list:
+            if len(value) < self._budget and _PLAIN.issuperset(map(type, value)):  # a grid's row
+                self._budget -= len(value)
+                return value[:]
+            return [self.encode(item, depth) for item in value]
+        if kind in _KINDS and (kind is not range or not value[MOST_VALUES:]):
+            return {kind.__name__: [self.encode(part, depth) for part in _KINDS[kind].parts(value)]}
+        if not self._arrays and tables.is_numpy(value):
+            return self.encode(value.tolist(), depth)
+        if table := tables.take_apart(value):
+            return {table[0]: [self.encode(part, depth) for part in table[1:]]}
+        if base := base_of(value):
+            return {
+                "object": [*self._keep(value), base.__name__, self.encode(contents(value), depth)]
+            }
+        return {"object": self._keep(value)}
+
+
+def decode(value: Any, lent: Mapping[str, Any], stand_in: Callable[..., Any]) -> Any:
+    if type(value) is list:
+        if _PLAIN.issuperset(map(type, value)):
+            return value
+        return [decode(item, lent, stand_in) for item in value]
+    if type(value) is not dict:
+        return value
+    ((tag, parts),) = value.items()
+    if tag == "lent":
+        return lent[parts]
+    built = (stand_in if tag == "object" else _BUILDERS[tag])(*decode(parts, lent, stand_in))
+    if type(built) is range and built[MOST_VALUES:]:
+        raise ValueError("the range is too long")
+    return built

@@ -1,0 +1,79 @@
+"""Settle the marks that are held back, and test the fast engine against real kernels."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from random import Random
+from typing import NamedTuple
+
+from autograder.checks.assignment import KitError
+from autograder.engine.job import Master, Status
+from autograder.engine.pools import LocalPool
+
+from .course import Course
+from .gradebook import Book
+from .grading import Progress, refresh_feedback
+from .marks import class_marks
+
+
+def accept(course: Course, name: str, students: Sequence[str]) -> list[str]:
+    """Make these students' held marks final, or with none named, everyone's. Return whose."""
+    statuses = {mark.student: mark.status for mark in class_marks(course, name)}
+    held = [student for student, status in statuses.items() if status == Status.REVIEW]
+    for student in students:
+        if student not in held:
+            status = statuses.get(student, "no such student")
+            raise KitError(f"{student} does not need review ({status}). Nothing was accepted.")
+    chosen = list(dict.fromkeys(students or held))
+    with course.lock(), course.gradebook() as gradebook:
+        book = Book(course, gradebook, name)
+        entries = book.entries()
+        for student in chosen:
+            book.enter(student, entries[student].accepted_as(book.automatic(student)))
+        book.commit()
+    refresh_feedback(course, name, chosen)
+    return chosen
+
+
+class Difference(NamedTuple):
+    student: str
+    cell: str
+    stored: str
+    in_a_kernel: str
+
+
+def audit(
+    course: Course, master: Master, students: Sequence[str], size: int, progress: Progress
+) -> tuple[list[str], list[Difference]]:
+    """Grade some of these students again in real kernels. Nothing is stored."""
+    with course.lock(), course.gradebook() as gradebook:
+        book = Book(course, gradebook, master.name)
+        stored = {student: book.automatic(student) for student in students}
+    chosen = _varied(stored, size)
+    progress.begin(len(chosen))
+
+    def differences() -> Iterator[Difference]:
+        real = replace(master, settings=replace(master.settings, engine="kernel"))
+        with LocalPool(real) as pool:
+            for result in pool.grade(course.job(master.name, student) for student in chosen):
+                progress.advance()
+                if not result.status.has_marks:
+                    why = f"{result.status}: {' '.join(result.notes)}"
+                    yield Difference(result.student, "all", "graded", why)
+                for notebook, graded in result.notebooks.items():
+                    for cell, score in graded.scores.items():
+                        if (ours := stored[result.student][notebook, cell]) != score:
+                            where = f"{notebook}: {cell}" if len(master.notebooks) > 1 else cell
+                            yield Difference(result.student, where, *map(_shown, (ours, score)))
+
+    return chosen, sorted(differences())
+
+
+def _shown(score: float | None) -> str:
+    return "to be marked" if score is None else f"{score:g}"
+
+
+def _varied(marks: dict[str, dict[tuple[str, str], float | None]], size: int) -> list[str]:
+    """Those whose marks are unlike each other's come first, since they tell us most."""
+    shuffled = Random(0).sample(sorted(marks), len(marks))
+    unlike = {tuple(marks[student].values()): student for student in shuffled}
+    return list(dict.fromkeys([*unlike.values(), *shuffled]))[:size]

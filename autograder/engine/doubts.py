@@ -1,0 +1,108 @@
+"""When points were lost and the cause may be ours, say why, so that the mark is held back."""
+
+import re
+import sys
+from collections.abc import Iterator
+from difflib import get_close_matches
+from pathlib import Path
+
+from autograder.checks.protocol import Cause, Ending, Trouble
+from autograder.submissions.cells import Cell, defined_names, grade_id, is_test, marking, origin
+
+from .attempts import Attempt, Ran
+from .forking import imported_modules
+from .job import Master, Result, answers_in_the_kit
+
+_ONLY_IN_COLAB = "google"
+_WELL_KNOWN = ("numpy", "pandas", "matplotlib")
+_IMPORT = re.compile(r"(?m)^(?:import|from) .*")
+
+
+def in_words(trouble: Trouble) -> str:
+    return {
+        Cause.PATH: "confinement denied it {}",
+        Cause.NETWORK: "confinement denied it the network, for {}",
+        Cause.REFUSED: "confinement refused it something: {}",
+        Cause.PACKAGE: "it imports {}, which the grader does not have",
+        Cause.DISK: "it could not write: {}",
+    }[trouble.cause].format(trouble.detail)
+
+
+class Doubter:
+    def __init__(self, master: Master, own_folder: Path, saved: list[Cell]) -> None:
+        """`saved` are the cells as the student handed them in."""
+        self._master, self._saved = master, saved
+        self._secrets = [own_folder, *answers_in_the_kit(), *map(Path, master.settings.secrets)]
+
+    def is_ours(self, trouble: Trouble) -> bool:
+        """A look at the solutions, or a misspelt import, fails by the student's own doing."""
+        if trouble.cause is Cause.PATH:
+            path = Path(trouble.detail.replace("\0", "")).resolve()
+            course = path == Path(self._master.settings.course)
+            return not (course or any(path.is_relative_to(secret) for secret in self._secrets))
+        return trouble.cause is not Cause.PACKAGE or self._may_be_a_package(trouble.detail)
+
+    def _may_be_a_package(self, name: str) -> bool:
+        if name in (_ONLY_IN_COLAB, "gamelib", "autograder"):
+            return False
+        worked = (
+            line for c in self._saved if c["ran_cleanly"] for line in _IMPORT.findall(c["source"])
+        )
+        if any(name in re.findall(r"\w+", line) for line in worked):
+            return True
+        given = {module.partition(".")[0] for module in imported_modules(self._master)}
+        known = {*sys.stdlib_module_names, *_WELL_KNOWN, *given}
+        return name in known or not get_close_matches(name.lower(), known, 1, 0.8)
+
+    def about(self, attempt: Attempt) -> Iterator[str]:
+        suspects = attempt.suspects
+        for ran in suspects:
+            passed = is_test(ran.cell) and not ran.lost_points
+            for trouble in () if passed else filter(self.is_ours, ran.troubles):
+                if trouble.cause is not Cause.PACKAGE or _was_needed(ran, attempt):
+                    yield in_words(trouble)
+            if ran.excess is not None:
+                points = marking(ran.cell)["points"]
+                yield f"cell {grade_id(ran.cell)} gave {ran.excess:g}, but has {points:g} points"
+
+
+def _was_needed(ran: Ran, attempt: Attempt) -> bool:
+    """Whether a failed import can have cost points. One that was skipped and never used cannot."""
+    failed = [mishap for mishap in ran.mishaps if mishap.ending is Ending.IMPORT]
+    if is_test(ran.cell) or not attempt.forgiving or not failed:
+        return True
+    lines = ran.cell["source"].split("\n")
+    if not all(re.match(r"(import|from) |%", "".join(lines[m.line - 1 : m.line])) for m in failed):
+        return True
+    lost = {name for other in attempt.suspects for m in other.mishaps for name in m.names}
+    mattering = (
+        other.cell["source"]
+        for other in attempt.suspects
+        if other.cell["cell_type"] == "code"
+        and (origin(other.cell) is not None or defined_names(other.cell["source"]))
+    )
+    code = re.sub(r"#.*", "", _IMPORT.sub("", "\n".join(mattering)))
+    return "*" in lost or bool(lost & set(re.findall(r"\w+", code)))
+
+
+def beside_the_model(master: Master, result: Result, model: Result) -> list[str]:
+    """The doubts that come of comparing a result with the model answer's."""
+    if not result.status.has_marks:
+        return []
+    reasons = []
+    for name, notebook in master.notebooks.items():
+        for cell in filter(is_test, notebook["cells"]) if result.notebooks[name].text else ():
+            test, points = grade_id(cell) or "", marking(cell)["points"]
+            if (result.notebooks[name].scores[test] or 0) >= points:
+                continue
+            if not model.status.has_marks:
+                return ["it lost points, and the model answer could not be graded"]
+            if (model.notebooks[name].scores[test] or 0) < points:
+                reasons.append(f"it lost points in {test}, as the model answer does")
+    usual = {c["id"] for checks in model.checks.values() for c in checks if c.get("on_its_word")}
+    return reasons + [
+        f"it passed a check of {question} only on the word of its own object's comparison, "
+        "where the model answer gives plain data"
+        for question, checks in result.checks.items()
+        if any(check.get("on_its_word") and check["id"] not in usual for check in checks)
+    ]

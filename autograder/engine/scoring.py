@@ -1,0 +1,38 @@
+"""The mark that a test cell's outputs give."""
+
+import re
+from fractions import Fraction
+from typing import Any
+
+from .outputs import is_decisive, is_failure
+
+# How numpy, decimal and fractions show a number. nbgrader cannot read these, and gives full marks.
+_WRAPPED = re.compile(
+    r"(?:np\.(?:u?int|float)\w*|array|tensor|Decimal)\('?([^',]+)'?(?:, \w+=.+)?\)"
+)
+_FRACTION = re.compile(r"Fraction\((-?\d{1,30}), ([1-9]\d{0,30})\)")
+
+
+def _number(text: str) -> float | None:
+    try:
+        return float(text)
+    except ValueError:
+        return None
+
+
+def score_of(outputs: list[dict[str, Any]], points: float) -> tuple[float, float | None]:
+    """nbgrader's rule: the first error, stderr or result decides, and with none, it passes.
+
+    Also gives a result that is more than the cell's points, where nbgrader would give up.
+    """
+    first = next(filter(is_decisive, outputs), None)
+    if first is None or is_failure(first):
+        return (points if first is None else 0.0), None
+    text = first["data"].get("text/plain", "")
+    if (value := _number(text)) is not None and value > points:
+        return 0.0, value if points else None
+    if wrapped := _WRAPPED.fullmatch(text):
+        value = _number(wrapped[1])
+    elif fraction := _FRACTION.fullmatch(text):
+        value = float(Fraction(*map(int, fraction.groups())))
+    return value if value is not None and 0 <= value <= points else points, None
