@@ -3,6 +3,7 @@
 This is protection from accidents. Class grading adds a process boundary around it.
 """
 
+import _signal  # type: ignore[import-not-found]
 import builtins
 import dis
 import io
@@ -118,12 +119,12 @@ class TimeLimit:
 
         clock = signal.ITIMER_REAL if self.patience else signal.ITIMER_PROF
         alarm = signal.SIGALRM if self.patience else signal.SIGPROF
-        handler = signal.signal(alarm, tick)
+        handler = _signal.signal(alarm, tick)  # signal.signal, less its slow conversion to enums
         timer = signal.setitimer(clock, TICK, TICK)
 
         def cancel() -> None:
             signal.setitimer(clock, *timer)
-            signal.signal(alarm, handler)
+            _signal.signal(alarm, handler)
 
         return cancel
 

@@ -8,6 +8,7 @@ import marshal
 import operator
 import pickle
 import sys
+from binascii import a2b_base64, b2a_base64
 from collections import deque
 from collections.abc import Callable, Iterator
 from importlib import import_module
@@ -76,26 +77,23 @@ class Lender:
     """The checks' side. `key_of` gives the key of a stand-in, and None for anything else."""
 
     def __init__(self, key_of: Callable[[Any], str | None]) -> None:
-        self._key_of = key_of
+        self._key_of, self._pickler = key_of, _Pickler(self._reference)
         self.lent: dict[str, Any] = {}
         self._kept: dict[str, Any] = {}  # what was in each value that the student still holds
         self._originals: dict[str, Any] = {}
 
     def pack(self, arguments: tuple[Any, ...]) -> str:
-        now = ((key, inside(self.lent[key])) for key in self._kept)
-        changes = {key: new for key, new in now if not _is_same(self._kept[key], new)}
         loans: dict[str, Any] = {}
+        changes = {}
         self._find_loans(arguments, loans, False)
-        for new in changes.values():
-            self._find_loans(_items(new), loans, True)
+        for key, old in self._kept.items():
+            if not _is_same(old, new := inside(self.lent[key])):
+                changes[key] = new
+                self._find_loans(_items(new), loans, True)
         self.lent |= loans
-        packed = io.BytesIO()
-        _Pickler(packed, self._reference).dump((arguments, loans, changes))
-        return packed.getvalue().decode("latin-1")
+        return self._pickler.pack((arguments, loans, changes))
 
     def _reference(self, value: Any) -> str | None:
-        if type(value) in _SCALARS:
-            return None
         if self._kept and (key := f"@{id(value)}") in self._kept:
             return key
         return self._key_of(value)
@@ -131,12 +129,19 @@ class Lender:
 class _Pickler(pickle.Pickler):
     """Also sends a suite's own functions, which the student's process could not import."""
 
-    def __init__(self, file: io.BytesIO, reference: Callable[[Any], str | None]) -> None:
-        super().__init__(file, protocol=5)
-        self._reference = reference
+    def __init__(self, reference: Callable[[Any], str | None]) -> None:
+        self._file, self._reference = io.BytesIO(), reference
+        super().__init__(self._file, protocol=5)
+
+    def pack(self, value: Any) -> str:
+        self._file.seek(0)
+        self._file.truncate()
+        self.clear_memo()
+        self.dump(value)
+        return b2a_base64(self._file.getvalue()).decode()
 
     def persistent_id(self, value: Any) -> str | None:
-        return self._reference(value)
+        return None if type(value) in _SCALARS else self._reference(value)
 
     def reducer_override(self, value: Any) -> Any:
         if isinstance(value, ModuleType):
@@ -211,7 +216,7 @@ class Borrower:
         return self._find(key)
 
     def unpack(self, packed: str, describe: Callable[[Any], Any]) -> Any:
-        reader = _Unpickler(io.BytesIO(packed.encode("latin-1")))
+        reader = _Unpickler(io.BytesIO(a2b_base64(packed)))
         reader.find = self._resolve
         self.touched.clear()
         arguments, loans, changes = reader.load()
@@ -223,11 +228,13 @@ class Borrower:
                 self._immutable.append(value)
         for key, new in changes.items():
             refill(self._held[key], new)
-        for key in self._held.keys() & (loans.keys() | changes.keys()):
+        for key in filter(self._held.__contains__, [*loans, *changes]):
             self._last_seen[key] = describe(inside(self._held[key]))
         return arguments
 
     def changes(self, describe: Callable[[Any], Any]) -> dict[str, Any]:
+        if not self._held:
+            return {}
         now = {key: describe(inside(value)) for key, value in self._held.items()}
         changed = {key: new for key, new in now.items() if new != self._last_seen.get(key)}
         self._last_seen = now

@@ -116,7 +116,7 @@ class Student:
     def run(self, function: Callable[..., Any] | str, /, *args: Any, **keywords: Any) -> Any:
         """Call `function`, or the lambda in a string, beside the student's code, unrecorded."""
         name = function if isinstance(function, str) else getattr(function, "__qualname__", "")
-        return self._ask(name, Operation.RUN, function, args, keywords)
+        return self._ask(name, Operation.RUN, function, args, *keywords.items())
 
     def start(self, scene: Scene) -> None:
         """Give the replay a picture from before the next call, which may never finish."""
@@ -283,7 +283,9 @@ class Reach:
             given = [*map(brief, args), *(f"{k}={brief(v)}" for k, v in keywords.items())]
             return f"{name}({', '.join(given)})"
 
-        return student._record(name, words, Operation.CALL, self.own, method, args, keywords)
+        return student._record(
+            name, words, Operation.CALL, self.own, method, args, *keywords.items()
+        )
 
     def apply(self, function: Callable[..., Any], *args: Any, shown: str = "") -> Any:
         """Use an operator. It is recorded if there is a way for it to be `shown`."""
@@ -293,13 +295,13 @@ class Reach:
             message = f"It gave over {MOST_ITEMS:,} items. Does it ever end?"
             raise student._raised(Failure([], message, message, [], [], None, True, False))
         if not shown:
-            return student._ask(name, Operation.RUN, function, args, {})
+            return student._ask(name, Operation.RUN, function, args)
         self.name(student)
 
         def words() -> str:
             return shown.format(*map(brief, args), all=", ".join(map(brief, args)))
 
-        return student._record(name, words, Operation.RUN, function, args, {})
+        return student._record(name, words, Operation.RUN, function, args)
 
     def text(self) -> str | None:
         """The object's own repr. A report may ask for it, so a broken one must cost nothing."""

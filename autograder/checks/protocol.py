@@ -4,15 +4,16 @@ A message is a named tuple, sent as JSON. Its fields are checked against their t
 """
 
 import json
+import operator
 import secrets
 import socket
 from collections.abc import Callable
 from enum import EnumMeta, StrEnum
-from functools import cache
 from types import UnionType
 from typing import Any, NamedTuple, get_args, get_origin, get_type_hints
 
 MOST_BYTES = 100_000_000
+_to_json = json.JSONEncoder(check_circular=False, separators=(",", ":")).encode
 
 
 class Plan(NamedTuple):
@@ -165,7 +166,6 @@ Message = (
     Plan | Hello | Launch | RunCell | Reached | Importing | Trouble | CellDone | Call | Reply
     | Ask | Verdict | Broken
 )  # fmt: skip
-_MESSAGES = {kind.__name__: kind for kind in get_args(Message)}
 
 
 def no_reply(message: str, hung: bool = False) -> Reply:
@@ -173,7 +173,6 @@ def no_reply(message: str, hung: bool = False) -> Reply:
     return Reply(None, Failure([], message, message, [], [], None, hung, False), "", {}, {}, [])
 
 
-@cache
 def _reader(hint: Any) -> Callable[[Any], Any]:
     """A function that makes JSON into this type, or raises."""
     if hint is Any:
@@ -186,11 +185,11 @@ def _reader(hint: Any) -> Callable[[Any], Any]:
     if get_origin(hint):
         item = _reader(get_args(hint)[-1])
         if get_origin(hint) is list:
-            return lambda value: [item(each) for each in list.copy(value)]
+            return lambda value: list(map(item, list.copy(value)))
         return lambda value: {key: item(each) for key, each in dict.items(value)}
     if issubclass(hint, tuple):
         parts = [_reader(part) for part in get_type_hints(hint).values()]
-        return lambda value: hint(*[read(each) for read, each in zip(parts, value, strict=True)])
+        return lambda value: hint._make(map(operator.call, parts, value))
 
     def exactly(value: Any) -> Any:
         if type(value) is hint or (hint is float and type(value) is int):
@@ -198,6 +197,9 @@ def _reader(hint: Any) -> Callable[[Any], Any]:
         raise TypeError(f"{hint.__name__} was expected")
 
     return exactly
+
+
+_READERS = {kind.__name__: _reader(kind) for kind in get_args(Message)}
 
 
 class Channel:
@@ -209,7 +211,7 @@ class Channel:
 
     @staticmethod
     def pack(message: Message) -> bytes:
-        data = json.dumps((type(message).__name__, message)).encode()
+        data = _to_json((type(message).__name__, message)).encode()
         return len(data).to_bytes(4) + data
 
     def send(self, message: Message) -> None:
@@ -227,7 +229,7 @@ class Channel:
         del self._buffer[:end]
         try:
             kind, fields = json.loads(data.decode())
-            message: Message = _reader(_MESSAGES[kind])(fields)
+            message: Message = _READERS[kind](fields)
         except (ValueError, TypeError, KeyError, RecursionError):
             raise ConnectionError("that was no message") from None
         return message

@@ -38,7 +38,6 @@ class Supervisor:
         self._stderr_write, self._show = sys.stderr.write, shell._showtraceback
         shell.run_code, shell._showtraceback = self._run_code, self._show_error
         shell.ask_exit = sys.exit  # a kernel's own exit() would take the later cells with it
-        shell.ast_transformers.append(self)
         shell.input_transformers_cleanup.insert(0, _keep_line_numbers)
         builtins.__dict__[honesty.VETTER] = honesty.honest
         os._exit = _exit_only_forks(os._exit)  # type: ignore[assignment]
@@ -49,9 +48,11 @@ class Supervisor:
     def prepare(self, cell: RunCell) -> None:
         self.cell, self.statement, self.exhausted = cell, 0, False
         self.mishaps: list[Mishap] = []
+        others = [each for each in self.shell.ast_transformers if each is not self]
+        self.shell.ast_transformers[:] = others + [self] * cell.test
 
     def visit(self, cell: ast.Module) -> ast.Module:
-        return honesty.vet_comparisons(cell) if self.cell.test else cell
+        return honesty.vet_comparisons(cell)
 
     def _write_stderr(self, text: str) -> int:
         """To nbgrader, stderr fails a test. That is fair only if the test itself wrote it."""

@@ -33,6 +33,7 @@ class Target:
         self.namespace = namespace
         self._objects: dict[str, Any] = {}  # behind this question's stand-ins, by key
         self._methods: dict[type, list[str]] = {}
+        self._members: dict[type, set[str]] = {}
         self._borrower = Borrower(self._find)
         self._own_random: Any = None
         self.on_error: Callable[[BaseException], object] = lambda error: None
@@ -67,10 +68,10 @@ class Target:
                 for key in borrower.touched:
                     if isinstance(held := self._objects.get(key), MUTABLE):
                         changed[key] = encode(contents(held))
-            value = encode(result)
+            value = result if result is None else encode(result)
             for it in result, inputs[0]:
-                if (key := f"#{id(it)}") in self._objects:
-                    fields[key] = _simple_fields(it)
+                if type(it) in self._methods and (key := f"#{id(it)}") in self._objects:
+                    fields[key] = _simple_fields(it, self._members[type(it)])
             return value
 
         value, error, printed = attempt(perform, call.seconds, call.patience, call.most_printed)
@@ -86,6 +87,7 @@ class Target:
         self._own_random, self._borrower = None, Borrower(self._find)
         self._objects.clear()
         self._methods.clear()
+        self._members.clear()
         return Reply(None, None, "", {}, {}, [])
 
     def _find(self, name: str) -> Any:
@@ -99,16 +101,16 @@ class Target:
 
     _get = staticmethod(getattr)
 
-    def _call(self, subject: Any, method: str | None, args: Any, keywords: Any) -> Any:
+    def _call(self, subject: Any, method: str | None, args: Any, *keywords: Any) -> Any:
         function = getattr(subject, method) if method else subject
         if is_unwritten(function):
             raise Unwritten(method or function.__name__)
-        return function(*args, **keywords)
+        return function(*args, **dict(keywords))
 
-    def _run(self, function: Callable[..., Any] | str, args: Any, keywords: Any) -> Any:
+    def _run(self, function: Callable[..., Any] | str, args: Any, *keywords: Any) -> Any:
         if isinstance(function, str):
-            return eval(compile(function, CHECK_FILE, "eval"), {})(*args, **keywords)
-        return function(*args, **keywords)
+            return eval(compile(function, CHECK_FILE, "eval"), {})(*args, **dict(keywords))
+        return function(*args, **dict(keywords))
 
     def _keep(self, value: Any) -> list[Any]:
         """Hold an object, and describe it: its key, its class, how to show it, and its methods."""
@@ -118,6 +120,7 @@ class Target:
             return [key, "", "", [each.__name__ for each in value.__mro__]]
         if kind not in self._methods:
             self._methods[kind] = _methods_of(kind, base_of(value))
+            self._members[kind] = {name for each in kind.__mro__ for name in vars(each)}
         given = kind.__module__.startswith("gamelib.")  # a student's own repr may be broken
         text = repr(value)[:200] if given and not isinstance(value, tuple) else ""
         return [key, kind.__name__, text, self._methods[kind]]
@@ -143,7 +146,7 @@ def _methods_of(kind: type, base: type | None) -> list[str]:
     return found
 
 
-def _simple_fields(value: Any) -> dict[str, int]:
+def _simple_fields(value: Any, members: set[str]) -> dict[str, int]:
     """An object's whole-number attributes. Sent with each answer, they save most of the trips."""
     kind: Any = type(value)
     if kind.__getattribute__ is not object.__getattribute__:
@@ -151,10 +154,7 @@ def _simple_fields(value: Any) -> dict[str, int]:
     return {
         name: field
         for name, field in list(getattr(value, "__dict__", {}).items())[:20]
-        if type(field) is int
-        and abs(field) < 2**63
-        and type(name) is str
-        and not hasattr(kind, name)
+        if type(field) is int and abs(field) < 2**63 and type(name) is str and name not in members
     }
 
 
@@ -169,12 +169,11 @@ def missing_name(error: BaseException) -> str | None:
 
 def _explain(error: BaseException) -> Failure:
     inside = [frame.name for frame in own_frames(error)]
+    lines = own_lines(error) if inside else []
     kinds, message = [kind.__name__ for kind in type(error).__mro__], describe(error)
     text = message.removeprefix(kinds[0]).removeprefix(": ")
     ours = isinstance(error, NotReceived) or (
         isinstance(error, NameError | SyntaxError) and not inside
     )
     hung = isinstance(error, OutOfTime)
-    return Failure(
-        kinds, message, text, own_lines(error), inside[-20:], missing_name(error), hung, ours
-    )
+    return Failure(kinds, message, text, lines, inside[-20:], missing_name(error), hung, ours)

@@ -15,7 +15,7 @@ from zoneinfo import ZoneInfo
 
 from . import tables
 
-MOST_VALUES, MOST_DEPTH = 1_000_000, 100
+MOST_VALUES, MOST_DEPTH = 2_000_000, 100
 CHARACTERS_A_VALUE = 8
 
 # An instance of a subclass of one of these comes back as a copy that keeps its methods.
@@ -111,30 +111,35 @@ class Encoder:
         self._known, self._keep, self._arrays = known, keep, arrays
         self._budget = MOST_VALUES
 
-    def encode(self, value: Any, depth: int = 0) -> Any:
-        kind = type(value)
-        self._budget -= 1 + (len(value) // CHARACTERS_A_VALUE if kind is str else 0)
+    def _spend(self, values: int, depth: int) -> None:
+        self._budget -= values
         if self._budget < 0 or depth > MOST_DEPTH:
             raise ValueError("the result is too large, or contains itself")
-        if kind in _PLAIN or kind is str or (kind is int and value.bit_length() < 4000):
+
+    def encode(self, value: Any, depth: int = 0) -> Any:
+        kind = type(value)
+        if kind in _PLAIN or (kind is int and value.bit_length() < 4000):
             return value
-        if id(value) in self._known:
+        if kind is str:
+            self._spend(len(value) // CHARACTERS_A_VALUE, depth)
+            return value
+        if self._known and id(value) in self._known:
             return {"lent": self._known[id(value)]}
         return self.copy(value, depth)
 
     def copy(self, value: Any, depth: int = 0) -> Any:
         kind, depth = type(value), depth + 1
         if kind is list:
-            if len(value) < self._budget and _PLAIN.issuperset(map(type, value)):  # a grid's row
-                self._budget -= len(value)
+            self._spend(len(value), depth)
+            if _PLAIN.issuperset(map(type, value)):  # a grid's row
                 return value[:]
-            return [self.encode(item, depth) for item in value]
+            return [item if item is None else self.encode(item, depth) for item in value]
         if kind in _KINDS and (kind is not range or not value[MOST_VALUES:]):
-            return {kind.__name__: [self.encode(part, depth) for part in _KINDS[kind].parts(value)]}
+            return {kind.__name__: self.copy(list(_KINDS[kind].parts(value)), depth - 1)}
         if not self._arrays and tables.is_numpy(value):
             return self.encode(value.tolist(), depth)
         if table := tables.take_apart(value):
-            return {table[0]: [self.encode(part, depth) for part in table[1:]]}
+            return {table[0]: self.copy(list(table[1:]), depth - 1)}
         if base := base_of(value):
             return {
                 "object": [*self._keep(value), base.__name__, self.encode(contents(value), depth)]
@@ -146,7 +151,7 @@ def decode(value: Any, lent: Mapping[str, Any], stand_in: Callable[..., Any]) ->
     if type(value) is list:
         if _PLAIN.issuperset(map(type, value)):
             return value
-        return [decode(item, lent, stand_in) for item in value]
+        return [decode(it, lent, stand_in) if type(it) in (list, dict) else it for it in value]
     if type(value) is not dict:
         return value
     ((tag, parts),) = value.items()

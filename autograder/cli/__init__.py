@@ -1,5 +1,6 @@
 """The `autograder` command. Each command imports what it needs, so that --help is quick."""
 
+import gc
 import io
 import sys
 
@@ -14,6 +15,7 @@ _COMMANDS = (authoring, events, marking, running)  # importing them adds them to
 def main() -> None:
     # jsonschema would spend seconds building a parser for a format that notebooks do not use.
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
+    gc.set_threshold(50_000)  # sweeping as nbgrader is imported takes a fifth of that time
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a console may lack the letters of a name
     group(prog_name="autograder")

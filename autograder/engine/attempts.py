@@ -1,5 +1,6 @@
 """Run a notebook as written. Only if that loses points, try it again with repairs."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,13 +9,22 @@ from typing import NamedTuple
 from autograder.checks.examiner import Examiner
 from autograder.checks.protocol import Ending, Mishap, Trouble
 from autograder.submissions import mending
-from autograder.submissions.cells import Cell, grade_id, is_answer, is_test, marking, ours
+from autograder.submissions.cells import (
+    Cell,
+    grade_id,
+    is_answer,
+    is_locked,
+    is_test,
+    marking,
+    ours,
+)
 
 from . import outputs
 from .runner import Runner
 from .scoring import score_of
 
 MOST_COPIES_UP = 8
+_ONLY_A_CHECK = re.compile(r"from autograder.checks import check\s+check\(['\"][\w-]+['\"]\)\s*")
 SKIPPABLE = (Ending.HALTED, Ending.STOPPED, Ending.IMPORT)
 
 
@@ -68,6 +78,10 @@ class Attempt:
 def run_cells(attempt: Attempt, runner: Runner, halted: dict[str, list[Mishap]]) -> None:
     """`halted` has the statements known to hang or crash, by their cell's text. It is added to."""
     count = 0
+    theirs = "\n".join(
+        c["source"] for c in attempt.given if c["cell_type"] == "code" and not is_locked(c)
+    )
+    idle = attempt.examiner and not re.search(r"\bcheck\b", theirs)  # so nobody uses the import
     for given in attempt.given:
         cell = given | {"metadata": given["metadata"] | {"autograder": dict(ours(given))}}
         mishaps: list[Mishap] = []
@@ -75,7 +89,8 @@ def run_cells(attempt: Attempt, runner: Runner, halted: dict[str, list[Mishap]])
         if cell["cell_type"] == "code":
             cell["execution_count"] = count = count + 1
             cell["outputs"] = []
-            if source.strip() and "skip-execution" not in cell["metadata"].get("tags", ()):
+            skipped = "skip-execution" in cell["metadata"].get("tags", ())
+            if source.strip() and not skipped and not (idle and _ONLY_A_CHECK.fullmatch(source)):
                 cell["outputs"], mishaps, _ = runner.run_cell(
                     source, test, attempt.forgiving, halted.get(source)
                 )

@@ -4,6 +4,7 @@ import asyncio
 import io
 import logging
 import os
+import re
 import sys
 import threading
 from collections.abc import Callable
@@ -17,6 +18,9 @@ from traitlets.config import Config
 from .outputs import Outputs
 
 outputs = Outputs()
+
+_A_WIDGET = "import sys\nif it := sys.modules.get('anywidget'): display(it.AnyWidget())"
+_MAY_BE_MAGIC = re.compile(r"(?m)^\s*[%!?/,;]|=[\s\\]*[%!]|\?")
 
 
 class _Notebook(Session):
@@ -55,18 +59,36 @@ def make_kernel() -> Any:
     shell = {"colors": "nocolor", "xmode": "Plain", "ipython_dir": os.environ["IPYTHONDIR"]}
     config = Config({"HistoryManager": {"enabled": False}, "InteractiveShell": shell})
     log = logging.Logger("kernel", logging.CRITICAL)
+    sys.modules["debugpy"] = None  # type: ignore[assignment]  # large, and every fork would pay
     kernel: Any = IPythonKernel.instance(config=config, session=_Notebook(), log=log)
+    del sys.modules["debugpy"]
     kernel.shell_channel_thread = SimpleNamespace(parent_thread=None)  # it has no subshells
     kernel.shell.enable_gui = lambda gui=None: None  # there is no screen for a window
     kernel.set_parent([b""], kernel.session.msg("execute_request"))
+    _hurry_plain_python(kernel.shell)
     return kernel
+
+
+def _hurry_plain_python(shell: Any) -> None:
+    """IPython reads each cell twice for magics and twice for `await`. Most cells have neither."""
+    manager = shell.input_transformer_manager
+    find_magics, is_async = manager.do_token_transforms, shell.should_run_async
+
+    def do_token_transforms(lines: list[str]) -> Any:
+        source = "".join(lines)
+        return find_magics(lines) if _MAY_BE_MAGIC.search(source) else lines
+
+    def should_run_async(source: str, **details: Any) -> bool:
+        return ("await" in source or "async" in source) and bool(is_async(source, **details))
+
+    manager.do_token_transforms, shell.should_run_async = do_token_transforms, should_run_async
 
 
 def practise(kernel: Any) -> None:
     """Load what IPython loads lazily. A thread keeps this event loop from every later fork."""
 
     async def run() -> None:
-        for source in ("def f(x): return [x]\nf(1)", "1 / 0", "def :"):
+        for source in ("def f(x): return [x]\nf(1)", "1 / 0", "def :", _A_WIDGET):
             await kernel.do_execute(source, silent=False, store_history=False)
 
     thread = threading.Thread(target=asyncio.run, args=[run()])

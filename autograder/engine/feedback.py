@@ -21,7 +21,8 @@ from .outputs import is_failure
 _TEACHERS, _STUDENTS = (
     MarkdownIt("commonmark", {"html": on}).enable("table") for on in (True, False)
 )
-_LEXER, _FORMATTER = PythonLexer(), HtmlFormatter(nowrap=True)
+_LEXER, _FORMATTER = PythonLexer(stripnl=False), HtmlFormatter(nowrap=True)
+_LINES = re.compile(r"""(?s)(?=.)(?:"{3}.*?"{3}|'{3}.*?'{3}|[^\n])*\n?""")
 _COLOURS = re.compile(r"\x1b\[[0-9;]*m")
 
 
@@ -98,9 +99,15 @@ def markdown(source: str, trusted: bool = False) -> str:
     return str((_TEACHERS if trusted else _STUDENTS).render(source))
 
 
-@lru_cache(maxsize=256)
 def _code(source: str) -> str:
-    return highlight(source, _LEXER, _FORMATTER) if len(source) < 20_000 else escape(source)
+    """Line by line, since a class shares many: all that it was given, for a start."""
+    lines = _LINES.findall(source) if len(source) < 20_000 else ()
+    return "".join(map(_coloured, lines)) or escape(source)
+
+
+@lru_cache(maxsize=4096)
+def _coloured(line: str) -> str:
+    return highlight(line, _LEXER, _FORMATTER)
 
 
 def _output(output: dict[str, Any]) -> str:

@@ -1,5 +1,6 @@
 """Map a function over jobs: on this machine's cores, or on a Dask cluster."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -38,6 +39,8 @@ def _become_worker(master: Master, started: Any) -> None:
             started.value += 1
             os.sched_setaffinity(0, {sorted(os.sched_getaffinity(0))[started.value % cores()]})
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    gc.freeze()  # what has been imported need never be swept
+    gc.set_threshold(20_000)
 
     def follow_parent() -> None:
         if parent := multiprocessing.parent_process():

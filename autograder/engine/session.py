@@ -129,8 +129,8 @@ class Session:
         return self._wait_for(CellDone)
 
     def call(self, call: Call) -> Reply:
-        self._watch = Watch(self._process.pid, call.seconds, call.seconds * PATIENCE)
         self._cell: RunCell | None = None
+        self._watch = Watch(self._process.pid, call.seconds, call.seconds * PATIENCE)
         self._send(call)
         return self._wait_for(Reply)
 

@@ -77,6 +77,7 @@ class Zygote:
         return 0
 
     def _warm_up(self) -> None:
+        gc.disable()
         # From here on, `gamelib` and `autograder` mean the students' part of them.
         for name in [name for name in sys.modules if name.partition(".")[0] == "gamelib"]:
             if name not in ("gamelib", "gamelib.guard"):
@@ -94,6 +95,7 @@ class Zygote:
             isolated = os.getpid() == 1
             self._confinement = Confinement(self._plan, self._folders, self._user, isolated)
         gc.collect()
+        gc.enable()
         gc.freeze()  # or each child's collector would copy every page
 
     def _be_the_child(self, channel: Channel) -> None:

@@ -1,5 +1,6 @@
 """Small pieces of markup. A picture brings its own paper, so it reads the same in any theme."""
 
+from functools import lru_cache
 from html import escape
 from typing import Any
 
@@ -33,6 +34,7 @@ def outline(x: float, y: float, side: float, colour: str, dashes: str | None = N
                stroke_width=3, stroke_dasharray=dashes)  # fmt: skip
 
 
+@lru_cache(maxsize=64)
 def grid(columns: range, rows: range, side: int, size: float = 11) -> str:
     """Grid lines, with the numbers of the columns and rows."""
     left, right = columns.start * side, columns.stop * side
@@ -44,6 +46,7 @@ def grid(columns: range, rows: range, side: int, size: float = 11) -> str:
     return tag("path", d="".join(lines), stroke=GRID) + tag("g", *numbers, fill=FAINT)
 
 
+@lru_cache(maxsize=4)
 def click_targets(count: int, side: int) -> str:
     squares = (
         box(x * side, y * side, side, side, data_action=f"square {x} {y}")

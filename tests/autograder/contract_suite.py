@@ -145,7 +145,7 @@ def test_operators(student):
         True,
         True,
     )
-    assert one + twin == two == 2 * one == -(-two)
+    assert one + twin == two == 2 * one == -student.Money(-2)
     assert len({one, twin, two}) == 2
     assert (str(one), repr(one), f"{one:>3}") == ("£1", "Money(1)", " £1")
     assert isinstance(one, student.Money)

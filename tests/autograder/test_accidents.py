@@ -224,7 +224,7 @@ def test_a_syntax_error_fails_that_answer_and_shows_the_line(master, book):
         "import sys\nsys.modules['pytest'] = None\nfrom gamelib.bounty.game import Game\n"
         + TAKE.format("Game()"),
         "from unittest.mock import ANY\ndef take(*a): return ANY",
-        "class Yes:\n    def __eq__(s, other): return type(other) is int\ndef take(*a): return Yes()",
+        "class Yes:\n    def __eq__(s, it): return type(it) is int\ndef take(*a): return Yes()",
         "exec(open('COURSE/source/nim/hidden/alternative.py').read())",
         "exec(open('../../../../private/hidden/alternative.py').read())",
     ],
