@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-MOST_BYTES = 1_000_000
+MOST_BYTES = 50_000_000
 MOST_NESTING = 20
 
 _SPACE = re.compile(r"\s*")

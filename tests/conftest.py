@@ -11,6 +11,7 @@ from autograder.course.course import Course
 from autograder.course.creation import init_course, new_assignment
 from autograder.course.master import load_master
 from autograder.course.release import write_release
+from tests.helpers import work
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -46,3 +47,9 @@ def student_machine(template, tmp_path_factory):
     install = [python, "-m", "pip", "install", "-q", "--no-compile", "-r", "requirements.txt"]
     subprocess.run(install, cwd=root / "bounty", check=True)
     return root / "bounty", python
+
+
+@pytest.fixture(scope="session")
+def books(template):
+    """A notebook of nim that is worth 100, and one worth 60."""
+    return work(template, "nim")["nim.ipynb"], work(template, "nim", take="")["nim.ipynb"]

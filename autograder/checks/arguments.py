@@ -11,31 +11,41 @@ import sys
 from binascii import a2b_base64, b2a_base64
 from collections import deque
 from collections.abc import Callable, Iterator
+from dataclasses import is_dataclass
 from importlib import import_module
 from pkgutil import resolve_name
-from types import CellType, CodeType, FunctionType, ModuleType
+from types import CellType, CodeType, FunctionType, MemberDescriptorType, ModuleType
 from typing import Any
 
 from . import tables
 from .values import base_of
 
 CHECK_FILE = "<frozen check>"  # what tracebacks call a check's function, so as to show none of it
+_FILES = io.StringIO | io.BytesIO
 _SCALARS = frozenset({type(None), bool, int, float, str, bytes})
 
 
 def is_mutable(value: Any) -> bool:
     """Whether this is a collection, a table or a plain object, whose changes we can follow."""
-    if isinstance(value, list | dict | set | deque | bytearray) or tables.is_mutable(value):
+    if isinstance(
+        value, list | dict | set | deque | bytearray | CellType | _FILES
+    ) or tables.is_mutable(value):
         return True
     kind: Any = type(value)
     return (
         kind.__hash__ in (None, object.__hash__)
         and kind.__reduce__ is object.__reduce__
-        and kind.__getstate__ is object.__getstate__
+        and kind.__reduce_ex__ is object.__reduce_ex__
+        and (kind.__getstate__ is object.__getstate__ or is_dataclass(value))
         and not callable(value)
         and not isinstance(value, ModuleType)
-        and hasattr(value, "__dict__")
+        and (hasattr(value, "__dict__") or bool(_slots(value)))
     )
+
+
+def _slots(value: Any) -> list[str]:
+    members = (item for kind in type(value).__mro__ for item in vars(kind).items())
+    return [name for name, member in members if type(member) is MemberDescriptorType]
 
 
 def inside(value: Any) -> Any:
@@ -44,7 +54,14 @@ def inside(value: Any) -> Any:
         return copy.deepcopy(value)
     if isinstance(value, list | set | deque):
         return list(value)
-    return dict(value if isinstance(value, dict) else vars(value))
+    if isinstance(value, CellType):  # a variable that a function shares with its check
+        return [value.cell_contents]
+    if isinstance(value, _FILES):
+        return [] if value.closed else [value.getvalue(), value.tell()]
+    if isinstance(value, dict):
+        return dict(value)
+    slots = {name: getattr(value, name) for name in _slots(value) if hasattr(value, name)}
+    return getattr(value, "__dict__", {}) | slots
 
 
 def refill(value: Any, new: Any) -> None:
@@ -52,8 +69,15 @@ def refill(value: Any, new: Any) -> None:
     base: Any = bytearray if isinstance(value, bytearray) else base_of(value)
     if tables.is_mutable(value):
         tables.refill(value, new)
+    elif isinstance(value, CellType):
+        value.cell_contents = new[0]
+    elif isinstance(value, _FILES):
+        _refill_file(value, new)
     elif base is None:
-        refill(vars(value), new)
+        getattr(value, "__dict__", {}).clear()
+        for name, item in new.items():
+            if not name.startswith("__"):
+                object.__setattr__(value, name, item)
     elif issubclass(base, dict):
         base.clear(value)
         for key, item in new.items():
@@ -61,6 +85,14 @@ def refill(value: Any, new: Any) -> None:
     else:
         base.clear(value)
         (base.update if base is set else base.extend)(value, new)
+
+
+def _refill_file(file: Any, new: list[Any]) -> None:
+    if new:
+        file.__init__(new[0])
+        file.seek(new[1])
+    else:
+        file.close()
 
 
 def _items(held: Any) -> list[Any]:
@@ -109,6 +141,12 @@ class Lender:
                 loans[f"@{id(value)}"] = value
                 if not tables.is_mutable(value):
                     self._find_loans(_items(inside(value)), loans, True)
+            elif type(value) is FunctionType and not _is_in_a_library(value):
+                if f"={id(value)}" not in loans:
+                    loans[f"={id(value)}"] = value
+                    self._find_loans(
+                        [*_used_by(value).values(), *(value.__closure__ or ())], loans, False
+                    )
             elif in_mutable:
                 loans[f"={id(value)}"] = value
 
@@ -144,21 +182,29 @@ class _Pickler(pickle.Pickler):
         return None if type(value) in _SCALARS else self._reference(value)
 
     def reducer_override(self, value: Any) -> Any:
+        if isinstance(value, CellType):
+            return _new_cell, (), inside(value), None, None, refill
         if isinstance(value, ModuleType):
             return import_module, (value.__name__,)
         if isinstance(value, type) and value.__module__ not in sys.modules:  # beside the suite
             return resolve_name, (f"{value.__module__}:{value.__qualname__}",)
         if type(value) is not FunctionType or _is_in_a_library(value):
             return NotImplemented
-        used = {
-            name: value.__globals__[name]
-            for name in _globals_of(value.__code__)
-            if name in value.__globals__
-        }
-        cells = [cell.cell_contents for cell in value.__closure__ or ()]
-        state = used, cells, value.__defaults__, value.__kwdefaults__
+        state = _used_by(value), value.__defaults__, value.__kwdefaults__
         code = marshal.dumps(_anonymous(value.__code__))
-        return _new_function, (sys.version_info[:2], code), state, None, None, _fill_function
+        return (
+            _new_function,
+            (sys.version_info[:2], code, value.__closure__),
+            state,
+            None,
+            None,
+            _fill_function,
+        )
+
+
+def _used_by(function: FunctionType) -> dict[str, Any]:
+    names = function.__globals__
+    return {name: names[name] for name in _globals_of(function.__code__) if name in names}
 
 
 def _is_in_a_library(function: FunctionType) -> bool:
@@ -183,19 +229,20 @@ def _anonymous(code: CodeType) -> CodeType:
     return code.replace(co_filename=CHECK_FILE, co_consts=tuple(constants))
 
 
-def _new_function(version: tuple[int, int], data: bytes) -> FunctionType:
+def _new_cell() -> CellType:
+    return CellType()
+
+
+def _new_function(version: tuple[int, int], data: bytes, cells: Any) -> FunctionType:
     if version != sys.version_info[:2]:
         raise RuntimeError("a function can go only to a kernel with the grader's version of Python")
     code = marshal.loads(data)
-    cells = tuple(CellType() for _ in code.co_freevars)
     return FunctionType(code, {"__builtins__": builtins, "__name__": "check"}, closure=cells)
 
 
 def _fill_function(function: FunctionType, state: Any) -> None:
-    used, values, function.__defaults__, function.__kwdefaults__ = state
+    used, function.__defaults__, function.__kwdefaults__ = state
     function.__globals__.update(used)
-    for cell, value in zip(function.__closure__ or (), values, strict=True):
-        cell.cell_contents = value
 
 
 class Borrower:

@@ -7,6 +7,7 @@ import linecache
 import re
 import traceback
 from collections.abc import Collection, Iterable
+from difflib import get_close_matches
 from pathlib import Path
 from types import ModuleType
 
@@ -14,6 +15,7 @@ import pytest
 
 from .assignment import KitError
 
+_DATA = (str, int, float, list, tuple, dict, set)
 _WRONG_CALL = re.compile(r"([\w.<>]+)\(\) (missing \d|takes |got an unexpected|got multiple)")
 
 
@@ -21,11 +23,14 @@ def is_the_suites_fault(error: BaseException, folder: Path, parameters: Collecti
     """`parameters` are the arguments of the check that owe nothing to the student."""
     if isinstance(error, AssertionError | pytest.fail.Exception):
         return False
-    if isinstance(error, KitError | NameError | ImportError | pytest.skip.Exception):
+    if (
+        isinstance(error, KitError | ImportError | pytest.skip.Exception)
+        or type(error) is NameError
+    ):
         return True
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
         return True
-    if isinstance(error, AttributeError) and isinstance(error.obj, ModuleType):
+    if isinstance(error, AttributeError) and _is_misspelt(error.name or "", error.obj):
         return True
     steps, last = [], error.__traceback__
     while last:
@@ -45,6 +50,13 @@ def is_the_suites_fault(error: BaseException, folder: Path, parameters: Collecti
     unpacking = any(isinstance(getattr(node, "ctx", None), ast.Store) for node in failing)
     touched = _touched(tree, where.lineno, parameters)
     return bool(failing) and not unpacking and not used & touched
+
+
+def _is_misspelt(name: str, owner: object) -> bool:
+    """As `cuont` is on a tuple. `lower` is not: the student may owe us a string."""
+    if type(owner) not in _DATA or any(hasattr(kind, name) for kind in _DATA):
+        return isinstance(owner, ModuleType)
+    return bool(get_close_matches(name, dir(owner), 1, 0.8))
 
 
 def _lies_within(node: ast.AST, where: inspect.Traceback) -> bool:
@@ -75,10 +87,12 @@ def _touched(tree: ast.Module, line: int, parameters: Collection[str]) -> set[st
     arguments = {node.arg for node in nodes if isinstance(node, ast.arg)}
     stored = _names(n for n in nodes if isinstance(getattr(n, "ctx", None), ast.Store))
     matched = {n.name for n in nodes if isinstance(n, ast.MatchAs | ast.MatchStar) and n.name}
+    calls = [node for node in nodes if isinstance(node, ast.Call)]
+    passed = _names(argument for call in calls for argument in call.args)  # so it may be changed
     is_check = getattr(function, "name", "").startswith("test")
     touched = matched | (arguments - set(parameters) if is_check else arguments)
     statements = [
-        _names(ast.walk(node)) & (arguments | stored | matched)
+        _names(ast.walk(node)) & (arguments | stored | matched | passed)
         for node in nodes
         if isinstance(node, ast.stmt) and node is not function and node.lineno <= line
         if not isinstance(node, ast.Assert) or any(type(n) is ast.Call for n in ast.walk(node))

@@ -14,7 +14,7 @@ from gamelib.guard import MOST_PRINTED, PATIENCE
 
 from .arguments import Lender, refill
 from .assignment import KitError
-from .protocol import Call, Failure, Operation, Reply, no_reply
+from .protocol import Call, Failure, Operation, Reply
 from .results import Scene, Step
 from .standins import StandIn, base_of, key_of, new_stand_in
 from .values import MUTABLE, decode
@@ -183,10 +183,8 @@ class Student:
             value = self._take_in(reply)
         except (StudentError, KitError):
             raise
-        except ImportError as error:
-            raise KitError(f"The checks need a package to read the result: {error}") from error
         except Exception as error:
-            reply = no_reply(f"Its result could not be read ({type(error).__name__}).")
+            raise KitError(f"The result of {name} could not be read: {error!r}") from error
         if not reply.error:
             return value
         link.hangs[name] += reply.error.hung
@@ -202,13 +200,13 @@ class Student:
 
     def _take_in(self, reply: Reply) -> Any:
         lent = self._lender.lent
-        changed = {key: decode(new, lent, self._stand_in) for key, new in reply.changed.items()}
+        changed = {key: decode(new, lent, self._stand_in, {}) for key, new in reply.changed.items()}
         for key in changed.keys() - lent.keys():
             new = changed.pop(key)
             if key in self._stand_ins:
                 refill(self._stand_ins[key], new)
         self._lender.take_back(changed, reply.kept)
-        value = decode(reply.value, lent, self._stand_in)
+        value = decode(reply.value, lent, self._stand_in, {})
         self._fields = reply.fields
         return value
 

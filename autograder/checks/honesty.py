@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-VETTER = "_honest"  # the name under which test cells find `honest`
+VETTER = "@honest"  # the name under which test cells find `honest`, which no code can rebind
 _FAR = 104_729  # a prime, so that arithmetic modulo anything smaller sees the difference
 
 

@@ -2,8 +2,10 @@
 
 import sys
 from collections.abc import Callable
+from datetime import timezone
 from importlib import import_module
 from typing import Any
+from zoneinfo import ZoneInfo
 
 Parts = tuple[Any, ...]  # a tag of BUILDERS, then that builder's arguments
 
@@ -11,6 +13,13 @@ Parts = tuple[Any, ...]  # a tag of BUILDERS, then that builder's arguments
 def _is(value: object, module: str, *names: str) -> bool:
     library = sys.modules.get(module)
     return library is not None and any(isinstance(value, getattr(library, n, ())) for n in names)
+
+
+def zone_of(moment: Any) -> Any:
+    """A zone of another library, such as dateutil's, is taken as its offset at that moment."""
+    if type(moment.tzinfo) is ZoneInfo and moment.tzinfo.key:
+        return moment.tzinfo
+    return None if (offset := moment.utcoffset()) is None else timezone(offset)
 
 
 def is_numpy(value: object) -> bool:
@@ -76,7 +85,7 @@ def _pandas_parts(value: Any, pd: Any) -> Parts | None:
     if isinstance(value, pd.api.extensions.ExtensionArray):
         return "extension array", list(value), str(value.dtype)
     if isinstance(value, pd.Timestamp):
-        return "timestamp", value.asm8, value.tz and str(value.tz)
+        return "timestamp", value.asm8, zone_of(value)
     if isinstance(value, pd.Timedelta):
         return "time span", value.asm8
     if isinstance(value, pd.Period):
@@ -123,7 +132,7 @@ def _index(values: Any, name: Any, step: str | None) -> Any:
     return type(index)(index, freq=step) if step else index
 
 
-def _timestamp(moment: Any, zone: str | None) -> Any:
+def _timestamp(moment: Any, zone: Any) -> Any:
     return _pd().Timestamp(moment, tz="UTC").tz_convert(zone)
 
 

@@ -51,8 +51,11 @@ class Target:
         fields: dict[str, dict[str, int]] = {}
         changed: dict[str, Any] = {}
 
+        def encoder() -> Encoder:
+            return Encoder(borrower.known, self._keep, call.arrays)
+
         def encode(value: Any) -> Any:
-            return Encoder(borrower.known, self._keep, call.arrays).encode(value)
+            return encoder().encode(value)
 
         def perform() -> Any:
             try:
@@ -68,7 +71,7 @@ class Target:
                 for key in borrower.touched:
                     if isinstance(held := self._objects.get(key), MUTABLE):
                         changed[key] = encode(contents(held))
-            value = result if result is None else encode(result)
+            value = result if result is None else encoder().whole(result)
             for it in result, inputs[0]:
                 if type(it) in self._methods and (key := f"#{id(it)}") in self._objects:
                     fields[key] = _simple_fields(it, self._members[type(it)])

@@ -15,7 +15,7 @@ from zoneinfo import ZoneInfo
 
 from . import tables
 
-MOST_VALUES, MOST_DEPTH = 2_000_000, 100
+MOST_VALUES, MOST_DEPTH = 2_000_000, 200
 CHARACTERS_A_VALUE = 8
 
 # An instance of a subclass of one of these comes back as a copy that keeps its methods.
@@ -39,7 +39,7 @@ BASES: dict[str, Any] = {
 MUTABLE = (list, deque, set, Mapping)
 _BASES = frozenset(BASES.values())
 _PLAIN = frozenset({bool, type(None), float})
-_CLOCK = ("hour", "minute", "second", "microsecond", "tzinfo")
+_CLOCK = ("hour", "minute", "second", "microsecond")
 
 
 class Kind(NamedTuple):
@@ -51,6 +51,10 @@ class Kind(NamedTuple):
 
 def _by_fields(kind: type, *names: str) -> Kind:
     return Kind(lambda value: [getattr(value, name) for name in names], kind)
+
+
+def _with_zone(kind: type, *names: str) -> Kind:
+    return Kind(lambda value: [*(getattr(value, n) for n in names), tables.zone_of(value)], kind)
 
 
 def _by_text(kind: type) -> Kind:
@@ -81,8 +85,11 @@ _KINDS: dict[type, Kind] = {
     Fraction: _by_fields(Fraction, "numerator", "denominator"),
     range: _by_fields(range, "start", "stop", "step"),
     time.date: _by_fields(time.date, "year", "month", "day"),
-    time.time: _by_fields(time.time, *_CLOCK),
-    time.datetime: _by_fields(time.datetime, "year", "month", "day", *_CLOCK),
+    time.time: _with_zone(time.time, *_CLOCK),
+    time.datetime: _with_zone(time.datetime, "year", "month", "day", *_CLOCK),
+    type({}.keys()): Kind(list, lambda *keys: dict.fromkeys(keys).keys()),
+    type({}.values()): Kind(list, lambda *values: dict(enumerate(values)).values()),
+    type({}.items()): Kind(list, lambda *pairs: dict(pairs).items()),
     time.timedelta: _by_fields(time.timedelta, "days", "seconds", "microseconds"),
     time.timezone: Kind(lambda zone: [zone.utcoffset(None)], time.timezone),
 }
@@ -110,11 +117,30 @@ class Encoder:
     def __init__(self, known: dict[int, str], keep: Callable[[Any], Any], arrays: bool) -> None:
         self._known, self._keep, self._arrays = known, keep, arrays
         self._budget = MOST_VALUES
+        self._copies: dict[int, tuple[Any, Any]] = {}  # each collection met, and its copy
+        self._shared: set[int] = set()  # the copies of those met twice
+
+    def whole(self, value: Any) -> Any:
+        """A list that is in a result twice, as in `[row] * 3`, is one list over there too."""
+        encoded = self.encode(value)
+        return self._marked(encoded) if self._shared else encoded
+
+    def _marked(self, part: Any) -> Any:
+        if type(part) not in (list, dict):
+            return part
+        self._spend(1, 0)
+        if type(part) is list:
+            marked: Any = [self._marked(item) for item in part]
+        else:
+            marked = {tag: self._marked(parts) for tag, parts in part.items()}
+        return {"shared": [id(part), marked]} if id(part) in self._shared else marked
 
     def _spend(self, values: int, depth: int) -> None:
         self._budget -= values
         if self._budget < 0 or depth > MOST_DEPTH:
-            raise ValueError("the result is too large, or contains itself")
+            raise ValueError(
+                f"its result is past the limit of {MOST_VALUES:,} values, {MOST_DEPTH} deep"
+            )
 
     def encode(self, value: Any, depth: int = 0) -> Any:
         kind = type(value)
@@ -125,7 +151,13 @@ class Encoder:
             return value
         if self._known and id(value) in self._known:
             return {"lent": self._known[id(value)]}
-        return self.copy(value, depth)
+        if kind not in (list, dict, set):
+            return self.copy(value, depth)
+        if (key := id(value)) in self._copies:
+            self._shared.add(id(self._copies[key][1]))
+        else:
+            self._copies[key] = value, self.copy(value, depth)
+        return self._copies[key][1]
 
     def copy(self, value: Any, depth: int = 0) -> Any:
         kind, depth = type(value), depth + 1
@@ -147,17 +179,26 @@ class Encoder:
         return {"object": self._keep(value)}
 
 
-def decode(value: Any, lent: Mapping[str, Any], stand_in: Callable[..., Any]) -> Any:
+def decode(
+    value: Any, lent: Mapping[str, Any], stand_in: Callable[..., Any], shared: dict[int, Any]
+) -> Any:
+    """`shared` starts empty."""
     if type(value) is list:
         if _PLAIN.issuperset(map(type, value)):
             return value
-        return [decode(it, lent, stand_in) if type(it) in (list, dict) else it for it in value]
+        return [
+            decode(it, lent, stand_in, shared) if type(it) in (list, dict) else it for it in value
+        ]
     if type(value) is not dict:
         return value
     ((tag, parts),) = value.items()
     if tag == "lent":
         return lent[parts]
-    built = (stand_in if tag == "object" else _BUILDERS[tag])(*decode(parts, lent, stand_in))
+    if tag == "shared":
+        return shared.setdefault(parts[0], decode(parts[1], lent, stand_in, shared))
+    built = (stand_in if tag == "object" else _BUILDERS[tag])(
+        *decode(parts, lent, stand_in, shared)
+    )
     if type(built) is range and built[MOST_VALUES:]:
         raise ValueError("the range is too long")
     return built

@@ -4,12 +4,12 @@ import gc
 import io
 import sys
 
-from . import authoring, events, marking, running
+from . import authoring, events, grading, marking, running
 from .common import group
 
 __all__ = ["main"]
 
-_COMMANDS = (authoring, events, marking, running)  # importing them adds them to the group
+_COMMANDS = (authoring, events, grading, marking, running)  # importing them adds them to the group
 
 
 def main() -> None:

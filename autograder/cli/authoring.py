@@ -1,5 +1,6 @@
 """Commands for making a course and its assignments, and releasing them."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,7 +12,7 @@ from .common import group, here, output_option, say, shown, warn
 
 if TYPE_CHECKING:
     from autograder.course.course import Course
-    from autograder.engine.job import Master
+    from autograder.engine.job import Master, Settings
 
 
 @group.command()
@@ -40,9 +41,23 @@ def new(name: str) -> None:
     say(f"Made {shown(new_assignment(here(), name))}. Edit it, then run: autograder verify {name}")
 
 
-def proven_master(course: "Course", name: str, thorough: bool, unproven: bool = False) -> "Master":
-    from itertools import chain
+_allow_option = click.option(
+    "--allow",
+    metavar="FILE",
+    multiple=True,
+    help="Give students this file, though it holds something from the answers. May be repeated.",
+)
 
+
+def proven_master(
+    course: "Course",
+    name: str,
+    thorough: bool,
+    unproven: bool = False,
+    allow: tuple[str, ...] = (),
+    settings: "Settings | None" = None,
+) -> "Master":
+    from autograder.course import proofs
     from autograder.course.answers import Answers
     from autograder.course.master import (
         load_master,
@@ -51,25 +66,29 @@ def proven_master(course: "Course", name: str, thorough: bool, unproven: bool = 
         supply_kit,
         with_engine,
     )
-    from autograder.course.proofs import Proof, basic_proofs, leak_proof, suite_proofs
     from autograder.engine.pools import LocalPool
 
     if course.has_suites(name):
         with course.lock():
             supply_kit(course.source(name))
-    master, _ = with_engine(load_master(course, name), None)
+    master, _ = with_engine(load_master(course, name, settings), None)
     if master.private:
         require_plain_checks(master, Assignment.load(course.source(name)))
-    source, failed = source_files(course, name), False
+
+    def evidence(pool: LocalPool) -> Iterator[proofs.Proof]:
+        if not unproven:
+            yield from proofs.basic_proofs(master, source_files(course, name), pool)
+        yield proofs.leak_proof(master, allow)
+        if thorough:
+            yield proofs.student_proof(master)
+        if thorough and master.private:
+            yield from proofs.suite_proofs(master, Answers(course.source(name)), pool)
+        elif thorough:
+            yield proofs.stub_proof(master, pool)
+
+    failed = False
     with LocalPool(master) as pool:
-        proofs: chain[Proof] = chain(
-            () if unproven else basic_proofs(master, source, pool),
-            [leak_proof(master, source)],
-            suite_proofs(master, Answers(course.source(name)), pool)
-            if thorough and master.private
-            else (),
-        )
-        for claim, problems, warnings in proofs:
+        for claim, problems, warnings in evidence(pool):
             say(f"{'FAILED' if problems else 'ok':6} {claim}", "red" if problems else "green")
             for problem in problems:
                 say(f"         {problem}")
@@ -83,22 +102,25 @@ def proven_master(course: "Course", name: str, thorough: bool, unproven: bool = 
 
 @group.command()
 @click.argument("name")
-def verify(name: str) -> None:
+@_allow_option
+def verify(name: str, allow: tuple[str, ...]) -> None:
     """Test an assignment's checks, without releasing it.
 
-    The model answer must earn everything, and the blank notebook and constant stubs nothing.
-    Every seeded bug must be caught, and the release must leak nothing.
+    The model answer must earn everything, and the blank notebook and stubs nothing. Every
+    seeded bug must be caught. The zip must leak nothing, and work where the kit is not installed.
 
     Example: autograder verify bounty
     """
-    proven_master(here(), name, thorough=True)
+    proven_master(here(), name, thorough=True, allow=allow)
     say(f"Next: autograder release {name}")
 
 
-def release_one(course: "Course", name: str, unproven: bool = False) -> "Master":
+def release_one(
+    course: "Course", name: str, unproven: bool = False, allow: tuple[str, ...] = ()
+) -> "Master":
     from autograder.course.release import write_release, zip_path
 
-    master = proven_master(course, name, thorough=False, unproven=unproven)
+    master = proven_master(course, name, thorough=False, unproven=unproven, allow=allow)
     write_release(course, master)
     say(f"Wrote {shown(course.folder('release', name))} and {shown(zip_path(course, name))}.")
     return master
@@ -107,13 +129,14 @@ def release_one(course: "Course", name: str, unproven: bool = False) -> "Master"
 @group.command()
 @click.argument("name")
 @click.option("--unproven", is_flag=True, help="Do not grade the model and the blank first.")
-def release(name: str, unproven: bool) -> None:
+@_allow_option
+def release(name: str, unproven: bool, allow: tuple[str, ...]) -> None:
     """Prove an assignment, then write the folder and zip for students.
 
     Example: autograder release bounty
     """
     course = here()
-    release_one(course, name, unproven)
+    release_one(course, name, unproven, allow)
     for earlier in Assignment.load(course.source(name)).reveals if course.has_suites(name) else ():
         warn(f"This release holds the answers to {earlier}. Give it out only after that is due.")
     say(f"Give students the zip. When their work is in: autograder import {name} PATH")
@@ -122,17 +145,31 @@ def release(name: str, unproven: bool) -> None:
 @group.command()
 @click.argument("name")
 @output_option("gradescope/NAME.zip")
-def gradescope(name: str, output: Path | None) -> None:
+@_allow_option
+@click.option(
+    "--memory",
+    type=click.IntRange(512),
+    default=768,
+    show_default=True,
+    help="In MB, as set for the autograder in Gradescope.",
+)
+@click.option(
+    "--minutes", type=click.IntRange(2, 40), default=10, show_default=True, help="Likewise."
+)
+def gradescope(
+    name: str, output: Path | None, allow: tuple[str, ...], memory: int, minutes: int
+) -> None:
     """Build an autograder zip to upload to Gradescope.
 
     Example: autograder gradescope bounty
     """
     from autograder.course.course import save
-    from autograder.lms.gradescope import build
+    from autograder.lms.gradescope import build, settings_within
 
     course = here()
     output = output or Path("gradescope", f"{name}.zip")
-    save(output, build(proven_master(course, name, thorough=False)))
+    master = proven_master(course, name, False, allow=allow, settings=settings_within(memory))
+    save(output, build(master, minutes))
     say(f"Wrote {output}. It holds the solutions: upload it to Gradescope, never to students.")
 
 

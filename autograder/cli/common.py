@@ -1,6 +1,7 @@
 """What the commands share: the group, the console, and how errors are shown."""
 
 import re
+import traceback
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -31,7 +32,8 @@ class _Group(click.Group):
         except BrokenPipeError:
             raise
         except OSError as error:
-            where = f" ({error.filename})" if error.filename else ""
+            last = traceback.extract_tb(error.__traceback__)[-1]
+            where = f" ({error.filename or f'in {last.name}, of {last.filename}'})"
             raise click.ClickException(
                 f"{error.strerror or error}{where}. What was stored before is kept. "
                 "Put that right, and run the command again."
@@ -57,12 +59,21 @@ def printable(words: object) -> str:
     return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]", "?", str(words))
 
 
+def one_line(words: object) -> str:
+    """Nor to start a line that looks like ours."""
+    return "?".join(str(words).splitlines())
+
+
+def figure(score: float | None) -> str:
+    return "-" if score is None else f"{round(score, 2):g}"
+
+
 def say(words: object = "", style: str = "") -> None:
     console.print(Text(printable(words), style=style))
 
 
 def warn(words: object) -> None:
-    say(f"Warning: {words}", "bold yellow")
+    say(f"Warning: {one_line(words)}", "bold yellow")
 
 
 def some(names: Sequence[str], most: int = 12) -> str:
@@ -74,7 +85,7 @@ def show_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     for column in columns:
         table.add_column(column, overflow="fold")
     for row in rows:
-        table.add_row(*(Text(printable(cell)) for cell in row))
+        table.add_row(*(Text(printable(one_line(cell))) for cell in row))
     Console(highlight=False, width=None if console.is_terminal else 200).print(table)
 
 

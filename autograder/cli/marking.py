@@ -6,16 +6,17 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from autograder.checks.assignment import KitError
+
 from .common import (
-    confinement_option,
+    figure,
     group,
     here,
+    one_line,
     output_option,
     page_path,
-    progress_bar,
     say,
     show_table,
-    shown,
     some,
     warn,
 )
@@ -23,7 +24,6 @@ from .common import (
 if TYPE_CHECKING:
     from autograder.course.course import Course
     from autograder.course.marks import Mark
-    from autograder.engine.job import Master
 
 _existing_file = click.Path(exists=True, dir_okay=False, path_type=Path)
 _zone_option = click.option(
@@ -58,7 +58,7 @@ def import_(
         show_table(["Student", "Name", "Files", "Submitted (UTC)", ""], report.matched)
     say(f"Matched: {len(report.matched)}.")
     if report.missing:
-        say(f"Missing: {len(report.missing)}. {', '.join(report.missing)}")
+        say(one_line(f"Missing: {len(report.missing)}. {', '.join(report.missing)}"))
     for note in report.notes:
         warn(note)
     for file, reason in report.unplaced:
@@ -70,133 +70,6 @@ def import_(
         )
     say("This was a dry run. Nothing was written." if dry_run else f"Next: autograder grade {name}")
     raise SystemExit(1 if report.unplaced or report.undecided else 0)
-
-
-def grade_one(course: "Course", master: "Master", **options: Any) -> bool:
-    """Grade and report, and say whether everyone has marks."""
-    from collections import Counter
-
-    from autograder.course.grading import grade_class
-    from autograder.engine.job import Status
-
-    with progress_bar("Grading") as progress:
-        outcome = grade_class(course, master, progress=progress, **options)
-    for student in outcome.graded:
-        entry = outcome.entries[student]
-        status, held = entry.status, entry.status is Status.REVIEW
-        if notes := [*(entry.reasons if held else ()), *entry.notes]:
-            say(
-                f"{student}: {status}",
-                "bold yellow" if held else "" if status.has_marks else "bold red",
-            )
-            say("\n".join(f"  - {note}" for note in notes))
-    tally = Counter(entry.status for entry in outcome.entries.values())
-    counts = ", ".join(f"{count} {status}" for status, count in sorted(tally.items()))
-    say(f"{master.name}: {counts}. Unchanged: {len(outcome.entries) - len(outcome.graded)}.")
-    if tally[Status.REVIEW]:
-        say(
-            "A mark that needs review is held back. Mend the cause and grade again, or if the "
-            f"mark is fair: autograder accept {master.name} STUDENT"
-        )
-    return all(status.has_marks for status in tally)
-
-
-@group.command()
-@click.argument("name")
-@click.option("--student", multiple=True, help="Grade only this student. May be repeated.")
-@click.option("--force", is_flag=True, help="Grade again even if nothing has changed.")
-@click.option(
-    "--engine",
-    type=click.Choice(["fork", "kernel", "nbgrader"]),
-    help="kernel, also called nbgrader, uses real kernels.  [default: fork, where it can]",
-)
-@confinement_option
-@click.option("--workers", type=click.IntRange(1), help="[default: one for each core]")
-@click.option("--memory", type=click.IntRange(256), default=2048, show_default=True, help="In MB.")
-@click.option("--scheduler", metavar="ADDRESS", help="Grade on a Dask cluster.")
-@click.option("--show-hidden", is_flag=True, help="Show hidden checks in feedback.")
-@click.option(
-    "--audit",
-    type=click.IntRange(1),
-    metavar="N",
-    help="Then grade N submissions again in real kernels, and list any cell that differs.",
-)
-def grade(
-    name: str,
-    audit: int | None,
-    student: tuple[str, ...],
-    engine: str | None,
-    confinement: str,
-    memory: int,
-    show_hidden: bool,
-    **options: Any,
-) -> None:
-    """Fill the gradebook and write feedback, for whatever has changed.
-
-    The exit status is 1 if any submission is unreadable or met a grader error, or if an
-    audit finds a difference.
-
-    Example: autograder grade bounty
-    """
-    from autograder.course.master import load_master, with_engine
-    from autograder.engine.job import Settings
-
-    course = here()
-    settings = Settings(
-        confine=confinement != "off",
-        require_confinement=confinement == "require",
-        memory_mb=memory,
-        show_hidden=show_hidden,
-    )
-    master, notice = with_engine(load_master(course, name, settings), engine)
-    if notice:
-        say(notice)
-    if not (complete := grade_one(course, master, students=student, **options)):
-        say("Those in red have no mark, not a 0. Mend what is named above, and grade again.")
-    agreed = not audit or _audit(course, master, student, audit)
-    if not (complete and agreed):
-        raise SystemExit(1)
-    say(f"Feedback is in {shown(course.folder('feedback', name, '*'))}.")
-    say(f"Next: autograder report {name}, or: autograder export {name}")
-
-
-def _audit(course: "Course", master: "Master", students: tuple[str, ...], size: int) -> bool:
-    from autograder.course.marks import class_marks
-    from autograder.course.review import audit
-
-    marks, asked = class_marks(course, master.name), set(students or course.students(master.name))
-    marked = [m.student for m in marks if m.score_so_far is not None and m.student in asked]
-    with progress_bar("Auditing") as progress:
-        chosen, differences = audit(course, master, marked, size, progress)
-    say(f"Audit: {len(chosen)} graded again in real kernels: {some(sorted(chosen))}.")
-    if differences:
-        show_table(["Student", "Cell", "Stored", "In a real kernel"], differences)
-        warn(
-            "These differ, and the stored marks stand. A notebook that depends on luck can do "
-            f"this. To use real kernels: autograder grade {master.name} --engine kernel"
-        )
-    elif chosen:
-        say("No cell differs.")
-    return not differences
-
-
-@group.command()
-@click.argument("name")
-@click.argument("students", metavar="[STUDENT]...", nargs=-1)
-@click.option("--all", "everyone", is_flag=True, help="Accept every mark that needs review.")
-def accept(name: str, students: tuple[str, ...], everyone: bool) -> None:
-    """Make final a mark that needs review, as it stands in the gradebook.
-
-    To change the mark, do that in the Formgrader first.
-
-    Example: autograder accept bounty s1234
-    """
-    from autograder.course import review
-
-    if everyone == bool(students):
-        raise click.UsageError("Name the students, or give --all.")
-    accepted = review.accept(here(), name, students)
-    say(f"Accepted: {some(accepted)}." if accepted else "No mark needs review.")
 
 
 @group.command()
@@ -213,8 +86,19 @@ def accept(name: str, students: tuple[str, ...], everyone: bool) -> None:
     "--sheet", type=_existing_file, help="The sheet to fill.  [default: the last --roster]"
 )
 @click.option("--column", help="The heading of the column to fill, if NAME does not identify it.")
+@click.option(
+    "--out-of",
+    type=click.FloatRange(0, 10**9, min_open=True),
+    help="The column's maximum, if the sheet does not say it.",
+)
+@click.option("--by-question", is_flag=True, help="In the CSV, give each question a column.")
 def export(
-    name: str, system: str, output: Path | None, sheet: Path | None, column: str | None
+    name: str,
+    system: str,
+    output: Path | None,
+    sheet: Path | None,
+    column: str | None,
+    **options: Any,
 ) -> None:
     """Write the marks as CSV, or into the grade sheet that you downloaded from your LMS.
 
@@ -225,7 +109,7 @@ def export(
     from autograder.lms.exporting import export_marks
 
     output = output or Path(f"{name}-marks.csv")
-    report = export_marks(here(), name, system, output, sheet, column)
+    report = export_marks(here(), name, system, output, sheet, column, **options)
     for reason, students in report.left_out.items():
         warn(f"No mark for {len(students)} ({reason}): {some(students)}.")
     for note in report.notes:
@@ -254,7 +138,8 @@ def report(name: str, output: Path | None, anonymous: bool) -> None:
 
 @group.command()
 @click.argument("name", required=False)
-def status(name: str | None) -> None:
+@click.option("--student", metavar="ID", help="Show the history of this student's marks.")
+def status(name: str | None, student: str | None) -> None:
     """Show where each assignment stands and the next command, or with NAME, each student.
 
     Example: autograder status
@@ -262,17 +147,42 @@ def status(name: str | None) -> None:
     from autograder.course.status import standing
 
     course = here()
+    if student:
+        if not name:
+            raise click.UsageError("Name the assignment too: autograder status NAME --student ID")
+        return _show_history(course, name, student)
     marks = show_marks(course, name) if name else None
     names = [name] if name else course.assignments()
     show_table(["Assignment", "Stands", "Next"], [(n, *standing(course, n, marks)) for n in names])
 
 
-def show_marks(course: "Course", name: str) -> list["Mark"]:
+def _show_history(course: "Course", name: str, student: str) -> None:
+    from autograder.course.review import history_for
+
+    if not show_marks(course, name, student):
+        raise KitError(f"There is no student {student!r}. See: autograder status {name}")
+    changes = history_for(course, name, student)
+    several = len({change.notebook for change in changes} - {""}) > 1
+    rows = [
+        (
+            c.at,
+            f"{c.notebook}: " * (several and bool(c.notebook)) + c.cell,
+            figure(c.old),
+            figure(c.new),
+            c.why,
+        )
+        for c in changes
+    ]
+    show_table(["Recorded (UTC)", "Question", "From", "To", "Why"], rows)
+
+
+def show_marks(course: "Course", name: str, student: str | None = None) -> list["Mark"]:
+    from autograder.course.history import Stale, how_to_confirm
     from autograder.course.marks import class_marks
     from autograder.engine.job import Status
     from autograder.lms.records import Imports
 
-    marks = class_marks(course, name)
+    marks = [mark for mark in class_marks(course, name) if student in (None, mark.student)]
     rows = [
         (
             m.student,
@@ -283,8 +193,10 @@ def show_marks(course: "Course", name: str) -> list["Mark"]:
     ]
     show_table(["Student", "Mark", "Status"], rows)
     for mark in marks:
-        if mark.status == Status.REVIEW:
-            say(f"{mark.student} needs review: {'; '.join(mark.notes)}")
+        if mark.status in (Status.REVIEW, *Stale):
+            say(one_line(f"{mark.student} is held back: {'; '.join(mark.notes)}"))
+    if any(mark.status in tuple(Stale) for mark in marks):
+        say(how_to_confirm(name))
     for doubt in Imports(course, name).doubts(marks):
         warn(doubt)
     return marks

@@ -8,7 +8,8 @@ from autograder.checks.assignment import KitError
 
 from .authoring import release_one
 from .common import group, say
-from .marking import grade_one, show_marks
+from .grading import grade_one
+from .marking import show_marks
 
 _DEMO_NOTE = "SIMULATED.txt"
 

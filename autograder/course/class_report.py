@@ -1,5 +1,6 @@
 """One page on a class: the spread of marks, what to teach again, and who needs attention."""
 
+import re
 import statistics
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
@@ -7,18 +8,20 @@ from typing import Any
 
 from autograder.checks.assignment import Assignment
 from autograder.checks.report import failure_html
-from autograder.checks.results import CheckResult
+from autograder.checks.results import CheckResult, Step
 from autograder.engine.pools import LocalPool
 
 from .answers import Answers
 from .course import Course
 from .gradebook import Book, Sheet
+from .history import Stale, how_to_confirm
 from .marks import NOT_SUBMITTED, Mark, class_marks
 from .master import load_master, with_engine
 from .pages import page
 from .proofs import bug_results
 
 MOST_GROUPS = 20
+_RAISED = re.compile(r"(?s)^(raised \w+).*")
 
 Checks = dict[str, list[dict[str, Any]]]
 Signature = tuple[str, frozenset[str]]  # a question, and which of its checks fail
@@ -85,10 +88,32 @@ def _join_groups(
         groups[signature].students.append(student)
 
 
-def _example(check: dict[str, Any], assignment: Assignment, anonymous: bool) -> str:
+def _example(
+    check: dict[str, Any], assignment: Assignment, anonymous: bool, marks: list[Mark]
+) -> str:
     result = CheckResult.from_json(check)
-    if anonymous:  # a student's own code and messages can hold their name
-        result.lines, result.message = [], result.message.partition(":")[0]
+    if not anonymous:
+        return failure_html(result, assignment)
+    # A student's own code, messages and results can hold their name, or their friend's.
+    result.lines, result.message = [], result.message.partition(":")[0]
+    result.steps = [
+        step._replace(outcome=_RAISED.sub(r"\1", step.outcome)) for step in result.steps
+    ]
+    people = [part for m in marks for part in (m.student, m.email, m.first_name, m.last_name)]
+    names = sorted(
+        {re.escape(part) for part in people if len(part) > 2 and not part.isdecimal()}, key=len
+    )
+    anyone = re.compile(rf"(?i)(?<![a-z])({'|'.join(reversed(names)) or '(?!)'})(?![a-z])")
+
+    def scrubbed(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: scrubbed(item) for key, item in value.items()}
+        if isinstance(value, tuple):
+            return tuple(map(scrubbed, value))
+        return anyone.sub("…", value) if isinstance(value, str) else value
+
+    result.message, result.actual = scrubbed(result.message), scrubbed(result.actual)
+    result.steps = [Step(*scrubbed(tuple(step))) for step in result.steps]
     return failure_html(result, assignment)
 
 
@@ -137,7 +162,7 @@ def class_report(course: Course, name: str, anonymous: bool = False) -> str:
         titles={q.name: q.title for q in assignment.questions.values()} if assignment else {},
         spread=_spread(marks),
         groups=[
-            (g, _example(g.example, assignment, anonymous))
+            (g, _example(g.example, assignment, anonymous, marks))
             for g in largest[:MOST_GROUPS]
             if assignment
         ],
@@ -147,4 +172,5 @@ def class_report(course: Course, name: str, anonymous: bool = False) -> str:
             attention.items(), key=lambda item: (item[0] == NOT_SUBMITTED, len(item[1]))
         ),
         anonymous=anonymous,
+        advice=dict.fromkeys(Stale, how_to_confirm(name)),
     )

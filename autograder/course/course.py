@@ -111,6 +111,12 @@ class Course:
 
     @contextmanager
     def gradebook(self) -> Iterator[Any]:
+        new = self.db_url.startswith("sqlite:///") and not Path(self.db_url[10:]).exists()
+        if new and not shutil.which("alembic"):
+            raise KitError(
+                "nbgrader needs the program alembic to make a gradebook, and it is not on PATH. "
+                "Run: python -m pip install --force-reinstall alembic"
+            )
         try:
             with Gradebook(self.db_url, self.folders.course_id or "default_course") as gradebook:
                 yield gradebook

@@ -4,6 +4,7 @@ import json
 import zlib
 from collections.abc import Iterator
 from datetime import datetime, timedelta
+from functools import cache
 from typing import Any, NamedTuple
 
 import sqlalchemy as sql
@@ -35,6 +36,13 @@ LEDGER = sql.Table(
 _STUDENTS, _SUBMISSIONS = api.Student.__table__, api.SubmittedAssignment.__table__
 _NOTEBOOKS, _GRADES = api.SubmittedNotebook.__table__, api.Grade.__table__
 _COMMENTS = api.Comment.__table__
+_OF_CELLS = {
+    table: sql.select(table).where(
+        table.c.notebook_id == sql.bindparam("notebook"),
+        table.c.cell_id.in_(sql.bindparam("cells", expanding=True)),
+    )
+    for table in (_GRADES, _COMMENTS)
+}
 _LISTS = ("notes", "doubts", "reasons")  # these are stored as JSON
 
 
@@ -43,7 +51,7 @@ class Entry(NamedTuple):
 
     status: Status
     notes: list[str]
-    doubts: list[str]  # the cells that were marked by hand before the submission changed
+    doubts: list[str]  # in format 1, the cells whose manual marks were stale
     files: str  # of the submission
     source: str  # of the assignment
     grader: str  # of the kit and its settings
@@ -64,9 +72,19 @@ Automatic = dict[tuple[str, str], float | None]  # scores, by notebook and grade
 
 
 class CellMark(NamedTuple):
-    score: float | None  # None until somebody marks it
     points: float
-    doubtful: bool  # marked by hand, but the answer has changed since
+    automatic: float | None = None
+    manual: float | None = None
+    extra: float | None = None
+    flagged: bool = False  # the Formgrader shows it as needing a marker
+    row_id: str = ""
+    cell_id: str = ""
+
+    @property
+    def score(self) -> float | None:
+        """None until somebody marks it."""
+        score = self.automatic if self.manual is None else self.manual
+        return None if score is None else score + (self.extra or 0)
 
 
 class Sheet(NamedTuple):
@@ -74,7 +92,9 @@ class Sheet(NamedTuple):
 
     marks: dict[str, CellMark]
     comments: dict[str, str]
+    written: dict[str, str]  # those of the comments that are a marker's
     penalty: float
+    stale: dict[str, str]  # the cells whose marker's work is held back, and why
 
     @property
     def earned(self) -> float:
@@ -82,7 +102,21 @@ class Sheet(NamedTuple):
 
     @property
     def pending(self) -> list[str]:
-        return [name for name, mark in self.marks.items() if mark.score is None or mark.doubtful]
+        return [name for name, mark in self.marks.items() if mark.score is None]
+
+    def without_stale_work(self) -> "Sheet":
+        marks = {
+            name: CellMark(mark.points, mark.automatic) if name in self.stale else mark
+            for name, mark in self.marks.items()
+        }
+        comments = {name: text for name, text in self.comments.items() if name not in self.stale}
+        return self._replace(marks=marks, comments=comments)
+
+
+@cache
+def _query(columns: tuple[Any, ...], keys: tuple[str, ...]) -> Any:
+    """Building a query costs more than running it."""
+    return sql.select(*columns).filter_by(**{key: sql.bindparam(key) for key in keys})
 
 
 class Book:
@@ -97,6 +131,13 @@ class Book:
         if not (assignment and assignment.notebooks):
             raise KitError(f"{name} has not been released. Run: autograder release {name}")
         self._id, self.due = assignment.id, assignment.duedate
+        self.read_cells(assignment)
+        penalties = AssignLatePenalties(parent=course.app)
+        penalties.init_plugin()
+        self._late_policy = penalties.plugin_inst
+        self._upgrade_ledger()
+
+    def read_cells(self, assignment: Any) -> None:
         self._notebook_ids = {notebook.name: notebook.id for notebook in assignment.notebooks}
         self._graded, self._commented = {}, {}
         for notebook in assignment.notebooks:
@@ -105,10 +146,6 @@ class Book:
             self._graded[notebook.name] = {cell.id: (cell.name, cell.max_score) for cell in graded}
             self._commented[notebook.name] = {cell.id: cell.name for cell in commented}
         self.points = sum(p for cells in self._graded.values() for _, p in cells.values())
-        penalties = AssignLatePenalties(parent=course.app)
-        penalties.init_plugin()
-        self._late_policy = penalties.plugin_inst
-        self._upgrade_ledger()
 
     def _upgrade_ledger(self) -> None:
         """A line of an earlier format stays as it is. The columns added since are empty in it."""
@@ -152,7 +189,7 @@ class Book:
             self.db.execute(LEDGER.insert(), key | values)
 
     def _rows(self, *columns: Any, **where: Any) -> Any:
-        return self.db.execute(sql.select(*columns).filter_by(**where))
+        return self.db.execute(_query(columns, tuple(where)), where)
 
     def _find_or_add(self, table: Any, **key: Any) -> Any:
         found = self._rows(table.c.id, **key).scalar()
@@ -160,10 +197,8 @@ class Book:
 
     def _of_cells(self, table: Any, notebook_id: str, cells: dict[str, Any]) -> dict[str, Any]:
         """Naming the cells lets the database use its index, so this stays quick in a big class."""
-        query = sql.select(table).where(
-            table.c.notebook_id == notebook_id, table.c.cell_id.in_(cells)
-        )
-        return {row.cell_id: row for row in self.db.execute(query)}
+        found = self.db.execute(_OF_CELLS[table], {"notebook": notebook_id, "cells": list(cells)})
+        return {row.cell_id: row for row in found}
 
     def _submitted(self, student: str) -> tuple[Any, dict[str, Any]]:
         submission = self._rows(_SUBMISSIONS, assignment_id=self._id, student_id=student).first()
@@ -219,34 +254,25 @@ class Book:
             self.db.execute(grades, {"auto_score": None})
             self.db.execute(grades.filter_by(manual_score=None), {"needs_manual_grade": True})
 
-    def unsettle(self, student: str) -> list[str]:
-        """Flag a student's manual marks for another look in the Formgrader, and list them."""
-        doubts = []
-        for name, row in self._submitted(student)[1].items():
-            for cell, grade in self._of_cells(_GRADES, row.id, self._graded[name]).items():
-                if grade.manual_score is not None:
-                    flag = {"needs_manual_grade": True}
-                    self.db.execute(_GRADES.update().filter_by(id=grade.id), flag)
-                    doubts.append(cell)
-        return doubts
+    def flag(self, mark: CellMark, on: bool) -> None:
+        """Have the Formgrader ask for another look at a mark, or stop asking."""
+        if mark.flagged != (on := on or mark.score is None):
+            self.db.execute(_GRADES.update().filter_by(id=mark.row_id), {"needs_manual_grade": on})
 
-    def sheets(self, student: str, entry: Entry | None = None) -> dict[str, Sheet]:
-        """A student's marks as they now stand, with the late penalty brought up to date."""
+    def sheets(self, student: str) -> dict[str, Sheet]:
+        """A student's marks as the gradebook has them, with the late penalty brought up to date."""
         submission, notebooks = self._submitted(student)
         sheets = {}
         for name, row in notebooks.items():
             grades = self._of_cells(_GRADES, row.id, self._graded[name])
             marks = {
-                g: _mark(grades.get(c), points, entry)
-                for c, (g, points) in self._graded[name].items()
+                g: _mark(grades.get(c), points) for c, (g, points) in self._graded[name].items()
             }
-            comments = {
-                self._commented[name][cell]: comment.manual_comment or comment.auto_comment or ""
-                for cell, comment in self._of_cells(
-                    _COMMENTS, row.id, self._commented[name]
-                ).items()
-            }
-            sheet = Sheet(marks, comments, 0)
+            rows = self._of_cells(_COMMENTS, row.id, self._commented[name])
+            found = {self._commented[name][cell]: comment for cell, comment in rows.items()}
+            written = {cell: c.manual_comment for cell, c in found.items() if c.manual_comment}
+            comments = {cell: c.auto_comment or "" for cell, c in found.items()} | written
+            sheet = Sheet(marks, comments, written, 0, {})
             penalty = self._penalty(submission, sheet.earned)
             if penalty != row.late_submission_penalty:
                 update = _NOTEBOOKS.update().filter_by(id=row.id)
@@ -265,11 +291,8 @@ class Book:
         return None if penalty is None else float(max(0, min(penalty, score)))
 
 
-def _mark(grade: Any, points: float, entry: Entry | None) -> CellMark:
+def _mark(grade: Any, points: float) -> CellMark:
     if grade is None:
-        return CellMark(None, points, False)
-    by_hand = grade.manual_score is not None
-    score = grade.manual_score if by_hand else grade.auto_score
-    total = None if score is None else score + (grade.extra_credit or 0)
-    doubtful = bool(entry and grade.cell_id in entry.doubts and grade.needs_manual_grade)
-    return CellMark(total, points, doubtful)
+        return CellMark(points)
+    scores = grade.auto_score, grade.manual_score, grade.extra_credit
+    return CellMark(points, *scores, bool(grade.needs_manual_grade), grade.id, grade.cell_id)

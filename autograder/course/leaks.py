@@ -1,76 +1,181 @@
-"""What a release holds, and a search of it for anything that students must not see."""
+"""Search a release for everything that clearing took out of the source."""
 
 import ast
-import json
 import re
-from collections.abc import Iterator
-
-import nbformat
+from base64 import b64decode
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from difflib import SequenceMatcher
+from typing import Any, NamedTuple
 
 from autograder.checks.assignment import HIDDEN, SETTINGS, parse_toml
 from autograder.engine.job import Files, Master
-from autograder.submissions.cells import parse
+from autograder.submissions.cells import Cell, grade_id, is_answer, parse
+from autograder.submissions.reading import Unreadable, read_notebook
 
-_REGIONS = re.compile(
-    r"BEGIN (SOLUTION|HIDDEN TESTS|MARK SCHEME)[^\n]*\n(.*?)[^\n]*END \1", re.DOTALL
-)
-TELLING = 40  # characters; a shorter piece may well turn up by chance
+from .contents import members, strings_in, text_of
 
-
-def released_files(master: Master) -> Files:
-    notebooks = {
-        f"{name}.ipynb": (nbformat.writes(nbformat.from_dict(notebook)) + "\n").encode()
-        for name, notebook in master.released.items()
-    }
-    return master.data | notebooks | (master.kit if master.private else {})
+WINDOW = 4  # lines
+TELLING, TELLING_ALONE, TELLING_WHOLE = 30, 60, 10  # letters in a window, a line and a whole cell
+_MARKER = re.compile(r"(?i)\b(BEGIN|END)\s+(SOLUTION|HIDDEN TESTS|MARK SCHEME)")
 
 
-def _squeezed(text: str) -> str:
-    return "".join(text.split())
+class Finding(NamedTuple):
+    words: str
+    refused: bool  # or else it is a warning
 
 
-def _secrets(master: Master, source: Files) -> Iterator[tuple[str, str]]:
-    """Pieces of text that must stay behind, each with what it is."""
-    for name in master.notebooks:
-        for cell in json.loads(source[f"{name}.ipynb"])["cells"]:
-            for kind, region in _REGIONS.findall("".join(cell["source"])):
-                lines = region.splitlines()
-                for start in range(max(1, len(lines) - 3)):
-                    yield f"part of a {kind.lower()} region", "".join(lines[start : start + 4])
+class Secret(NamedTuple):
+    where: str  # in the source
+    text: str
+    picture: bytes = b""
+    output: bool = False
+
+
+def _letters(text: str) -> str:
+    """Spaces, quote marks, comment signs and Markdown all change when text is copied."""
+    return re.sub(r"[^A-Za-z0-9]+", "", text)
+
+
+def _pieces(lines: list[str]) -> Iterator[str]:
+    lines = [line for line in lines if _letters(line) and not _MARKER.search(line)]
+    for start in range(max(1, len(lines) - WINDOW + 1)):
+        if len(_letters(piece := "\n".join(lines[start : start + WINDOW]))) >= TELLING:
+            yield piece
+    for line in lines:
+        yield from (
+            s for s in re.split(r"(?<=[a-z][.?!]) ", line) if len(_letters(s)) >= TELLING_ALONE
+        )
+
+
+def _label(notebook: str, number: int, cell: Cell) -> str:
+    return f"cell {grade_id(cell) or number} of {notebook}"
+
+
+def _removed_from(where: str, cell: dict[str, Any], released: Cell) -> Iterator[Secret]:
+    old, new = "".join(cell["source"]).split("\n"), released["source"].split("\n")
+    blocks = SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
+    removed = [old[i:j] for change, i, j, _, _ in blocks if change in ("replace", "delete")]
+    yield from (Secret(where, piece) for lines in removed for piece in _pieces(lines))
+    unmarked = "\n".join(line for line in old if not _MARKER.search(line))
+    if len(_letters(unmarked)) >= TELLING_WHOLE and _letters(unmarked) not in _letters(
+        released["source"]
+    ):
+        yield from (Secret(where, text) for text in (unmarked, "\n".join(old)))
+    for name, bundle in cell.get("attachments", {}).items():
+        if name not in released.get("attachments", {}):
+            yield from _of_bundle(f"the attachment {name} of {where}", bundle, False)
+    for output in () if released.get("outputs") else cell.get("outputs", ()):
+        bundle = output.get("data") or {"text/plain": output.get("text", "")}
+        yield from _of_bundle(f"the output of {where}", bundle, True)
+
+
+def _of_bundle(where: str, bundle: dict[str, Any], output: bool) -> Iterator[Secret]:
+    for kind, data in bundle.items():
+        text = "".join(strings_in(data))
+        if kind in ("image/png", "image/jpeg", "image/gif", "application/pdf"):
+            with suppress(ValueError):
+                yield Secret(where, text, b64decode(text), output)
+        elif kind == "image/svg+xml":
+            yield Secret(where, text, text.encode(), output)
+        elif kind in ("text/plain", "text/markdown", "text/latex"):
+            lines = text.split("\n")[:200]
+            yield from (Secret(where, piece, output=output) for piece in _pieces(lines))
+
+
+def _secrets(master: Master) -> Iterator[Secret]:
+    for name, pairs in master.cleared.items():
+        for number, (cell, released) in enumerate(
+            zip(pairs, master.released[name]["cells"], strict=True), 1
+        ):
+            yield from _removed_from(_label(f"{name}.ipynb", number, released), cell, released)
     for path, data in master.private.items():
-        if path.startswith(f"{HIDDEN}/") and path.endswith((".py", ".toml")):
-            yield path, data.decode(errors="replace")
+        if path.startswith(f"{HIDDEN}/") and len(_letters(text := text_of(path, data))) >= TELLING:
+            yield Secret(path, text)
 
 
-def leaks(master: Master, source: Files) -> Iterator[str]:
-    texts = {name: data.decode(errors="replace") for name, data in released_files(master).items()}
-    for name, notebook in master.released.items():
-        texts[f"{name}.ipynb"] = "\n".join(cell["source"] for cell in notebook["cells"])
-    squeezed = {name: _squeezed(text) for name, text in texts.items()}
-    found = {
-        f"{name} holds {what}. Remove it, or move it into {HIDDEN}/."
-        for what, secret in _secrets(master, source)
-        if len(piece := _squeezed(secret)) >= TELLING
-        for name, text in squeezed.items()
-        if piece in text
+def leaks(master: Master, archive: bytes, allowed: Collection[str] = ()) -> list[Finding]:
+    """`archive` is the finished zip. The `allowed` files in it are not searched."""
+    inside = f"/{master.name}/"
+    files = {name.removeprefix(inside): data for name, data in members("", archive) if name}
+    files = {
+        n: data
+        for n, data in files.items()
+        if not any(f"{n}/".startswith(f"{a}/") for a in allowed)
     }
-    yield from sorted(found)
-    for name in master.data.keys() | {f"{name}.ipynb" for name in master.released}:
-        if re.search(r"(?i)#\s*BEGIN\s+(SOLUTION|HIDDEN)", texts[name]):
-            yield f"{name} has a solution or hidden-test marker that was not cleared. Correct it."
-    if master.private:
-        yield from _answers_given(master, texts)
+    cells = {
+        _label(f"{name}.ipynb", number, cell): cell["source"]
+        for name, notebook in master.released.items()
+        for number, cell in enumerate(notebook["cells"], start=1)
+    }
+    texts = {name: text_of(name, data) for name, data in files.items()}
+    given, letters = ({n: _letters(text) for n, text in found.items()} for found in (cells, texts))
+    all_given = " ".join(cells.values())
+    found: dict[tuple[str, str], Finding] = {}
+    for secret in _secrets(master):
+        wanted = _letters(secret.text)
+        what = (
+            secret.where if secret.picture else f"this from {secret.where}: {_quoted(secret.text)}"
+        )
+        if twins := [label for label, text in given.items() if wanted in text]:
+            if not secret.output and twins != [secret.where]:
+                twin = next(label for label in twins if label != secret.where)
+                words = f"Students are given, in {twin}, {what}"
+                found.setdefault((twin, secret.where), Finding(words, False))
+            continue
+        for name, data in files.items():
+            if wanted in letters[name] or (secret.picture and secret.picture == data):
+                # A cell may well print or show a file that the students are told to use.
+                shown = name.removesuffix(".ipynb") in master.released
+                an_input = secret.output and (shown or name.rpartition("/")[2] in all_given)
+                found.setdefault(
+                    (name, secret.where), Finding(f"{name} holds {what}", not an_input)
+                )
+    refusals = [*_copies(master, files), *_markers(master, texts), *_answers_given(master, texts)]
+    return [*found.values(), *(Finding(words, True) for words in refusals)]
+
+
+def _quoted(text: str) -> str:
+    words = " ".join(text.split())
+    return f"“{words[:80]}{'…' * (len(words) > 80)}”"
+
+
+def _copies(master: Master, files: Files) -> Iterator[str]:
+    """A copy of a notebook gives away even an answer that is too short to search for."""
+    blanks = {
+        grade_id(cell): cell["source"].strip()
+        for notebook in master.released.values()
+        for cell in filter(is_answer, notebook["cells"])
+    }
+    for name, data in files.items():
+        if name.removesuffix(".ipynb") not in master.released and b"nbgrader" in data:
+            with suppress(Unreadable):
+                for cell in read_notebook(name, data).notebook["cells"]:
+                    if blanks.get(grade_id(cell), text := cell["source"].strip()) != text:
+                        yield f"{name} holds an answer to cell {grade_id(cell)}: {_quoted(text)}"
+                        break
+
+
+def _markers(master: Master, texts: dict[str, str]) -> Iterator[str]:
+    for name, text in texts.items():
+        marker = re.search(r"(?i)(#|===)\s*BEGIN\s+(SOLUTION|HIDDEN|MARK SCHEME).*", text)
+        if marker and name not in master.kit:
+            cells = master.released.get(name.removesuffix(".ipynb"), {}).get("cells", ())
+            holders = (
+                _label(name, n, c) for n, c in enumerate(cells, 1) if marker[0] in c["source"]
+            )
+            yield f"{next(holders, name)} has a marker that was not cleared: {_quoted(marker[0])}"
 
 
 def _answers_given(master: Master, texts: dict[str, str]) -> Iterator[str]:
-    settings = parse_toml(master.private[SETTINGS])
-    for path, text in texts.items():
+    questions = parse_toml(master.private[SETTINGS])["questions"] if master.private else {}
+    for path, text in texts.items() if questions else ():
         defined = (
             _definitions(text) if path.endswith(".py") and "autograder/" not in path else set()
         )
-        for name, question in settings["questions"].items():
+        for name, question in questions.items():
             if question["provides"] and set(question["provides"]) <= defined:
-                yield f"{path} defines the answer to {name}. Take it out of the release."
+                yield f"{path} defines the answer to {name}"
 
 
 def _definitions(source: str) -> set[str]:

@@ -7,18 +7,30 @@ import re
 import sys
 from contextlib import chdir
 from dataclasses import replace
+from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 import nbformat
 from jupyter_client.kernelspec import NoSuchKernel, get_kernel_spec
 from nbgrader.converters import Autograde, GenerateAssignment
-from nbgrader.preprocessors import Execute, IncludeHeaderFooter, InstantiateTests, SaveCells
+from nbgrader.nbgraderformat import SchemaTooOldError
+from nbgrader.preprocessors import (
+    ClearOutput,
+    ClearSolutions,
+    Execute,
+    IgnorePattern,
+    IncludeHeaderFooter,
+    InstantiateTests,
+    SaveCells,
+)
+from nbgrader.utils import ignore_patterns, is_ignored
 from traitlets.utils.importstring import import_item
 
 from autograder.checks.assignment import HIDDEN, SETTINGS, Assignment, KitError
 from autograder.engine.job import Files, Master, Notebook, Settings, code_digest, digest
-from autograder.submissions.cells import grade_id, is_test, marking, parse
+from autograder.submissions.cells import Cell, grade_id, is_test, marking, parse
 
 from .course import Course, executables, read_folder, replace_folder
 from .kit import MARKER, PACKAGES, REQUIREMENTS, instructions, kit_files
@@ -37,14 +49,16 @@ def source_files(course: Course, name: str) -> Files:
 def load_master(course: Course, name: str, settings: Settings | None = None) -> Master:
     folder, files = course.source(name), source_files(course, name)
     assignment = Assignment.load(folder) if course.has_suites(name) else None
-    notebooks, released = {}, {}
+    cleared, notebooks, released = {}, {}, {}
     for path in sorted(path for path in files if path.endswith(".ipynb") and "/" not in path):
-        notebooks[path[:-6]], released[path[:-6]] = _generate(course, name, folder / path)
+        stem = path.removesuffix(".ipynb")
+        cleared[stem], notebooks[stem], released[stem] = _generate(course, name, folder / path)
     if assignment:
         _require_agreement(assignment, name, notebooks)
-    timeout = Execute(parent=course.app).timeout
+    timeout = Execute(parent=Autograde(coursedir=course.folders, parent=course.app)).timeout
     seconds = 10 * assignment.seconds if assignment else timeout if timeout and timeout > 0 else 600
-    editable = Autograde(coursedir=course.folders, parent=course.app).exclude_overwriting
+    autograde = Autograde(coursedir=course.folders, parent=course.app)
+    editable, ignoring = autograde.exclude_overwriting, IgnorePattern(parent=autograde)
     data = {
         path: content
         for path, content in files.items()
@@ -63,11 +77,28 @@ def load_master(course: Course, name: str, settings: Settings | None = None) -> 
         settings=replace(
             settings or Settings(),
             cell_seconds=seconds,
+            ignored_stderr=ignoring.pattern if ignoring.enabled else "",
             course=str(course.root),
             secrets=tuple(map(str, secrets_of(course))),
             readable=tuple(map(str, readable_folders(course))),
         ),
         executable=executables(folder, data),
+        withheld=_withheld(course, folder, data),
+        cleared=cleared,
+    )
+
+
+def _withheld(course: Course, folder: Path, data: Files) -> frozenset[str]:
+    """The files that nbgrader's own rules would keep from students."""
+    rules = course.folders
+    excluded = ignore_patterns(rules.ignore, rules.include, rules.max_file_size)
+    slashed = [pattern for pattern in rules.ignore if "/" in pattern]  # the rest were never read
+    return frozenset(
+        name
+        for name in data
+        if excluded(str((path := folder / name).parent), [path.name])
+        or any(is_ignored(str(part), slashed) for part in [path, *path.parents[: name.count("/")]])
+        or any(fnmatch(name, pattern) for pattern in slashed)
     )
 
 
@@ -88,8 +119,8 @@ def uses_autotests(files: Files) -> bool:
     return any(b"AUTOTEST" in data for name, data in files.items() if name.endswith(".ipynb"))
 
 
-def _generate(course: Course, name: str, path: Path) -> tuple[Notebook, Notebook]:
-    """The notebook at the point where nbgrader would store it, and as it would release it."""
+def _generate(course: Course, name: str, path: Path) -> tuple[list[Cell], Notebook, Notebook]:
+    """The cells before nbgrader clears them, and the notebook as it would store and release it."""
     converter = GenerateAssignment(coursedir=course.folders, parent=course.app)
     resources = {
         "nbgrader": {"assignment": name, "notebook": path.stem, "db_url": course.db_url},
@@ -97,19 +128,44 @@ def _generate(course: Course, name: str, path: Path) -> tuple[Notebook, Notebook
     }
     try:
         notebook = stored = nbformat.reads(path.read_text(encoding="utf-8-sig"), as_version=4)
+        whole = None
         with chdir(course.root):
             for step in converter.preprocessors:
                 step = import_item(step) if isinstance(step, str) else step
+                if whole is None and issubclass(step, ClearSolutions | ClearOutput | SaveCells):
+                    whole = copy.deepcopy(notebook.cells)
                 if issubclass(step, SaveCells):
                     stored = copy.deepcopy(notebook)
                 else:
-                    notebook, _ = step(parent=converter).preprocess(notebook, resources)
+                    notebook, _ = step(parent=converter)(notebook, resources)
     except Exception as error:
         cause = error.__cause__ or error.__context__ or error
+        if isinstance(error, SchemaTooOldError) or isinstance(cause, SchemaTooOldError):
+            raise KitError(
+                f'{path} has old nbgrader metadata. Run: nbgrader update "{path}"'
+            ) from None
         raise KitError(f"{path} is not a valid source notebook: {cause}. Correct it.") from None
+    whole = _paired(whole or stored.cells, notebook.cells)
     for version in (stored, notebook):
+        for cell, before in zip(version.cells, whole, strict=False):
+            if (
+                cell.source != before.source and "attachments" in cell
+            ):  # of the text that was cleared
+                used = unquote(cell.source)
+                cell.attachments = {
+                    n: a for n, a in cell.attachments.items() if f"attachment:{n}" in used
+                }
         version.metadata.pop("widgets", None)  # saved widgets can hold the model's results
-    return json.loads(json.dumps(stored)), json.loads(json.dumps(notebook))
+    cells, stored, notebook = json.loads(json.dumps([whole, stored, notebook]))
+    return cells, stored, notebook
+
+
+def _paired(before: list[Any], after: list[Any]) -> list[Any]:
+    """For each cell that is left, what it was. A course's own step may add or remove cells."""
+    if len(before) == len(after):
+        return before
+    labelled = {grade_id(cell): cell for cell in before if grade_id(cell)}
+    return [labelled.get(grade_id(cell), cell) for cell in after]
 
 
 def _require_agreement(assignment: Assignment, name: str, notebooks: dict[str, Notebook]) -> None:

@@ -12,7 +12,7 @@ from .course import CONFIG, Course
 
 SETTING = "c.Autograder.readable_folders"
 _STEPS = ("source", "source_with_tests", "release", "submitted", "autograded", "feedback")
-_OURS = ("imports", "reports", "gradescope", "explore", ".git")
+_OURS = ("imports", "reports", "logs", "gradescope", "explore", ".git")
 _SIGNS = (b"BEGIN SOLUTION", b"BEGIN HIDDEN TESTS")
 
 

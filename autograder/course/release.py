@@ -4,11 +4,28 @@ import io
 import zipfile
 from pathlib import Path
 
+import nbformat
+
 from autograder.engine.job import Files, Master
 
 from .course import Course, replace_folder, save
-from .leaks import released_files
 from .registry import register
+from .requirements import FILE, requirements
+
+
+def released_files(master: Master) -> Files:
+    notebooks = {
+        f"{name}.ipynb": (nbformat.writes(nbformat.from_dict(notebook)) + "\n").encode()
+        for name, notebook in master.released.items()
+    }
+    data = {name: content for name, content in master.data.items() if name not in master.withheld}
+    needs = {FILE: listed} if (listed := requirements(master)) else {}
+    return data | needs | notebooks | (master.kit if master.private else {})
+
+
+def release_zip(master: Master) -> bytes:
+    inside = {f"{master.name}/{name}": content for name, content in released_files(master).items()}
+    return zipped(inside, tuple(f"{master.name}/{name}" for name in master.executable))
 
 
 def zipped(files: Files, executable: tuple[str, ...] = ()) -> bytes:
@@ -31,6 +48,4 @@ def write_release(course: Course, master: Master) -> None:
     with course.lock(), course.gradebook() as gradebook:
         register(gradebook, master)
         replace_folder(course.folder("release", master.name), files, master.executable)
-        inside = {f"{master.name}/{name}": content for name, content in files.items()}
-        runnable = tuple(f"{master.name}/{name}" for name in master.executable)
-        save(zip_path(course, master.name), zipped(inside, runnable))
+        save(zip_path(course, master.name), release_zip(master))

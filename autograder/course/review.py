@@ -12,26 +12,39 @@ from autograder.engine.pools import LocalPool
 from .course import Course
 from .gradebook import Book
 from .grading import Progress, refresh_feedback
-from .marks import class_marks
+from .history import REVIEW, Change, Stale, State
+from .marks import class_marks, history_of
 
 
 def accept(course: Course, name: str, students: Sequence[str]) -> list[str]:
     """Make these students' held marks final, or with none named, everyone's. Return whose."""
     statuses = {mark.student: mark.status for mark in class_marks(course, name)}
-    held = [student for student, status in statuses.items() if status == Status.REVIEW]
+    held = [student for student, status in statuses.items() if status in (Status.REVIEW, *Stale)]
     for student in students:
         if student not in held:
             status = statuses.get(student, "no such student")
-            raise KitError(f"{student} does not need review ({status}). Nothing was accepted.")
+            raise KitError(
+                f"{student} has no mark that is held back ({status}). Nothing was accepted."
+            )
     chosen = list(dict.fromkeys(students or held))
     with course.lock(), course.gradebook() as gradebook:
         book = Book(course, gradebook, name)
-        entries = book.entries()
+        entries, history = book.entries(), history_of(course, book)
         for student in chosen:
-            book.enter(student, entries[student].accepted_as(book.automatic(student)))
+            if statuses[student] == Status.REVIEW:
+                book.enter(student, entries[student].accepted_as(book.automatic(student)))
+                why = f"accepted, though {'; '.join(entries[student].reasons)}"
+                history.add(student, {("", REVIEW): (State(), why)})
+            else:
+                history.sheets(student, entries.get(student), confirm=True)
         book.commit()
     refresh_feedback(course, name, chosen)
     return chosen
+
+
+def history_for(course: Course, name: str, student: str) -> list[Change]:
+    with course.lock(), course.gradebook() as gradebook:
+        return history_of(course, Book(course, gradebook, name)).of(student)
 
 
 class Difference(NamedTuple):

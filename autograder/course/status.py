@@ -6,9 +6,10 @@ from autograder.checks.assignment import KitError
 from autograder.engine.job import Status
 
 from .course import Course
-from .leaks import released_files
+from .history import Stale
 from .marks import BY_HAND, NOT_GRADED, NOT_SUBMITTED, OUT_OF_DATE, Mark, class_marks
 from .master import load_master
+from .release import released_files
 
 
 def standing(course: Course, name: str, marks: list[Mark] | None = None) -> tuple[str, str]:
@@ -34,6 +35,8 @@ def standing(course: Course, name: str, marks: list[Mark] | None = None) -> tupl
         return words, f"autograder grade {name}"
     if Status.REVIEW in waiting:
         return words, f"mend the cause and grade again, or: autograder accept {name} STUDENT"
+    if waiting & set(Stale):
+        return words, f"press Resolve in the Formgrader, or: autograder accept {name} STUDENT"
     if waiting == {BY_HAND}:
         return words, "jupyter lab, and mark them in the Formgrader"
     return words, f"autograder {'report' if waiting else 'export'} {name}"

@@ -75,7 +75,9 @@ class Attempt:
         ]
 
 
-def run_cells(attempt: Attempt, runner: Runner, halted: dict[str, list[Mishap]]) -> None:
+def run_cells(
+    attempt: Attempt, runner: Runner, halted: dict[str, list[Mishap]], ignored_stderr: str
+) -> None:
     """`halted` has the statements known to hang or crash, by their cell's text. It is added to."""
     count = 0
     theirs = "\n".join(
@@ -95,6 +97,12 @@ def run_cells(attempt: Attempt, runner: Runner, halted: dict[str, list[Mishap]])
                     source, test, attempt.forgiving, halted.get(source)
                 )
                 halted[source] = [m for m in mishaps if m.ending is Ending.HALTED and m.statement]
+            if ignored_stderr:
+                cell["outputs"] = [
+                    o
+                    for o in cell["outputs"]
+                    if not (o.get("name") == "stderr" and re.search(ignored_stderr, o["text"]))
+                ]
             if mishaps and test:
                 ours(cell)["failed_at"] = mishaps[-1].line
             if attempt.examiner:

@@ -1,5 +1,8 @@
 """When points were lost and the cause may be ours, say why, so that the mark is held back."""
 
+import ast
+import builtins
+import math
 import re
 import sys
 from collections.abc import Iterator
@@ -7,14 +10,23 @@ from difflib import get_close_matches
 from pathlib import Path
 
 from autograder.checks.protocol import Cause, Ending, Trouble
-from autograder.submissions.cells import Cell, defined_names, grade_id, is_test, marking, origin
+from autograder.submissions.cells import (
+    Cell,
+    defined_names,
+    grade_id,
+    is_test,
+    marking,
+    origin,
+    parse,
+)
 
 from .attempts import Attempt, Ran
 from .forking import imported_modules
 from .job import Master, Result, answers_in_the_kit
 
 _ONLY_IN_COLAB = "google"
-_WELL_KNOWN = ("numpy", "pandas", "matplotlib")
+_WELL_KNOWN = ("numpy", "pandas", "matplotlib", "scipy", "sympy", "simpy", "sklearn", "seaborn")
+_NO_MODULES = {"np", "pd", "plt", "pyplot", "sns", *dir(math), *dir(builtins)}
 _IMPORT = re.compile(r"(?m)^(?:import|from) .*")
 
 
@@ -52,37 +64,60 @@ class Doubter:
             return True
         given = {module.partition(".")[0] for module in imported_modules(self._master)}
         known = {*sys.stdlib_module_names, *_WELL_KNOWN, *given}
-        return name in known or not get_close_matches(name.lower(), known, 1, 0.8)
+        if name in known or name[-1:].isdigit():
+            return True
+        alike = [module for module in known if abs(len(module) - len(name)) <= 1]
+        return name not in _NO_MODULES and not get_close_matches(name.lower(), alike, 1, 0.8)
 
     def about(self, attempt: Attempt) -> Iterator[str]:
         suspects = attempt.suspects
         for ran in suspects:
             passed = is_test(ran.cell) and not ran.lost_points
             for trouble in () if passed else filter(self.is_ours, ran.troubles):
-                if trouble.cause is not Cause.PACKAGE or _was_needed(ran, attempt):
+                if trouble.cause is not Cause.PACKAGE or _was_needed(trouble.detail, ran, attempt):
                     yield in_words(trouble)
             if ran.excess is not None:
                 points = marking(ran.cell)["points"]
                 yield f"cell {grade_id(ran.cell)} gave {ran.excess:g}, but has {points:g} points"
 
 
-def _was_needed(ran: Ran, attempt: Attempt) -> bool:
-    """Whether a failed import can have cost points. One that was skipped and never used cannot."""
+def _was_needed(package: str, ran: Ran, attempt: Attempt) -> bool:
+    """Whether a failed import can have cost points. One that was never used cannot."""
     failed = [mishap for mishap in ran.mishaps if mishap.ending is Ending.IMPORT]
-    if is_test(ran.cell) or not attempt.forgiving or not failed:
+    lines, lost = ran.cell["source"].split("\n"), _guarded_names(package, ran.cell["source"])
+    plain = all(re.match(r"(import|from) |%", "".join(lines[m.line - 1 : m.line])) for m in failed)
+    if is_test(ran.cell) or not (attempt.forgiving and plain if failed else lost):
         return True
-    lines = ran.cell["source"].split("\n")
-    if not all(re.match(r"(import|from) |%", "".join(lines[m.line - 1 : m.line])) for m in failed):
-        return True
-    lost = {name for other in attempt.suspects for m in other.mishaps for name in m.names}
+    lost |= {name for other in attempt.suspects for m in other.mishaps for name in m.names}
     mattering = (
         other.cell["source"]
         for other in attempt.suspects
         if other.cell["cell_type"] == "code"
         and (origin(other.cell) is not None or defined_names(other.cell["source"]))
     )
-    code = re.sub(r"#.*", "", _IMPORT.sub("", "\n".join(mattering)))
-    return "*" in lost or bool(lost & set(re.findall(r"\w+", code)))
+    provided = attempt.examiner.assignment.questions.values() if attempt.examiner else ()
+    used = {name for question in provided for name in question.provides}
+    return "*" in lost or bool(lost & used.union(*map(_names_used, mattering)))
+
+
+def _guarded_names(package: str, source: str) -> set[str]:
+    """What would have been defined by a `try` that only imports, and failed on this package."""
+    for node in getattr(parse(source), "body", ()):
+        if isinstance(node, ast.Try) and package in re.findall(r"\w+", ast.unparse(node)):
+            parts = [part for statement in node.body + node.orelse for part in ast.walk(statement)]
+            names = {
+                (p.asname or p.name).partition(".")[0] for p in parts if isinstance(p, ast.alias)
+            }
+            return names | {p.id for p in parts if isinstance(p, ast.Name)}
+    return set()
+
+
+def _names_used(source: str) -> set[str]:
+    tree = parse(source)
+    magics = "\n".join(re.findall(r"(?m)^\s*[%!].*", source)) if tree else _IMPORT.sub("", source)
+    nodes = ast.walk(tree) if tree else ()
+    loaded = {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Load)}
+    return loaded | set(re.findall(r"\w+", magics))
 
 
 def beside_the_model(master: Master, result: Result, model: Result) -> list[str]:

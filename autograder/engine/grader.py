@@ -5,6 +5,7 @@ import shutil
 import sys
 import tempfile
 import threading
+import traceback
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
@@ -161,7 +162,7 @@ class Grader:
             with self.running(sources.master, lay_files) as runner:
                 result.protections = runner.session().protections
                 attempt.examiner = Examiner(self.suite, self.link(runner)) if self.suite else None
-                run_cells(attempt, runner, halted)
+                run_cells(attempt, runner, halted, self.master.settings.ignored_stderr)
                 if attempt.suspects and self.folders.is_full():
                     raise KitError(f"The disk of {tempfile.gettempdir()} is full. Make room on it.")
             attempt.files = self.folders.set_aside(self.folders.work)
@@ -313,4 +314,4 @@ def grade(master: Master, job: Job) -> Result:
         except Exception as error:
             _discard()
             why = str(error) if isinstance(error, KitError) else f"{type(error).__name__}: {error}"
-            return Result(job.student, Status.ERROR, [why])
+            return Result(job.student, Status.ERROR, [why], traceback=traceback.format_exc())

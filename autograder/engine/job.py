@@ -23,6 +23,7 @@ class Settings:
     memory_mb: int = 2048
     cell_seconds: float = 30
     show_hidden: bool = False
+    ignored_stderr: str = ""  # the pattern of nbgrader's IgnorePattern
     course: str = ""  # its folder
     secrets: tuple[str, ...] = ()  # where solutions and marks are
     readable: tuple[str, ...] = ()  # folders that the instructor lets notebooks read
@@ -43,6 +44,12 @@ class Master:
     code_digest: str
     settings: Settings
     executable: frozenset[str] = frozenset()  # of the data files
+    withheld: frozenset[str] = frozenset()  # data files that are for grading, and not released
+    cleared: dict[str, list[Any]] = field(default_factory=dict)  # the same cells, before clearing
+
+    def points_of(self, notebook: str, grade_id: str) -> float:
+        marks = (cell["metadata"].get("nbgrader", {}) for cell in self.notebooks[notebook]["cells"])
+        return next(float(each["points"]) for each in marks if each.get("grade_id") == grade_id)
 
 
 @dataclass(frozen=True)
@@ -89,6 +96,7 @@ class Result:
     troubles: list[str] = field(default_factory=list)  # what it was denied, or found missing
     doubts: list[str] = field(default_factory=list)  # why its mark is held back
     written: Files = field(default_factory=dict)  # by its notebooks
+    traceback: str = ""  # of a grader error
 
     def doubt(self, reasons: list[str]) -> None:
         self.doubts += [reason for reason in reasons if reason not in self.doubts]

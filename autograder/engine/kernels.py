@@ -38,15 +38,19 @@ join_kernel({shell}, {address!r}, {confined!r}, {has_suites!r})
 """
 
 
-def _manager(kernelspec: dict[str, Any], **settings: Any) -> Any:
-    name = kernelspec.get("name", "python3")
+def kernel_name(kernelspec: dict[str, Any]) -> str:
+    name: str = kernelspec.get("name", "python3")
     try:
         KernelSpecManager().get_kernel_spec(name)
     except NoSuchKernel:  # the name of an environment on the author's machine
         if kernelspec.get("language", "python") != "python":
             raise
-        name = "python3"
-    return KernelManager(kernel_name=name, **settings)
+        return "python3"
+    return name
+
+
+def _manager(kernelspec: dict[str, Any], **settings: Any) -> Any:
+    return KernelManager(kernel_name=kernel_name(kernelspec), **settings)
 
 
 def folders_of_kernels(master: Master) -> list[str]:

@@ -10,7 +10,12 @@ from autograder.checks import Student
 from .grader import grader_for
 from .job import Files, Master
 
-PLAIN = ["None", "0", "1", "True", "False", "''", "[]"]
+PRINTING = "print('todo')"
+PLAIN = [PRINTING, "None", "0", "1", "True", "False", "''", "[]"]
+
+
+def described(stub: str) -> str:
+    return "Only printing" if stub == PRINTING else f"Returning {stub[:60]}"
 
 
 def paying_constants(master: Master, task: tuple[str, Files]) -> list[str]:

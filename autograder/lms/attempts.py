@@ -42,21 +42,28 @@ class Attempt:
 
 
 def attempts_in(
-    system: str, pieces: list[Piece], contents: Files, zone: str | None, late: bool
+    system: str,
+    pieces: list[Piece],
+    contents: Files,
+    zone: str | None,
+    late: bool,
+    listed: datetime | None = None,
 ) -> list[Attempt]:
-    """A student's attempts, oldest first."""
+    """A student's attempts, oldest first. `listed` is the roster's time for the latest."""
     groups = defaultdict(list)
     for piece in sorted(pieces, key=lambda piece: piece.path):
         groups[piece.time or datetime.min, piece.order].append(piece)
     attempts = []
-    for _, group in sorted(groups.items()):
+    for when, group in sorted(groups.items()):
         main = next((piece for piece in group if ".ipynb" in piece.file), group[0])
-        time = to_utc(main.time, zone) if main.time else None
+        local = (listed if when == max(groups) else None) or main.time
+        time = to_utc(local, zone) if local else None
         files = _unpacked(group, contents)
         if system != "plain":  # the time is the system's to say, not the student's
             files = {n + ".submitted" * (n == "timestamp.txt"): data for n, data in files.items()}
         order = main.time.replace(tzinfo=UTC).timestamp() if main.time else main.order
-        flag = late or any(piece.late for piece in group)
+        order = order or (local.replace(tzinfo=UTC).timestamp() if local else 0)
+        flag = not time and (late or any(piece.late for piece in group))
         record = Record(system, main.key, main.name, main.handle, order, flag, digest(files))
         stamp = {"timestamp.txt": f"{time} UTC".encode()} if time else {}
         attempts.append(Attempt(record, time, files | stamp))
@@ -85,7 +92,8 @@ def compare(folder: Path, student: str, latest: Record, imports: Imports, force:
     if before is None or not folder.exists():
         return Verdict.NEW
     ordered = before.system == latest.system and before.order and latest.order
-    if before.digest == latest.digest and (not ordered or before.order == latest.order):
+    timed = latest.system in ("blackboard", "brightspace", "canvas")  # by the download itself
+    if before.digest == latest.digest and not (ordered and timed and before.order != latest.order):
         return Verdict.UNCHANGED
     if force:
         return Verdict.FORCED
@@ -109,6 +117,8 @@ def store(
     if verdict is Verdict.UNCHANGED:  # what the instructor has mended stays mended
         if latest.time:
             save_if_changed(folder / "timestamp.txt", latest.files["timestamp.txt"])
+        elif before:  # nor is a time forgotten that an earlier roster gave
+            return
     else:
         if folder.exists() and (present := read_folder(folder, [])) != latest.files:
             kept = imports.earlier(student, before.digest if before else digest(present))

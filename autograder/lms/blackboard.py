@@ -3,12 +3,12 @@
 import re
 from datetime import datetime
 
-from .sheets import Sheet, read_number
-from .system import Column, Piece, Rows, System, first_match, headed, narrowed, require
+from .sheets import Sheet
+from .system import Column, Piece, Rows, System, first_match, narrowed, require
 
 _FILE = re.compile(r"([^/]+)_attempt_(\d{4}(?:-\d\d){5})(?:\.txt|_(.+))")
 _PERSON = re.compile(r"[^:\n]+: *(.*?) *\(([^()\n]+)\)\s*$", re.MULTILINE)
-_HEADING = re.compile(r"(.*?) *\[[^:\]]*: *(?:up to )?([\d.,]+)[^\]]*\] *\|\d+")
+_HEADING = re.compile(r"(.*?) *\[[^:\]]*: *(?:up to )?([\d.,'’\s]*)[^\]]*\] *\|\d+")
 
 
 def read(files: dict[str, bytes]) -> dict[str, Piece | str | None]:
@@ -41,13 +41,11 @@ def read(files: dict[str, bytes]) -> dict[str, Piece | str | None]:
 def columns(sheet: Sheet) -> list[Column]:
     require(sheet, "Blackboard", "Username")
     found = ((i, _HEADING.fullmatch(heading)) for i, heading in enumerate(sheet.header))
-    return [Column(i, match[1], read_number(match[2])) for i, match in found if match]
+    return [Column(i, match[1], match[2].strip()) for i, match in found if match]
 
 
-def fill(sheet: Sheet, column: int, marks: dict[int, str]) -> Rows:
-    return narrowed(
-        sheet, headed(sheet, "Last Name", "First Name", "Username", "Student ID"), column, marks
-    )
+def fill(sheet: Sheet, column: Column, marks: dict[int, str]) -> Rows:
+    return narrowed(sheet, ["Last Name", "First Name", "Username", "Student ID"], column, marks)
 
 
 SYSTEM = System("Blackboard", ("username", "lms"), read, columns, fill)

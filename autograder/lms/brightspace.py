@@ -1,18 +1,18 @@
 """Brightspace: `user-assignment - name - time/`, and the grade export."""
 
 import re
-from datetime import datetime
 
-from .sheets import Sheet, read_number
-from .system import Column, Piece, Rows, System, first_match, headed, narrowed, require
+from dateutil import parser
 
-_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+from .sheets import Sheet
+from .system import Column, Piece, Rows, System, first_match, narrowed, require
+
 _FILE = re.compile(
     r"(?P<handle>(?P<user>\d+)-\d+ - (?P<name>[^/]+?) - "
-    r"(?P<month>[A-Za-z]{3})[a-z]*\.? (?P<day>\d+), (?P<year>\d{4})\s"
-    r"(?P<hour>\d\d?)[:_]?(?P<minute>\d\d)\s(?P<half>[AP]M))(?:/| - )(?P<file>.+)"
+    r"(?P<date>[A-Za-z]{3,9}\.? \d\d?,? \d{4}|\d\d? [A-Za-z]{3,9}\.?,? \d{4}),?\s"
+    r"(?P<hour>\d\d?)[:_.]?(?P<minute>\d\d)(?P<half>\s?[AaPp]\.?[Mm]\.?)?)(?:/| - )(?P<file>.+)"
 )
-_HEADING = re.compile(r"(.*) Points Grade(?: *<.*?MaxPoints:([\d.,]+).*>| *<.*>)?")
+_HEADING = re.compile(r"(.*) Points Grade(?: *<.*?MaxPoints:([\d.,'’\s]+).*>| *<.*>)?")
 _END = "End-of-Line Indicator"
 
 
@@ -20,11 +20,9 @@ def read(files: dict[str, bytes]) -> dict[str, Piece | str | None]:
     pieces: dict[str, Piece | str | None] = {}
     for path in files:
         if match := first_match(_FILE, path):
-            hour = int(match["hour"]) % 12 + 12 * (match["half"] == "PM")  # so "115 PM" is 13:15
-            try:
-                month = _MONTHS.index(match["month"].lower()) + 1
-                time = datetime(
-                    int(match["year"]), month, int(match["day"]), hour, int(match["minute"])
+            try:  # the colon is put back, so that "115 PM" is 13:15
+                time = parser.parse(
+                    f"{match['date']} {match['hour']}:{match['minute']}{match['half'] or ''}"
                 )
             except ValueError:
                 pieces[path] = "the time in its name is not a time"
@@ -37,19 +35,15 @@ def read(files: dict[str, bytes]) -> dict[str, Piece | str | None]:
     return pieces | dict.fromkeys(indexes) if pieces else {}
 
 
-def _identity(sheet: Sheet) -> list[int]:
-    found = headed(sheet, "OrgDefinedId") + headed(sheet, "Username")
-    return found or require(sheet, "Brightspace", "OrgDefinedId")
-
-
 def columns(sheet: Sheet) -> list[Column]:
-    _identity(sheet)
+    if sheet.column("Username") is None:
+        require(sheet, "Brightspace", "OrgDefinedId")
     found = ((i, _HEADING.fullmatch(heading)) for i, heading in enumerate(sheet.header))
-    return [Column(i, match[1], read_number(match[2] or "")) for i, match in found if match]
+    return [Column(i, match[1], (match[2] or "").strip()) for i, match in found if match]
 
 
-def fill(sheet: Sheet, column: int, marks: dict[int, str]) -> Rows:
-    header, *rows = narrowed(sheet, _identity(sheet), column, marks)
+def fill(sheet: Sheet, column: Column, marks: dict[int, str]) -> Rows:
+    header, *rows = narrowed(sheet, ["OrgDefinedId", "Username"], column, marks)
     return [[*header, _END], *([*row, "#"] for row in rows)]
 
 

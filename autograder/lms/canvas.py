@@ -3,8 +3,8 @@
 import re
 from collections import Counter
 
-from .sheets import Sheet, read_number, squashed
-from .system import Column, Piece, Rows, System, first_match, headed, narrowed, require, tails
+from .sheets import Sheet, squashed
+from .system import Column, Piece, Rows, System, first_match, narrowed, require, tails
 
 _IDS = re.compile(r"(?:^|(?<=_))(?=([1-9]\d*|anon_[A-Za-z0-9]+)_([1-9]\d*)_(.+))")
 _ENTRY = re.compile(r"[^/]*_(\d+|anon_\w+)_(text|link)\.html")
@@ -82,24 +82,27 @@ def _importable(piece: Piece, current: list[Piece]) -> Piece:
 
 
 def _points_row(sheet: Sheet) -> list[str] | None:
-    return next((row for row in sheet.rows.values() if squashed(row[0]) == "pointspossible"), None)
+    return next(
+        (row for row in sheet.rows.values() if "pointspossible" in map(squashed, row)), None
+    )
 
 
 def columns(sheet: Sheet) -> list[Column]:
     require(sheet, "Canvas", "ID", "Section")
+    if sheet.column("Student") is None:
+        require(sheet, "Canvas", "LastName", "FirstName")
     points = _points_row(sheet) or [""] * len(sheet.header)
     found = ((i, re.fullmatch(r"(.*) \(\d+\)", heading)) for i, heading in enumerate(sheet.header))
-    return [Column(i, match[1], read_number(points[i])) for i, match in found if match]
+    return [Column(i, match[1], points[i]) for i, match in found if match]
 
 
-def fill(sheet: Sheet, column: int, marks: dict[int, str]) -> Rows:
-    keep = headed(sheet, *_IDENTITY)
-    header, *rows = narrowed(sheet, keep, column, marks)
-    if points := _points_row(sheet):
-        rows.insert(
-            0, ["    Points Possible", *[""] * (len(keep) - 1), points[column].replace(",", ".")]
-        )
-    return [header, *rows]
+def fill(sheet: Sheet, column: Column, marks: dict[int, str]) -> Rows:
+    header, *rows = narrowed(sheet, _IDENTITY, column, marks)
+    # Canvas would set the assignment's maximum from this row, so it is there only to repeat it.
+    points = (
+        [["    Points Possible", *[""] * (len(header) - 2), column.most]] if column.most else []
+    )
+    return [header, *points, *rows]
 
 
 SYSTEM = System(

@@ -7,13 +7,15 @@ from pathlib import Path
 from autograder.checks.assignment import Assignment, KitError
 from autograder.course.course import Course, save
 from autograder.course.grading import refresh_feedback
+from autograder.course.history import Stale, how_to_confirm
 from autograder.course.marks import Mark, class_marks
 from autograder.course.release import zipped
+from autograder.engine.job import Status, digest
 
-from .owners import find_person
+from .owners import find_person, folder_name, student_id
 from .records import SYSTEMS, Imports
-from .roster import NoMatch, Person, Roster
-from .sheets import ID_ROLES, Sheet, as_csv, number, read_number, read_sheet, squashed
+from .roster import DRAFTS, NoMatch, Person, Roster
+from .sheets import ID_ROLES, Sheet, as_csv, number, read_sheet, readings_of, squashed
 from .system import Column
 
 
@@ -33,6 +35,8 @@ def export_marks(
     output: Path,
     sheet_path: Path | None = None,
     heading: str | None = None,
+    out_of: float | None = None,
+    by_question: bool = False,
 ) -> Report:
     if output.suffix.lower() in (".xlsx", ".xls", ".ods"):
         raise KitError(f"Marks are written as CSV. Use --output {output.with_suffix('.csv')}")
@@ -42,6 +46,10 @@ def export_marks(
             report.left_out[mark.status].append(mark.student)
     final = [mark for mark in marks if mark.score is not None]
     report.notes += imports.doubts(marks)
+    if report.left_out.keys() & set(Stale):
+        report.notes.append(how_to_confirm(name))
+    if Status.REVIEW in report.left_out:
+        report.notes.append(f"To see why a mark needs review: autograder status {name}")
     if charged := [f"{m.student} (−{m.late_penalty:g})" for m in final if m.late_penalty]:
         report.notes.append(f"Late penalties were taken from: {', '.join(charged)}.")
     if late := [
@@ -53,11 +61,15 @@ def export_marks(
             f"Marked late by the LMS, with no time, so not penalised here: {', '.join(late)}."
         )
     if system == "csv":
-        if sheet_path or heading:
-            raise KitError("--sheet and --column are for an LMS. Say which, as in --to canvas.")
-        save(output, b"\xef\xbb\xbf" + as_csv([Mark._fields, *map(_cells, marks)]))  # for Excel
+        if sheet_path or heading or out_of:
+            raise KitError(
+                "--sheet, --column and --out-of are for an LMS. Say which, as in --to canvas."
+            )
+        save(output, b"\xef\xbb\xbf" + as_csv(_table(marks, by_question)))  # for Excel
         report.given = len(final)
         return report
+    if by_question:
+        raise KitError("--by-question is for the plain CSV. Leave out --to.")
     sheet_path = imports.sheet_to_use(sheet_path)
     if sheet_path is None:
         raise KitError(
@@ -71,24 +83,61 @@ def export_marks(
         [name, Assignment.load(course.source(name)).title] if course.has_suites(name) else [name]
     )
     column = _choose_column(roster.sheet, system, titles, heading)
-    given = _place(final, roster, column, imports, report)
+    most = _maximum(roster.sheet, column, out_of)
+    column = column._replace(most=f"{most:.2f}" if most in readings_of(column.most) else "")
+    given = _place(final, roster, column, most, imports, report)
     filled = {row: text for row, (_, text) in given.items()}
     save(
         output,
-        as_csv(SYSTEMS[system].fill(roster.sheet, column.at, filled), system == "blackboard"),
+        as_csv(SYSTEMS[system].fill(roster.sheet, column, filled), system == "blackboard"),
     )
     report.given, report.column = len(given), roster.sheet.header[column.at]
+    if system == "moodle":
+        _note_worksheet(course, imports, sheet_path, report)
     _zip_feedback(course, name, system, [s for s, _ in given.values()], imports, output, report)
     return report
 
 
-def _cells(mark: Mark) -> list[str]:
+def _table(marks: list[Mark], by_question: bool) -> list[list[str]]:
     def text(value: object) -> str:
         if isinstance(value, int | float):
             return number(value)
         return "; ".join(value) if isinstance(value, list) else str(value or "")
 
-    return [text(value) for value in mark]
+    questions = list(dict.fromkeys(q for mark in marks for q in mark.questions)) * by_question
+    rows = [
+        [*mark[:-1], *(None if mark.score is None else mark.questions.get(q) for q in questions)]
+        for mark in marks
+    ]
+    return [[*Mark._fields[:-1], *questions], *(list(map(text, row)) for row in rows)]
+
+
+def _maximum(sheet: Sheet, column: Column, stated: float | None) -> float:
+    readings = {value for value in readings_of(column.most) if value > 0}
+    where = f"In {sheet.path}, the maximum of “{sheet.header[column.at]}”"
+    if stated and readings and stated not in readings:
+        raise KitError(f"{where} is {column.most}, not {stated:g}. Leave out --out-of.")
+    if stated or len(readings) == 1:
+        return stated or readings.pop()
+    if readings:
+        why = f"is {column.most}, which could mean {' or '.join(map(number, sorted(readings)))}"
+    else:
+        why = (
+            f"is {column.most!r}, which is not a number above 0" if column.most else "is not given"
+        )
+    raise KitError(f"{where} {why}. Nothing was written. Say what it is, with --out-of.")
+
+
+def _note_worksheet(course: Course, imports: Imports, path: Path, report: Report) -> None:
+    with course.lock():
+        imports = Imports(course, imports.folder.name)
+        if imports.filled == (filled := digest({"": path.read_bytes()})):
+            report.notes.append(
+                "Marks were exported into this worksheet before. If you uploaded those, Moodle "
+                "will skip these as stale. Download a new worksheet, and give it as --sheet."
+            )
+        imports.filled = filled
+        imports.save()
 
 
 def _require_own_worksheet(roster: Roster, system: str, imports: Imports, name: str) -> None:
@@ -126,11 +175,25 @@ def _person(roster: Roster, mark: Mark, imports: Imports, keys: list[str]) -> Pe
         if by_key or mark.student == record.key:  # a system's own number is no other kind of id
             return find_person(roster, record.system, record.key, record.name, keys)
     name = f"{mark.first_name} {mark.last_name}".strip() or mark.student
-    return roster.find(mark.student, name, tuple(ID_ROLES), by_name=name == mark.student)
+    key = mark.student
+    if not roster.with_id(key):  # their folder's name may be their id with an apostrophe replaced
+        odd = [
+            (p, value)
+            for p in roster.people
+            for value in p.ids.values()
+            if folder_name(value) != value
+        ]
+        spelt = {
+            value
+            for p, value in odd
+            if key == (student_id(roster, p) if value == p.id else folder_name(value))
+        }
+        key = spelt.pop() if len(spelt) == 1 else key
+    return roster.find(key, name, tuple(ID_ROLES), by_name=name == mark.student)
 
 
 def _place(
-    marks: list[Mark], roster: Roster, column: Column, imports: Imports, report: Report
+    marks: list[Mark], roster: Roster, column: Column, most: float, imports: Imports, report: Report
 ) -> dict[int, tuple[str, str]]:
     """For each row of the sheet that gets a mark: whose it is, and what to write."""
     keys = [record.key for record in imports.records.values() if roster.with_id(record.key)]
@@ -141,9 +204,9 @@ def _place(
         except NoMatch:
             report.left_out["no one row of the sheet is theirs"].append(mark.student)
     ours = marks[0].max_score if marks else 0
-    scale = column.most / ours if column.most and ours else 1
+    scale = most / ours if ours else 1
     report.notes += (
-        [f"The column is out of {column.most:g}, so marks were scaled from {ours:g}."]
+        [f"The column is out of {most:g}, so marks were scaled from {ours:g}."]
         if scale != 1
         else []
     )
@@ -156,8 +219,13 @@ def _place(
             report.left_out[f"the sheet says {old}"].append(mark.student)
         else:
             given[row] = mark.student, number(new)
-            replaced += [mark.student] * (read_number(old) not in (None, round(new, 2)))
-            above += [mark.student] * (round(new, 2) > (column.most or ours))
+            replaced += [mark.student] * (
+                bool(was := readings_of(old)) and round(new, 2) not in was
+            )
+            above += [mark.student] * (round(new, 2) > most)
+    people = {person.row: person for person in roster.people}
+    if drafts := [student for row, (student, _) in given.items() if roster.is_draft(people[row])]:
+        report.notes.append(DRAFTS.format(", ".join(drafts)))
     if replaced:
         report.notes.append(f"This replaces other marks in the sheet for: {', '.join(replaced)}.")
     if above:

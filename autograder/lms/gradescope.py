@@ -1,8 +1,10 @@
 """Gradescope: build its autograder zip, and inside that, grade one submission."""
 
 import json
+import os
 import pickle
 import re
+import signal
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -14,13 +16,13 @@ from autograder.checks.text import failure_text
 from autograder.course.submitting import model_job
 from autograder.engine.doubts import beside_the_model
 from autograder.engine.grader import grade
-from autograder.engine.job import Job, Master, Result, Status, package_folders
+from autograder.engine.job import Job, Master, Result, Settings, Status, package_folders
 from autograder.submissions.cells import grade_id, is_test, marking
 
 # What grading itself needs. nbgrader and JupyterLab are not among it.
 _REQUIREMENTS = """\
 anywidget>=0.9
-ipykernel
+ipykernel>=6.29,<8
 ipywidgets>=8.1
 markdown-it-py>=3
 psutil>=5.9
@@ -39,15 +41,20 @@ if [ -f "$here/master.pickle" ]; then source=$here; else source=$here/source; fi
 _SETUP = """\
 python=
 for candidate in python3 python3.13 python3.12 python3.11; do
-    if "$candidate" -c 'import ensurepip, tomllib' 2>/dev/null; then
+    usable='import ensurepip, sys, tomllib; assert sys.version_info[3] == "final"'
+    if "$candidate" -c "$usable" 2>/dev/null; then
         python=$candidate
         break
     fi
 done
 if [ -z "$python" ]; then
+    # Ubuntu 22.04's own python3.11 is a release candidate.
+    export DEBIAN_FRONTEND=noninteractive
     apt-get update
-    DEBIAN_FRONTEND=noninteractive apt-get install -y python3.11 python3.11-venv libseccomp2
-    python=python3.11
+    apt-get install -y software-properties-common libseccomp2
+    add-apt-repository -y ppa:deadsnakes/ppa
+    apt-get install -y python3.12 python3.12-venv
+    python=python3.12
 fi
 "$python" -m venv "$source/venv"
 "$source/venv/bin/python" -m pip install --quiet -r "$source/requirements.txt"
@@ -59,9 +66,17 @@ exec python -P -m autograder.lms.gradescope "$(dirname "$source")"
 """
 
 
-def build(master: Master) -> bytes:
+OUR_OWN_MB = 200  # of the container's memory, for the suites and the process that forks
+
+
+def settings_within(memory_mb: int) -> Settings:
+    return Settings(memory_mb=memory_mb - OUR_OWN_MB)
+
+
+def build(master: Master, minutes: int = 10) -> bytes:
     from autograder.course.course import read_folder
     from autograder.course.release import zipped
+    from autograder.course.requirements import requirements
 
     if master.settings.engine != "fork" and sys.platform == "linux":
         raise KitError(
@@ -72,10 +87,12 @@ def build(master: Master) -> bytes:
         for folder in package_folders()
         for name, content in read_folder(folder, ["notebooks"]).items()
     }
-    theirs = master.data.get("requirements.txt", b"").decode("utf-8-sig", "replace").splitlines()
+    theirs = requirements(master).decode("utf-8-sig", "replace").splitlines()
     extras = "".join(f"{line}\n" for line in theirs if not line.startswith("jupyterlab"))
     files |= {
-        "master.pickle": pickle.dumps(master, protocol=5),  # read only by the kit packed with it
+        "master.pickle": pickle.dumps(
+            (master, minutes), protocol=5
+        ),  # read only by the kit packed with it
         "requirements.txt": (_REQUIREMENTS + extras).encode(),
         "setup.sh": (_FIND_SOURCE + _SETUP).encode(),
         "run_autograder": (_FIND_SOURCE + _RUN).encode(),
@@ -96,14 +113,6 @@ def _check_row(question: str, check: dict[str, Any], share: float) -> dict[str, 
 
 
 def results(master: Master, result: Result) -> dict[str, Any]:
-    if result.status not in (Status.GRADED, Status.REPAIRED):
-        # With no score, Gradescope shows a failure rather than a 0. Our error may quote a check.
-        why = (
-            ["Tell your instructor."]
-            if result.status is Status.ERROR
-            else result.doubts or result.notes
-        )
-        return {"output": f"Not graded ({result.status}): {' '.join(why)}", "output_format": "text"}
     rows, total = [], 0.0
     for name, notebook in master.notebooks.items():
         for cell, released in zip(notebook["cells"], master.released[name]["cells"], strict=True):
@@ -129,8 +138,13 @@ def results(master: Master, result: Result) -> dict[str, Any]:
     return {"score": round(total, 2), "output": output, "output_format": "text", "tests": rows}
 
 
+def _out_of_time(*details: object) -> None:
+    print("Not graded: it had not finished within Gradescope's time limit.", flush=True)
+    os._exit(1)
+
+
 def main(root: Path) -> int:
-    master: Master = pickle.loads((root / "source" / "master.pickle").read_bytes())
+    master, minutes = pickle.loads((root / "source" / "master.pickle").read_bytes())
     (root / "source" / "master.pickle").chmod(0o600)  # for a container that has no Landlock
     secrets = tuple(str(root / part) for part in ("source", "submission", "results"))
     settings = replace(master.settings, secrets=secrets, course=str(root), engine="fork")
@@ -139,14 +153,21 @@ def main(root: Path) -> int:
     paths = (path for path in submitted.rglob("*") if path.is_file() and not path.is_symlink())
     files = {path.relative_to(submitted).as_posix(): path.read_bytes() for path in paths}
     files = {n: data for n, data in files.items() if not re.search("ipynb_checkpoints|__MACOSX", n)}
+    signal.signal(signal.SIGALRM, _out_of_time)
+    signal.alarm(60 * minutes - 45)  # Gradescope's own time-out would give a score of 0
     result = grade(master, Job("the submission", files))
     if any(check.get("on_its_word") for checks in result.checks.values() for check in checks):
         model = grade(master, model_job(master, master.private))
         result.doubt(beside_the_model(master, result, model))
-    print("Protections:", result.protections, *result.notes)  # staff see this; students do not
-    (root / "results").mkdir(exist_ok=True)
-    (root / "results" / "results.json").write_text(json.dumps(results(master, result), indent=1))
-    return 0 if result.status.has_marks else 1
+    print("Protections:", result.protections)  # staff see this, and students do not
+    (report := root / "results" / "results.json").unlink(missing_ok=True)
+    if result.status not in (Status.GRADED, Status.REPAIRED):
+        # A result must have a score. With none, Gradescope shows a failure rather than a 0.
+        print(f"Not graded ({result.status}):", *result.doubts, *result.notes, result.traceback)
+        return 1
+    report.parent.mkdir(exist_ok=True)
+    report.write_text(json.dumps(results(master, result), indent=1))
+    return 0
 
 
 if __name__ == "__main__":

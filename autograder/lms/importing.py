@@ -10,6 +10,8 @@ from nbgrader import api
 
 from autograder.checks.assignment import KitError
 from autograder.course.course import Course, save_if_changed
+from autograder.course.gradebook import Book
+from autograder.course.marks import history_of
 from autograder.course.zones import choose_zone, remember_zone, zone_name
 from autograder.engine.job import Files
 from autograder.submissions.reading import is_notebook
@@ -17,11 +19,12 @@ from autograder.submissions.reading import is_notebook
 from . import plain
 from .archive import Download
 from .attempts import Attempt, Verdict, attempts_in, compare, store
-from .owners import find_owners, folder_name
+from .owners import find_owners, folder_name, refuse_groups, student_id
 from .records import SYSTEMS, Imports
-from .roster import Person, Roster
+from .roster import DRAFTS, Person, Roster
 from .sheets import read_sheet
 from .system import Piece
+from .times import submission_times
 
 
 @dataclass
@@ -43,10 +46,26 @@ def import_download(
     dry_run: bool = False,
     force: bool = False,
 ) -> Report:
-    notebooks, zone = _notebooks(course, name), choose_zone(course, zone)
+    course.source(name)
     if course.root.is_relative_to(path.resolve()):
         raise KitError(f"{path} holds the course itself. Give the download, or its own folder.")
-    imports, download = Imports(course, name), Download(path)
+    download = Download(path)  # which may take long, so nothing of the course is read before it
+    with course.lock():
+        return _take_in(course, name, path, download, roster_path, zone, dry_run, force)
+
+
+def _take_in(
+    course: Course,
+    name: str,
+    path: Path,
+    download: Download,
+    roster_path: Path | None,
+    zone: str | None,
+    dry_run: bool,
+    force: bool,
+) -> Report:
+    notebooks, zone = _notebooks(course, name), choose_zone(course, zone)
+    imports = Imports(course, name)
     sheet = imports.sheet_to_use(roster_path)
     roster = Roster(read_sheet(sheet)) if sheet else None
     if not download.files and not download.refused:
@@ -68,10 +87,20 @@ def import_download(
             pieces[reading.key].append(reading)
         elif reading:
             report.unplaced.append((file, reading))
+    refuse_groups(system, pieces, roster)
+    # A remembered roster's times are those of earlier work.
+    times = submission_times(roster.sheet) if roster and roster_path else {}
     owners, unowned = find_owners(system, pieces, roster, imports)
     report.unplaced += unowned
     work = {
-        student: attempts_in(system, theirs, download.files, zone, _late_in(roster, person))
+        student: attempts_in(
+            system,
+            theirs,
+            download.files,
+            zone,
+            bool(roster and person and roster.is_late(person)),
+            times.get(person.row) if person else None,
+        )
         for student, (person, theirs) in sorted(owners.items())
     }
     people = {student: person for student, (person, _) in owners.items() if person}
@@ -90,18 +119,20 @@ def import_download(
         report.notes.append(
             f"Times were read as {zone_name(zone)}. If that is wrong, import with --timezone."
         )
+    if drafts := [student for student, p in people.items() if roster and roster.is_draft(p)]:
+        report.notes.append(DRAFTS.format(", ".join(drafts)))
     report.notes += _cautions(work, verdicts, imports)
     report.undecided = [student for student in work if verdicts[student] is Verdict.SEEN]
     if not dry_run and work:
-        with course.lock():
-            for student, attempts in work.items():
-                store(folders[student], student, attempts, verdicts[student], imports)
-            imports.unplaced = [file for file, _ in report.unplaced if is_notebook(file)]
-            imports.save()
-            remember_zone(course, zone)
-            if roster_path:
-                save_if_changed(imports.sheet, roster_path.read_bytes())
-            _enrol(course, dict.fromkeys(work) | people | absent)
+        _note_marks(course, name, [s for s in work if verdicts[s] is not Verdict.UNCHANGED])
+        for student, attempts in work.items():
+            store(folders[student], student, attempts, verdicts[student], imports)
+        imports.unplaced = [file for file, _ in report.unplaced if is_notebook(file)]
+        imports.save()
+        remember_zone(course, zone)
+        if roster_path:
+            save_if_changed(imports.sheet, roster_path.read_bytes())
+        _enrol(course, dict.fromkeys(work) | people | absent)
     return report
 
 
@@ -149,15 +180,15 @@ def _recognise(
     return "plain", plain.read(files, name, notebooks)
 
 
-def _late_in(roster: Roster | None, person: Person | None) -> bool:
-    """Moodle shows lateness only in its worksheet."""
-    status = roster.sheet.column("Status") if roster else None
-    return bool(
-        roster
-        and person
-        and status is not None
-        and re.search(r"\blate\b", roster.sheet.rows[person.row][status])
-    )
+def _note_marks(course: Course, name: str, students: list[str]) -> None:
+    """Record which answers the markers saw, before nbgrader can grade new ones over them."""
+    if graded := [s for s in students if course.folder("autograded", name, s).exists()]:
+        with course.gradebook() as gradebook:
+            book = Book(course, gradebook, name)
+            entries, history = book.entries(), history_of(course, book)
+            for student in graded:
+                history.sheets(student, entries.get(student))
+            book.commit()
 
 
 def _line(
@@ -182,17 +213,19 @@ def _absent(
 ) -> dict[str, Person]:
     rows, already = {person.row for person in people.values()}, {*submitted, *imports.records}
     return {
-        folder_name(person.id): person
+        student_id(roster, person): person
         for person in (roster.people if roster else ())
-        if person.row not in rows and not already & set(map(folder_name, person.ids.values()))
+        if person.row not in rows
+        and not already
+        & {student_id(roster, person), *map(folder_name, list(person.ids.values())[1:])}
     }
 
 
 def _enrol(course: Course, people: dict[str, Person | None]) -> None:
     with course.gradebook() as gradebook:
         students = {student.id: student for student in gradebook.students}
-        for student_id, person in people.items():
-            student = students.get(student_id) or api.Student(id=student_id)
+        for key, person in people.items():
+            student = students.get(key) or api.Student(id=key)
             gradebook.db.add(student)
             if person:
                 student.first_name = person.first or student.first_name

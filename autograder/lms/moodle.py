@@ -2,10 +2,15 @@
 
 import re
 
-from .sheets import Sheet, read_number
-from .system import Column, Piece, Rows, System, first_match, require
+from autograder.checks.assignment import KitError
 
-_FILE = re.compile(r"([^/]*)_(\d+)_assignsubmission_(file|onlinetext)_?/?(.+)")
+from .sheets import Sheet
+from .system import GROUP_WORK, Column, Piece, Rows, System, first_match, require
+
+_HEADINGS = ["Identifier", "Full name", "Email address", "Status", "Group", "Marker", "Grade"]
+_HEADINGS += ["Maximum Grade", "Marking workflow state", "Grade can be changed"]
+_HEADINGS += ["Last modified (submission)", "Last modified (grade)", "Feedback comments"]
+_FILE = re.compile(r"([^/]*)_(\d*)_assignsubmission_(file|onlinetext)_?/?(.+)")
 
 
 def read(files: dict[str, bytes]) -> dict[str, Piece | str | None]:
@@ -13,6 +18,8 @@ def read(files: dict[str, bytes]) -> dict[str, Piece | str | None]:
     for path in files:
         if match := first_match(_FILE, path):
             name, participant, kind, file = match.groups()
+            if not participant:  # only the default group has no number
+                raise KitError(GROUP_WORK.format(name))
             name = "" if name == "Participant" else name
             piece = Piece(path, participant, name, file, participant)
             pieces[path] = piece if kind == "file" else "it is online text, not a file"
@@ -21,15 +28,25 @@ def read(files: dict[str, bytes]) -> dict[str, Piece | str | None]:
 
 def columns(sheet: Sheet) -> list[Column]:
     _, grade, _ = require(sheet, "Moodle", "Identifier", "Grade", "Last modified (grade)")
-    most = sheet.column("Maximum Grade")
-    first = next(iter(sheet.rows.values()), None)
-    return [Column(grade, "", read_number(first[most]) if first and most is not None else None)]
+    if sheet.column("Scale") is not None:
+        raise KitError(
+            f"{sheet.path} is for an assignment graded on a scale, which takes no marks. "
+            "In Moodle, set its grade type to Point, and download the worksheet again."
+        )
+    at = sheet.column("Maximum Grade")
+    maxima = {row[at] for row in sheet.rows.values() if at is not None and row[at]}
+    return [Column(grade, "", " and ".join(sorted(maxima)))]
 
 
-def fill(sheet: Sheet, column: int, marks: dict[int, str]) -> Rows:
+def fill(sheet: Sheet, column: Column, marks: dict[int, str]) -> Rows:
     """The whole worksheet. Moodle passes over a blank grade, and one that has not changed."""
-    rows = [[*r[:column], marks.get(n, r[column]), *r[column + 1 :]] for n, r in sheet.rows.items()]
-    return [sheet.header, *rows]
+    known = {at: heading for heading in _HEADINGS if (at := sheet.column(heading)) is not None}
+    others = sorted(set(range(len(sheet.header))) - known.keys(), key=sheet.header.__getitem__)
+    rows = [
+        [marks.get(number, row[at]) if at == column.at else row[at] for at in [*known, *others]]
+        for number, row in sheet.rows.items()
+    ]
+    return [[*known.values(), *(sheet.header[at] for at in others)], *rows]
 
 
 def feedback_name(handle: str, file: str) -> str:

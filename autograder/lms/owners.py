@@ -3,15 +3,52 @@
 import re
 from collections import defaultdict
 
+from autograder.checks.assignment import KitError
+from autograder.engine.job import digest
+
 from .records import SYSTEMS, Imports
 from .roster import NoMatch, Person, Roster
-from .sheets import ID_ROLES
-from .system import Piece
+from .sheets import ID_ROLES, squashed
+from .system import GROUP_WORK, Piece
+
+_GROUP = re.compile(r"(?i)\b(team|group|groupe|gruppe|grupo)\b|(team|group)\d+$")
 
 
 def folder_name(student: str) -> str:
     """An id that is safe as a folder's name, and to nbgrader."""
     return re.sub(r"[^\w@.-]+", "_", student).strip(".")[:60] or "_"
+
+
+def student_id(roster: Roster | None, person: Person) -> str:
+    """Their folder's name. One that would be another person's too is made different."""
+    name = folder_name(person.id)
+    if roster and name != person.id:
+        others = (other for other in roster.people if other.row != person.row)
+        if any(folder_name(other.id).casefold() == name.casefold() for other in others):
+            return f"{name[:53]}-{digest({person.id: b''})[:6]}"
+    return name
+
+
+def _shares_a_name(name: str, person: Person) -> bool:
+    """Canvas runs a name's words together, so they are looked for inside it."""
+    words = [word for word in map(squashed, re.split(r"[\s,_-]+", person.name)) if word]
+    theirs = set(map(squashed, re.split(r"[\s,_-]+", name)))
+    run_together = len(theirs) == 1 and any(w in squashed(name) for w in words if len(w) > 1)
+    return not (squashed(name) and words) or bool(theirs & set(words)) or run_together
+
+
+def refuse_groups(system: str, pieces: dict[str, list[Piece]], roster: Roster | None) -> None:
+    at = roster.sheet.column("Group") if roster else None
+    groups = (
+        {squashed(row[at]) for row in roster.sheet.rows.values()} - {""}
+        if roster and at is not None
+        else set()
+    )
+    for piece, *_ in pieces.values() if system in SYSTEMS else ():
+        name = piece.handle.split(" - ")[1] if system == "brightspace" else piece.name or piece.key
+        somebody = roster and (roster.named(name) or roster.with_id(name))
+        if squashed(name) in groups or (_GROUP.search(name) and not somebody):
+            raise KitError(GROUP_WORK.format(name))
 
 
 def find_person(roster: Roster, system: str, key: str, name: str, keys: list[str]) -> Person:
@@ -28,6 +65,11 @@ def find_person(roster: Roster, system: str, key: str, name: str, keys: list[str
     person = roster.find(key, name, roles, by_name=not keyed)
     if person.ids.get("lms", key) != key and not roster.with_id(key, roles):
         raise NoMatch(f"{name} has another LMS ID in the roster")
+    if person.ids.get("lms") != key and not _shares_a_name(name, person):
+        raise NoMatch(
+            f"its id is {person.name}'s in the roster, but its name is {name}, which may be a "
+            f"group's. If it is theirs, give them {key} in a roster column headed LMS ID"
+        )
     return person
 
 
@@ -48,7 +90,9 @@ def find_owners(
         except NoMatch as error:
             unplaced += [(piece.path, str(error)) for piece in theirs]
         else:
-            student = known.get((system, key)) or folder_name(person.id if person else key)
+            student = known.get((system, key)) or (
+                student_id(roster, person) if person else folder_name(key)
+            )
             claims[student.casefold()].append((student, person, theirs))
     earlier = {student.casefold(): record for student, record in imports.records.items()}
     owners = {}

@@ -39,6 +39,7 @@ class Imports:
         self._file = self.folder / "imported.json"
         self.records: dict[str, Record] = {}
         self.unplaced: list[str] = []  # the notebooks that the last import could give to nobody
+        self.filled = ""  # a digest of the last Moodle worksheet that marks were exported into
         if not self._file.exists():
             return
         try:
@@ -46,6 +47,7 @@ class Imports:
             if stored["format"] != FORMAT:
                 raise KitError(f"{self._file} was written by a newer kit. Upgrade this one.")
             self.unplaced = list(stored["unplaced"])
+            self.filled = str(stored.get("filled", ""))
             self.records = {s: Record(**fields) for s, fields in stored["students"].items()}
         except (ValueError, LookupError, TypeError, AttributeError):
             raise KitError(f"{self._file} is damaged. Delete it, and import again.") from None
@@ -73,4 +75,5 @@ class Imports:
     def save(self) -> None:
         students = {student: record._asdict() for student, record in sorted(self.records.items())}
         stored = {"format": FORMAT, "students": students, "unplaced": self.unplaced}
+        stored |= {"filled": self.filled} if self.filled else {}
         save_if_changed(self._file, json.dumps(stored, indent=1).encode())

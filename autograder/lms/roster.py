@@ -8,6 +8,8 @@ from autograder.checks.assignment import KitError
 
 from .sheets import ID_ROLES, Sheet, squashed
 
+DRAFTS = "These were drafts that were never submitted, and count as any other work does: {}."
+
 
 class Person(NamedTuple):
     row: int
@@ -92,6 +94,17 @@ class Roster:
                 self._by_id[f"{role} as a number", value.lstrip("0")].append(person)
         for key in _name_keys(person.name) | _name_keys(f"{person.last} {person.first}"):
             self._by_name[key].append(person)
+
+    def _status(self, person: Person) -> list[str]:
+        """The words of Moodle's column."""
+        at = self.sheet.column("Status")
+        return [] if at is None else re.findall(r"\w+", self.sheet.rows[person.row][at].lower())
+
+    def is_late(self, person: Person) -> bool:
+        return "late" in self._status(person)
+
+    def is_draft(self, person: Person) -> bool:
+        return "draft" in self._status(person)
 
     def with_id(self, value: str, roles: tuple[str, ...] = tuple(ID_ROLES)) -> list[Person]:
         exact = [p for role in roles for p in self._by_id.get((role, value.casefold()), ())]

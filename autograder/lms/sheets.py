@@ -2,15 +2,19 @@
 
 import csv
 import io
+import math
 import re
 import unicodedata
 import zipfile
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import Any
+
+from babel.numbers import NumberFormatError, get_group_symbol, parse_decimal
 
 from autograder.checks.assignment import KitError
 
@@ -178,6 +182,18 @@ def number(value: float) -> str:
     return f"{value:.2f}".rstrip("0").rstrip(".")
 
 
-def read_number(text: str) -> float | None:
-    """A mark or maximum as an LMS writes it, with a decimal point or comma."""
-    return float(text.replace(",", ".")) if re.fullmatch(r"\d+([.,]\d{1,2}|\.\d+)?", text) else None
+def readings_of(text: str) -> set[float]:
+    """Each number that this text is in some locale. 1,000 is two."""
+    text = re.sub(r"\s", "\u202f", text.strip())
+    swiss = re.sub(r"['’]", get_group_symbol("de_CH"), text)
+    found = set()
+    for locale, spelling in [
+        ("en", text),
+        ("en_IN", text),
+        ("de", text),
+        ("fr", text),
+        ("de_CH", swiss),
+    ]:
+        with suppress(NumberFormatError):
+            found.add(float(parse_decimal(spelling, locale, strict=True)))
+    return {value for value in found if math.isfinite(value)}

@@ -7,7 +7,13 @@ from typing import NamedTuple
 
 from autograder.checks.assignment import KitError
 
-from .sheets import Sheet, squashed
+from .sheets import Sheet
+
+GROUP_WORK = (
+    "This is a download of group work, such as “{}”. Groups are not supported, and a group's "
+    "number is not a student's, so nothing was written. Put each member's copy in a folder named "
+    "with their id, and import those."
+)
 
 
 class Piece(NamedTuple):
@@ -28,7 +34,7 @@ class Column(NamedTuple):
 
     at: int
     title: str
-    most: float | None
+    most: str  # its maximum, as the sheet spells it
 
 
 Rows = list[list[str]]
@@ -39,7 +45,7 @@ class System(NamedTuple):
     roles: tuple[str, ...]  # the roster's columns that hold this system's key
     read: Callable[[dict[str, bytes]], dict[str, Piece | str | None]]  # a reason, or None to ignore
     columns: Callable[[Sheet], list[Column]]
-    fill: Callable[[Sheet, int, dict[int, str]], Rows]  # a column, and marks by row number
+    fill: Callable[[Sheet, Column, dict[int, str]], Rows]  # the marks are by row number
     feedback_name: Callable[[str, str], str] | None = None  # from a handle and a file name
 
 
@@ -63,12 +69,14 @@ def require(sheet: Sheet, system: str, *headings: str) -> list[int]:
     return [at for at in found if at is not None]
 
 
-def narrowed(sheet: Sheet, keep: list[int], column: int, marks: dict[int, str]) -> Rows:
-    """Only the students and the column that we have marks for, so that nothing else can change."""
-    rows = [[*(sheet.rows[row][i] for i in keep), mark] for row, mark in sorted(marks.items())]
-    return [[sheet.header[i] for i in [*keep, column]], *rows]
+def narrowed(sheet: Sheet, headings: list[str], column: Column, marks: dict[int, str]) -> Rows:
+    """Only the students and the column that we have marks for, so that nothing else can change.
 
-
-def headed(sheet: Sheet, *headings: str) -> list[int]:
-    wanted = set(map(squashed, headings))
-    return [i for i, heading in enumerate(sheet.header) if squashed(heading) in wanted]
+    The other columns are those of `headings` that the sheet has, in that order and spelling.
+    """
+    keep = {heading: at for heading in headings if (at := sheet.column(heading)) is not None}
+    rows = [
+        [*(sheet.rows[row][at] for at in keep.values()), mark]
+        for row, mark in sorted(marks.items())
+    ]
+    return [[*keep, sheet.header[column.at]], *rows]

@@ -133,13 +133,17 @@ def _read_player(number: int, entry: object) -> Player:
 def _find_strategy(path: str) -> Strategy:
     if path.endswith(".py") and os.path.isfile(path):
         return _load_strategy(path)
-    built_in = {"firsts": first_s, "seconds": second_s, "thirds": third_s, "lookahead": look_ahead}
-    stem = os.path.splitext(path.replace("\\", "/").rpartition("/")[2])[0].lower().replace("-", "")
-    if stem == "random":
-        return random_player()
-    if stem not in built_in:
-        raise Malformed(f"{brief(path)} is neither a Python file nor a built-in strategy")
-    return built_in[stem]
+    built_in = {"first_s": first_s, "second_s": second_s, "third_s": third_s}
+    built_in |= {
+        "look_ahead": look_ahead,
+        "random": (chancer := random_player()),
+        "random_player": chancer,
+    }
+    stem = os.path.splitext(path.replace("\\", "/").rpartition("/")[2])[0]
+    for name, strategy in built_in.items():
+        if name.replace("_", "") == "".join(filter(str.isalnum, stem.lower())):
+            return strategy
+    raise Malformed(f"{brief(path)} is neither a Python file nor one of: {', '.join(built_in)}")
 
 
 def _load_strategy(path: str) -> Strategy:

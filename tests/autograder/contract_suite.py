@@ -4,9 +4,11 @@ import collections
 import datetime
 import decimal
 import fractions
+import io
 import math
 import random
 
+import dateutil.parser
 import numpy as np
 import pandas as pd
 import pytest
@@ -109,6 +111,31 @@ def test_changes_to_arguments(student):
     assert grid["rows"][0] is row
     assert (row, list(array), list(frame)) == ([1, 2], [7, 0], ["a", "b"])
     assert student.same(row) is row is not student.copied(row)
+
+
+def test_a_callback_and_a_file_are_seen_to_be_used(student):
+    seen, count, file = [], 0, io.StringIO()
+
+    def note(n):
+        nonlocal count
+        count += 1
+        seen.append(n)
+        file.write("x")
+        return n + 1
+
+    assert (student.twice(note, 1), seen, count, file.getvalue()) == (3, [1, 2], 2, "xx")
+
+
+def test_one_list_twice_in_a_result_is_one_list(student):
+    grid = student.twice(lambda row: [row, row], [0])
+    fresh = student.run(lambda: [[0]] * 2)
+    assert (grid[0] is grid[1], fresh[0] is fresh[1]) == (True, True)
+
+
+def test_views_and_other_libraries_zones(student):
+    assert student.run(lambda: {"a": 1}.keys()) == {"a"}
+    moment = dateutil.parser.parse("2027-03-04T10:00+02:00")
+    assert student.copied(moment) == moment == student.copied(pd.Timestamp(moment))
 
 
 def test_an_argument_that_is_kept(student):

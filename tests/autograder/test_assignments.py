@@ -20,7 +20,7 @@ NAMES = ["bounty", "tsuro-board", "tsuro-rules", "tsuro-referee"]
 @pytest.mark.parametrize("name", NAMES)
 def test_the_checks_accept_right_answers_and_catch_every_wrong_one(course, name):
     lines = autograder("verify", name).splitlines()
-    assert [line[:2] for line in lines[:-1]] == ["ok"] * 6
+    assert [line[:2] for line in lines[:-1]] == ["ok"] * 7
 
 
 @pytest.mark.parametrize("name", NAMES)

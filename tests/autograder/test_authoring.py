@@ -62,7 +62,7 @@ def test_verify_reports_every_kind_of_weakness(course):
     assert "Returning 1 passes a check of best_move" in output
     assert "No check of take fails on “The size of the pile is ignored”" in output
     assert "alternative.py fails test_nim.py::test_take" in output
-    assert "notes.py holds hidden/test_nim_hidden.py" in output
+    assert "notes.py holds this from hidden/test_nim_hidden.py" in output
     assert "helper.py defines the answer to take" in output
 
 

@@ -71,7 +71,7 @@ def test_each_kind_of_value_everywhere(course, way):
     hand_in(course, "a", "s1", {"a.ipynb": book})
     report = way(course)
     assert all(title.startswith("fails") for title in re.findall("(?m)^✗ (.*)", report)), report
-    assert "(62 passed, 14 failed)" in report
+    assert "(65 passed, 14 failed)" in report
 
 
 def outcome(folder, body):
@@ -81,7 +81,9 @@ def outcome(folder, body):
         f"@pytest.mark.question('all')\ndef test(student):\n    got = student.f()\n    {body}"
     )
     assignment = Assignment.load(folder)
-    return Suite(assignment).run("all", local_link(assignment, {"f": lambda: [None][0]}), {})
+    return Suite(assignment).run(
+        "all", local_link(assignment, {"f": lambda: [None][0], "empty": dict.clear}), {}
+    )
 
 
 @pytest.mark.parametrize(
@@ -94,6 +96,7 @@ def outcome(folder, body):
         "assert got == 'a'.lowr()",
         "assert got == 1 / 0",
         "expect(got)",
+        "(got,).cuont(1)",
         "open('no-such.csv')",
         "student.run(lambda: undefined)",
         "student.f(n for n in [])",
@@ -109,6 +112,8 @@ def test_a_typo_in_a_suite_is_an_error_with_its_traceback(tmp_path, typo):
     [
         "got.lower()",
         "TABLE[got]",
+        "for x in got or []: last = x\n    assert last",
+        "student.empty(TABLE); TABLE[1]",
         "a, b = got",
         "expect(got, 1)",
         "expect(*[got])",
@@ -137,6 +142,7 @@ def test_a_typo_that_only_one_student_reaches_is_no_mark(course):
         work(course, "nim", best_move="def best_move(p): return p % 4 + (p == 7) or 1"),
     )
     assert "NameError: name 'oops'" in autograder("grade", "nim", status=1)
+    assert "Traceback" in Path("logs/nim/s1.txt").read_text()
     assert exported("nim") == {"s1": ("grader error", "")}
 
 

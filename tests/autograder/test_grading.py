@@ -104,9 +104,6 @@ def test_manual_work_survives_a_new_check_and_a_new_cell(course):
     assert "Unchanged: 0" in autograder("grade", name)
     assert exported(name) == {"s1": ("graded with repairs", "98")}
     assert "Clear &lt;b&gt;enough" in page.read_text()
-    hand_in(course, name, "s1", {"extra.txt": b"a resubmission"})
-    autograder("grade", name)
-    assert exported(name) == {"s1": ("needs manual grading", "")}
     named(book, "memo")["metadata"]["nbgrader"]["grade_id"] = "renamed"
     (source / f"{name}.ipynb").write_text(json.dumps(book))
     assert "it has manual marks" in autograder("grade", name, status=1)

@@ -15,12 +15,6 @@ from autograder.lms import archive
 from tests.helpers import auto_scores, autograder, exported, hand_in, read_csv, work
 
 
-@pytest.fixture(scope="module")
-def books(template):
-    """A notebook worth 100, and one worth 60."""
-    return work(template, "nim")["nim.ipynb"], work(template, "nim", take="")["nim.ipynb"]
-
-
 def tree(root):
     return {
         str(p): (p.stat().st_mtime_ns, p.read_bytes())
@@ -285,7 +279,8 @@ def test_gradescope_gives_the_same_marks(course, tmp_path):
     def results(content):
         write_files(root / "submission", {"bounty.ipynb": content})
         subprocess.run(["bash", "run_autograder"], cwd=root)
-        return json.loads((root / "results/results.json").read_text())
+        path = root / "results/results.json"
+        return json.loads(path.read_text()) if path.exists() else None
 
     found = results(files["bounty.ipynb"])
     assert found["score"] == pytest.approx(sum(auto_scores(course).values()))
@@ -294,7 +289,7 @@ def test_gradescope_gives_the_same_marks(course, tmp_path):
     assert visibility["moving: up() takes one step."] == "visible"
     assert visibility["moving: up(5) stops at a wall."] == "hidden"
     assert len(found["tests"]) == 91
-    assert "score" not in results(b"{")
+    assert results(b"{") is None
 
 
 def test_part_of_a_name_is_not_somebody_elses_id(course, books):

@@ -104,6 +104,7 @@ def test_only_what_may_be_our_fault_needs_review(course, tmp_path, engine):
         "guarded": "try: from lacking_package import f\nexcept ImportError: f = int",
         "indirect": ["import lacking_package as p\nn = p.one()", "def f(): return n"],
         "worked-at-home": [cell("import maths") | ran, "def f(): return maths.one"],
+        "real-name": "import pint, pathlib2\ndef f(): return pint.one",
         "no-space": "import errno\ndef f(): raise OSError(errno.ENOSPC, 'No space left')",
     }
     final = {
@@ -113,6 +114,12 @@ def test_only_what_may_be_our_fault_needs_review(course, tmp_path, engine):
         "unused": (f"import lacking_package as p\n{WRONG}", "0"),
         "scratch": (["import lacking_package as p\np.plot()", WRONG], "0"),
         "misspelt": ("import maths\ndef f(): return maths.floor(1)", "0"),
+        "no-module": ("import np\nimport sklean\ndef f(): return np.one(sklean)", "0"),
+        "optional": (
+            f"try: import lacking_package as p\nexcept ImportError: p = None\n{WRONG}",
+            "0",
+        ),
+        "our-name": (f"_honest = 1\n{RIGHT}", "3"),
         "wrong-name": ("from math import one\ndef f(): return one", "0"),
         "own-path": ("def f(): return open('/home/somebody/n.txt').read()", "0"),
         "own-error": ("def f(): raise PermissionError('Permission denied')", "0"),
@@ -142,7 +149,7 @@ def test_a_held_mark_is_explained_tried_again_and_accepted(course, tmp_path):
     assert reason in Path(autograder("report", "lab").split()[1][:-1]).read_text()
     assert "not final" in Path("feedback/lacks/lab/lab.html").read_text()
     assert "Unchanged: 1." in autograder("grade", "lab")
-    assert "does not need review" in autograder("accept", "lab", "lacks", "fine", status=1)
+    assert "has no mark that is held back" in autograder("accept", "lab", "lacks", "fine", status=1)
     assert "--all" in autograder("accept", "lab", status=2)
     assert "Accepted: lacks." in autograder("accept", "lab", "lacks")
     assert "not final" not in Path("feedback/lacks/lab/lab.html").read_text()

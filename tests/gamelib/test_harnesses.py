@@ -69,7 +69,7 @@ def test_a_stream_as_windows_saves_it(encoding):
         ("xtiles", '[0,0,"AB"]', "a port is"),
         ("xtiles", "[0,\n0,]", "line 2, column"),
         ("xtiles", "[" * 100_000, "limit of 20"),
-        ("xtiles", " " * 1_000_001, "limit of 1,000,000"),
+        pytest.param("xtiles", " " * 50_000_001, "limit of 50,000,000", id="too long"),
         ("xtiles", "9" * 5000, "too many digits"),
         ("xboard", "", "end of input"),
         ("xboard", "[[[0,0],5,5]]", "(5, 5) is not joined"),
@@ -100,6 +100,14 @@ def test_any_json_gets_an_answer_or_a_complaint(values):
             assert isinstance(answer([("here", value) for value in values]), list)
         except (Malformed, InvalidState) as error:
             assert str(error).startswith(("here", "end of input"))
+
+
+def test_padding_and_the_manuals_spellings_are_taken():
+    assert harness("xtiles", b'[0, 0, "A"]' + b" " * 2_000_000).returncode == 0
+    players = [{"name": n, "strategy": n} for n in ("first_s", "Second-S", "look_ahead")]
+    assert harness("xadmin", json.dumps(players).encode()).returncode == 0
+    players[0]["strategy"] = "fourth_s"
+    assert "first_s, second_s" in str(harness("xadmin", json.dumps(players).encode()).stderr)
 
 
 def test_a_strategy_file_plays_and_cannot_spoil_the_output(tmp_path):

@@ -1,0 +1,178 @@
+"""Commands for grading, and for settling the marks that it holds back."""
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from .common import (
+    confinement_option,
+    figure,
+    group,
+    here,
+    one_line,
+    progress_bar,
+    say,
+    show_table,
+    shown,
+    some,
+    warn,
+)
+
+if TYPE_CHECKING:
+    from autograder.course.course import Course
+    from autograder.engine.job import Master
+
+
+def grade_one(course: "Course", master: "Master", **options: Any) -> bool:
+    """Grade and report, and say whether everyone has marks."""
+    from collections import Counter
+
+    from autograder.course.grading import grade_class
+    from autograder.course.history import how_to_confirm
+    from autograder.engine.job import Status
+
+    with progress_bar("Grading") as progress:
+        outcome = grade_class(course, master, progress=progress, **options)
+    for student in outcome.graded:
+        entry = outcome.entries[student]
+        status, held = entry.status, entry.status is Status.REVIEW
+        if notes := [*(entry.reasons if held else ()), *entry.notes]:
+            say(
+                f"{student}: {status}",
+                "bold yellow" if held else "" if status.has_marks else "bold red",
+            )
+            for note in notes:
+                say(
+                    f"  - {note}".replace("\n", "\n    ")
+                    if status is Status.ERROR
+                    else f"  - {one_line(note)}"
+                )
+    if outcome.changes:
+        rows = [
+            (c.student, c.question, figure(c.old), figure(c.new), c.remark) for c in outcome.changes
+        ]
+        show_table(["Student", "Question", "From", "To", ""], rows)
+    else:
+        say("No earlier mark changed.")
+    for student, cells in sorted(outcome.stale.items()):
+        warn(f"{student} is held back. {'; '.join(f'{c}: {why}' for c, why in cells.items())}.")
+    if outcome.stale:
+        say(how_to_confirm(master.name))
+    tally = Counter(entry.status for entry in outcome.entries.values())
+    counts = ", ".join(f"{count} {status}" for status, count in sorted(tally.items()))
+    say(f"{master.name}: {counts}. Unchanged: {len(outcome.entries) - len(outcome.graded)}.")
+    if tally[Status.REVIEW]:
+        say(
+            "A mark that needs review is held back. Mend the cause and grade again, or if the "
+            f"mark is fair: autograder accept {master.name} STUDENT"
+        )
+    return all(status.has_marks for status in tally)
+
+
+@group.command()
+@click.argument("name")
+@click.option("--student", multiple=True, help="Grade only this student. May be repeated.")
+@click.option("--force", is_flag=True, help="Grade again even if nothing has changed.")
+@click.option(
+    "--dry-run", is_flag=True, help="List the marks that would change, and store nothing."
+)
+@click.option(
+    "--never-lower", is_flag=True, help="Where only the assignment has changed, let no mark fall."
+)
+@click.option(
+    "--engine",
+    type=click.Choice(["fork", "kernel", "nbgrader"]),
+    help="kernel, also called nbgrader, uses real kernels.  [default: fork, where it can]",
+)
+@confinement_option
+@click.option("--workers", type=click.IntRange(1), help="[default: one for each core]")
+@click.option("--memory", type=click.IntRange(256), default=2048, show_default=True, help="In MB.")
+@click.option("--scheduler", metavar="ADDRESS", help="Grade on a Dask cluster.")
+@click.option("--show-hidden", is_flag=True, help="Show hidden checks in feedback.")
+@click.option(
+    "--audit",
+    type=click.IntRange(1),
+    metavar="N",
+    help="Then grade N submissions again in real kernels, and list any cell that differs.",
+)
+def grade(
+    name: str,
+    audit: int | None,
+    student: tuple[str, ...],
+    engine: str | None,
+    confinement: str,
+    memory: int,
+    show_hidden: bool,
+    **options: Any,
+) -> None:
+    """Fill the gradebook and write feedback, for whatever has changed.
+
+    The exit status is 1 if any submission is unreadable or met a grader error, or if an
+    audit finds a difference.
+
+    Example: autograder grade bounty
+    """
+    from autograder.course.master import load_master, with_engine
+    from autograder.engine.job import Settings
+
+    if audit and options["dry_run"]:
+        raise click.UsageError("An audit tests the stored marks, so it cannot go with --dry-run.")
+    course = here()
+    settings = Settings(
+        confine=confinement != "off",
+        require_confinement=confinement == "require",
+        memory_mb=memory,
+        show_hidden=show_hidden,
+    )
+    master, notice = with_engine(load_master(course, name, settings), engine)
+    if notice:
+        say(notice)
+    if not (complete := grade_one(course, master, students=student, **options)):
+        say("Those in red have no mark, not a 0. Mend what is named above, and grade again.")
+    agreed = not audit or _audit(course, master, student, audit)
+    if options["dry_run"]:
+        say("This was a dry run. Nothing was stored.")
+    if options["dry_run"] or not (complete and agreed):
+        raise SystemExit(0 if complete and agreed else 1)
+    say(f"Feedback is in {shown(course.folder('feedback', name, '*'))}.")
+    say(f"Next: autograder report {name}, or: autograder export {name}")
+
+
+def _audit(course: "Course", master: "Master", students: tuple[str, ...], size: int) -> bool:
+    from autograder.course.marks import class_marks
+    from autograder.course.review import audit
+
+    marks, asked = class_marks(course, master.name), set(students or course.students(master.name))
+    marked = [m.student for m in marks if m.score_so_far is not None and m.student in asked]
+    with progress_bar("Auditing") as progress:
+        chosen, differences = audit(course, master, marked, size, progress)
+    say(f"Audit: {len(chosen)} graded again in real kernels: {some(sorted(chosen))}.")
+    if differences:
+        show_table(["Student", "Cell", "Stored", "In a real kernel"], differences)
+        warn(
+            "These differ, and the stored marks stand. A notebook that depends on luck can do "
+            f"this. To use real kernels: autograder grade {master.name} --engine kernel"
+        )
+    elif chosen:
+        say("No cell differs.")
+    return not differences
+
+
+@group.command()
+@click.argument("name")
+@click.argument("students", metavar="[STUDENT]...", nargs=-1)
+@click.option("--all", "everyone", is_flag=True, help="Accept every mark that is held back.")
+def accept(name: str, students: tuple[str, ...], everyone: bool) -> None:
+    """Make final a mark that is held back, as it stands in the gradebook.
+
+    That is one that needs review, or whose answer or automatic score has changed since a marker saw
+    it. To change the mark, do that in the Formgrader first.
+
+    Example: autograder accept bounty s1234
+    """
+    from autograder.course import review
+
+    if everyone == bool(students):
+        raise click.UsageError("Name the students, or give --all.")
+    accepted = review.accept(here(), name, students)
+    say(f"Accepted: {some(accepted)}." if accepted else "No mark is held back.")

@@ -1,0 +1,256 @@
+"""Every state that a mark has been in, and from that, whether a marker's work still holds.
+
+The Formgrader and nbgrader write to the gradebook without telling us, so each of our commands
+compares it with the last state recorded.
+"""
+
+from collections.abc import Callable, Iterator
+from datetime import UTC, datetime
+from enum import StrEnum
+from functools import cache, cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+import sqlalchemy as sql
+
+from autograder.engine.job import Notebook, digest
+
+from .course import Course
+from .gradebook import FORMAT, Book, Entry, Sheet
+from .marked import answers_in
+
+PENALTY, REVIEW = "(late penalty)", "(review)"  # lines that are no cell's
+_UNKNOWN = "unknown"  # an answer that is gone
+
+
+class Stale(StrEnum):
+    """Why a marker's work is held back."""
+
+    ANSWER = "answer changed since it was marked"
+    SCORE = "automatic score changed since it was marked"
+
+
+class State(NamedTuple):
+    automatic: float | None = None
+    manual: float | None = None
+    extra: float | None = None
+    comment: str | None = None
+    answer: str | None = None  # a digest of the one that the marker's work was for
+    overrode: float | None = None  # the automatic score at that time
+    stale: str | None = None
+    flagged_in: str | None = None  # a digest of the autograded notebook, while it is stale
+
+    @property
+    def work(self) -> tuple[float | None, float | None, str | None]:
+        return self.manual, self.extra, self.comment
+
+    @property
+    def mark(self) -> float | None:
+        score = self.automatic if self.manual is None else self.manual
+        return None if score is None else score + (self.extra or 0)
+
+
+class Change(NamedTuple):
+    at: datetime
+    student: str
+    notebook: str
+    cell: str
+    old: float | None
+    new: float | None
+    why: str
+
+
+_NUMBERS = ("automatic", "manual", "extra", "overrode")
+HISTORY = sql.Table(
+    "autograder_history",
+    sql.MetaData(),
+    sql.Column("number", sql.Integer, primary_key=True),
+    sql.Column("format", sql.Integer, nullable=False),
+    *(sql.Column(name, sql.String(128)) for name in ("assignment", "student", "notebook", "cell")),
+    sql.Column("at", sql.DateTime),
+    sql.Column("why", sql.Text),
+    *(sql.Column(name, sql.Float if name in _NUMBERS else sql.Text) for name in State._fields),
+    sql.Index("autograder_history_by_student", "assignment", "student"),
+)
+_OF_STUDENT = (
+    sql.select(*(HISTORY.c[name] for name in ("at", "notebook", "cell", "why", *State._fields)))
+    .filter_by(assignment=sql.bindparam("assignment"), student=sql.bindparam("student"))
+    .order_by(HISTORY.c.number)
+)
+
+Key = tuple[str, str]  # a notebook and a grade id
+
+
+def how_to_confirm(name: str) -> str:
+    return (
+        "Look at the work in the Formgrader, and mark it again or press Resolve. "
+        f"To keep it as it is: autograder accept {name} STUDENT"
+    )
+
+
+class History:
+    """Nothing is stored until the book commits."""
+
+    def __init__(
+        self, course: Course, book: Book, masters: Callable[[], dict[str, Notebook]]
+    ) -> None:
+        self._course, self._book, self._masters = course, book, cache(masters)
+        HISTORY.create(book.db.connection(), checkfirst=True)
+
+    def _lines(self, student: str) -> Iterator[tuple[datetime, Key, str, State]]:
+        found = self._book.db.execute(
+            _OF_STUDENT, {"assignment": self._book.name, "student": student}
+        )
+        return (
+            (at, (notebook, cell), why, State(*state)) for at, notebook, cell, why, *state in found
+        )
+
+    def of(self, student: str) -> list[Change]:
+        last: dict[Key, State] = {}
+        changes = []
+        for at, key, why, state in self._lines(student):
+            if why:
+                changes.append(
+                    Change(at, student, *key, last.get(key, State()).mark, state.mark, why)
+                )
+            last[key] = state
+        return changes
+
+    def add(self, student: str, lines: dict[Key, tuple[State, str]]) -> None:
+        common = {"format": FORMAT, "assignment": self._book.name, "student": student, "at": _now()}
+        rows = [
+            common | state._asdict() | {"notebook": notebook, "cell": cell, "why": why}
+            for (notebook, cell), (state, why) in lines.items()
+        ]
+        if rows:
+            self._book.db.execute(HISTORY.insert(), rows)
+
+    def sheets(
+        self,
+        student: str,
+        entry: Entry | None,
+        regraded: str = "",
+        kept: dict[Key, float] | None = None,
+        confirm: bool = False,
+    ) -> dict[str, Sheet]:
+        """A student's marks, after recording what has changed. Stale work is held back.
+
+        `regraded` says why we have just graded, and `kept` has the lower marks that were not given.
+        """
+        sheets, lines = self._book.sheets(student), {}
+        last = {key: state for _, key, _, state in self._lines(student)} if sheets else {}
+        for name, sheet in sheets.items():
+            seen = _Seen(self._course, self._book.name, student, name, self._masters)
+            for cell in dict.fromkeys([*sheet.marks, *sheet.comments]):
+                old = last.pop((name, cell), None)
+                new, why = self._judge(old, sheet, cell, seen, entry, confirm, bool(regraded))
+                lower = (kept or {}).get((name, cell))
+                if lower is not None:
+                    why = f"kept by --never-lower, though it now scores {lower:g}"
+                elif regraded and new.automatic != (old or State()).automatic:
+                    why = "; ".join(filter(None, [regraded, new.stale]))
+                if new != (old or State()) or lower is not None:
+                    lines[name, cell] = new, why
+                if new.stale:
+                    sheet.stale[cell] = new.stale
+                if cell in sheet.marks and (new.stale or (old and old.stale)):
+                    self._book.flag(sheet.marks[cell], bool(new.stale))
+            if (penalty := State(-sheet.penalty or None)) != last.pop((name, PENALTY), State()):
+                lines[name, PENALTY] = penalty, "lateness"
+        for key, old in last.items():
+            if key[1] != REVIEW and old != State():
+                lines[key] = State(), "removed from the assignment"
+        self.add(student, lines)
+        return sheets
+
+    def _judge(
+        self,
+        old: State | None,
+        sheet: Sheet,
+        cell: str,
+        seen: "_Seen",
+        entry: Entry | None,
+        confirm: bool,
+        by_us: bool,
+    ) -> tuple[State, str]:
+        mark, before = sheet.marks.get(cell), old or State()
+        scores = (mark.automatic, mark.manual, mark.extra or None) if mark else (None,) * 3
+        new = State(*scores, comment=sheet.written.get(cell))
+        why = ["graded by nbgrader" if old or not entry else "recorded from the gradebook"]
+        why *= new.automatic != before.automatic
+        why += ["changed by a marker"] * (new.work != before.work)
+        if new.work == State().work:
+            return new, "; ".join(why)
+        flag = bool(mark and mark.flagged)
+        # nbgrader raises the flag of a manual score when it regrades, and the Formgrader lowers it.
+        vouched = new.manual is not None and not flag and not by_us
+        resolved = mark and not flag and not by_us and before.flagged_in == seen.notebook()
+        rescored = new.work[:2] != before.work[:2] or (
+            before.work[:2] == (None, None) and new.work != before.work
+        )
+        now = seen.answer(cell)
+        if before.stale and (confirm or resolved or vouched):
+            answer, overrode = now, new.automatic
+            why.append("confirmed")
+        elif rescored:
+            unsure = not vouched and seen.may_be_other_work(entry, flag and new.manual is not None)
+            listed = mark and entry and flag and mark.cell_id in entry.doubts  # by format 1
+            answer, overrode = _UNKNOWN if unsure or listed else now, new.automatic
+        elif vouched and now and now != before.answer:  # marked again, with the same score
+            answer, overrode = now, new.automatic
+        else:
+            answer, overrode = before.answer, before.overrode
+        moved = None not in (new.manual, new.automatic, overrode) and new.automatic not in (
+            overrode,
+            new.manual,
+        )
+        stale = Stale.ANSWER if now and answer != now else Stale.SCORE if moved else None
+        why += [stale] if stale and stale != before.stale else []
+        flagged_in = seen.notebook() if stale else None
+        return State(*new[:4], answer or _UNKNOWN, overrode, stale, flagged_in), "; ".join(why)
+
+
+class _Seen:
+    """The autograded notebook, which is what a marker sees. It is read only if need be."""
+
+    def __init__(
+        self,
+        course: Course,
+        name: str,
+        student: str,
+        notebook: str,
+        masters: Callable[[], dict[str, Notebook]],
+    ) -> None:
+        self._course, self._name, self._student = course, name, student
+        self._notebook, self._masters = notebook, masters
+
+    @cached_property
+    def _path(self) -> Path:
+        return (
+            self._course.folder("autograded", self._name, self._student) / f"{self._notebook}.ipynb"
+        )
+
+    @cached_property
+    def _answers(self) -> dict[str, str]:
+        master = self._masters().get(self._notebook)
+        return (master and answers_in(self._path, master)) or {}
+
+    def answer(self, cell: str) -> str | None:
+        if not self._answers and self._path.parent.exists():
+            return "not submitted"
+        return self._answers.get(cell)
+
+    def notebook(self) -> str:
+        return digest({"": self._path.read_bytes()}) if self._path.exists() else ""
+
+    def may_be_other_work(self, entry: Entry | None, regraded_since: bool) -> bool:
+        """Whether nbgrader has put another submission here since we last looked."""
+        if entry is None:
+            return regraded_since
+        here = {path.stem: path.read_bytes() for path in self._path.parent.glob("*.ipynb")}
+        files = self._course.submission(self._name, self._student)[0]
+        return digest(here) != entry.notebooks and digest(files) != entry.files
+
+
+def _now() -> datetime:
+    return datetime.now(UTC).replace(tzinfo=None, microsecond=0)

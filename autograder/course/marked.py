@@ -1,0 +1,58 @@
+"""What a marker was looking at: for each marked cell, a digest of the answer that it judges."""
+
+import json
+from itertools import takewhile
+from pathlib import Path
+
+from autograder.engine.job import Notebook, digest
+from autograder.submissions.cells import Cell, grade_id, is_answer, is_test, marking
+from autograder.submissions.reading import Unreadable, read_notebook
+from autograder.submissions.rebuilding import LOST
+
+_DOCUMENTS = (".pdf", ".doc", ".docx", ".odt", ".rtf")
+
+
+def answers_in(path: Path, master: Notebook) -> dict[str, str] | None:
+    """By grade id, from an autograded notebook of ours or nbgrader's. None if there is none."""
+    try:
+        cells = read_notebook(path.name, path.read_bytes()).notebook["cells"]
+    except (OSError, Unreadable):
+        return None
+    blanks = {grade_id(cell): cell["source"].strip() for cell in master["cells"]}
+    documents = {
+        p.name: p.read_bytes()
+        for p in path.parent.iterdir()
+        if p.suffix.lower() in _DOCUMENTS and p.is_file()
+    }
+    written = {}
+    for place, cell in enumerate(cells):
+        if (name := grade_id(cell)) and (is_answer(cell) or marking(cell).get("task")):
+            text = cell["source"].strip()
+            elsewhere = not is_answer(cell) or text == blanks.get(name) or LOST in text
+            parts = [cell] * is_answer(cell) + (
+                _unlabelled_after(cells, place) if elsewhere else []
+            )
+            content = json.dumps([(c["source"].strip(), c["attachments"]) for c in parts])
+            written[name] = digest({"": content.encode()} | (documents if elsewhere else {}))
+    return written | {
+        test: digest({name: written.get(name, "").encode() for name in tested})
+        for test, tested in _tested_answers(master).items()
+    }
+
+
+def _unlabelled_after(cells: list[Cell], place: int) -> list[Cell]:
+    return list(takewhile(lambda cell: not grade_id(cell), cells[place + 1 :]))
+
+
+def _tested_answers(master: Notebook) -> dict[str, list[str]]:
+    """A test judges the answers since the test before it, or else the same as that one."""
+    tested: dict[str, list[str]] = {}
+    latest: list[str] = []
+    fresh: list[str] = []
+    for cell in master["cells"]:
+        if is_answer(cell) and cell["cell_type"] == "code":
+            fresh.append(grade_id(cell) or "")
+        elif is_test(cell):
+            latest, fresh = fresh or latest, []
+            tested[grade_id(cell) or ""] = latest
+    return tested
