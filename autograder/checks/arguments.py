@@ -186,7 +186,7 @@ class _Pickler(pickle.Pickler):
             return _new_cell, (), inside(value), None, None, refill
         if isinstance(value, ModuleType):
             return import_module, (value.__name__,)
-        if isinstance(value, type) and value.__module__ not in sys.modules:  # beside the suite
+        if isinstance(value, type) and value.__module__ != "builtins" and not _is_loaded(value):
             return resolve_name, (f"{value.__module__}:{value.__qualname__}",)
         if type(value) is not FunctionType or _is_in_a_library(value):
             return NotImplemented
@@ -210,7 +210,15 @@ def _used_by(function: FunctionType) -> dict[str, Any]:
 def _is_in_a_library(function: FunctionType) -> bool:
     module = function.__module__ or ""
     suite = module.rpartition(".")[2].startswith(("test_", "conftest"))
-    return module in sys.modules and "<" not in function.__qualname__ and not suite
+    return _is_loaded(function) and not suite
+
+
+def _is_loaded(value: Any) -> bool:
+    """Whether its name leads to it. A module beside the suite is forgotten once that is read."""
+    found: Any = sys.modules.get(value.__module__)
+    for name in value.__qualname__.split("."):
+        found = getattr(found, name, None)
+    return found is value
 
 
 def _globals_of(code: CodeType) -> Iterator[str]:

@@ -99,7 +99,7 @@ def _examiner(folder: Path, versions: tuple[int, ...]) -> "Examiner":
 def _judge() -> Channel:
     """Under `nbgrader autograde` the suites run in their own process, out of all tracebacks."""
     door = Door()
-    command = [sys.executable, "-P", "-m", "autograder.engine.judge", _folder().name]
+    command = [sys.executable, "-P", "-m", "autograder.engine.judge", _folder().name, "2"]
     judge = subprocess.Popen(
         command, cwd=_folder(), stdin=subprocess.PIPE, stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL, start_new_session=True,  # or the kernel waits for it to end

@@ -1,9 +1,11 @@
 """The text that can be read out of a file, however it was saved."""
 
+import bz2
 import gzip
 import html
 import io
 import json
+import lzma
 import re
 import tarfile
 import zipfile
@@ -13,7 +15,16 @@ from contextlib import suppress
 from typing import Any
 
 MOST_DEPTH = 3
-_DAMAGED = (zipfile.BadZipFile, tarfile.TarError, zlib.error, OSError, EOFError, RuntimeError)
+_DAMAGED = (
+    zipfile.BadZipFile,
+    tarfile.TarError,
+    zlib.error,
+    lzma.LZMAError,
+    OSError,
+    EOFError,
+    RuntimeError,
+    ValueError,
+)
 
 
 def members(name: str, data: bytes, depth: int = 0) -> Iterator[tuple[str, bytes]]:
@@ -30,6 +41,10 @@ def _unpacked(data: bytes) -> Iterator[tuple[str, bytes]]:
             yield from ((name, archive.read(name)) for name in archive.namelist())
     elif data.startswith(b"\x1f\x8b"):
         yield "", gzip.decompress(data)
+    elif data.startswith(b"BZh"):
+        yield "", bz2.decompress(data)
+    elif data.startswith(b"\xfd7zXZ"):
+        yield "", lzma.decompress(data)
     elif data[257:262] == b"ustar":
         with tarfile.open(fileobj=io.BytesIO(data)) as tar:
             yield from ((m.name, file.read()) for m in tar if (file := tar.extractfile(m)))
@@ -43,11 +58,11 @@ def strings_in(value: Any) -> Iterator[str]:
             yield from strings_in(item)
 
 
-def text_of(name: str, data: bytes) -> str:
+def text_of(data: bytes) -> str:
     """JSON's escapes and HTML's tags are undone, since a notebook's copy has one or the other."""
     if data.startswith(b"%PDF"):
         return _text_of_pdf(data)
-    text = data.replace(b"\0", b"").decode(errors="ignore").lstrip("\ufeff")  # UTF-16's ASCII too
+    text = data.decode(json.detect_encoding(data), "ignore")
     if text.lstrip().startswith(("{", "[")):
         try:
             return "\n".join(strings_in(json.loads(text)))

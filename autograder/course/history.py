@@ -233,7 +233,8 @@ class _Seen:
     @cached_property
     def _answers(self) -> dict[str, str]:
         master = self._masters().get(self._notebook)
-        return (master and answers_in(self._path, master)) or {}
+        source = self._course.folder("source", self._name)
+        return (master and answers_in(self._path, master, source)) or {}
 
     def answer(self, cell: str) -> str | None:
         if not self._answers and self._path.parent.exists():

@@ -17,6 +17,10 @@ from .contents import members, strings_in, text_of
 
 WINDOW = 4  # lines
 TELLING, TELLING_ALONE, TELLING_WHOLE = 30, 60, 10  # letters in a window, a line and a whole cell
+_UNCLEARED = re.compile(
+    r"(?i)(#|===)\s*(BEGIN\s+(SOLUTION|HIDDEN|MARK SCHEME)"
+    r"|(SOLUTION|HIDDEN TESTS?) (BEGIN|START)\b).*"
+)
 _MARKER = re.compile(r"(?i)\b(BEGIN|END)\s+(SOLUTION|HIDDEN TESTS|MARK SCHEME)")
 
 
@@ -30,11 +34,26 @@ class Secret(NamedTuple):
     text: str
     picture: bytes = b""
     output: bool = False
+    short: bool = False  # so it counts only with its punctuation
 
 
 def _letters(text: str) -> str:
     """Spaces, quote marks, comment signs and Markdown all change when text is copied."""
-    return re.sub(r"[^A-Za-z0-9]+", "", text)
+    return re.sub(r"[\W_]+", "", text)
+
+
+def _uncommented(text: str) -> str:
+    return re.sub(r"(?m)(^|\s)#.*", "", text)
+
+
+def _forms(text: str) -> str:
+    """The letters of a file as it is, then without its line numbers, then its comments."""
+    forms = (
+        [text, re.sub(r"(?m)^\s*\d+[:.|\s]", "", text), _uncommented(text)]
+        if len(text) < 10**6
+        else [text]
+    )
+    return " ".join(map(_letters, dict.fromkeys(forms)))
 
 
 def _pieces(lines: list[str]) -> Iterator[str]:
@@ -56,12 +75,18 @@ def _removed_from(where: str, cell: dict[str, Any], released: Cell) -> Iterator[
     old, new = "".join(cell["source"]).split("\n"), released["source"].split("\n")
     blocks = SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
     removed = [old[i:j] for change, i, j, _, _ in blocks if change in ("replace", "delete")]
+    if cell["cell_type"] == "code":  # a copy may have other comments, or none
+        removed += [
+            [_uncommented(line) for line in lines if not _MARKER.search(line)] for lines in removed
+        ]
     yield from (Secret(where, piece) for lines in removed for piece in _pieces(lines))
     unmarked = "\n".join(line for line in old if not _MARKER.search(line))
     if len(_letters(unmarked)) >= TELLING_WHOLE and _letters(unmarked) not in _letters(
         released["source"]
     ):
-        yield from (Secret(where, text) for text in (unmarked, "\n".join(old)))
+        short = len(_letters(unmarked)) < TELLING
+        if not short or re.search(r"[(=]", unmarked):  # one word, or an import, could be anywhere
+            yield from (Secret(where, text, short=short) for text in (unmarked, "\n".join(old)))
     for name, bundle in cell.get("attachments", {}).items():
         if name not in released.get("attachments", {}):
             yield from _of_bundle(f"the attachment {name} of {where}", bundle, False)
@@ -78,7 +103,7 @@ def _of_bundle(where: str, bundle: dict[str, Any], output: bool) -> Iterator[Sec
                 yield Secret(where, text, b64decode(text), output)
         elif kind == "image/svg+xml":
             yield Secret(where, text, text.encode(), output)
-        elif kind in ("text/plain", "text/markdown", "text/latex"):
+        elif kind in ("text/plain", "text/markdown", "text/latex", "text/html"):
             lines = text.split("\n")[:200]
             yield from (Secret(where, piece, output=output) for piece in _pieces(lines))
 
@@ -90,7 +115,7 @@ def _secrets(master: Master) -> Iterator[Secret]:
         ):
             yield from _removed_from(_label(f"{name}.ipynb", number, released), cell, released)
     for path, data in master.private.items():
-        if path.startswith(f"{HIDDEN}/") and len(_letters(text := text_of(path, data))) >= TELLING:
+        if path.startswith(f"{HIDDEN}/") and len(_letters(text := text_of(data))) >= TELLING:
             yield Secret(path, text)
 
 
@@ -108,8 +133,9 @@ def leaks(master: Master, archive: bytes, allowed: Collection[str] = ()) -> list
         for name, notebook in master.released.items()
         for number, cell in enumerate(notebook["cells"], start=1)
     }
-    texts = {name: text_of(name, data) for name, data in files.items()}
-    given, letters = ({n: _letters(text) for n, text in found.items()} for found in (cells, texts))
+    texts = {name: text_of(data) for name, data in files.items()}
+    given = {label: _forms(text) for label, text in cells.items()}
+    letters = {name: _forms(text) for name, text in texts.items()}
     all_given = " ".join(cells.values())
     found: dict[tuple[str, str], Finding] = {}
     for secret in _secrets(master):
@@ -118,13 +144,16 @@ def leaks(master: Master, archive: bytes, allowed: Collection[str] = ()) -> list
             secret.where if secret.picture else f"this from {secret.where}: {_quoted(secret.text)}"
         )
         if twins := [label for label, text in given.items() if wanted in text]:
-            if not secret.output and twins != [secret.where]:
+            if not (secret.output or secret.short) and twins != [secret.where]:
                 twin = next(label for label in twins if label != secret.where)
                 words = f"Students are given, in {twin}, {what}"
                 found.setdefault((twin, secret.where), Finding(words, False))
             continue
         for name, data in files.items():
-            if wanted in letters[name] or (secret.picture and secret.picture == data):
+            holds = wanted in letters[name] and not (
+                secret.short and "".join(secret.text.split()) not in "".join(texts[name].split())
+            )
+            if holds or (secret.picture and secret.picture == data):
                 # A cell may well print or show a file that the students are told to use.
                 shown = name.removesuffix(".ipynb") in master.released
                 an_input = secret.output and (shown or name.rpartition("/")[2] in all_given)
@@ -158,7 +187,7 @@ def _copies(master: Master, files: Files) -> Iterator[str]:
 
 def _markers(master: Master, texts: dict[str, str]) -> Iterator[str]:
     for name, text in texts.items():
-        marker = re.search(r"(?i)(#|===)\s*BEGIN\s+(SOLUTION|HIDDEN|MARK SCHEME).*", text)
+        marker = _UNCLEARED.search(text)
         if marker and name not in master.kit:
             cells = master.released.get(name.removesuffix(".ipynb"), {}).get("cells", ())
             holders = (

@@ -1,8 +1,10 @@
 """What a marker was looking at: for each marked cell, a digest of the answer that it judges."""
 
 import json
+import re
 from itertools import takewhile
 from pathlib import Path
+from urllib.parse import unquote
 
 from autograder.engine.job import Notebook, digest
 from autograder.submissions.cells import Cell, grade_id, is_answer, is_test, marking
@@ -12,18 +14,17 @@ from autograder.submissions.rebuilding import LOST
 _DOCUMENTS = (".pdf", ".doc", ".docx", ".odt", ".rtf")
 
 
-def answers_in(path: Path, master: Notebook) -> dict[str, str] | None:
+def answers_in(path: Path, master: Notebook, source: Path) -> dict[str, str] | None:
     """By grade id, from an autograded notebook of ours or nbgrader's. None if there is none."""
     try:
         cells = read_notebook(path.name, path.read_bytes()).notebook["cells"]
     except (OSError, Unreadable):
         return None
     blanks = {grade_id(cell): cell["source"].strip() for cell in master["cells"]}
-    documents = {
-        p.name: p.read_bytes()
-        for p in path.parent.iterdir()
-        if p.suffix.lower() in _DOCUMENTS and p.is_file()
+    beside = {
+        p.relative_to(path.parent).as_posix(): p for p in path.parent.rglob("*") if p.is_file()
     }
+    theirs = {name: file for name, file in beside.items() if not (source / name).exists()}
     written = {}
     for place, cell in enumerate(cells):
         if (name := grade_id(cell)) and (is_answer(cell) or marking(cell).get("task")):
@@ -33,11 +34,21 @@ def answers_in(path: Path, master: Notebook) -> dict[str, str] | None:
                 _unlabelled_after(cells, place) if elsewhere else []
             )
             content = json.dumps([(c["source"].strip(), c["attachments"]) for c in parts])
-            written[name] = digest({"": content.encode()} | (documents if elsewhere else {}))
+            files = {n: p.read_bytes() for n, p in theirs.items() if _is_part(n, text, elsewhere)}
+            written[name] = digest({"": content.encode()} | files)
     return written | {
         test: digest({name: written.get(name, "").encode() for name in tested})
         for test, tested in _tested_answers(master).items()
     }
+
+
+def _is_part(file: str, answer: str, blank: bool) -> bool:
+    """Whether an answer names this file or imports it. A blank one may be in any document."""
+    name = file.rpartition("/")[2]
+    module = name.endswith(".py") and re.search(
+        rf"(import|from) .*\b{re.escape(name[:-3])}\b", answer
+    )
+    return bool(module) or name in unquote(answer) or (blank and name.lower().endswith(_DOCUMENTS))
 
 
 def _unlabelled_after(cells: list[Cell], place: int) -> list[Cell]:

@@ -83,7 +83,7 @@ def leak_proof(master: Master, allowed: Sequence[str]) -> Proof:
         raise KitError(f"--allow names {name}, which is not a file of the release.")
     findings = leaks(master, release_zip(master), allowed)
     problems = [finding.words for finding in findings if finding.refused]
-    advice = "Take it out of the source folder. If students should have it, add --allow FILE."
+    advice = "Remove each from the source. If students should have a file, add --allow FILE."
     warnings = [finding.words for finding in findings if not finding.refused]
     claim = "The release leaks nothing" + ", apart from what follows" * bool(
         warnings and not problems

@@ -51,11 +51,12 @@ def _judge_for_the_first_release(address: str, source: Path) -> None:
             channel.send(pickle.dumps(("error", "".join(traceback.format_exception_only(error)))))
 
 
-def main(name: str) -> None:
+def main(name: str, protocol: str = "1") -> None:
     source = _source_folder(name).resolve()
     sys.dont_write_bytecode = True
-    autograder.__path__.insert(0, str(source / "autograder"))
-    first = (source / "autograder" / "checks" / "channel.py").exists()
+    first = protocol == "1"
+    if first or (source / "autograder" / "checks" / "judge.py").exists():
+        autograder.__path__.insert(0, str(source / "autograder"))
     judge = (
         _judge_for_the_first_release if first else import_module("autograder.checks.judge").judge
     )
@@ -64,4 +65,4 @@ def main(name: str) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main(*sys.argv[1:])

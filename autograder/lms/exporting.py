@@ -12,10 +12,10 @@ from autograder.course.marks import Mark, class_marks
 from autograder.course.release import zipped
 from autograder.engine.job import Status, digest
 
-from .owners import find_person, folder_name, student_id
+from .owners import find_person, folder_name, shares_a_name, student_id
 from .records import SYSTEMS, Imports
-from .roster import DRAFTS, NoMatch, Person, Roster
-from .sheets import ID_ROLES, Sheet, as_csv, number, read_sheet, readings_of, squashed
+from .roster import NoMatch, Person, Roster
+from .sheets import ID_ROLES, Sheet, as_csv, inert, number, read_sheet, readings_of, squashed
 from .system import Column
 
 
@@ -38,6 +38,8 @@ def export_marks(
     out_of: float | None = None,
     by_question: bool = False,
 ) -> Report:
+    if out_of is not None and not out_of > 0:  # as nan is not
+        raise KitError("--out-of must be a number above 0.")
     if output.suffix.lower() in (".xlsx", ".xls", ".ods"):
         raise KitError(f"Marks are written as CSV. Use --output {output.with_suffix('.csv')}")
     marks, imports, report = class_marks(course, name), Imports(course, name), Report()
@@ -84,7 +86,9 @@ def export_marks(
     )
     column = _choose_column(roster.sheet, system, titles, heading)
     most = _maximum(roster.sheet, column, out_of)
-    column = column._replace(most=f"{most:.2f}" if most in readings_of(column.most) else "")
+    column = column._replace(
+        most=f"{most:.6f}".removesuffix("0000") if most in readings_of(column.most) else ""
+    )
     given = _place(final, roster, column, most, imports, report)
     filled = {row: text for row, (_, text) in given.items()}
     save(
@@ -94,6 +98,12 @@ def export_marks(
     report.given, report.column = len(given), roster.sheet.header[column.at]
     if system == "moodle":
         _note_worksheet(course, imports, sheet_path, report)
+        at = roster.sheet.column("Feedback comments")
+        if at is not None and any(inert(r[at]) != r[at] for r in roster.sheet.rows.values()):
+            report.notes.append(
+                "A comment that starts as a formula does has been given a ' in front. To leave "
+                "Moodle's comments as they are, remove that column from the worksheet."
+            )
     _zip_feedback(course, name, system, [s for s, _ in given.values()], imports, output, report)
     return report
 
@@ -189,7 +199,10 @@ def _person(roster: Roster, mark: Mark, imports: Imports, keys: list[str]) -> Pe
             if key == (student_id(roster, p) if value == p.id else folder_name(value))
         }
         key = spelt.pop() if len(spelt) == 1 else key
-    return roster.find(key, name, tuple(ID_ROLES), by_name=name == mark.student)
+    person = roster.find(key, name, tuple(ID_ROLES), by_name=name == mark.student)
+    if name != mark.student and not shares_a_name(name, person):
+        raise NoMatch("the row with their id has another name")
+    return person
 
 
 def _place(
@@ -215,6 +228,8 @@ def _place(
         old, new = roster.sheet.rows[row][column.at], (mark.score or 0) * scale
         if rivals:
             report.left_out["they fit the same row"] += [m.student for m in [mark, *rivals]]
+        elif roster.is_locked(row):
+            report.left_out["the sheet says that it cannot be changed"].append(mark.student)
         elif squashed(old) in ("ex", "excused", "exempt", "na"):
             report.left_out[f"the sheet says {old}"].append(mark.student)
         else:
@@ -224,8 +239,7 @@ def _place(
             )
             above += [mark.student] * (round(new, 2) > most)
     people = {person.row: person for person in roster.people}
-    if drafts := [student for row, (student, _) in given.items() if roster.is_draft(people[row])]:
-        report.notes.append(DRAFTS.format(", ".join(drafts)))
+    report.notes += roster.cautions({student: people[row] for row, (student, _) in given.items()})
     if replaced:
         report.notes.append(f"This replaces other marks in the sheet for: {', '.join(replaced)}.")
     if above:

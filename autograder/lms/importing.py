@@ -21,7 +21,7 @@ from .archive import Download
 from .attempts import Attempt, Verdict, attempts_in, compare, store
 from .owners import find_owners, folder_name, refuse_groups, student_id
 from .records import SYSTEMS, Imports
-from .roster import DRAFTS, Person, Roster
+from .roster import Person, Roster
 from .sheets import read_sheet
 from .system import Piece
 from .times import submission_times
@@ -117,10 +117,9 @@ def _take_in(
         report.notes.append(f"Roster rows with no id were skipped: {roster.skipped}.")
     if any(attempts[-1].time for attempts in work.values()):
         report.notes.append(
-            f"Times were read as {zone_name(zone)}. If that is wrong, import with --timezone."
+            f"Times with no zone were read as {zone_name(zone)}. If not, import with --timezone."
         )
-    if drafts := [student for student, p in people.items() if roster and roster.is_draft(p)]:
-        report.notes.append(DRAFTS.format(", ".join(drafts)))
+    report.notes += roster.cautions(people) if roster else []
     report.notes += _cautions(work, verdicts, imports)
     report.undecided = [student for student in work if verdicts[student] is Verdict.SEEN]
     if not dry_run and work:

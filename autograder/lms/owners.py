@@ -29,7 +29,7 @@ def student_id(roster: Roster | None, person: Person) -> str:
     return name
 
 
-def _shares_a_name(name: str, person: Person) -> bool:
+def shares_a_name(name: str, person: Person) -> bool:
     """Canvas runs a name's words together, so they are looked for inside it."""
     words = [word for word in map(squashed, re.split(r"[\s,_-]+", person.name)) if word]
     theirs = set(map(squashed, re.split(r"[\s,_-]+", name)))
@@ -65,7 +65,7 @@ def find_person(roster: Roster, system: str, key: str, name: str, keys: list[str
     person = roster.find(key, name, roles, by_name=not keyed)
     if person.ids.get("lms", key) != key and not roster.with_id(key, roles):
         raise NoMatch(f"{name} has another LMS ID in the roster")
-    if person.ids.get("lms") != key and not _shares_a_name(name, person):
+    if person.ids.get("lms") != key and not shares_a_name(name, person):
         raise NoMatch(
             f"its id is {person.name}'s in the roster, but its name is {name}, which may be a "
             f"group's. If it is theirs, give them {key} in a roster column headed LMS ID"

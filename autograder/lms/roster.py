@@ -8,7 +8,10 @@ from autograder.checks.assignment import KitError
 
 from .sheets import ID_ROLES, Sheet, squashed
 
-DRAFTS = "These were drafts that were never submitted, and count as any other work does: {}."
+_CAUTIONS = {  # by a word of Moodle's status
+    "draft": "These were drafts that were never submitted, and count as any other work does: {}.",
+    "extension": "These have an extension in Moodle. Give it here too, with autograder extend: {}.",
+}
 
 
 class Person(NamedTuple):
@@ -103,8 +106,15 @@ class Roster:
     def is_late(self, person: Person) -> bool:
         return "late" in self._status(person)
 
-    def is_draft(self, person: Person) -> bool:
-        return "draft" in self._status(person)
+    def is_locked(self, person_row: int) -> bool:
+        at = self.sheet.column("Grade can be changed")
+        return at is not None and squashed(self.sheet.rows[person_row][at]) == "no"
+
+    def cautions(self, people: dict[str, Person]) -> list[str]:
+        found = {
+            word: [s for s, p in people.items() if word in self._status(p)] for word in _CAUTIONS
+        }
+        return [_CAUTIONS[word].format(", ".join(who)) for word, who in found.items() if who]
 
     def with_id(self, value: str, roles: tuple[str, ...] = tuple(ID_ROLES)) -> list[Person]:
         exact = [p for role in roles for p in self._by_id.get((role, value.casefold()), ())]

@@ -168,11 +168,11 @@ def _cell_text(cell: Any) -> str:
 def as_csv(rows: Iterable[Sequence[str]], quote_all: bool = False) -> bytes:
     buffer = io.StringIO()
     writer = csv.writer(buffer, quoting=csv.QUOTE_ALL if quote_all else csv.QUOTE_MINIMAL)
-    writer.writerows([_inert(cell) for cell in row] for row in rows)
+    writer.writerows([inert(cell) for cell in row] for row in rows)
     return buffer.getvalue().encode(errors="replace")
 
 
-def _inert(cell: str) -> str:
+def inert(cell: str) -> str:
     """Text that a spreadsheet would run as a formula gets a quote mark in front."""
     risky = cell.lstrip().startswith(("=", "+", "-", "@")) or cell.startswith(("\t", "\r"))
     return f"'{cell}" if risky and not re.fullmatch(r"-?[\d.,]*", cell) else cell

@@ -43,6 +43,9 @@ def submission_times(sheet: Sheet) -> dict[int, datetime]:
 
 def _readings(text: str) -> dict[bool, datetime]:
     """By whether the day comes first."""
+    text = re.sub(
+        r"\b(GMT|UTC) ?(?=[+-]\d)|\(.*\)$", "", text
+    )  # dateutil would turn that sign round
     numeric = re.search(r"(?<![\d./-])(\d\d?)[./-](\d\d?)[./-]\d{2,4}", text)
     found = {}
     for day_first in (True, False) if re.search(r"\d:\d\d", text) else ():

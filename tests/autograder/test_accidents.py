@@ -25,7 +25,7 @@ def take(pile, stones):
 """
 
 
-@pytest.fixture(scope="module", params=["fork", "kernel"])
+@pytest.fixture(scope="module", params=["fork", pytest.param("kernel", marks=pytest.mark.slow)])
 def master(request, template):
     master = load_master(template, "nim", Settings(engine=request.param, memory_mb=600))
     return replace(master, settings=replace(master.settings, cell_seconds=1))

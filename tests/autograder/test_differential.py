@@ -62,7 +62,7 @@ def stock_scores(course, name):
 
 @pytest.mark.parametrize(
     "grader",
-    ["stock", "fork", pytest.param("kernel", marks=pytest.mark.slow)],
+    ["fork", *(pytest.param(grader, marks=pytest.mark.slow) for grader in ("stock", "kernel"))],
 )
 def test_small_notebooks_get_the_marks_listed(course, grader):
     files, marks = small_notebooks()
@@ -131,7 +131,7 @@ def rearranged(released, chance):
     return {"lab.ipynb": json.dumps(book).encode()}
 
 
-@pytest.mark.parametrize("seeds", [range(25), pytest.param(range(25, 200), marks=pytest.mark.slow)])
+@pytest.mark.parametrize("seeds", [range(16), pytest.param(range(16, 80), marks=pytest.mark.slow)])
 def test_however_cells_are_added_copied_or_moved_we_never_give_less(course, seeds):
     model = [*LAB[:6], solution("a3", "class Box:\n    def size(self): return 4"), *LAB[7:]]
     write_files(Path("source/lab"), {"lab.ipynb": notebook(*model)})

@@ -154,6 +154,17 @@ def test_extra_credit_and_comments_belong_to_their_answers_too(lab):
     assert "Why three?" in Path("feedback/s1/lab/lab.html").read_text()
 
 
+def test_a_file_that_an_answer_names_is_part_of_it(lab):
+    submit(lab, memo="See report.pdf")
+    hand_in(lab, "lab", "s1", {"report.pdf": b"first", "other.pdf": b"first"})
+    by_us()
+    in_the_formgrader(lab, "memo", 8)
+    for file, mark in [("other.pdf", ("graded", "38")), ("report.pdf", CHANGED)]:
+        hand_in(lab, "lab", "s1", {file: b"second"})
+        by_us()
+        assert exported("lab") == {"s1": mark}
+
+
 def test_an_override_is_flagged_when_its_automatic_score_moves(lab):
     submit(lab, a="x = 1")
     by_us()

@@ -3,6 +3,7 @@
 import gzip
 import html
 import json
+import lzma
 import zipfile
 from base64 import b64encode
 from pathlib import Path
@@ -76,6 +77,12 @@ def test_every_kind_of_copy_is_refused_by_name(course):
             zipped({"d.xml": f"<t>{ESSAY.replace('**', '</t><t>')}</t>".encode()}),
             "cell essay",
         ),
+        "old.xz": (lzma.compress(BODY.encode()), "cell code"),
+        "listing.txt": (
+            "".join(f"{n} {s}\n" for n, s in enumerate(BODY.split("\n"))).encode(),
+            "cell code",
+        ),
+        "remarks.py": (BODY.replace("\n", "  # so\n").encode(), "cell code"),
         "tests.txt": (HIDDEN.split("\n")[2].encode(), "cell t of"),
         "sketch.png": (PICTURE, "the attachment a.png of cell essay"),
         "log.txt": (PRINTED.encode(), "the output of cell code"),
@@ -102,6 +109,17 @@ def test_what_students_are_given_on_purpose_is_a_warning(course):
     said = release({"data.txt": PRINTED.encode()}, [example, *CELLS])
     assert "Warning: Students are given, in cell 1 of hw.ipynb, this from cell code of" in said
     assert "Warning: data.txt holds" in said
+
+
+def test_any_script_is_searched_and_common_words_are_not(course):
+    greek = "Επειδή μέσος όρος επηρεάζεται από τις ακραίες τιμές, ενώ η διάμεσος όχι"
+    texts = {"a": greek, "b": "Mitochondria"}
+    cells = [
+        solution(name, text, kind="markdown", grade=True, points=1) for name, text in texts.items()
+    ]
+    cells += [solution("c", "import numpy as np")]
+    release({"h.py": b"import numpy as np", "parts.csv": b"Mitochondria,Nucleus"}, cells)
+    assert "key.txt holds" in release({"key.txt": greek.encode()}, cells, status=1)
 
 
 def test_nbgraders_own_settings_are_honoured(course):

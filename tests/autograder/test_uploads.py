@@ -49,6 +49,7 @@ def test_any_spelling_of_a_maximum_or_order_of_columns(course):
         for unknown in ("", "0"):
             assert "--out-of" in upload(system, sheet.format(unknown), status=1)
         assert "30" in upload(system, sheet.format(""), "--out-of=50")[-1]
+        assert "above 0" in upload(system, sheet.format(""), "--out-of=nan", status=1)
         assert "not 20" in upload(system, sheet.format(50), "--out-of=20", status=1)
         saved = io.StringIO()
         table = csv.reader(sheet.format(50).splitlines())
@@ -57,6 +58,16 @@ def test_any_spelling_of_a_maximum_or_order_of_columns(course):
     assert "on a scale" in upload(
         "moodle", SHEETS["moodle"].replace("Maximum Grade", "Scale"), status=1
     )
+
+
+def test_a_locked_row_or_another_persons_gets_no_mark(course, books):
+    take_in({"501/nim.ipynb": books[0]}, "ID,Name\n501,A Sim\n")
+    autograder("grade", "nim")
+    assert (
+        len(upload("blackboard", SHEETS["blackboard"].format(50).replace("Sim,A", "Zed,Zoe"))) == 1
+    )
+    locked = SHEETS["moodle"].format(50).replace("(grade)", "(grade),Grade can be changed")
+    assert upload("moodle", locked.replace(",-", ",-,No"))[1][2] == ""
 
 
 def test_brightspace_with_an_apostrophe_and_the_day_first(course, books):
@@ -135,6 +146,7 @@ def test_moodles_times_drafts_and_stale_worksheets(course, books):
     [
         ("2027-03-04 21:15", "", "2027-03-04 21:15:00"),
         ("2027-03-04T21:15:00+01:00", "-", "2027-03-04 20:15:00"),
+        ("Thu Mar 04 2027 21:15:00 GMT+0100 (CET)", "", "2027-03-04 20:15:00"),
         ("4/3/2027 21:15", "13/3/2027 9:00", "2027-03-04 21:15:00"),
         ("3/4/27 9:15 PM", "3/13/27 9:00 AM", "2027-03-04 21:15:00"),
         (
