@@ -1,6 +1,7 @@
 """What an assignment's notebook and suites import. Students are given this package."""
 
-from .handle import Student, StudentError
+from .errors import StudentError
+from .handle import Student
 from .methods import keeps_methods, method_of
 from .notebook import check, summary
 

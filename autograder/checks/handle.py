@@ -1,19 +1,18 @@
 """The checks' side of a handle: reach the student's code, and keep a record of each call."""
 
-import builtins
 import pickle
 import sys
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 from gamelib.guard import MOST_PRINTED, PATIENCE
 
 from .arguments import Lender, refill
 from .assignment import KitError
+from .errors import Halt, StudentError, as_error, error_class
 from .protocol import Call, Failure, Operation, Reply
 from .results import Scene, Step
 from .standins import StandIn, base_of, key_of, new_stand_in
@@ -23,23 +22,6 @@ from .values import MUTABLE, decode
 HANGS_AT_FULL_LIMIT = 2
 MOST_ITEMS = 20_000  # taken one by one from the student's iterators, in one check
 MOST_CAPTURED = 1_000_000  # characters printed by one call, for a check that asks for them
-
-
-class StudentError(Exception):
-    """The student's code raised. This is also an instance of the built-in error it raised."""
-
-    details: dict[str, Any]
-    failure: Failure
-
-    def __str__(self) -> str:
-        return self.failure.text
-
-
-class Halt(BaseException):
-    """The student's code hung, crashed or is not written. No check can expect that."""
-
-    details: dict[str, Any]
-    failure: Failure
 
 
 @dataclass
@@ -193,7 +175,7 @@ class Student:
     def _raised(self, failure: Failure) -> BaseException:
         if failure.ours:
             return KitError(f"The check's own code failed beside the student's: {failure.message}")
-        error = _rebuild(failure)
+        error = as_error(failure)
         if isinstance(error, Halt):
             self._halt = self._halt or (len(self._calls), error)
         return error
@@ -214,7 +196,7 @@ class Student:
         self, key: str, kind: str, text: str, methods: list[str], base: str = "", held: Any = None
     ) -> Any:
         if not kind:  # the class of an error, for pytest.raises
-            return _error_class(tuple(methods[:20]))
+            return error_class(tuple(methods[:20]))
         if (known := self._stand_ins.get(key)) is None:
             reach = Reach(self._link, key, kind[:100], text[:200], frozenset(methods))
             reach.own = self._stand_ins[key] = new_stand_in(reach, base, held)
@@ -322,37 +304,6 @@ def _named(value: Any, name: str) -> Any:
     if isinstance(value, StandIn) and not base_of(value):
         _reach(value).label = _reach(value).label or name
     return value
-
-
-@lru_cache(maxsize=256)
-def _error_class(kinds: tuple[str, ...]) -> type[StudentError]:
-    """A class for the student's error, which inherits as theirs does."""
-    built_in = getattr(builtins, kinds[0], None) if "Unicode" not in kinds[0] else None
-    if built_in is Exception or len(kinds) == 1:
-        return StudentError
-    bases: tuple[type, ...] = (_error_class(kinds[1:]),)
-    if isinstance(built_in, type) and not issubclass(built_in, BaseExceptionGroup):
-        with suppress(TypeError):  # two built-in errors may not mix
-            return type(kinds[0], (*bases, built_in), {})
-    return type(kinds[0], bases, {})
-
-
-def _rebuild(failure: Failure) -> StudentError | Halt:
-    """The student's error as one of ours. Nothing about it is taken on trust."""
-    kinds, lines, inside = (
-        [item[:300] for item in items[:20]]
-        for items in (failure.kinds, failure.lines, failure.inside)
-    )
-    missing = failure.missing and failure.missing[:100]
-    message, text = failure.message[:600], failure.text[:600]
-    failure = Failure(kinds, message, text, lines, inside, missing, failure.hung, False)
-    error: StudentError | Halt
-    if "Exception" not in kinds or {"NotImplementedError", "MemoryError"} & set(kinds):
-        error = Halt(message)
-    else:
-        error = _error_class(tuple(kinds))(text)
-    error.failure, error.details = failure, failure._asdict()
-    return error
 
 
 def brief(value: Any, limit: int = 600, by_name: bool = True) -> str:

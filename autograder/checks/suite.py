@@ -20,7 +20,8 @@ from _pytest.runner import runtestprotocol
 
 from .assignment import HIDDEN, Assignment, KitError, Question
 from .blame import account_of, is_the_suites_fault
-from .handle import Halt, Link, Student, StudentError, brief
+from .errors import Halt, StudentError
+from .handle import Link, Student, brief
 from .protocol import Call, Failure, Reply
 from .results import CheckResult, QuestionResult, Status
 from .target import Target

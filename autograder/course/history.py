@@ -7,17 +7,16 @@ compares it with the last state recorded.
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from enum import StrEnum
-from functools import cache, cached_property
-from pathlib import Path
+from functools import cache
 from typing import NamedTuple
 
 import sqlalchemy as sql
 
-from autograder.engine.job import Notebook, digest
+from autograder.engine.job import Notebook
 
 from .course import Course
 from .gradebook import FORMAT, Book, Entry, Sheet
-from .marked import answers_in
+from .marked import Seen
 
 PENALTY, REVIEW = "(late penalty)", "(review)"  # lines that are no cell's
 _UNKNOWN = "unknown"  # an answer that is gone
@@ -140,7 +139,7 @@ class History:
         sheets, lines = self._book.sheets(student), {}
         last = {key: state for _, key, _, state in self._lines(student)} if sheets else {}
         for name, sheet in sheets.items():
-            seen = _Seen(self._course, self._book.name, student, name, self._masters)
+            seen = Seen(self._course, self._book.name, student, name, self._masters)
             for cell in dict.fromkeys([*sheet.marks, *sheet.comments]):
                 old = last.pop((name, cell), None)
                 new, why = self._judge(old, sheet, cell, seen, entry, confirm, bool(regraded))
@@ -168,7 +167,7 @@ class History:
         old: State | None,
         sheet: Sheet,
         cell: str,
-        seen: "_Seen",
+        seen: Seen,
         entry: Entry | None,
         confirm: bool,
         by_us: bool,
@@ -196,7 +195,7 @@ class History:
             unsure = not vouched and seen.may_be_other_work(entry, flag and new.manual is not None)
             listed = mark and entry and flag and mark.cell_id in entry.doubts  # by format 1
             answer, overrode = _UNKNOWN if unsure or listed else now, new.automatic
-        elif vouched and now and now != before.answer:  # marked again, with the same score
+        elif vouched and now != before.answer and seen.is_nbgraders():  # given the same score again
             answer, overrode = now, new.automatic
         else:
             answer, overrode = before.answer, before.overrode
@@ -208,49 +207,6 @@ class History:
         why += [stale] if stale and stale != before.stale else []
         flagged_in = seen.notebook() if stale else None
         return State(*new[:4], answer or _UNKNOWN, overrode, stale, flagged_in), "; ".join(why)
-
-
-class _Seen:
-    """The autograded notebook, which is what a marker sees. It is read only if need be."""
-
-    def __init__(
-        self,
-        course: Course,
-        name: str,
-        student: str,
-        notebook: str,
-        masters: Callable[[], dict[str, Notebook]],
-    ) -> None:
-        self._course, self._name, self._student = course, name, student
-        self._notebook, self._masters = notebook, masters
-
-    @cached_property
-    def _path(self) -> Path:
-        return (
-            self._course.folder("autograded", self._name, self._student) / f"{self._notebook}.ipynb"
-        )
-
-    @cached_property
-    def _answers(self) -> dict[str, str]:
-        master = self._masters().get(self._notebook)
-        source = self._course.folder("source", self._name)
-        return (master and answers_in(self._path, master, source)) or {}
-
-    def answer(self, cell: str) -> str | None:
-        if not self._answers and self._path.parent.exists():
-            return "not submitted"
-        return self._answers.get(cell)
-
-    def notebook(self) -> str:
-        return digest({"": self._path.read_bytes()}) if self._path.exists() else ""
-
-    def may_be_other_work(self, entry: Entry | None, regraded_since: bool) -> bool:
-        """Whether nbgrader has put another submission here since we last looked."""
-        if entry is None:
-            return regraded_since
-        here = {path.stem: path.read_bytes() for path in self._path.parent.glob("*.ipynb")}
-        files = self._course.submission(self._name, self._student)[0]
-        return digest(here) != entry.notebooks and digest(files) != entry.files
 
 
 def _now() -> datetime:

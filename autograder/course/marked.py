@@ -2,19 +2,71 @@
 
 import json
 import re
+from collections.abc import Callable
+from functools import cached_property
 from itertools import takewhile
 from pathlib import Path
 from urllib.parse import unquote
 
 from autograder.engine.job import Notebook, digest
-from autograder.submissions.cells import Cell, grade_id, is_answer, is_test, marking
+from autograder.submissions.cells import FROM_MASTER, Cell, grade_id, is_answer, is_test, marking
 from autograder.submissions.reading import Unreadable, read_notebook
 from autograder.submissions.rebuilding import LOST
+
+from .course import Course
+from .gradebook import Entry
 
 _DOCUMENTS = (".pdf", ".doc", ".docx", ".odt", ".rtf")
 
 
-def answers_in(path: Path, master: Notebook, source: Path) -> dict[str, str] | None:
+class Seen:
+    """The autograded notebook, which is what a marker sees. It is read only if need be."""
+
+    def __init__(
+        self,
+        course: Course,
+        name: str,
+        student: str,
+        notebook: str,
+        masters: Callable[[], dict[str, Notebook]],
+    ) -> None:
+        self._course, self._name, self._student = course, name, student
+        self._notebook, self._masters = notebook, masters
+
+    @cached_property
+    def _path(self) -> Path:
+        return (
+            self._course.folder("autograded", self._name, self._student) / f"{self._notebook}.ipynb"
+        )
+
+    @cached_property
+    def _answers(self) -> dict[str, str]:
+        master = self._masters().get(self._notebook)
+        source = self._course.folder("source", self._name)
+        return (master and _answers_in(self._path, master, source)) or {}
+
+    def answer(self, cell: str) -> str | None:
+        if not self._answers and self._path.parent.exists():
+            return "not submitted"
+        return self._answers.get(cell)
+
+    def notebook(self) -> str:
+        return digest({"": self._path.read_bytes()}) if self._path.exists() else ""
+
+    def is_nbgraders(self) -> bool:
+        """We leave the flag alone, so a run of ours that was cut short must not count as that."""
+        return self._path.exists() and FROM_MASTER.encode() not in self._path.read_bytes()
+
+    def may_be_other_work(self, entry: Entry | None, regraded_since: bool) -> bool:
+        """Whether nbgrader has put another submission here since we last looked."""
+        if entry is None:
+            return regraded_since
+        here = {path.stem: path.read_bytes() for path in self._path.parent.glob("*.ipynb")}
+        files = self._course.submission(self._name, self._student)[0]
+        return digest(here) != entry.notebooks and digest(files) != entry.files
+
+
+def _answers_in(path: Path, master: Notebook, source: Path) -> dict[str, str] | None:
     """By grade id, from an autograded notebook of ours or nbgrader's. None if there is none."""
     try:
         cells = read_notebook(path.name, path.read_bytes()).notebook["cells"]

@@ -6,7 +6,8 @@ from functools import lru_cache
 from typing import Any
 
 from autograder.checks.assignment import HIDDEN, KitError
-from autograder.checks.handle import Halt, Student, StudentError
+from autograder.checks.errors import Halt, StudentError
+from autograder.checks.handle import Student
 from autograder.checks.suite import importing_from
 from autograder.submissions.reading import Unreadable
 

@@ -7,6 +7,7 @@ import site
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import psutil
 import pytest
@@ -14,7 +15,7 @@ import pytest
 from autograder.course.answers import Answers
 from autograder.course.master import load_master
 from autograder.engine.grader import grade
-from autograder.engine.job import Job, write_files
+from autograder.engine.job import Job, Settings, write_files
 from tests.helpers import (
     NOT_ACTIVATED,
     SCRIPTS,
@@ -291,6 +292,13 @@ def test_packages_behind_a_pth_file_load_and_their_time_is_not_the_students(
     own, *others = (float(mark) for _, mark in exported("nim").values())
     assert own < 100
     assert others == [100, 100]
+
+
+def test_kernels_start_without_a_zygote_as_on_other_systems(template, monkeypatch):
+    monkeypatch.setattr("autograder.engine.grader.sys", SimpleNamespace(platform="darwin"))
+    master = load_master(template, "nim", Settings(engine="kernel", memory_mb=999))
+    result = grade(master, Job("s", work(template, "nim", take="input()\nimport os\nos.abort()")))
+    assert (result.scores, result.protections) == ({"take": 0, "best_move": 60}, {})
 
 
 def test_a_sleeper_fails_its_check_where_every_process_is_called_running(template, monkeypatch):

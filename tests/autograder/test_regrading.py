@@ -3,6 +3,7 @@
 import json
 import subprocess
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
@@ -152,6 +153,17 @@ def test_extra_credit_and_comments_belong_to_their_answers_too(lab):
     autograder("accept", "lab", "s1")
     assert exported("lab") == {"s1": ("graded", "30")}
     assert "Why three?" in Path("feedback/s1/lab/lab.html").read_text()
+
+
+def test_a_run_cut_short_does_not_move_a_mark_to_the_new_answer(lab, monkeypatch):
+    by_us()
+    in_the_formgrader(lab, "memo", 19)
+    submit(lab, memo="Second thoughts.")
+    with monkeypatch.context() as patch:
+        patch.setattr("autograder.course.writer.Writer._write_feedback", Mock(side_effect=OSError))
+        autograder("grade", "lab", status=1)
+    by_us()
+    assert exported("lab") == {"s1": CHANGED}
 
 
 def test_a_file_that_an_answer_names_is_part_of_it(lab):
