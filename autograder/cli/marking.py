@@ -194,7 +194,8 @@ def show_marks(course: "Course", name: str, student: str | None = None) -> list[
     show_table(["Student", "Mark", "Status"], rows)
     for mark in marks:
         if mark.status in (Status.REVIEW, *Stale):
-            say(one_line(f"{mark.student} is held back: {'; '.join(mark.notes)}"))
+            say(one_line(f"{mark.student} is held back:"))
+            say("\n".join(f"  - {one_line(note)}" for note in mark.notes))
     if any(mark.status in tuple(Stale) for mark in marks):
         say(how_to_confirm(name))
     for doubt in Imports(course, name).doubts(marks):

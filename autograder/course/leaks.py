@@ -156,12 +156,19 @@ def leaks(master: Master, archive: bytes, allowed: Collection[str] = ()) -> list
             if holds or (secret.picture and secret.picture == data):
                 # A cell may well print or show a file that the students are told to use.
                 shown = name.removesuffix(".ipynb") in master.released
-                an_input = secret.output and (shown or name.rpartition("/")[2] in all_given)
+                an_input = secret.output and (shown or _is_named(name, all_given))
                 found.setdefault(
                     (name, secret.where), Finding(f"{name} holds {what}", not an_input)
                 )
     refusals = [*_copies(master, files), *_markers(master, texts), *_answers_given(master, texts)]
     return [*found.values(), *(Finding(words, True) for words in refusals)]
+
+
+def _is_named(file: str, text: str) -> bool:
+    name = file.rpartition("/")[2]
+    return name in text or bool(
+        re.search(rf"(import|from) {re.escape(name.removesuffix('.py'))}\b", text)
+    )
 
 
 def _quoted(text: str) -> str:

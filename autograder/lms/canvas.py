@@ -89,8 +89,7 @@ def _points_row(sheet: Sheet) -> list[str] | None:
 
 def columns(sheet: Sheet) -> list[Column]:
     require(sheet, "Canvas", "ID", "Section")
-    if sheet.column("Student") is None:
-        require(sheet, "Canvas", "LastName", "FirstName")
+    require(sheet, "Canvas", "Student" if sheet.column("LastName") is None else "FirstName")
     points = _points_row(sheet) or [""] * len(sheet.header)
     found = ((i, re.fullmatch(r"(.*) \(\d+\)", heading)) for i, heading in enumerate(sheet.header))
     return [Column(i, match[1], points[i]) for i, match in found if match]

@@ -60,8 +60,9 @@ def _text(cell: Cell) -> str:
     return str(cell["source"]).strip()
 
 
-def _own(cell: Cell, kind: str | None = None) -> Cell:
-    return new_cell(kind or cell["cell_type"], cell["source"], **attachments(cell))
+def _own(cell: Cell) -> Cell:
+    metadata = {"tags": ["skip-execution"]} if _is_skipped(cell) else {}
+    return new_cell(cell["cell_type"], cell["source"], metadata=metadata, **attachments(cell))
 
 
 def _metadata_repairs(submitted: Notebook, master: Notebook, unlabelled: int) -> list[str]:
@@ -107,8 +108,8 @@ def _filled(j: int, theirs: Cell, sources: Sources, repairs: list[str]) -> Cell:
     cell = from_master(j, sources)
     name, kind = grade_id(cell), cell["cell_type"]
     if not name:
-        tags = {"tags": ["skip-execution"]} if _is_skipped(theirs) else {}
-        return _own(theirs) | {"metadata": cell["metadata"] | tags}
+        own = _own(theirs)
+        return own | {"metadata": cell["metadata"] | own["metadata"]}
     if theirs["cell_type"] != kind:
         repairs.append(f"cell {name} was changed back from {theirs['cell_type']} to {kind}")
     if not is_locked(cell):

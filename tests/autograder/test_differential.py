@@ -94,6 +94,7 @@ LAB = [
     solution("a4", "total = len(data)"),
     asserts("t4", "assert total == 4", 8),
 ]
+SKIPPED = {"tags": ["skip-execution"]}
 ADDED = [
     "def helper(items): return len(items)",
     "def helper(items): return 0",
@@ -122,7 +123,7 @@ def rearranged(released, chance):
         moved = chance.choice(
             [
                 lambda: cell(chance.choice(ADDED)),
-                lambda: cell(chance.choice(ADDED)),
+                lambda: cell(chance.choice(ADDED)) | {"metadata": chance.choice([{}, SKIPPED])},
                 lambda: cell(chance.choice(cells)["source"]),
                 lambda: cells.pop(chance.randrange(len(cells))),
             ]
