@@ -81,6 +81,11 @@ class Doubter:
                 yield f"cell {grade_id(ran.cell)} gave {ran.excess:g}, but has {points:g} points"
 
 
+def lacked_a_file(attempt: Attempt) -> bool:
+    outputs = (output for ran in attempt.suspects for output in ran.cell.get("outputs", ()))
+    return any(output.get("ename") == FileNotFoundError.__name__ for output in outputs)
+
+
 def _was_needed(package: str, ran: Ran, attempt: Attempt) -> bool:
     """Whether a failed import can have cost points. One that was never used cannot."""
     failed = [mishap for mishap in ran.mishaps if mishap.ending is Ending.IMPORT]

@@ -24,7 +24,7 @@ from autograder.submissions.reading import Found, Unreadable, find_notebooks, is
 from autograder.submissions.rebuilding import as_notebook, as_students_see_it, rebuild
 
 from .attempts import Attempt, best_attempt, run_cells
-from .doubts import Doubter, in_words
+from .doubts import Doubter, in_words, lacked_a_file
 from .feedback import panels
 from .folders import MOST_KEPT_BYTES, MOST_KEPT_FILES, Folders, copy_contents, written_in
 from .forking import Forker
@@ -192,6 +192,8 @@ class Grader:
             result.status = Status.REPAIRED
         doubter = Doubter(self.master, self.folders.root, found.notebook["cells"])
         result.doubts += [prefix + doubt for doubt in dict.fromkeys(doubter.about(best))]
+        if lacked_a_file(best):  # which an earlier notebook may have been kept from writing
+            result.doubts += [f"in an earlier notebook, {trouble}" for trouble in result.troubles]
         troubles = dict.fromkeys(trouble for ran in best.ran for trouble in ran.troubles)
         result.troubles += [in_words(trouble) for trouble in troubles if doubter.is_ours(trouble)]
         scores = {

@@ -262,6 +262,16 @@ def test_a_stray_notebook_does_not_stand_in_for_a_missing_one(course):
         assert "b.ipynb was not submitted, and scores 0" in result.notes
 
 
+def test_a_file_that_an_earlier_notebook_could_not_write_is_a_doubt(course):
+    writes = [solution("w", "import lacking_package\nopen('made', 'w')")]
+    reads = [solution("r", "x = open('made')"), asserts("t", "assert x", 1)]
+    books = {"a.ipynb": notebook(*writes), "b.ipynb": notebook(*reads)}
+    write_files(Path("source/lab"), books)
+    result = grade(load_master(course, "lab"), Job("s", books))
+    assert result.status == "needs review"
+    assert "in an earlier notebook, it imports lacking_package" in result.doubts[0]
+
+
 def test_written_files_are_kept_within_a_limit(course):
     writes = "open('small', 'w').write('x')\nopen('big', 'w').truncate(60 * 2**20)\n"
     lab(course, {"s1": f"{writes}import os\nos.symlink('{course.root}/gradebook.db', 'link')"})
