@@ -56,7 +56,14 @@ def by_engine(engine):
 
 
 @pytest.mark.parametrize(
-    "way", [in_a_notebook, in_a_terminal, by_stock_nbgrader, by_engine("fork"), by_engine("kernel")]
+    "way",
+    [
+        in_a_notebook,
+        in_a_terminal,
+        pytest.param(by_stock_nbgrader, marks=pytest.mark.slow),
+        by_engine("fork"),
+        by_engine("kernel"),
+    ],
 )
 def test_each_kind_of_value_everywhere(course, way):
     book = notebook(

@@ -139,6 +139,7 @@ def test_a_second_run_is_refused_and_a_lost_worker_loses_nobody(course):
     assert exported("nim") == expected
 
 
+@pytest.mark.slow
 def test_a_full_disk_loses_nothing(course, tmp_path):
     if not shutil.which("unshare") or subprocess.run(["unshare", "-rm", "true"]).returncode:
         pytest.skip("a small private disk needs user namespaces")

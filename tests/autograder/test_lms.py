@@ -266,6 +266,7 @@ def test_export_never_guesses_a_column_or_gives_an_unfinished_mark(course):
     assert "as CSV" in autograder("export", "tsuro-rules", "--output=marks.xlsx", status=1)
 
 
+@pytest.mark.slow
 def test_gradescope_gives_the_same_marks(course, tmp_path):
     files = work(course, "bounty", bug="Up goes down")
     hand_in(course, "bounty", "s1", files)

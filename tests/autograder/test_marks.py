@@ -34,6 +34,7 @@ from tests.helpers import (
 )
 
 HELPER = "@method_of(Game)\ndef inside(self, x, y):\n    return 0 <= x < SIZE and 0 <= y < SIZE"
+ENGINES = ["fork", pytest.param("kernel", marks=pytest.mark.slow)]
 RIGHT, WRONG = "def f(): return 1", "def f(): return 2"
 
 
@@ -86,7 +87,7 @@ def test_a_repair_that_lowers_any_mark_is_not_kept(course):
     ]
 
 
-@pytest.mark.parametrize("engine", ["fork", "kernel"])
+@pytest.mark.parametrize("engine", ENGINES)
 def test_only_what_may_be_our_fault_needs_review(course, tmp_path, engine):
     (shared := tmp_path / "shared").mkdir()
     (shared / "n.txt").write_text("1")
@@ -279,7 +280,7 @@ def test_written_files_are_kept_within_a_limit(course):
     assert sorted(os.listdir("autograded/s1/lab")) == ["lab.ipynb", "small"]
 
 
-@pytest.mark.parametrize("engine", ["fork", "kernel"])
+@pytest.mark.parametrize("engine", ENGINES)
 def test_packages_behind_a_pth_file_load_and_their_time_is_not_the_students(
     course, tmp_path, engine
 ):

@@ -81,6 +81,7 @@ def test_stock_grading_fails_loudly_without_the_hidden_suite(course):
     assert "error processing assignment" in run("nbgrader", "autograde", "nim", status=1)
 
 
+@pytest.mark.slow
 def test_the_exchange_and_validate(course, tmp_path):
     (tmp_path / "exchange").mkdir()
     (home := tmp_path / "student").mkdir()
@@ -107,6 +108,7 @@ def test_the_exchange_and_validate(course, tmp_path):
     assert "nim: 40 / 100" in page.read_text()
 
 
+@pytest.mark.slow
 def test_the_example_course_that_ships_in_nbgrader(course):
     guide = Path(nbgrader.__file__).parent / "docs/source/user_guide"
     shutil.copytree(guide / "source/ps1", "source/ps1")
@@ -146,7 +148,7 @@ ORDINARY = {
 }
 
 
-@pytest.mark.parametrize("engine", ["fork", "nbgrader"])
+@pytest.mark.parametrize("engine", ["fork", pytest.param("nbgrader", marks=pytest.mark.slow)])
 def test_an_ordinary_assignment(course, engine):
     write_files(Path("source/lab"), ORDINARY)
     with open("nbgrader_config.py", "a") as config:

@@ -102,7 +102,11 @@ def by_stock():
 
 @pytest.mark.parametrize(
     ("first", "second"),
-    [(by_us, by_us), (by_stock, by_us), (by_us, by_stock), (by_stock, by_stock)],
+    [
+        (by_us, by_us),
+        (by_stock, by_us),
+        *(pytest.param(first, by_stock, marks=pytest.mark.slow) for first in (by_us, by_stock)),
+    ],
 )
 def test_a_mark_for_another_answer_is_held_back_whoever_graded(lab, first, second):
     first()
