@@ -21,6 +21,7 @@ from . import tables
 from .values import base_of
 
 CHECK_FILE = "<frozen check>"  # what tracebacks call a check's function, so as to show none of it
+_ALONE = {"": object()}  # a value that only a dict holds
 _FILES = io.StringIO | io.BytesIO
 _SCALARS = frozenset({type(None), bool, int, float, str, bytes})
 
@@ -297,9 +298,8 @@ class Borrower:
 
     def still_held(self) -> list[str]:
         """Forget whatever the student's code has let go of, so that long checks stay quick."""
-        alone = {"": object()}
         for key in list(self._held):  # a collection comes before what is in it
-            if sys.getrefcount(self._held[key]) <= sys.getrefcount(alone[""]):
+            if sys.getrefcount(self._held[key]) <= sys.getrefcount(_ALONE[""]):
                 del self.known[id(self._held.pop(key))]
         return list(self._held)
 

@@ -2,6 +2,8 @@
 
 import dis
 from collections.abc import Callable
+from functools import lru_cache
+from types import CodeType
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -14,8 +16,11 @@ _BOOKKEEPING = {"RESUME", "NOP", "PRECALL", "CALL", "PUSH_NULL", "RETURN_VALUE",
 def is_unwritten(function: object) -> bool:
     """Whether a function is empty, or only raises NotImplementedError."""
     code = getattr(getattr(function, "__func__", function), "__code__", None)
-    if code is None or len(code.co_code) > 48:
-        return False
+    return isinstance(code, CodeType) and len(code.co_code) <= 48 and _does_nothing(code)
+
+
+@lru_cache(maxsize=256)
+def _does_nothing(code: CodeType) -> bool:
     return all(
         step.opname in _BOOKKEEPING
         or ("CONST" in step.opname and step.argval is None)

@@ -95,6 +95,7 @@ class Zygote:
             isolated = os.getpid() == 1
             self._confinement = Confinement(self._plan, self._folders, self._user, isolated)
         gc.collect()
+        gc.set_threshold(20_000)
         gc.enable()
         gc.freeze()  # or each child's collector would copy every page
 

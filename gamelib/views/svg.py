@@ -13,11 +13,14 @@ DIFFERENT, CURSOR = "#d1127a", "#0b62c4"
 def tag(name: str, *inside: str, **attributes: object) -> str:
     """An element. `inside` is markup; attribute values are escaped, and None leaves one out."""
     pairs = "".join(
-        f' {key.rstrip("_").replace("_", "-")}="{escape(str(value))}"'
-        for key, value in attributes.items()
-        if value is not None
+        [_pair(key, str(value)) for key, value in attributes.items() if value is not None]
     )
     return f"<{name}{pairs}>{''.join(inside)}</{name}>"
+
+
+@lru_cache(maxsize=2048)
+def _pair(key: str, value: str) -> str:
+    return f' {key.rstrip("_").replace("_", "-")}="{escape(value)}"'
 
 
 def text(x: float, y: float, words: object, size: float = 12, **attributes: object) -> str:
