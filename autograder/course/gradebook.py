@@ -71,6 +71,14 @@ class Entry(NamedTuple):
 Automatic = dict[tuple[str, str], float | None]  # scores, by notebook and grade id
 
 
+def marked_score(
+    automatic: float | None, manual: float | None, extra: float | None
+) -> float | None:
+    """None until somebody marks it."""
+    score = automatic if manual is None else manual
+    return None if score is None else score + (extra or 0)
+
+
 class CellMark(NamedTuple):
     points: float
     automatic: float | None = None
@@ -82,9 +90,7 @@ class CellMark(NamedTuple):
 
     @property
     def score(self) -> float | None:
-        """None until somebody marks it."""
-        score = self.automatic if self.manual is None else self.manual
-        return None if score is None else score + (self.extra or 0)
+        return marked_score(self.automatic, self.manual, self.extra)
 
 
 class Sheet(NamedTuple):

@@ -79,7 +79,10 @@ def grade_class(
 
         def take(result: Result) -> None:
             kept = writer.compare(result, never_lower)
-            writer.forget(result) if dry_run else writer.store(result, kept)
+            if dry_run:
+                writer.forget(result)
+            else:
+                writer.store(result, kept)
             progress.advance()
 
         if todo:

@@ -15,7 +15,7 @@ import sqlalchemy as sql
 from autograder.engine.job import Notebook
 
 from .course import Course
-from .gradebook import FORMAT, Book, Entry, Sheet
+from .gradebook import FORMAT, Book, Entry, Sheet, marked_score
 from .marked import Seen
 
 PENALTY, REVIEW = "(late penalty)", "(review)"  # lines that are no cell's
@@ -45,8 +45,7 @@ class State(NamedTuple):
 
     @property
     def mark(self) -> float | None:
-        score = self.automatic if self.manual is None else self.manual
-        return None if score is None else score + (self.extra or 0)
+        return marked_score(self.automatic, self.manual, self.extra)
 
 
 class Change(NamedTuple):

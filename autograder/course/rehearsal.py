@@ -1,7 +1,6 @@
 """Unpack a release and run it as a student would: in a real kernel, with no kit installed."""
 
 import io
-import re
 import tempfile
 import zipfile
 from collections.abc import Iterator
@@ -14,7 +13,7 @@ from nbclient import NotebookClient
 from autograder.engine.job import Files, Master, write_files
 from autograder.engine.kernels import kernel_name
 from autograder.engine.scoring import score_of
-from autograder.submissions.cells import grade_id, is_test, marking
+from autograder.submissions.cells import grade_id, is_test, marking, uncoloured
 
 _NO_KIT = """\
 import os, sys
@@ -24,7 +23,6 @@ sys.modules.update(
 )
 """
 _LACKS = ("ModuleNotFoundError", "ImportError", "FileNotFoundError", "KitError")
-_COLOURS = re.compile(r"\x1b\[[0-9;]*m")
 
 
 def rehearse(
@@ -81,4 +79,4 @@ def _problem(cell: Any, right: bool) -> str | None:
 
 
 def _last_of(text: str) -> str:
-    return (_COLOURS.sub("", text).strip().splitlines() or [""])[-1][:300]
+    return (uncoloured(text).strip().splitlines() or [""])[-1][:300]

@@ -1,6 +1,5 @@
 """The packages that an assignment's students must install."""
 
-import ast
 import re
 import sys
 from collections.abc import Iterable, Iterator
@@ -8,7 +7,7 @@ from functools import cache
 from importlib.metadata import packages_distributions
 
 from autograder.engine.job import Master
-from autograder.submissions.cells import parse
+from autograder.submissions.cells import imported_by
 
 FILE = "requirements.txt"
 _WITH_JUPYTER = {"IPython", "ipykernel", "autograder", "gamelib"}
@@ -19,11 +18,7 @@ _distributions = cache(packages_distributions)
 def _imports(sources: Iterable[str]) -> Iterator[str]:
     for source in sources:
         yield from re.findall(r"(?m)^%(matplotlib)\b", source)
-        for node in ast.walk(parse(source) or ast.Pass()):
-            if isinstance(node, ast.Import):
-                yield from (alias.name.partition(".")[0] for alias in node.names)
-            elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
-                yield node.module.partition(".")[0]
+        yield from (module.partition(".")[0] for module in imported_by(source))
 
 
 def _plain(name: str) -> str:

@@ -45,8 +45,9 @@ class Writer:
         self.earlier: dict[str, Automatic] = {}  # of the students who are about to be graded
         self.changes: list[Regraded] = []
         self.stale: dict[str, dict[str, str]] = {}  # a marker's work that is held back, by student
-        self._grader = _grader_digest(course, master)
-        self._sources = {1: digest(source_files(course, master.name))}  # by the ledger's format
+        source = source_files(course, master.name)
+        self._grader = _grader_digest(master, source)
+        self._sources = {1: digest(source)}  # by the ledger's format
         self._in_flight: dict[str, tuple[Files, datetime | None]] = {}
         questions = Assignment.load(course.source(master.name)).questions if master.private else {}
         self._titles = {name: question.title for name, question in questions.items()}
@@ -251,10 +252,10 @@ def _overlaid(under: Files, over: Files) -> Files:
     }
 
 
-def _grader_digest(course: Course, master: Master) -> str:
+def _grader_digest(master: Master, source: Files) -> str:
     """Of all besides the submission and the source that can change a mark."""
     settings = replace(master.settings, secrets=(), course="", require_confinement=False)
-    salted = uses_autotests(source_files(course, master.name))  # differently each time
+    salted = uses_autotests(source)  # differently each time
     cells = [] if salted else [c["source"] for n in master.notebooks.values() for c in n["cells"]]
     parts = [
         settings,

@@ -12,7 +12,7 @@ from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 
 from autograder.checks.report import STYLE
-from autograder.submissions.cells import Cell, grade_id, is_locked, origin, ours, parse
+from autograder.submissions.cells import Cell, grade_id, is_locked, origin, ours, parse, uncoloured
 from gamelib.views.svg import tag
 
 from .job import Master, Notebook
@@ -23,7 +23,6 @@ _TEACHERS, _STUDENTS = (
 )
 _LEXER, _FORMATTER = PythonLexer(stripnl=False), HtmlFormatter(nowrap=True)
 _LINES = re.compile(r"""(?s)(?=.)(?:"{3}.*?"{3}|'{3}.*?'{3}|[^\n])*\n?""")
-_COLOURS = re.compile(r"\x1b\[[0-9;]*m")
 
 
 def panels(notebook: Notebook, name: str, master: Master) -> list[tuple[str | None, str]]:
@@ -71,7 +70,7 @@ def _without(hidden: set[str], output: dict[str, Any]) -> dict[str, Any]:
     """A traceback or a warning in any cell may quote a function from a hidden test."""
 
     def censored(text: str) -> str:
-        lines = _COLOURS.sub("", text).split("\n") if hidden else [text]
+        lines = uncoloured(text).split("\n") if hidden else [text]
         return "\n".join("(hidden)" if any(h in line for h in hidden) else line for line in lines)
 
     if "traceback" in output:
@@ -112,7 +111,7 @@ def _coloured(line: str) -> str:
 
 def _output(output: dict[str, Any]) -> str:
     if output["output_type"] == "error":
-        return tag("pre", escape(_COLOURS.sub("", "\n".join(output["traceback"]))), class_="error")
+        return tag("pre", escape(uncoloured("\n".join(output["traceback"]))), class_="error")
     data = output.get("data", {})
     for kind in ("image/svg+xml", "image/png", "image/jpeg"):
         if kind in data:
@@ -121,4 +120,4 @@ def _output(output: dict[str, Any]) -> str:
             return (
                 f'<img alt="A picture from this cell" src="data:{kind};base64,{escape(content)}">'
             )
-    return tag("pre", escape(_COLOURS.sub("", output.get("text") or data.get("text/plain", ""))))
+    return tag("pre", escape(uncoloured(output.get("text") or data.get("text/plain", ""))))

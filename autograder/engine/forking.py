@@ -1,6 +1,5 @@
 """Start and end student processes, through a zygote. On Linux, both engines do."""
 
-import ast
 import getpass
 import os
 import shutil
@@ -11,7 +10,7 @@ import sys
 from pathlib import Path
 
 from autograder.checks.protocol import Channel, Hello, Launch, Plan
-from autograder.submissions.cells import parse
+from autograder.submissions.cells import imported_by
 
 from .folders import Folders, copy_contents
 from .job import Master, answers_in_the_kit, package_folders
@@ -139,15 +138,9 @@ def _user_name() -> str:
 
 def imported_modules(master: Master) -> list[str]:
     """What the released notebooks import."""
-    modules = []
-    for notebook in master.released.values():
-        for cell in notebook["cells"]:
-            tree = parse(cell["source"]) if cell["cell_type"] == "code" else None
-            for node in ast.walk(tree) if tree else ():
-                if isinstance(node, ast.Import):
-                    modules += [alias.name for alias in node.names]
-                elif isinstance(node, ast.ImportFrom) and node.module:
-                    modules.append(node.module)
+    cells = (cell for notebook in master.released.values() for cell in notebook["cells"])
+    sources = (cell["source"] for cell in cells if cell["cell_type"] == "code")
+    modules = [module for source in sources for module in imported_by(source)]
     local = {name.partition("/")[0].removesuffix(".py") for name in master.data}
     return [m for m in dict.fromkeys(modules) if m.partition(".")[0] not in local and "__" not in m]
 

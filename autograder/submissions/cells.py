@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
@@ -63,6 +64,19 @@ def parse(source: str) -> ast.Module | None:
 def defined_names(source: str) -> set[str]:
     """The functions and classes that a cell defines, even if it has a syntax error."""
     return set(re.findall(r"(?m)^(?:def|class)\s+(\w+)", source))
+
+
+def imported_by(source: str) -> Iterator[str]:
+    """The modules that some code imports by their full names."""
+    for node in ast.walk(parse(source) or ast.Pass()):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
+            yield node.module
+
+
+def uncoloured(output: str) -> str:
+    return re.sub(r"\x1b\[[0-9;]*m", "", output)
 
 
 def attachments(cell: Cell) -> dict[str, object]:
