@@ -3,188 +3,20 @@
 This is protection from accidents. Class grading adds a process boundary around it.
 """
 
-import _signal  # type: ignore[import-not-found]
 import builtins
-import dis
 import io
-import math
 import os
-import signal
 import sys
-import threading
-import time
 import traceback
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from types import FrameType
 from typing import Any, NamedTuple, NoReturn
 
+from .timelimit import PATIENCE, OutOfTime, TimeLimit
+
+__all__ = ["PATIENCE", "OutOfTime", "TimeLimit", "attempt", "describe"]
+
 MOST_PRINTED = 2_000  # characters kept from one call
-PATIENCE = 4
-TICK = 0.02  # seconds between looks at the clock
-
-
-class OutOfTime(BaseException):
-    """Raised inside code that ran too long. `except Exception` does not catch it."""
-
-
-class NoKeyboard(BaseException):
-    """Raised by `input()` where nobody is there to type."""
-
-
-class _Clock:
-    """Processor time and wall time, less whatever was spent off the clock."""
-
-    def __init__(self) -> None:
-        self.excused = (0.0, 0.0)
-        self.stopped_at: tuple[float, float] | None = None
-
-    def read(self) -> tuple[float, float]:
-        cpu, wall = self.excused
-        return self.stopped_at or (time.process_time() - cpu, time.monotonic() - wall)
-
-
-_clock = _Clock()
-
-
-@contextmanager
-def off_the_clock() -> Iterator[None]:
-    """A `with` block whose time counts towards no limit."""
-    cpu, wall = _clock.stopped_at = _clock.read()
-    try:
-        yield
-    finally:
-        _clock.excused = time.process_time() - cpu, time.monotonic() - wall
-        _clock.stopped_at = None
-
-
-class TimeLimit:
-    """A `with` block that is stopped after `seconds` of processor time.
-
-    Code that waits uses no processor, so it is stopped after `patience` times as long. With no
-    patience given, waiting is somebody else's to watch, and the block may use SIGALRM itself.
-    """
-
-    def __init__(self, seconds: float, patience: float | None = PATIENCE) -> None:
-        self.seconds, self.patience = seconds, patience
-        self.expired = False
-
-    def __enter__(self) -> "TimeLimit":
-        self._home: FrameType | None = sys._getframe(1)
-        self._tracer = sys.gettrace()
-        cpu, wall = _clock.read()
-        self._cpu_deadline = cpu + self.seconds
-        self._wall_deadline = wall + self.seconds * (self.patience or math.inf)
-        on_main_thread = threading.current_thread() is threading.main_thread()
-        if hasattr(signal, "setitimer") and on_main_thread:
-            self._cancel = self._watch_by_signal()
-        else:
-            self._cancel = self._watch_by_thread()
-        return self
-
-    def __exit__(self, *details: object) -> None:
-        self._home = None
-        self._cancel()
-        if self.expired:
-            sys.settrace(self._tracer)
-
-    def _overdue(self) -> bool:
-        cpu, wall = _clock.read()
-        return cpu > self._cpu_deadline or wall > self._wall_deadline
-
-    def _frames_inside(self, frame: FrameType | None) -> list[FrameType]:
-        """The running calls that the block has made, leaving out this class's own."""
-        frames = []
-        while frame is not None and frame is not self._home:
-            if not frame.f_code.co_qualname.startswith(("TimeLimit.", "_Tripwire.")):
-                frames.append(frame)
-            frame = frame.f_back
-        return frames if frame else []
-
-    def _set_tripwires(self, frame: FrameType | None) -> bool:
-        """Make the next line of every call inside the block raise, so none can swallow the stop."""
-        frames = self._frames_inside(frame)
-        for inside in frames:
-            if not isinstance(inside.f_trace, _Tripwire):
-                inside.f_trace = _Tripwire(self)
-        if frames:
-            self.expired = True
-            sys.settrace(lambda *event: None)
-        return bool(frames)
-
-    def _watch_by_signal(self) -> Callable[[], None]:
-        def tick(number: int, frame: FrameType | None) -> None:
-            if self._overdue() and self._set_tripwires(frame):
-                raise OutOfTime
-
-        clock = signal.ITIMER_REAL if self.patience else signal.ITIMER_PROF
-        alarm = signal.SIGALRM if self.patience else signal.SIGPROF
-        handler = _signal.signal(alarm, tick)  # signal.signal, less its slow conversion to enums
-        timer = signal.setitimer(clock, TICK, TICK)
-
-        def cancel() -> None:
-            signal.setitimer(clock, *timer)
-            _signal.signal(alarm, handler)
-
-        return cancel
-
-    def _watch_by_thread(self) -> Callable[[], None]:
-        """For Windows, and for threads, where there are no timer signals."""
-        import ctypes
-
-        limit, watched, finished = self, threading.get_ident(), threading.Event()
-
-        class Stop(OutOfTime):
-            def __init__(self, *details: object) -> None:
-                limit._set_tripwires(sys._getframe())  # Python runs this in the watched thread
-
-        def watch() -> None:
-            while not finished.wait(TICK):
-                if self._overdue() and self._frames_inside(sys._current_frames().get(watched)):
-                    self.expired = True
-                    send = ctypes.pythonapi.PyThreadState_SetAsyncExc
-                    send(ctypes.c_ulong(watched), ctypes.py_object(Stop))
-
-        threading.Thread(target=watch, daemon=True).start()
-        return finished.set
-
-
-class _Tripwire:
-    """A trace function that raises. Python then drops it, which is our cue to set another."""
-
-    def __init__(self, limit: TimeLimit) -> None:
-        self.limit = limit
-        self.tripped = False
-
-    @property
-    def __call__(self) -> Callable[[FrameType, str, Any], Any]:
-        self.tripped = True
-        return _trip  # not a method: a traceback through one would keep this object alive
-
-    def __del__(self) -> None:
-        if self.tripped:
-            self.limit._set_tripwires(sys._getframe())
-
-
-def _trip(frame: FrameType, event: str, argument: Any) -> None:
-    if event == "line":
-        raise OutOfTime
-
-
-class Sink(io.TextIOBase):
-    """A stream that keeps only the start of what is written to it."""
-
-    def __init__(self, most: int = MOST_PRINTED) -> None:
-        self.text, self._most = "", most
-
-    def write(self, text: str) -> int:
-        if len(self.text) < self._most:
-            self.text = (self.text + text)[: self._most]
-        return len(text)
-
-
-def no_keyboard(prompt: object = "") -> NoReturn:
-    raise NoKeyboard("input() was called, but nobody is there to type")
 
 
 class Attempt(NamedTuple):
@@ -200,45 +32,48 @@ def attempt(
     most_printed: int = MOST_PRINTED,
 ) -> Attempt:
     """Run `action` under a time limit, and report what it returned, raised and printed."""
-    sink, limit = Sink(most_printed), TimeLimit(seconds, patience)
-    notebook = vars(sys.modules["__main__"])
-    exits: dict[str, Any] = {name: notebook[name] for name in ("exit", "quit") if name in notebook}
-    saved = sys.stdout, sys.stderr, builtins.input, os._exit
+    sink, notebook = Sink(most_printed), sys.modules["__main__"]
+    stand_ins: list[tuple[Any, str, Any]] = [
+        (sys, "stdout", sink),
+        (sys, "stderr", sink),
+        (builtins, "input", no_keyboard),
+        (os, "_exit", sys.exit),
+    ]
+    for name in ("exit", "quit"):  # Jupyter's own would end the kernel
+        if "ExitAutocall" in type(vars(notebook).get(name)).__name__:
+            stand_ins.append((notebook, name, sys.exit))
+    originals = [(module, name, getattr(module, name)) for module, name, _ in stand_ins]
     try:
-        sys.stdout = sys.stderr = sink
-        builtins.input, os._exit = no_keyboard, sys.exit  # type: ignore[assignment]
-        for name, value in exits.items():  # a notebook's own exit() would end its kernel
-            notebook[name] = sys.exit if "ExitAutocall" in type(value).__name__ else value
-        value, error = next(_within(limit, action))
+        _install(stand_ins)
+        value, error = TimeLimit(seconds, patience).run(action)
     finally:
-        sys.stdout, sys.stderr, builtins.input, os._exit = saved
-        notebook.update(exits)
-    if isinstance(error, KeyboardInterrupt) and not _raised_on_purpose(error):
-        raise error
-    if limit.expired and not isinstance(error, OutOfTime):
-        value, error = None, OutOfTime()
+        _install(originals)
     return Attempt(value, error, sink.text)
 
 
-def _within(
-    limit: TimeLimit, action: Callable[[], Any]
-) -> Iterator[tuple[Any, BaseException | None]]:
-    """A generator has its own exception state, so a handler cut short leaves nothing in ours."""
-    outcome: tuple[Any, BaseException | None]
-    try:
-        with limit:
-            outcome = action(), None
-    except BaseException as error:
-        outcome = None, error
-    yield outcome
+def _install(things: list[tuple[Any, str, Any]]) -> None:
+    for module, name, thing in things:
+        setattr(module, name, thing)
 
 
-def _raised_on_purpose(error: BaseException) -> bool:
-    """Whether a `raise` statement made this error, rather than a person's Ctrl-C."""
-    last = error.__traceback__
-    while last and last.tb_next:
-        last = last.tb_next
-    return bool(last and last.tb_frame.f_code.co_code[last.tb_lasti] == dis.opmap["RAISE_VARARGS"])
+class Sink(io.TextIOBase):
+    """A stream that keeps only the start of what is written to it."""
+
+    def __init__(self, most: int = MOST_PRINTED) -> None:
+        self.text, self._most = "", most
+
+    def write(self, text: str) -> int:
+        if len(self.text) < self._most:
+            self.text = (self.text + text)[: self._most]
+        return len(text)
+
+
+class NoKeyboard(BaseException):
+    """Raised by `input()` where nobody is there to type."""
+
+
+def no_keyboard(prompt: object = "") -> NoReturn:
+    raise NoKeyboard("input() was called, but nobody is there to type")
 
 
 def describe(error: BaseException) -> str:

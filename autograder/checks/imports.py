@@ -7,7 +7,7 @@ from functools import cache
 from importlib import import_module
 from typing import Any
 
-from gamelib.guard import off_the_clock
+from gamelib.timelimit import off_the_clock
 
 listeners: list[Callable[[bool], object]] = []  # are told when such an import begins and ends
 

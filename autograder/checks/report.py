@@ -9,7 +9,7 @@ from functools import cache
 from html import escape
 from pathlib import Path
 
-from gamelib.views.svg import tag
+from gamelib.svg import tag
 
 from .assignment import Assignment
 from .results import CheckResult, QuestionResult, Scene, Status, Step

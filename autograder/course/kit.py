@@ -8,7 +8,15 @@ from autograder.engine.job import Files, package_folders
 PACKAGES = ("gamelib", "autograder")
 MARKER = "GENERATED.txt"
 
-_ALWAYS = ["gamelib.guard", "gamelib.views", "gamelib.views.svg", "gamelib.views.panel"]
+_ALWAYS = ["guard", "timelimit", "svg", "views", "views.svg", "views.panel"]
+# What has been split off a module that an assignment.toml may name.
+_PARTS = {
+    "gamelib.tsuro.board": ["tsuro.geometry"],
+    "gamelib.tsuro.notation": ["tsuro.geometry"],
+    "gamelib.tsuro.tiles": ["tsuro.picture"],
+    "gamelib.views.bounty": ["bounty.picture", "bounty.levels", "bounty.bounties"],
+    "gamelib.views.tsuro": ["tsuro.picture"],
+}
 _MARKER_TEXT = b"Copied here by `autograder release`, which replaces this folder each time.\n"
 
 REQUIREMENTS = b"""\
@@ -40,7 +48,8 @@ def kit_files(modules: tuple[str, ...]) -> Files:
     gamelib, autograder = package_folders()
     checks = [path for path in (autograder / "checks").iterdir() if path.suffix in (".py", ".css")]
     paths = [gamelib / "__init__.py", autograder / "__init__.py", *checks]
-    for module in [*_ALWAYS, *modules]:
+    parts = [*_ALWAYS, *(part for module in modules for part in _PARTS.get(module, ()))]
+    for module in [*(f"gamelib.{part}" for part in parts), *modules]:
         paths += _files_of(module, gamelib)
     files = {path.relative_to(gamelib.parent).as_posix(): path.read_bytes() for path in paths}
     for name in list(files):  # a package's own __init__ would import what is not given

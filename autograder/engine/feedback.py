@@ -13,7 +13,7 @@ from pygments.lexers import PythonLexer
 
 from autograder.checks.report import STYLE
 from autograder.submissions.cells import Cell, grade_id, is_locked, origin, ours, parse, uncoloured
-from gamelib.views.svg import tag
+from gamelib.svg import tag
 
 from .job import Master, Notebook
 from .outputs import is_failure

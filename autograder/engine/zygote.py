@@ -80,7 +80,7 @@ class Zygote:
         gc.disable()
         # From here on, `gamelib` and `autograder` mean the students' part of them.
         for name in [name for name in sys.modules if name.partition(".")[0] == "gamelib"]:
-            if name not in ("gamelib", "gamelib.guard"):
+            if name not in ("gamelib", "gamelib.guard", "gamelib.timelimit"):
                 del sys.modules[name]
         sys.modules["gamelib"].__path__[:] = [str(self._folders.kit / "gamelib")]
         from . import agent, embedded

@@ -1,9 +1,10 @@
 """The game itself: its state, moving, and collecting."""
 
+import copy
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from . import planning
+from . import picture, planning
 from .bounties import Bounty
 from .levels import SIZE, Square
 
@@ -108,7 +109,7 @@ class Game:
 
     def suggest_solution(self) -> str:
         """Moves from bounty to bounty that reach `max_bounty()`, or "" if there are none."""
-        return planning.best_tour(self)
+        return planning.best_tour(self._stage())
 
     def _is_free(self, x: int, y: int) -> bool:
         return on_grid(x, y) and not self.field[x][y]
@@ -155,15 +156,24 @@ class Game:
                 return False
         return True
 
-    def __repr__(self) -> str:
-        from gamelib.views import bounty
+    def _stage(self) -> planning.Stage:
+        place = self.player_x, self.player_y, self.save_x
+        return planning.Stage(place, self.score, self._remaining(), self._legs)
 
-        return bounty.as_text(bounty.snapshot(self))
+    def _legs(self) -> Iterator[tuple[str, planning.Stage]]:
+        """Each route to a bounty, and where it leaves a copy of this game."""
+        for x, y in self._remaining():
+            for route in self._routes(x, y):
+                twin = copy.copy(self)
+                twin.bounties = [column[:] for column in self.bounties]
+                twin.move(route)
+                yield route, twin._stage()
+
+    def __repr__(self) -> str:
+        return picture.as_text(picture.snapshot(self))
 
     def _repr_svg_(self) -> str:
-        from gamelib.views import bounty
-
-        return bounty.draw(bounty.snapshot(self))
+        return picture.draw(picture.snapshot(self))
 
     # The original coursework's spellings.
     suggestMove, maxBounty = _alias("suggest_move"), _alias("max_bounty")

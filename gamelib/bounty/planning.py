@@ -1,17 +1,14 @@
 """The best order to collect bounties in, and a walk that achieves it."""
 
-import copy
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import reduce
 from itertools import accumulate
 from operator import mul
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 from .bounties import Add, Bounty, Multiply
-
-if TYPE_CHECKING:
-    from .game import Game
+from .levels import Square
 
 MOST_FUNCTIONS = 10  # unless every bounty is an add or a multiply
 MOST_LEGS = 300_000  # tried in one search for a tour
@@ -81,51 +78,53 @@ def _promising_orders(adds: list[Add], multiplies: list[Multiply]) -> Iterator[l
         yield backwards[::-1]
 
 
-def best_tour(game: "Game") -> str:
+class Stage(NamedTuple):
+    """A game between two legs of a tour."""
+
+    place: tuple[int, ...]
+    score: float
+    remaining: dict[Square, Bounty]
+    legs: Callable[[], Iterator[tuple[str, "Stage"]]]  # each way on, and where it leads
+
+    def best(self) -> float:
+        return best_score(self.score, list(self.remaining.values()))
+
+
+def best_tour(start: Stage) -> str:
     """Search for legs from bounty to bounty that end on the best score."""
-    target = game.max_bounty()
+    target = start.best()
     legs_tried = 0
 
-    def search(now: "Game", seen: set[object], stay_on_course: bool) -> str | None:
+    def search(now: Stage, seen: set[object], stay_on_course: bool) -> str | None:
         nonlocal legs_tried
-        remaining = now._remaining()
-        state = (now.player_x, now.player_y, now.save_x, now.score, tuple(remaining))
+        state = (now.place, now.score, tuple(now.remaining))
         if state in seen:
             return None
         seen.add(state)
-        if now is not game and _same(now.score, target):
+        if now is not start and _same(now.score, target):
             return ""
-        if stay_on_course and not _same(now.max_bounty(), target):
+        if stay_on_course and not _same(now.best(), target):
             return None
-        for x, y in remaining:
-            for leg in now._routes(x, y):
-                legs_tried += 1
-                if legs_tried > MOST_LEGS:
-                    raise TooManyBounties(
-                        f"no answer after {MOST_LEGS:,} legs, which is the limit; "
-                        "use fewer bounties"
-                    )
-                if (rest := search(_after(now, leg), seen, stay_on_course)) is not None:
-                    return leg + rest
+        for leg, after in now.legs():
+            legs_tried += 1
+            if legs_tried > MOST_LEGS:
+                raise TooManyBounties(
+                    f"no answer after {MOST_LEGS:,} legs, which is the limit; use fewer bounties"
+                )
+            if (rest := search(after, seen, stay_on_course)) is not None:
+                return leg + rest
         return None
 
-    tour = search(game, set(), stay_on_course=True)
-    if tour is None and _can_lose_points(game):  # then leaving some behind may also hit the target
-        tour = search(game, set(), stay_on_course=False)
+    tour = search(start, set(), stay_on_course=True)
+    if tour is None and _can_lose_points(start):  # then leaving some behind may also hit the target
+        tour = search(start, set(), stay_on_course=False)
     return tour or ""
 
 
-def _after(game: "Game", moves: str) -> "Game":
-    twin = copy.copy(game)
-    twin.bounties = [column[:] for column in game.bounties]
-    twin.move(moves)
-    return twin
-
-
-def _can_lose_points(game: "Game") -> bool:
-    return game.score < 0 or not all(
+def _can_lose_points(stage: Stage) -> bool:
+    return stage.score < 0 or not all(
         (type(b) is Add and b.amount >= 0) or (type(b) is Multiply and b.factor >= 1)
-        for b in game._remaining().values()
+        for b in stage.remaining.values()
     )
 
 

@@ -10,8 +10,17 @@ from gamelib.jsonstream import MOST_BYTES, BadStream, read_values
 
 from .actions import FirstTile, Turn, read_action
 from .board import Board, InfiniteLoop, InvalidState
-from .notation import Malformed, at, brief, read_index, read_port, read_state, read_tile
-from .players import Player, Strategy, first_s, look_ahead, random_player, second_s, third_s
+from .notation import Malformed, at, brief, read_index, read_port, read_tile
+from .players import (
+    Player,
+    Strategy,
+    first_s,
+    look_ahead,
+    make_strategy,
+    random_player,
+    second_s,
+    third_s,
+)
 from .referee import play_game
 from .rules import refusal
 from .tournament import play_tournament
@@ -112,7 +121,7 @@ def _only(values: Values, wanted: str) -> tuple[str, Any]:
 def _opening_state(values: Values) -> Board:
     place, state = _only(values[:1], "one state array first")
     with at(place):
-        return read_state(state)
+        return Board.from_state(state)
 
 
 def _read_turn(place: str, value: object) -> Turn:
@@ -134,11 +143,8 @@ def _find_strategy(path: str) -> Strategy:
     if path.endswith(".py") and os.path.isfile(path):
         return _load_strategy(path)
     built_in = {"first_s": first_s, "second_s": second_s, "third_s": third_s}
-    built_in |= {
-        "look_ahead": look_ahead,
-        "random": (chancer := random_player()),
-        "random_player": chancer,
-    }
+    built_in |= {"look_ahead": look_ahead}
+    built_in |= dict.fromkeys(["random", "random_player"], random_player())
     stem = os.path.splitext(path.replace("\\", "/").rpartition("/")[2])[0]
     for name, strategy in built_in.items():
         if name.replace("_", "") == "".join(filter(str.isalnum, stem.lower())):
@@ -150,8 +156,6 @@ def _load_strategy(path: str) -> Strategy:
     from runpy import run_path
 
     from gamelib.guard import attempt, describe
-
-    from .players import make_strategy
 
     names, error, _ = attempt(lambda: run_path(path), seconds=5)
     if error:

@@ -1,16 +1,20 @@
-"""From the course's JSON values to tiles and boards, with errors that say where and why."""
+"""From the course's JSON values to tiles and spots, with errors that say where and why."""
 
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from .board import Board, InvalidState, Spot, neighbours, on_edge
+from .geometry import Spot, Square, neighbours, on_edge
 from .numbering import COLOURS, DEGREES, PATHS, PORTS, SIZE
 from .tiles import ROTATIONS, Tile
 
 
 class Malformed(ValueError):
     """The input does not have the required shape."""
+
+
+class InvalidState(ValueError):
+    """No such board can exist, or the avatar asked about is not on it."""
 
 
 def brief(value: object) -> str:
@@ -62,10 +66,11 @@ def read_tile(value: object) -> Tile:
     raise Malformed(f"a tile-pat is [index, degrees], not {brief(value)}")
 
 
-def read_state(value: object) -> Board:
+def read_state(value: object) -> tuple[dict[Square, Tile], dict[str, Spot]]:
+    """The tiles and the avatars."""
     if not isinstance(value, list | tuple):
         raise Malformed(f"a state is an array of places, not {brief(value)}")
-    tiles: dict[tuple[int, int], Tile] = {}
+    tiles: dict[Square, Tile] = {}
     avatars: dict[str, Spot] = {}
     for number, entry in enumerate(value, start=1):
         with at(f"entry {number}"):
@@ -81,11 +86,10 @@ def read_state(value: object) -> Board:
                 avatars[colour] = Spot(*square, port)
     if adrift := _adrift(set(tiles)):
         raise InvalidState(f"the tile at {min(adrift)} is not joined to the edge by other tiles")
-    squares = tuple(tiles.get((x, y)) for y in range(SIZE) for x in range(SIZE))
-    return Board(squares, tuple(avatars.items())).validated()
+    return tiles, avatars
 
 
-def _read_place(entry: object) -> tuple[Tile, tuple[int, int], tuple[str, str] | None]:
+def _read_place(entry: object) -> tuple[Tile, Square, tuple[str, str] | None]:
     match entry:
         case [tile, x, y]:
             standing = None
@@ -98,7 +102,7 @@ def _read_place(entry: object) -> tuple[Tile, tuple[int, int], tuple[str, str] |
     return read_tile(tile), (read_coordinate(x), read_coordinate(y)), standing
 
 
-def _adrift(squares: set[tuple[int, int]]) -> set[tuple[int, int]]:
+def _adrift(squares: set[Square]) -> set[Square]:
     """The squares from which no chain of the others leads to the edge."""
     reached = {square for square in squares if on_edge(*square)}
     while reached:

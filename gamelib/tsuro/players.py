@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple, Protocol
 
 from .actions import FirstTile, Turn
-from .board import Board, Spot, faces_board, neighbours, on_board
+from .board import Board
+from .geometry import Spot, faces_board, neighbours, on_board
 from .numbering import PORTS, SIZE
 from .rules import Hand, Outcome, legal_turns, options, outcome, refusal
 from .tiles import ROTATIONS, TILES

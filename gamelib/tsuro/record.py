@@ -1,6 +1,6 @@
 """What happened in a game, as values and as JSON."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from .actions import Action, read_action
 from .notation import Malformed, at, brief, read_colour, read_index
@@ -22,7 +22,7 @@ class Result(NamedTuple):
     winners: list[list[str]]  # ranks, best first
     cheaters: list[str]
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> dict[str, object]:
         fields = {"winners": [sorted(r) for r in self.winners], "cheaters": sorted(self.cheaters)}
         return {name: value for name, value in fields.items() if value}
 
@@ -35,7 +35,7 @@ class Record(NamedTuple):
     events: list[Event]
     result: Result
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> dict[str, object]:
         events = [
             {"colour": colour, "hand": list(hand), "action": act and act.to_json(), "foul": foul}
             for colour, hand, act, foul in self.events

@@ -5,7 +5,8 @@ from enum import Enum
 from typing import NamedTuple
 
 from .actions import Action, FirstTile, Turn
-from .board import Board, InfiniteLoop, InvalidState, faces_board, neighbours, on_edge
+from .board import Board, InfiniteLoop, InvalidState
+from .geometry import faces_board, neighbours, on_edge
 from .tiles import ROTATIONS, Tile
 
 Hand = Sequence[int]  # the indexes of the tiles offered

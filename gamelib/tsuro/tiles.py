@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple, Self
 
 from .numbering import DEGREES, PATHS, PORTS
+from .picture import draw_tile
 
 Paths = frozenset[frozenset[str]]
 
@@ -64,8 +65,6 @@ class Tile(_Spelling):
         return f"{self!r}: " + " ".join(sorted("".join(sorted(path)) for path in self.paths))
 
     def _repr_svg_(self) -> str:
-        from gamelib.views.tsuro import draw_tile
-
         return draw_tile(self)
 
 

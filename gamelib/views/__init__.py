@@ -1,4 +1,4 @@
-"""Pictures and playable boards. They hold no rules, so they can show a student's own game."""
+"""Playable boards. They hold no rules, so they can show a student's own game."""
 
 from importlib import import_module
 from typing import Any
@@ -27,7 +27,7 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
-    """Load a board when it is asked for, so that printing a game does not import Jupyter."""
+    """Load a board when it is asked for, since an assignment is given only those that it uses."""
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

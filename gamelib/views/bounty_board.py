@@ -3,13 +3,14 @@
 from collections.abc import Callable, Mapping
 from copy import deepcopy
 from functools import partial
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, TypedDict
 
-from gamelib.bounty.levels import LEVELS, Level
+from gamelib.bounty import picture
+from gamelib.bounty.levels import LEVELS, Level, Square
+from gamelib.bounty.picture import Scene
+from gamelib.svg import short
 
-from . import bounty
 from .panel import Panel, Problem, arrow_keys, button, call, entry, menu, nudged, row
-from .svg import Scene, short
 
 ARROWS = {"left": "←", "up": "↑", "down": "↓", "right": "→"}
 LONGEST_TRAIL = 200  # letters of one move string that are traced
@@ -18,6 +19,11 @@ LONGEST_TRAIL = 200  # letters of one move string that are traced
 class Moment(NamedTuple):
     game: Any
     scene: Scene
+
+
+class Preview(TypedDict, total=False):
+    target: Square
+    route: str
 
 
 class BountyBoard(Panel):
@@ -47,7 +53,7 @@ class BountyBoard(Panel):
             self._starts[name] = partial(maker, *deepcopy(level))
         self._level = next(iter(self._starts))
         self._history: list[Moment] = []
-        self._preview: Scene = {}
+        self._preview = Preview()
         super().__init__("reset")
 
     @property
@@ -58,7 +64,7 @@ class BountyBoard(Panel):
         return self._history[-1].game
 
     def do_reset(self) -> None:
-        self._history, self._preview = [], {}
+        self._history, self._preview = [], Preview()
         self._remember(call("Game", self._starts[self._level]), [])
 
     def do_level(self, number: str) -> None:
@@ -66,7 +72,7 @@ class BountyBoard(Panel):
         self.do_reset()
 
     def do_undo(self) -> None:
-        self._history, self._preview = self._history[:-1] or self._history, {}
+        self._history, self._preview = self._history[:-1] or self._history, Preview()
 
     def do_step(self, name: str) -> None:
         game = self._copy()
@@ -81,7 +87,7 @@ class BountyBoard(Panel):
             squares = []
             for letter in "".join(letters.split())[:LONGEST_TRAIL]:
                 tracer.move(letter)
-                squares.append(bounty.snapshot(tracer)["player"])
+                squares.append(picture.snapshot(tracer)["player"])
             return squares
 
         self._remember(game, call("move", trace))
@@ -103,19 +109,19 @@ class BountyBoard(Panel):
         return call("Game", partial(deepcopy, self.game))
 
     def _remember(self, game: Any, passed: list[Any]) -> None:
-        scene = call("Game", lambda: bounty.snapshot(game))
+        scene = call("Game", lambda: picture.snapshot(game))
         trail = [*self._scene().get("trail", []), *passed, scene["player"]]
         self._history.append(Moment(game, scene | {"trail": [s for s in trail if s]}))
-        self._preview = {}
+        self._preview = Preview()
 
     def _scene(self) -> Scene:
-        return self._history[-1].scene if self._history else bounty.snapshot(None)
+        return self._history[-1].scene if self._history else picture.snapshot(None)
 
     def picture(self) -> str:
-        return bounty.draw(self._scene() | self._preview, clickable=True)
+        return picture.draw({**self._scene(), **self._preview}, clickable=True)
 
     def status(self) -> str:
-        words = bounty.summary(self._scene()) if self._history else "There is no game yet."
+        words = picture.summary(self._scene()) if self._history else "There is no game yet."
         if "route" in self._preview:
             route = short(self._preview["route"], 40)
             words += f' suggest_move{self._preview["target"]} gives "{route}".'

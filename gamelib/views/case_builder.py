@@ -4,12 +4,13 @@ import json
 from typing import Any, ClassVar
 
 from gamelib.jsonstream import BadStream, read_values
+from gamelib.svg import tag
+from gamelib.tsuro import picture
 from gamelib.tsuro.numbering import COLOURS, PATHS, PORTS
+from gamelib.tsuro.picture import State
 
-from . import tsuro
 from .panel import Editor, Problem, arrow_keys, button, copyable, menu, row
-from .svg import tag
-from .tsuro_moves import MakeBoard, Position, State, reference_board
+from .tsuro_moves import MakeBoard, Position, reference_board
 
 TOOLS = ("tile", "avatar", "erase")
 
@@ -54,7 +55,7 @@ class CaseBuilder(Editor):
         self._port = PORTS[int(number)]
 
     def do_use(self) -> None:
-        tiles, avatars = tsuro.contents(self._state)
+        tiles, avatars = picture.contents(self._state)
         if self.tool == "erase":
             tiles.pop(self.cursor, None)
         elif self.tool == "tile":
@@ -92,29 +93,29 @@ class CaseBuilder(Editor):
         if not values or not isinstance(state := values[0][1], list):
             raise Problem("Paste a state array, followed by any actions.")
         for number, place in enumerate(state, start=1):
-            if not tsuro.is_place(place):
+            if not picture.is_place(place):
                 raise Problem(f"Entry {number} of the state is not a place: {json.dumps(place)}")
         for where, action in values[1:]:
             match action:
-                case [colour, tile] if colour in COLOURS and tsuro.is_tile(tile):
+                case [colour, tile] if colour in COLOURS and picture.is_tile(tile):
                     continue
             raise Problem(f"{where}: an action is [colour, tile-pat].")
         self._state, self._actions = state, [action for _, action in values[1:]]
         self._steps = [Position(state, {})]
 
     def picture(self) -> str:
-        return tsuro.draw(self._steps[-1].scene() | {"cursor": self.cursor}, clickable=True)
+        return picture.draw(self._steps[-1].scene() | {"cursor": self.cursor}, clickable=True)
 
     def status(self) -> str:
         step = f"After {len(self._steps) - 1} of {len(self._actions)} actions"
-        return f"{step}: {tsuro.summary(self._steps[-1].state)} Cursor at {self.cursor}."
+        return f"{step}: {picture.summary(self._steps[-1].state)} Cursor at {self.cursor}."
 
     def controls(self) -> str:
         pasted = tag("textarea", data_field="pasted", rows=2, aria_label="Harness JSON to load",
                      placeholder="Paste harness JSON here")  # fmt: skip
         return "".join([
             row(*(button(tool.title(), f"tool {tool}", tool == self.tool) for tool in TOOLS)),
-            row(tsuro.draw_tile(self._tile, width=84), button("Rotate", "rotate"),
+            row(picture.draw_tile(self._tile, width=84), button("Rotate", "rotate"),
                 menu("Tile", "index", range(len(PATHS)), self._tile[0])),
             row(menu("Colour", "colour", COLOURS, self._colour),
                 menu("Port", "port", PORTS, self._port)),

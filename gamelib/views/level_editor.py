@@ -2,10 +2,10 @@
 
 from typing import ClassVar
 
+from gamelib.bounty import picture
 from gamelib.bounty.bounties import add, multiply
 from gamelib.bounty.levels import Level
 
-from . import bounty
 from .panel import Editor, Problem, arrow_keys, button, copyable, entry, row
 
 TOOLS = ("wall", "add", "multiply", "player", "erase")
@@ -66,10 +66,10 @@ class LevelEditor(Editor):
             raise Problem("The amount must be a whole number, such as 5 or -2.") from None
 
     def picture(self) -> str:
-        labels = [(x, y, bounty.label(function)) for x, y, function in self.level.bounties]
-        scene = {"walls": sorted(self._walls), "bounties": labels, "player": self._player}
-        scene |= {"saved": None, "score": 0, "target": self.cursor}
-        return bounty.draw(scene, clickable=True)
+        labels = [(x, y, picture.label(function)) for x, y, function in self.level.bounties]
+        scene = picture.Scene(walls=sorted(self._walls), bounties=labels, player=self._player,
+                              saved=None, score="0", target=self.cursor)  # fmt: skip
+        return picture.draw(scene, clickable=True)
 
     def status(self) -> str:
         counts = f"Walls: {len(self._walls)}. Bounties: {len(self._bounties)}."

@@ -9,8 +9,7 @@ import anywidget
 import traitlets
 
 from gamelib.guard import attempt, describe, own_lines
-
-from .svg import tag
+from gamelib.svg import tag
 
 HERE = Path(__file__).parent
 
@@ -130,7 +129,7 @@ def menu(words: str, action: str, choices: Iterable[object], chosen: object) -> 
 
 def entry(words: str, field: str, action: str, **attributes: object) -> str:
     box = tag("input", data_field=field, data_action=action, **attributes)
-    return tag("label", escape(words), box.removesuffix("</input>"))
+    return tag("label", escape(words), box)
 
 
 def copyable(words: str, content: str) -> str:

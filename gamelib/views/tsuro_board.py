@@ -5,16 +5,17 @@ from functools import partial
 from html import escape
 from typing import Any, ClassVar
 
+from gamelib.svg import tag
+from gamelib.tsuro import picture
 from gamelib.tsuro.numbering import COLOURS, DEGREES, PATHS
+from gamelib.tsuro.picture import Scene, State
 
-from . import tsuro
 from .panel import Panel, Problem, button, call, menu, row
-from .svg import Scene, tag
-from .tsuro_moves import MakeBoard, Position, State, reference_board
+from .tsuro_moves import MakeBoard, Position, reference_board
 
 # Given a board, a colour, a tile-pat and the hand: True, False, or the reason it is not legal.
 Legal = Callable[[Any, str, list[int], list[int]], bool | str]
-Verdict = tuple[str, str]  # a short mark, and the reason
+Ruling = tuple[str, str]  # a short mark, and the reason
 
 OPENING = [[[12, 0], "white", "E", 2, 0], [[7, 0], "red", "D", 0, 2], [[19, 0], "blue", "F", 4, 0]]
 
@@ -44,7 +45,7 @@ class TileGallery(Panel):
         self._degrees = (self._degrees + int(degrees)) % 360
 
     def picture(self) -> str:
-        tiles = (tsuro.draw_tile((i, self._degrees), width=88) for i in range(len(PATHS)))
+        tiles = (picture.draw_tile((i, self._degrees), width=88) for i in range(len(PATHS)))
         return tag("div", *tiles, style="display:grid;grid-template-columns:repeat(7,auto);gap:4px")
 
     def status(self) -> str:
@@ -66,7 +67,7 @@ class HandPanel(Panel):
 
     hand: Sequence[int]
     chosen = 0
-    verdicts: Sequence[Verdict] = ()
+    rulings: Sequence[Ruling] = ()
 
     @property
     def options(self) -> list[list[int]]:
@@ -81,34 +82,34 @@ class HandPanel(Panel):
     def do_rotate(self) -> None:
         self.chosen = self.chosen // 4 * 4 + (self.chosen + 1) % 4
 
-    def judge(self, legal: Legal, board: Callable[[], Any], colour: str) -> None:
-        self.verdicts = ()
+    def ask_rule(self, legal: Legal, board: Callable[[], Any], colour: str) -> None:
+        self.rulings = ()
         answers = [
             call("The rule", partial(legal, call("Board", board), colour, tile, list(self.hand)))
             for tile in self.options
         ]
-        self.verdicts = [_verdict(answer) for answer in answers]
+        self.rulings = [_ruling(answer) for answer in answers]
 
     def choice(self) -> str:
-        verdict = ": ".join(filter(None, self.verdicts[self.chosen])) if self.verdicts else ""
-        return f"{self.options[self.chosen]} {verdict}".strip()
+        ruling = ": ".join(filter(None, self.rulings[self.chosen])) if self.rulings else ""
+        return f"{self.options[self.chosen]} {ruling}".strip()
 
     def option_buttons(self) -> str:
-        verdicts = self.verdicts or [("", "")] * 8
+        rulings = self.rulings or [("", "")] * 8
         buttons = [
-            tag("button", tsuro.draw_tile(tile, width=84), mark, data_action=f"choose {i}",
+            tag("button", picture.draw_tile(tile, width=84), mark, data_action=f"choose {i}",
                 title=reason or None, aria_pressed=str(i == self.chosen).lower())
-            for i, (tile, (mark, reason)) in enumerate(zip(self.options, verdicts, strict=True))
+            for i, (tile, (mark, reason)) in enumerate(zip(self.options, rulings, strict=True))
         ]  # fmt: skip
         reasons = [
             tag("div", escape(f"✗ {tile}: {reason}"))
-            for tile, (_, reason) in zip(self.options, verdicts, strict=True)
+            for tile, (_, reason) in zip(self.options, rulings, strict=True)
             if reason
         ]
         return tag("div", *buttons, class_="gk-options") + tag("p", *reasons)
 
 
-def _verdict(answer: object) -> Verdict:
+def _ruling(answer: object) -> Ruling:
     if answer is True:
         return "✓ legal", ""
     if answer is False or isinstance(answer, str):
@@ -137,14 +138,14 @@ class TsuroBoard(HandPanel):
         legal: Legal | None = None,
         colour: str | None = None,
     ) -> None:
-        if len(hand) != 2 or not all(tsuro.is_tile([index, 0]) for index in hand):
+        if len(hand) != 2 or not all(picture.is_tile([index, 0]) for index in hand):
             raise ValueError(f"a hand is two tile indexes from 0 to 34, not {hand!r}")
         self._make_board = board or reference_board
         self._legal = legal or (None if board else reference_legal)
         self._position = Position(state, {})
         self._colour = colour or next(iter(self._position.avatars), "")
         self._history: list[tuple[Position, str, Sequence[int]]] = []
-        self._judged: object = None
+        self._ruled_on: object = None
         self._problem = ""
         self.hand = hand
         super().__init__()
@@ -179,25 +180,25 @@ class TsuroBoard(HandPanel):
     def picture(self) -> str:
         scene: Scene = self._position.scene()
         tile = self.options[self.chosen]
-        if (question := (self._position, self._colour, self.hand)) != self._judged:
-            self._judged, self._problem, self.verdicts = question, "", ()
+        if (question := (self._position, self._colour, self.hand)) != self._ruled_on:
+            self._ruled_on, self._problem, self.rulings = question, "", ()
         try:
             if self._colour:
                 scene["pending"] = self._position.pending(self._colour, tile)
             if self._colour and not self._problem:  # code that hung once is not asked again
                 scene["previews"] = self._position.routes(self._make_board, self._colour, tile)
-                if self._legal and not self.verdicts:
-                    self.judge(self._legal, lambda: self._make_board(self.state), self._colour)
+                if self._legal and not self.rulings:
+                    self.ask_rule(self._legal, lambda: self._make_board(self.state), self._colour)
         except Problem as problem:
             self._problem = str(problem)
-        return tsuro.draw(scene)
+        return picture.draw(scene)
 
     def standing_problem(self) -> str:
         return self._problem
 
     def status(self) -> str:
         turn = f"{self._colour.title()} to play {self.choice()}. " if self._colour else ""
-        return turn + tsuro.summary(self.state)
+        return turn + picture.summary(self.state)
 
     def controls(self) -> str:
         return (

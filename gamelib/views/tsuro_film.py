@@ -1,12 +1,11 @@
 """A recorded Tsuro game as a series of scenes."""
 
-from typing import Any
+from typing import TypedDict
 
-from gamelib.tsuro import COLOURS, Board, Event, FirstTile, Record, Turn, replay
+from gamelib.svg import tag
+from gamelib.tsuro import COLOURS, Board, Event, FirstTile, Record, Turn, picture, replay
 from gamelib.tsuro.numbering import SIZE
-
-from . import tsuro
-from .svg import Scene, tag
+from gamelib.tsuro.picture import Scene
 
 
 class Film:
@@ -46,13 +45,18 @@ class Film:
         return f"{who} is expelled: {event.foul}"
 
 
-def verdict(record: Record) -> str:
+def result_line(record: Record) -> str:
     ranks = [f"{i}. {' and '.join(rank)}" for i, rank in enumerate(record.result.winners, start=1)]
     cheaters = ", ".join(record.result.cheaters)
     return "Result: " + "; ".join([*ranks, f"expelled: {cheaters}"] if cheaters else ranks) + "."
 
 
-def as_reel(record: Record) -> dict[str, Any]:
+class Reel(TypedDict):
+    picture: str
+    captions: list[str]
+
+
+def as_reel(record: Record) -> Reel:
     """The whole game as one picture, and a caption for each step.
 
     Each piece says in `data-from` and `data-until` when it shows, so a page needs no rules to play
@@ -62,14 +66,14 @@ def as_reel(record: Record) -> dict[str, Any]:
     layers: list[dict[str, list[int]]] = [{}, {}, {}]  # each piece's first and last step
     before: Scene = {"trails": {}}
     for step, scene in enumerate(film.scenes):
-        tiles, avatars = tsuro.contents(scene["state"])
+        tiles, avatars = picture.contents(scene["state"])
         for square, tile in tiles.items():
-            layers[0].setdefault(tsuro.tile_at(tile, *square), [step, len(film.scenes)])
+            layers[0].setdefault(picture.tile_at(tile, *square), [step, len(film.scenes)])
         for colour, spots in scene["trails"].items():
             new = spots[max(0, len(before["trails"].get(colour, ())) - 1) :]
-            layers[1].setdefault(tsuro.trail(colour, new), [step, len(film.scenes)])
+            layers[1].setdefault(picture.trail(colour, new), [step, len(film.scenes)])
         for colour, spot in avatars.items():
-            layers[2].setdefault(tsuro.avatar(colour, spot), [step, step])[1] = step
+            layers[2].setdefault(picture.avatar(colour, spot), [step, step])[1] = step
         before = scene
     pieces = [
         tag("g", piece, data_from=first, data_until=last)
@@ -77,6 +81,6 @@ def as_reel(record: Record) -> dict[str, Any]:
         for piece, (first, last) in layer.items()
         if piece
     ]
-    captions = [*film.commentary[:-1], f"{film.commentary[-1]} {verdict(record)}"]
-    picture = tsuro.frame(range(SIZE), range(SIZE), 520, "A game of Tsuro", "", *pieces)
-    return {"picture": picture, "captions": captions}
+    captions = [*film.commentary[:-1], f"{film.commentary[-1]} {result_line(record)}"]
+    whole = picture.frame(range(SIZE), range(SIZE), 520, "A game of Tsuro", "", *pieces)
+    return {"picture": whole, "captions": captions}

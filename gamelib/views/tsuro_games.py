@@ -6,16 +6,26 @@ from typing import Any, ClassVar
 import ipywidgets
 from IPython.display import SVG
 
-from gamelib.tsuro import Record, Strategy, Tile, Turn, Variant, look_ahead, refusal, second_s
+from gamelib import svg
+from gamelib.svg import tag, text
+from gamelib.tsuro import (
+    Record,
+    Strategy,
+    Tile,
+    Turn,
+    Variant,
+    look_ahead,
+    picture,
+    refusal,
+    second_s,
+)
 from gamelib.tsuro.players import start_clockwise
 from gamelib.tsuro.referee import Table, ask, deck
 from gamelib.tsuro.tournament import WinRate
 
-from . import svg, tsuro
 from .panel import Panel, Problem, button, row
-from .svg import tag, text
 from .tsuro_board import CHOOSING_KEYS, HandPanel, reference_legal
-from .tsuro_film import Film, verdict
+from .tsuro_film import Film, result_line
 from .tsuro_moves import Position, reference_board
 
 
@@ -26,7 +36,7 @@ class _Screen(Panel):
                       "End": "step 999", " ": "toggle"}  # fmt: skip
 
     def __init__(self, record: Record) -> None:
-        self._film, self._verdict = Film.of(record), verdict(record)
+        self._film, self._result_line = Film.of(record), result_line(record)
         self.slider = ipywidgets.IntSlider(max=len(record.events), description="Move")
         self.player = ipywidgets.Play(max=self.slider.max, interval=450, show_repeat=False)
         ipywidgets.link((self.player, "value"), (self.slider, "value"))
@@ -40,12 +50,12 @@ class _Screen(Panel):
         self.player.playing = not self.player.playing
 
     def picture(self) -> str:
-        return tsuro.draw(self._film.scenes[self.slider.value])
+        return picture.draw(self._film.scenes[self.slider.value])
 
     def status(self) -> str:
         move, last = self.slider.value, self.slider.max
         words = f"Move {move} of {last}. {self._film.commentary[move]}"
-        return f"{words} {self._verdict}" if move == last else words
+        return f"{words} {self._result_line}" if move == last else words
 
     def controls(self) -> str:
         return row(
@@ -58,11 +68,11 @@ class GameViewer(ipywidgets.VBox):  # type: ignore[misc]
 
     def __init__(self, record: Record) -> None:
         self.screen = _Screen(record)
-        self._ending = tsuro.draw(self.screen._film.scenes[-1])
+        self._ending = picture.draw(self.screen._film.scenes[-1])
         super().__init__([ipywidgets.HBox([self.screen.player, self.screen.slider]), self.screen])
 
     def _repr_mimebundle_(self, **options: Any) -> Any:
-        still = {"text/html": self._ending, "text/plain": self.screen._verdict}
+        still = {"text/html": self._ending, "text/plain": self.screen._result_line}
         return super()._repr_mimebundle_(**options) | still
 
 
@@ -108,22 +118,22 @@ class PlayTheBots(HandPanel):
             self._film(table.events[-1], table.board)
         if not table.over:
             self.hand, self.chosen = table.hand, 0
-            self.judge(reference_legal, lambda: table.board, "white")
+            self.ask_rule(reference_legal, lambda: table.board, "white")
 
     def picture(self) -> str:
         scene = self._film.scenes[-1]
         if self._table.over:
-            return tsuro.draw(scene)
+            return picture.draw(scene)
         position, tile = Position(scene["state"], {}), self.options[self.chosen]
         previews = position.routes(reference_board, "white", tile)
-        return tsuro.draw(
+        return picture.draw(
             scene | {"pending": position.pending("white", tile), "previews": previews}
         )
 
     def status(self) -> str:
         if self._table.over:
-            return verdict(self._table.record())
-        return f"Your move: {self.choice()}. {tsuro.summary(self._table.board.state())}"
+            return result_line(self._table.record())
+        return f"Your move: {self.choice()}. {picture.summary(self._table.board.state())}"
 
     def controls(self) -> str:
         if self._table.over:

@@ -3,14 +3,12 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
+from gamelib.tsuro import picture
 from gamelib.tsuro.numbering import SIZE
+from gamelib.tsuro.picture import Scene, State, Trails
 
-from . import tsuro
 from .panel import Problem, call
-from .svg import Scene
 
-State = list[Any]
-Trails = dict[str, list[Any]]
 MakeBoard = Callable[[State], Any]
 
 
@@ -26,7 +24,7 @@ class Position(NamedTuple):
 
     @property
     def avatars(self) -> dict[str, tuple[int, int, str]]:
-        return tsuro.contents(self.state)[1]
+        return picture.contents(self.state)[1]
 
     def scene(self) -> Scene:
         return {"state": self.state, "trails": self.trails}
@@ -36,14 +34,14 @@ class Position(NamedTuple):
         if colour not in self.avatars:
             raise Problem(f"{colour} is not on the board.")
         x, y, port = self.avatars[colour]
-        x, y = x + tsuro.OUT[port][0], y + tsuro.OUT[port][1]
+        x, y = x + picture.OUT[port][0], y + picture.OUT[port][1]
         if not (0 <= x < SIZE and 0 <= y < SIZE):
             raise Problem(f"{colour} faces off the board.")
         return [list(tile), x, y]
 
     def routes(self, make_board: MakeBoard, colour: str, tile: Sequence[int]) -> Trails:
         """Where each avatar would go, starting from where it stands."""
-        tiles = [[list(t), x, y] for (x, y), t in tsuro.contents(self.state)[0].items()]
+        tiles = [[list(t), x, y] for (x, y), t in picture.contents(self.state)[0].items()]
         tiles.append(self.pending(colour, tile))
         board = call("Board", lambda: make_board(tiles))
         spots = self.avatars.items()

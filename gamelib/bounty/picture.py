@@ -1,0 +1,173 @@
+"""Draw the bounty game from a snapshot of anybody's `Game`, right or wrong."""
+
+import re
+from typing import Any, NotRequired, TypedDict
+
+from gamelib import svg
+from gamelib.svg import box, tag, text
+
+from .levels import SIZE, Square
+
+SIDE, MARGIN = 36, 24
+WALL, COIN, FACTOR, PLAYER, SAVED = "#4a5361", "#f7c948", "#a8dcf5", "#0b62c4", "#0a7d5c"
+ARROWS = {"l": (-1, 0), "r": (1, 0), "u": (0, -1), "d": (0, 1)}
+
+
+class Scene(TypedDict):
+    walls: list[Square]
+    bounties: list[tuple[int, int, str]]  # each with its label
+    player: Square | None
+    saved: Square | None
+    score: str
+    trail: NotRequired[list[Square]]  # where the player has been
+    target: NotRequired[Square]
+    route: NotRequired[str]  # to the target
+    caption: NotRequired[str]
+
+
+def snapshot(game: Any) -> Scene:
+    """What can be seen of a game. Whatever it does not have yet is left out of the picture."""
+
+    def filled(name: str) -> list[tuple[int, int, Any]]:
+        try:
+            columns = enumerate(getattr(game, name)[:SIZE])
+            return [
+                (x, y, thing)
+                for x, column in columns
+                for y, thing in enumerate(column[:SIZE])
+                if thing is not None and thing is not False
+            ]
+        except (AttributeError, TypeError, KeyError):
+            return []
+
+    def square(name: str) -> Square | None:
+        x, y = getattr(game, f"{name}_x", None), getattr(game, f"{name}_y", None)
+        return (x, y) if svg.is_whole(x, y) else None  # type: ignore[return-value]
+
+    saved = square("save")
+    return {
+        "walls": [(x, y) for x, y, wall in filled("field") if wall == 1],
+        "bounties": [(x, y, label(bounty)) for x, y, bounty in filled("bounties")],
+        "player": square("player"),
+        "saved": None if saved == (-1, -1) else saved,
+        "score": svg.short(getattr(game, "score", "?"), 12),
+    }
+
+
+def label(bounty: object) -> str:
+    match = re.fullmatch(r"(add|multiply)\((.*)\)", repr(bounty))
+    if not match:
+        return "f"
+    return "×" + match[2] if match[1] == "multiply" else ("+" + match[2]).replace("+-", "−")
+
+
+def summary(scene: Scene) -> str:
+    words = f"Player at {scene['player']}. Score {scene['score']}."
+    if covered := _covered(scene):
+        words += f" Saved {scene['saved']}: {covered} of 9 squares."
+    return words
+
+
+def as_text(scene: Scene) -> str:
+    marks: dict[Square | None, str] = dict.fromkeys(scene["walls"], "w")
+    marks |= {(x, y): word for x, y, word in scene["bounties"]}
+    marks |= {scene["saved"]: "s", scene["player"]: "p"}
+    rows = [["", *map(str, range(SIZE))]]
+    rows += [[str(y), *(marks.get((x, y), ".") for x in range(SIZE))] for y in range(SIZE)]
+    return "\n".join([*(" ".join(f"{word:>3}" for word in row) for row in rows), summary(scene)])
+
+
+def draw(scene: Scene, other: Scene | None = None, clickable: bool = False) -> str:
+    """The scene as SVG. Whatever differs from `other` is ringed."""
+    parts = [svg.grid(range(SIZE), range(SIZE), SIDE, 12)]
+    if scene["saved"] and scene["player"]:
+        parts.append(_rectangle(scene["saved"], scene["player"]))
+    parts += [box(x * SIDE + 1, y * SIDE + 1, 34, 34, rx=4, fill=WALL) for x, y in scene["walls"]]
+    parts.append(_line(scene.get("trail", []), stroke=PLAYER, stroke_width=5, opacity=0.3))
+    parts += [_bounty(*bounty) for bounty in scene["bounties"]]
+    if scene["player"]:
+        parts += [_route(scene["player"], scene.get("route", "")), _player(scene["player"], scene)]
+    if target := scene.get("target"):
+        parts.append(svg.outline(target[0] * SIDE, target[1] * SIDE, SIDE, svg.CURSOR))
+    for x, y in sorted(_differences(scene, other)) if other else ():
+        parts.append(svg.outline(x * SIDE, y * SIDE, SIDE, svg.DIFFERENT, "6 3"))
+    parts.append(_footer(scene, other or scene))
+    if clickable:
+        parts.append(svg.click_targets(SIZE, SIDE))
+    area = (-MARGIN, -MARGIN, SIZE * SIDE + MARGIN + 12, SIZE * SIDE + MARGIN + 34)
+    return svg.picture(area, 420 if clickable else 330, summary(scene), *parts)
+
+
+def _centre(x: int, y: int) -> tuple[int, int]:
+    return x * SIDE + SIDE // 2, y * SIDE + SIDE // 2
+
+
+def _covered(scene: Scene) -> int:
+    """How many squares the saved rectangle has."""
+    a, b = scene["saved"], scene["player"]
+    return (abs(a[0] - b[0]) + 1) * (abs(a[1] - b[1]) + 1) if a and b else 0
+
+
+def _rectangle(saved: Square, player: Square) -> str:
+    (left, right), (top, bottom) = map(sorted, zip(saved, player, strict=True))
+    x, y = _centre(*saved)
+    area = box(left * SIDE, top * SIDE, (right - left + 1) * SIDE, (bottom - top + 1) * SIDE,
+               fill=SAVED, fill_opacity=0.14, stroke=SAVED, stroke_width=2)  # fmt: skip
+    return area + text(x - 11, y - 10, "S", 12, fill=SAVED, font_weight=700)
+
+
+def _line(squares: list[Square], **style: object) -> str:
+    if len(squares) < 2:
+        return ""
+    points = " ".join("{},{}".format(*_centre(*square)) for square in squares)
+    return tag("polyline", points=points, fill="none", stroke_linejoin="round",
+               stroke_linecap="round", **style)  # fmt: skip
+
+
+def _route(start: Square, letters: str) -> str:
+    squares = [start]
+    for dx, dy in (ARROWS[letter] for letter in letters[:200] if letter in ARROWS):
+        squares.append((squares[-1][0] + dx, squares[-1][1] + dy))
+    return _line(squares, stroke=svg.INK, stroke_width=4, stroke_dasharray="0 9")
+
+
+def _bounty(column: int, row: int, word: str) -> str:
+    x, y = _centre(column, row)
+    edge = {"stroke": svg.INK, "stroke_opacity": 0.5}
+    if word.startswith("×"):  # a different shape as well as a different colour
+        token = box(x - 14, y - 14, 28, 28, rx=5, fill=FACTOR, **edge)
+    else:
+        token = tag("circle", cx=x, cy=y, r=15, fill=COIN, **edge)
+    return token + text(x, y, svg.short(word, 5), 13 if len(word) < 3 else 10.5, font_weight=700)
+
+
+def _player(square: Square, scene: Scene) -> str:
+    x, y = _centre(*square)
+    radius = 13
+    if any(bounty[:2] == square for bounty in scene["bounties"]):
+        x, y, radius = x - 10, y + 11, 8  # step aside, so that the bounty shows
+    disc = tag("circle", cx=x, cy=y, r=radius, fill=PLAYER, stroke="#fff", stroke_width=2)
+    return disc + text(x, y, "P", radius + 1, fill="#fff", font_weight=700)
+
+
+def _differences(scene: Scene, other: Scene) -> set[Square]:
+    def things(of: Scene) -> set[tuple[Square | None, str]]:
+        found = {(of["player"], "player"), (of["saved"], "saved")}
+        found |= {((x, y), "wall") for x, y in of["walls"]}
+        return found | {((x, y), word) for x, y, word in of["bounties"]}
+
+    return {square for square, _ in things(scene) ^ things(other) if square}
+
+
+def _footer(scene: Scene, other: Scene) -> str:
+    def lines(of: Scene) -> list[str]:
+        saved = f"Rectangle {_covered(of)} of 9" if _covered(of) else ""
+        return [f"Score {of['score']}", svg.short(of.get("caption", saved), 30)]
+
+    parts = []
+    ends = [(0, "start"), (SIZE * SIDE, "end")]
+    for words, theirs, (x, anchor) in zip(lines(scene), lines(other), ends, strict=True):
+        style = {"fill": svg.DIFFERENT, "text_decoration": "underline"} if words != theirs else {}
+        y = SIZE * SIDE + 17
+        parts.append(text(x, y, words, 15, text_anchor=anchor, font_weight=600, **style))
+    return "".join(parts)

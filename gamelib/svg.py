@@ -1,0 +1,85 @@
+"""Small pieces of markup. A picture brings its own paper, so it reads the same in any theme."""
+
+from functools import lru_cache
+from html import escape
+
+PAPER, GRID, INK, FAINT = "#fbf9f4", "#ddd6c6", "#22272e", "#625c50"
+DIFFERENT, CURSOR = "#d1127a", "#0b62c4"
+
+
+def tag(name: str, *inside: str, **attributes: object) -> str:
+    """An element. `inside` is markup; attribute values are escaped, and None leaves one out."""
+    pairs = "".join(
+        [_pair(key, str(value)) for key, value in attributes.items() if value is not None]
+    )
+    end = "" if name in ("img", "input") else f"</{name}>"
+    return f"<{name}{pairs}>{''.join(inside)}{end}"
+
+
+@lru_cache(maxsize=2048)
+def _pair(key: str, value: str) -> str:
+    return f' {key.rstrip("_").replace("_", "-")}="{escape(value)}"'
+
+
+def text(x: float, y: float, words: object, size: float = 12, **attributes: object) -> str:
+    return tag("text", escape(str(words)), x=round(x, 1), y=round(y + size * 0.35, 1),
+               font_size=size, **attributes)  # fmt: skip
+
+
+def box(x: float, y: float, width: float, height: float, **attributes: object) -> str:
+    return tag("rect", x=x, y=y, width=width, height=height, **attributes)
+
+
+def outline(x: float, y: float, side: float, colour: str, dashes: str | None = None) -> str:
+    return box(x + 1, y + 1, side - 2, side - 2, rx=4, fill="none", stroke=colour,
+               stroke_width=3, stroke_dasharray=dashes)  # fmt: skip
+
+
+@lru_cache(maxsize=64)
+def grid(columns: range, rows: range, side: int, size: float = 11) -> str:
+    """Grid lines, with the numbers of the columns and rows."""
+    left, right = columns.start * side, columns.stop * side
+    top, bottom = rows.start * side, rows.stop * side
+    lines = [f"M{x} {top}V{bottom}" for x in range(left, right + 1, side)]
+    lines += [f"M{left} {y}H{right}" for y in range(top, bottom + 1, side)]
+    numbers = [text((x + 0.5) * side, top - size, x, size) for x in columns]
+    numbers += [text(left - size, (y + 0.5) * side, y, size) for y in rows]
+    return tag("path", d="".join(lines), stroke=GRID) + tag("g", *numbers, fill=FAINT)
+
+
+@lru_cache(maxsize=4)
+def click_targets(count: int, side: int) -> str:
+    squares = (
+        box(x * side, y * side, side, side, data_action=f"square {x} {y}")
+        for x in range(count)
+        for y in range(count)
+    )
+    return tag("g", *squares, fill="transparent", class_="gk-squares")
+
+
+def picture(area: tuple[float, float, float, float], width: float, label: str, *parts: str) -> str:
+    """A whole picture of `area` (left, top, width, height), shown `width` pixels wide."""
+    return tag(
+        "svg",
+        box(*area, rx=8, fill=PAPER, stroke=GRID),
+        *parts,
+        xmlns="http://www.w3.org/2000/svg",
+        viewBox=" ".join(map(str, area)),
+        width=round(width),
+        height=round(width * area[3] / area[2]),
+        role="img",
+        aria_label=label,
+        font_family="system-ui,sans-serif",
+        text_anchor="middle",
+        fill=INK,
+        style="max-width:100%;height:auto",
+    )
+
+
+def is_whole(*values: object) -> bool:
+    return all(type(value) is int and abs(value) < 1000 for value in values)
+
+
+def short(value: object, limit: int) -> str:
+    words = str(value)
+    return words if len(words) <= limit else words[: limit - 1] + "…"

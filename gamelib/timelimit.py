@@ -1,0 +1,192 @@
+"""Stop code that runs too long, even if it catches the error that stops it.
+
+This is the interpreter's plumbing, and no part of either game. `guard.py` is the way to use it.
+"""
+
+import _signal  # type: ignore[import-not-found]
+import dis
+import math
+import signal
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from types import FrameType
+from typing import Any
+
+PATIENCE = 4  # code that waits, and so uses no processor, gets this many times its limit
+TICK = 0.02  # seconds between looks at the clock
+
+
+class OutOfTime(BaseException):
+    """Raised inside code that ran too long. `except Exception` does not catch it."""
+
+
+class _Clock:
+    """Processor time and wall time, less whatever was spent off the clock."""
+
+    def __init__(self) -> None:
+        self.excused = (0.0, 0.0)
+        self.stopped_at: tuple[float, float] | None = None
+
+    def read(self) -> tuple[float, float]:
+        cpu, wall = self.excused
+        return self.stopped_at or (time.process_time() - cpu, time.monotonic() - wall)
+
+
+_clock = _Clock()
+
+
+@contextmanager
+def off_the_clock() -> Iterator[None]:
+    """A `with` block whose time counts towards no limit."""
+    cpu, wall = _clock.stopped_at = _clock.read()
+    try:
+        yield
+    finally:
+        _clock.excused = time.process_time() - cpu, time.monotonic() - wall
+        _clock.stopped_at = None
+
+
+class TimeLimit:
+    """A `with` block that is stopped after `seconds` of processor time.
+
+    Code that waits uses no processor, so it is stopped after `patience` times as long. With no
+    patience given, waiting is somebody else's to watch, and the block may use SIGALRM itself.
+    """
+
+    def __init__(self, seconds: float, patience: float | None = PATIENCE) -> None:
+        self.seconds, self.patience = seconds, patience
+        self.expired = False
+
+    def __enter__(self) -> "TimeLimit":
+        self._home: FrameType | None = sys._getframe(1)
+        self._tracer = sys.gettrace()
+        cpu, wall = _clock.read()
+        self._cpu_deadline = cpu + self.seconds
+        self._wall_deadline = wall + self.seconds * (self.patience or math.inf)
+        on_main_thread = threading.current_thread() is threading.main_thread()
+        if hasattr(signal, "setitimer") and on_main_thread:
+            self._cancel = self._watch_by_signal()
+        else:
+            self._cancel = self._watch_by_thread()
+        return self
+
+    def __exit__(self, *details: object) -> None:
+        self._home = None
+        self._cancel()
+        if self.expired:
+            sys.settrace(self._tracer)
+
+    def run(self, action: Callable[[], Any]) -> tuple[Any, BaseException | None]:
+        """What `action` returned, or what it raised. Only a person's Ctrl-C gets past."""
+        value, error = next(_within(self, action))
+        if isinstance(error, KeyboardInterrupt) and not _raised_on_purpose(error):
+            raise error
+        if self.expired and not isinstance(error, OutOfTime):
+            return None, OutOfTime()
+        return value, error
+
+    def _overdue(self) -> bool:
+        cpu, wall = _clock.read()
+        return cpu > self._cpu_deadline or wall > self._wall_deadline
+
+    def _frames_inside(self, frame: FrameType | None) -> list[FrameType]:
+        """The running calls that the block has made, leaving out this class's own."""
+        frames = []
+        while frame is not None and frame is not self._home:
+            if not frame.f_code.co_qualname.startswith(("TimeLimit.", "_Tripwire.")):
+                frames.append(frame)
+            frame = frame.f_back
+        return frames if frame else []
+
+    def _set_tripwires(self, frame: FrameType | None) -> bool:
+        """Make the next line of every call inside the block raise, so none can swallow the stop."""
+        frames = self._frames_inside(frame)
+        for inside in frames:
+            if not isinstance(inside.f_trace, _Tripwire):
+                inside.f_trace = _Tripwire(self)
+        if frames:
+            self.expired = True
+            sys.settrace(lambda *event: None)
+        return bool(frames)
+
+    def _watch_by_signal(self) -> Callable[[], None]:
+        def tick(number: int, frame: FrameType | None) -> None:
+            if self._overdue() and self._set_tripwires(frame):
+                raise OutOfTime
+
+        clock = signal.ITIMER_REAL if self.patience else signal.ITIMER_PROF
+        alarm = signal.SIGALRM if self.patience else signal.SIGPROF
+        handler = _signal.signal(alarm, tick)  # signal.signal, less its slow conversion to enums
+        timer = signal.setitimer(clock, TICK, TICK)
+
+        def cancel() -> None:
+            signal.setitimer(clock, *timer)
+            _signal.signal(alarm, handler)
+
+        return cancel
+
+    def _watch_by_thread(self) -> Callable[[], None]:
+        """For Windows, and for threads, where there are no timer signals."""
+        import ctypes
+
+        limit, watched, finished = self, threading.get_ident(), threading.Event()
+
+        class Stop(OutOfTime):
+            def __init__(self, *details: object) -> None:
+                limit._set_tripwires(sys._getframe())  # Python runs this in the watched thread
+
+        def watch() -> None:
+            while not finished.wait(TICK):
+                if self._overdue() and self._frames_inside(sys._current_frames().get(watched)):
+                    self.expired = True
+                    send = ctypes.pythonapi.PyThreadState_SetAsyncExc
+                    send(ctypes.c_ulong(watched), ctypes.py_object(Stop))
+
+        threading.Thread(target=watch, daemon=True).start()
+        return finished.set
+
+
+class _Tripwire:
+    """A trace function that raises. Python then drops it, which is our cue to set another."""
+
+    def __init__(self, limit: TimeLimit) -> None:
+        self.limit = limit
+        self.tripped = False
+
+    @property
+    def __call__(self) -> Callable[[FrameType, str, Any], Any]:
+        self.tripped = True
+        return _trip  # not a method: a traceback through one would keep this object alive
+
+    def __del__(self) -> None:
+        if self.tripped:
+            self.limit._set_tripwires(sys._getframe())
+
+
+def _trip(frame: FrameType, event: str, argument: Any) -> None:
+    if event == "line":
+        raise OutOfTime
+
+
+def _within(
+    limit: TimeLimit, action: Callable[[], Any]
+) -> Iterator[tuple[Any, BaseException | None]]:
+    """A generator has its own exception state, so a handler cut short leaves nothing in ours."""
+    outcome: tuple[Any, BaseException | None]
+    try:
+        with limit:
+            outcome = action(), None
+    except BaseException as error:
+        outcome = None, error
+    yield outcome
+
+
+def _raised_on_purpose(error: BaseException) -> bool:
+    """Whether a `raise` statement made this error, rather than a person's Ctrl-C."""
+    last = error.__traceback__
+    while last and last.tb_next:
+        last = last.tb_next
+    return bool(last and last.tb_frame.f_code.co_code[last.tb_lasti] == dis.opmap["RAISE_VARARGS"])
