@@ -1,10 +1,14 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-slow lint lab
+.PHONY: demo quick test test-slow lint lab
 
 demo: .venv/installed
 	$(BIN)/autograder demo
+
+quick: .venv/installed-dev
+	$(BIN)/pytest -n 2 tests/gamelib tests/test_architecture.py tests/promises/test_names.py \
+		tests/autograder/checks/test_checks.py -k "not zip_works"
 
 test: .venv/installed-dev
 	$(BIN)/pytest -n 2 --dist loadgroup

@@ -18,14 +18,14 @@ from typing import NamedTuple
 
 import psutil
 
+from autograder.authoring.creation import init_course
+from autograder.authoring.release import write_release
+from autograder.authoring.simulation import simulated_answers
 from autograder.course.answers import Answers
-from autograder.course.course import Course
-from autograder.course.creation import init_course
+from autograder.course.folder import Course
 from autograder.course.master import load_master
-from autograder.course.release import write_release
-from autograder.course.simulation import simulated_answers
-from autograder.course.submitting import submission
-from autograder.engine.job import write_files
+from autograder.course.own_submissions import submission
+from autograder.files import write_files
 
 SCRIPTS = Path(sys.executable).parent
 PR_SET_CHILD_SUBREAPER = 36

@@ -33,12 +33,8 @@ def attempt(
 ) -> Attempt:
     """Run `action` under a time limit, and report what it returned, raised and printed."""
     sink, notebook = Sink(most_printed), sys.modules["__main__"]
-    stand_ins: list[tuple[Any, str, Any]] = [
-        (sys, "stdout", sink),
-        (sys, "stderr", sink),
-        (builtins, "input", no_keyboard),
-        (os, "_exit", sys.exit),
-    ]
+    stand_ins: list[tuple[Any, str, Any]] = [(sys, "stdout", sink), (sys, "stderr", sink)]
+    stand_ins += [(builtins, "input", no_keyboard), (os, "_exit", sys.exit)]
     for name in ("exit", "quit"):  # Jupyter's own would end the kernel
         if "ExitAutocall" in type(vars(notebook).get(name)).__name__:
             stand_ins.append((notebook, name, sys.exit))

@@ -7,7 +7,7 @@ from typing import Any
 MOST_BYTES = 50_000_000
 MOST_NESTING = 20
 
-_SPACE = re.compile(r"\s*")
+_NOT_SPACE = re.compile(r"\S")
 _STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]|\\.)*+"?|[][{}]', re.DOTALL)
 
 
@@ -24,9 +24,9 @@ def read_values(data: bytes | str) -> list[tuple[str, Any]]:
     decoder = json.JSONDecoder(object_pairs_hook=_object)
     values: list[tuple[str, Any]] = []
     start, end, line = 0, 0, 1
-    while (following := _skip_space(text, end)) < len(text):
-        line += text.count("\n", start, following)
-        start = following
+    while following := _NOT_SPACE.search(text, end):
+        line += text.count("\n", start, following.start())
+        start = following.start()
         place = f"value {len(values) + 1} (line {line})"
         try:
             value, end = decoder.raw_decode(text, start)
@@ -41,7 +41,7 @@ def read_values(data: bytes | str) -> list[tuple[str, Any]]:
     return values
 
 
-def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, object]:
     if len(members := dict(pairs)) < len(pairs):
         raise BadStream("an object has the same key twice")
     return members
@@ -53,11 +53,6 @@ def _decode(data: bytes) -> str:
         return data.decode(encoding)
     except UnicodeDecodeError as error:
         raise BadStream(f"byte {error.start + 1}: not {encoding} text; save it as UTF-8") from None
-
-
-def _skip_space(text: str, position: int) -> int:
-    space = _SPACE.match(text, position)
-    return space.end() if space else position
 
 
 def _where(text: str, position: int) -> str:

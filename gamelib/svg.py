@@ -9,16 +9,14 @@ DIFFERENT, CURSOR = "#d1127a", "#0b62c4"
 
 def tag(name: str, *inside: str, **attributes: object) -> str:
     """An element. `inside` is markup; attribute values are escaped, and None leaves one out."""
-    pairs = "".join(
-        [_pair(key, str(value)) for key, value in attributes.items() if value is not None]
-    )
+    pairs = [_pair(key, value) for key, value in attributes.items() if value is not None]
     end = "" if name in ("img", "input") else f"</{name}>"
-    return f"<{name}{pairs}>{''.join(inside)}{end}"
+    return f"<{name}{''.join(pairs)}>{''.join(inside)}{end}"
 
 
-@lru_cache(maxsize=2048)
-def _pair(key: str, value: str) -> str:
-    return f' {key.rstrip("_").replace("_", "-")}="{escape(value)}"'
+def _pair(key: str, value: object) -> str:
+    words = value if type(value) in (int, float) else escape(str(value))
+    return f' {key.rstrip("_").replace("_", "-")}="{words}"'
 
 
 def text(x: float, y: float, words: object, size: float = 12, **attributes: object) -> str:
@@ -59,21 +57,11 @@ def click_targets(count: int, side: int) -> str:
 
 def picture(area: tuple[float, float, float, float], width: float, label: str, *parts: str) -> str:
     """A whole picture of `area` (left, top, width, height), shown `width` pixels wide."""
-    return tag(
-        "svg",
-        box(*area, rx=8, fill=PAPER, stroke=GRID),
-        *parts,
-        xmlns="http://www.w3.org/2000/svg",
-        viewBox=" ".join(map(str, area)),
-        width=round(width),
-        height=round(width * area[3] / area[2]),
-        role="img",
-        aria_label=label,
-        font_family="system-ui,sans-serif",
-        text_anchor="middle",
-        fill=INK,
-        style="max-width:100%;height:auto",
-    )
+    paper, height = box(*area, rx=8, fill=PAPER, stroke=GRID), width * area[3] / area[2]
+    return tag("svg", paper, *parts, xmlns="http://www.w3.org/2000/svg",
+               viewBox=" ".join(map(str, area)), width=round(width), height=round(height),
+               role="img", aria_label=label, font_family="system-ui,sans-serif",
+               text_anchor="middle", fill=INK, style="max-width:100%;height:auto")  # fmt: skip
 
 
 def is_whole(*values: object) -> bool:

@@ -7,10 +7,10 @@ from contextlib import chdir
 import pytest
 from hypothesis import settings
 
-from autograder.course.course import Course
-from autograder.course.creation import init_course, new_assignment
+from autograder.authoring.creation import init_course, new_assignment
+from autograder.authoring.release import write_release
+from autograder.course.folder import Course
 from autograder.course.master import load_master
-from autograder.course.release import write_release
 from tests.helpers import work
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)

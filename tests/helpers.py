@@ -11,8 +11,8 @@ from nbgrader.api import Grade
 from autograder.cli import group
 from autograder.course.answers import Answers
 from autograder.course.master import load_master
-from autograder.course.submitting import submission
-from autograder.engine.job import write_files
+from autograder.course.own_submissions import submission
+from autograder.files import write_files
 
 ROOT = Path(__file__).parents[1]
 SCRIPTS = Path(sys.executable).parent

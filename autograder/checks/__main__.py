@@ -9,7 +9,8 @@ import os
 import sys
 from pathlib import Path
 
-from .assignment import KitError
+from autograder.errors import KitError
+
 from .terminal import check_file
 
 

@@ -17,20 +17,20 @@ from pkgutil import resolve_name
 from types import CellType, CodeType, FunctionType, MemberDescriptorType, ModuleType
 from typing import Any
 
-from . import tables
+from . import numpy_pandas
+from .protocol import ByKey, Namespace
 from .values import base_of
 
 CHECK_FILE = "<frozen check>"  # what tracebacks call a check's function, so as to show none of it
 _ALONE = {"": object()}  # a value that only a dict holds
 _FILES = io.StringIO | io.BytesIO
+_FOLLOWED = (list, dict, set, deque, bytearray, CellType, io.StringIO, io.BytesIO)
 _SCALARS = frozenset({type(None), bool, int, float, str, bytes})
 
 
 def is_mutable(value: Any) -> bool:
     """Whether this is a collection, a table or a plain object, whose changes we can follow."""
-    if isinstance(
-        value, list | dict | set | deque | bytearray | CellType | _FILES
-    ) or tables.is_mutable(value):
+    if isinstance(value, _FOLLOWED) or numpy_pandas.is_mutable(value):
         return True
     kind: Any = type(value)
     return (
@@ -51,7 +51,7 @@ def _slots(value: Any) -> list[str]:
 
 def inside(value: Any) -> Any:
     """What a mutable value holds now, one level deep."""
-    if isinstance(value, bytearray) or tables.is_mutable(value):
+    if isinstance(value, bytearray) or numpy_pandas.is_mutable(value):
         return copy.deepcopy(value)
     if isinstance(value, list | set | deque):
         return list(value)
@@ -68,8 +68,8 @@ def inside(value: Any) -> Any:
 def refill(value: Any, new: Any) -> None:
     """Make a mutable value hold `new`, without calling any method that a subclass adds."""
     base: Any = bytearray if isinstance(value, bytearray) else base_of(value)
-    if tables.is_mutable(value):
-        tables.refill(value, new)
+    if numpy_pandas.is_mutable(value):
+        numpy_pandas.refill(value, new)
     elif isinstance(value, CellType):
         value.cell_contents = new[0]
     elif isinstance(value, _FILES):
@@ -111,12 +111,12 @@ class Lender:
 
     def __init__(self, key_of: Callable[[Any], str | None]) -> None:
         self._key_of, self._pickler = key_of, _Pickler(self._reference)
-        self.lent: dict[str, Any] = {}
-        self._kept: dict[str, Any] = {}  # what was in each value that the student still holds
-        self._originals: dict[str, Any] = {}
+        self.lent: ByKey = {}
+        self._kept: ByKey = {}  # what was in each value that the student still holds
+        self._originals: ByKey = {}
 
     def pack(self, arguments: tuple[Any, ...]) -> str:
-        loans: dict[str, Any] = {}
+        loans: ByKey = {}
         changes = {}
         self._find_loans(arguments, loans, False)
         for key, old in self._kept.items():
@@ -131,7 +131,7 @@ class Lender:
             return key
         return self._key_of(value)
 
-    def _find_loans(self, values: Any, loans: dict[str, Any], in_mutable: bool) -> None:
+    def _find_loans(self, values: Any, loans: ByKey, in_mutable: bool) -> None:
         """An immutable value is listed only so that it comes back as itself if it is moved."""
         for value in values:
             if type(value) is tuple:
@@ -140,7 +140,7 @@ class Lender:
                 continue
             elif is_mutable(value):
                 loans[f"@{id(value)}"] = value
-                if not tables.is_mutable(value):
+                if not numpy_pandas.is_mutable(value):
                     self._find_loans(_items(inside(value)), loans, True)
             elif type(value) is FunctionType and not _is_in_a_library(value):
                 if f"={id(value)}" not in loans:
@@ -151,7 +151,7 @@ class Lender:
             elif in_mutable:
                 loans[f"={id(value)}"] = value
 
-    def take_back(self, changed: dict[str, Any], kept: list[str]) -> None:
+    def take_back(self, changed: ByKey, kept: list[str]) -> None:
         for key, new in changed.items():
             self._originals.setdefault(key, inside(self.lent[key]))
             refill(self.lent[key], new)
@@ -193,17 +193,11 @@ class _Pickler(pickle.Pickler):
             return NotImplemented
         state = _used_by(value), value.__defaults__, value.__kwdefaults__
         code = marshal.dumps(_anonymous(value.__code__))
-        return (
-            _new_function,
-            (sys.version_info[:2], code, value.__closure__),
-            state,
-            None,
-            None,
-            _fill_function,
-        )
+        parts = sys.version_info[:2], code, value.__closure__
+        return _new_function, parts, state, None, None, _fill_function
 
 
-def _used_by(function: FunctionType) -> dict[str, Any]:
+def _used_by(function: FunctionType) -> Namespace:
     names = function.__globals__
     return {name: names[name] for name in _globals_of(function.__code__) if name in names}
 
@@ -223,11 +217,8 @@ def _is_loaded(value: Any) -> bool:
 
 
 def _globals_of(code: CodeType) -> Iterator[str]:
-    yield from (
-        step.argval
-        for step in dis.get_instructions(code)
-        if step.opname in ("LOAD_GLOBAL", "LOAD_NAME")
-    )
+    loads = ("LOAD_GLOBAL", "LOAD_NAME")
+    yield from (step.argval for step in dis.get_instructions(code) if step.opname in loads)
     for inner in code.co_consts:
         if isinstance(inner, CodeType):
             yield from _globals_of(inner)
@@ -261,8 +252,8 @@ class Borrower:
         self._find = find
         self.known: dict[int, str] = {}  # the key of each borrowed value
         self._immutable: list[Any] = []
-        self._held: dict[str, Any] = {}
-        self._last_seen: dict[str, Any] = {}
+        self._held: ByKey = {}
+        self._last_seen: ByKey = {}
         self.touched: set[str] = set()  # the keys of the stand-ins in the last call
 
     def _resolve(self, key: str) -> Any:
@@ -288,7 +279,7 @@ class Borrower:
             self._last_seen[key] = describe(inside(self._held[key]))
         return arguments
 
-    def changes(self, describe: Callable[[Any], Any]) -> dict[str, Any]:
+    def changes(self, describe: Callable[[Any], Any]) -> ByKey:
         if not self._held:
             return {}
         now = {key: describe(inside(value)) for key, value in self._held.items()}

@@ -5,6 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from autograder.errors import KitError
+from autograder.files import decode
+
 FORMAT = 1
 SETTINGS = "assignment.toml"
 HIDDEN = "hidden"  # the folder that is never released
@@ -17,10 +20,6 @@ _KINDS = {
     list: "a list of strings",
     dict: "a table",
 }
-
-
-class KitError(Exception):
-    """A problem for a person to put right. The message says how."""
 
 
 @dataclass(frozen=True)
@@ -77,18 +76,13 @@ class Assignment:
         return next((q for q in questions for p in q.provides if name in p.split(".")), None)
 
 
-def parse_toml(data: bytes) -> dict[str, Any]:
-    utf16 = data.startswith((b"\xff\xfe", b"\xfe\xff"))
-    return tomllib.loads(data.decode("utf-16" if utf16 else "utf-8-sig"))
-
-
-def read_toml(path: Path) -> dict[str, Any]:
+def read_toml(path: Path) -> dict[str, object]:
     try:
-        return parse_toml(path.read_bytes())
+        return tomllib.loads(decode(path.read_bytes()))
     except FileNotFoundError:
         raise KitError(f"There is no {path}. Work in the assignment's own folder.") from None
     except ValueError as error:
-        raise KitError(f"{path} is not UTF-8 TOML: {error}. Correct it and try again.") from None
+        raise KitError(f"{path} is not TOML: {error}. Correct it and try again.") from None
 
 
 def _read_question(name: str, table: "_Table") -> Question:

@@ -4,14 +4,14 @@ import traceback
 from pathlib import Path
 
 from .assignment import Assignment
-from .examiner import Examiner
-from .handle import Link
+from .checker import Checker
 from .protocol import Ask, Broken, Call, Reply, knock
+from .student import Link
 from .suite import Suite
 
 
 def judge(address: str, source: Path) -> None:
-    channel, examiner = knock(address), None
+    channel, checker = knock(address), None
 
     def transport(call: Call) -> Reply:
         channel.send(call)
@@ -21,11 +21,11 @@ def judge(address: str, source: Path) -> None:
 
     while isinstance(request := channel.receive(), Ask):
         try:
-            if examiner is None:
+            if checker is None:
                 assignment = Assignment.load(source)
                 link = Link(transport, assignment.seconds)
-                examiner = Examiner(Suite(assignment, hidden=True), link)
+                checker = Checker(Suite(assignment, hidden=True), link)
             question = request.question
-            channel.send(examiner.check(question) if question else examiner.summary())
+            channel.send(checker.check(question) if question else checker.summary())
         except Exception as error:
             channel.send(Broken("".join(traceback.format_exception_only(error))))

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 T = TypeVar("T")
 
-_added: dict[str, dict[str, Any]] = {}  # by the name of the class
+_added: dict[str, dict[str, object]] = {}  # by the name of the class
 
 _BOOKKEEPING = {"RESUME", "NOP", "PRECALL", "CALL", "PUSH_NULL", "RETURN_VALUE", "RAISE_VARARGS"}
 

@@ -14,11 +14,11 @@ from typing import TYPE_CHECKING, Any
 from gamelib.guard import Sink
 
 from .assignment import SETTINGS, Assignment
-from .protocol import Ask, Broken, Call, Channel, Door, Verdict
-from .target import Target
+from .call_server import CallServer
+from .protocol import Ask, Broken, Call, Channel, Door, Namespace, Report
 
 if TYPE_CHECKING:
-    from .examiner import Examiner
+    from .checker import Checker
 
 CHECKED_ELSEWHERE = "AUTOGRADER_CHECKS_RUN_OUTSIDE"  # set where `autograder` runs the notebook
 
@@ -61,7 +61,7 @@ def _show(question: str | None) -> float | None:
     return float(score)
 
 
-def _namespace() -> dict[str, Any]:
+def _namespace() -> Namespace:
     return vars(sys.modules["__main__"])
 
 
@@ -69,30 +69,30 @@ def _folder() -> Path:
     return Path.cwd() if Path(SETTINGS).exists() else _HOME
 
 
-def _run_here(question: str | None) -> Verdict:
+def _run_here(question: str | None) -> Report:
     folder = _folder()
     files = [*folder.glob("*.py"), *folder.glob(SETTINGS)]
-    examiner = _examiner(folder, tuple(path.stat().st_mtime_ns for path in files))
+    checker = _checker(folder, tuple(path.stat().st_mtime_ns for path in files))
     if question:
-        _at_own_cell[question] = (verdict := examiner.check(question)).score
-        return verdict
-    examiner.results.clear()
-    verdict = examiner.summary()
-    risen = [r.title for r in examiner.results.values() if r.score > _at_own_cell.get(r.name, 1e9)]
+        _at_own_cell[question] = (report := checker.check(question)).score
+        return report
+    checker.results.clear()
+    report = checker.summary()
+    risen = [r.title for r in checker.results.values() if r.score > _at_own_cell.get(r.name, 1e9)]
     if risen:
         warning = _RISEN.format(", ".join(risen))
-        verdict.bundle["text/plain"] += f"\n{warning}"
-        verdict.bundle["text/html"] += f"<p><b>{escape(warning)}</b></p>"
-    return verdict
+        report.bundle["text/plain"] += f"\n{warning}"
+        report.bundle["text/html"] += f"<p><b>{escape(warning)}</b></p>"
+    return report
 
 
 @lru_cache(maxsize=1)
-def _examiner(folder: Path, versions: tuple[int, ...]) -> "Examiner":
-    from .examiner import Examiner
+def _checker(folder: Path, versions: tuple[int, ...]) -> "Checker":
+    from .checker import Checker
     from .suite import Suite, local_link
 
     assignment = Assignment.load(folder)
-    return Examiner(Suite(assignment), local_link(assignment, _namespace()))
+    return Checker(Suite(assignment), local_link(assignment, _namespace()))
 
 
 @cache
@@ -110,14 +110,14 @@ def _judge() -> Channel:
     return door.wait(seconds=20)
 
 
-def _ask_judge(question: str | None) -> Verdict:
-    channel, target = _judge(), Target(_namespace())
+def _ask_judge(question: str | None) -> Report:
+    channel, server = _judge(), CallServer(_namespace())
     channel.send(Ask(question))
     while True:
         match message := channel.receive():
             case Call():
-                channel.send(target.serve(message))
-            case Verdict():
+                channel.send(server.serve(message))
+            case Report():
                 return message
             case Broken(why):
                 raise RuntimeError(why)

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from .assignment import HIDDEN, SETTINGS, Assignment
-from .handle import Link, Student
+from .student import Link, Student
 from .suite import MARKER, local_link, uses_arrays
 
 

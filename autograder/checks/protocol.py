@@ -12,8 +12,13 @@ from enum import EnumMeta, StrEnum
 from types import UnionType
 from typing import Any, NamedTuple, get_args, get_origin, get_type_hints
 
+from autograder.cells import Output
+
 MOST_BYTES = 100_000_000
 _to_json = json.JSONEncoder(check_circular=False, separators=(",", ":")).encode
+
+Namespace = dict[str, Any]  # a notebook's or a module's names
+ByKey = dict[str, Any]  # values that a check has lent, or their encodings
 
 
 class Plan(NamedTuple):
@@ -73,7 +78,7 @@ class Cause(StrEnum):
     DISK = "disk"
 
 
-class Trouble(NamedTuple):
+class Obstacle(NamedTuple):
     """Something failed here that might have worked on the student's own machine."""
 
     cause: Cause
@@ -99,7 +104,7 @@ class Mishap(NamedTuple):
 
 
 class CellDone(NamedTuple):
-    outputs: list[dict[str, Any]]  # in the notebook format
+    outputs: list[Output]
     mishaps: list[Mishap]
     exhausted: bool  # memory ran out, and may never come back
 
@@ -134,13 +139,21 @@ class Failure(NamedTuple):
     hung: bool
     ours: bool  # the fault is the check's
 
+    @staticmethod
+    def halted(message: str, hung: bool) -> "Failure":
+        return Failure([], message, message, [], [], None, hung, False)
+
+    @property
+    def is_unwritten(self) -> bool:
+        return NotImplementedError.__name__ in self.kinds
+
 
 class Reply(NamedTuple):
     value: Any
     error: Failure | None
     printed: str
     fields: dict[str, dict[str, int]]  # some objects' whole-number attributes, by their keys
-    changed: dict[str, Any]  # the new contents of arguments, by their keys
+    changed: ByKey  # the new contents of arguments, by their keys
     kept: list[str]  # the arguments that the student's code still holds
 
 
@@ -150,7 +163,7 @@ class Ask(NamedTuple):
     question: str | None
 
 
-class Verdict(NamedTuple):
+class Report(NamedTuple):
     bundle: dict[str, str]  # what to display, by MIME type
     score: float
     complete: bool
@@ -163,14 +176,14 @@ class Broken(NamedTuple):
 
 
 Message = (
-    Plan | Hello | Launch | RunCell | Reached | Importing | Trouble | CellDone | Call | Reply
-    | Ask | Verdict | Broken
+    Plan | Hello | Launch | RunCell | Reached | Importing | Obstacle | CellDone | Call | Reply
+    | Ask | Report | Broken
 )  # fmt: skip
 
 
 def no_reply(message: str, hung: bool = False) -> Reply:
     """The answer for a call whose process did not live to give one."""
-    return Reply(None, Failure([], message, message, [], [], None, hung, False), "", {}, {}, [])
+    return Reply(None, Failure.halted(message, hung), "", {}, {}, [])
 
 
 def _reader(hint: Any) -> Callable[[Any], Any]:

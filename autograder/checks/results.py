@@ -1,13 +1,14 @@
 """What running a suite gives. Every report is drawn from these."""
 
-from dataclasses import dataclass, field
+import re
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Any, NamedTuple
 
-Scene = dict[str, Any]
+Scene = dict[str, object]  # plain data, which only the assignment's own view understands
 
 
-class Status(StrEnum):
+class CheckStatus(StrEnum):
     PASSED = "passed"
     FAILED = "failed"
     BLOCKED = "blocked"  # by the work of another question
@@ -15,10 +16,11 @@ class Status(StrEnum):
 
 
 class Step(NamedTuple):
-    call: str
+    call: str  # empty for the start
     outcome: str
     actual: Scene | None
     expected: Scene | None
+    raised: str = ""  # the class of the error
 
 
 @dataclass
@@ -26,7 +28,7 @@ class CheckResult:
     id: str
     title: str
     hidden: bool
-    status: Status
+    status: CheckStatus
     message: str = ""
     expected: str | None = None
     actual: str | None = None
@@ -36,21 +38,40 @@ class CheckResult:
     steps: list[Step] = field(default_factory=list)
     on_its_word: bool = False  # it passed by asking the student's own object to compare itself
 
-    def to_json(self) -> dict[str, Any]:
-        """What is stored of a check. A failure's calls after the first become one step."""
-        if self.status is Status.PASSED:
-            names = ("id", "title", "hidden", "status", *["on_its_word"] * self.on_its_word)
-            return {name: getattr(self, name) for name in names}
+    @property
+    def passed(self) -> bool:
+        return self.status is CheckStatus.PASSED
+
+    def condensed(self) -> "CheckResult":
+        """What is worth storing. A failure's calls after the first become one step."""
+        if not (self.steps or self.printed):
+            return self
         calls = "; ".join(step.call for step in self.steps[1:])
         rest = [step._replace(call=calls) for step in self.steps[1:][-1:]]
-        return vars(self) | {"steps": self.steps[:1] + rest, "printed": ""}
+        return replace(self, steps=self.steps[:1] + rest, printed="")
+
+    def to_json(self) -> dict[str, object]:
+        return {
+            name: value
+            for name, value in vars(self).items()
+            if value or name in ("title", "hidden")
+        }
 
     @staticmethod
-    def from_json(stored: dict[str, Any]) -> "CheckResult":
+    def from_json(stored: Any) -> "CheckResult":
         check = CheckResult(**stored)
-        check.status = Status(check.status)
-        check.steps = [Step(*_with_tuples(step)) for step in check.steps]
+        check.status = CheckStatus(check.status)
+        check.steps = [_read_step(*_with_tuples(step)) for step in check.steps]
         return check
+
+
+Checks = dict[str, list[CheckResult]]  # by question
+
+
+def _read_step(call: str, outcome: str, actual: Any, expected: Any, raised: Any = None) -> Step:
+    if raised is None:  # format 1 of the ledger has only the words
+        call, raised = call * (call != "Start"), "".join(re.findall(r"^raised (\w+)", outcome))
+    return Step(call, outcome, actual, expected, raised)
 
 
 def _with_tuples(value: Any) -> Any:
@@ -69,7 +90,7 @@ class QuestionResult:
 
     @property
     def passed(self) -> int:
-        return sum(check.status is Status.PASSED for check in self.checks)
+        return sum(check.passed for check in self.checks)
 
     @property
     def complete(self) -> bool:

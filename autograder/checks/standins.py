@@ -9,48 +9,19 @@ import math
 import operator
 from collections.abc import Callable
 from functools import lru_cache
-from typing import Any, Protocol
+from typing import Any
 
 from .arguments import refill
-from .honesty import agrees_with_anything
-from .values import BASES, MUTABLE, contents
+from .false_equality import agrees_with_anything
+from .values import BASES, MUTABLE, base_of, contents
 
-_ARITHMETIC = {
-    "add": "+",
-    "sub": "-",
-    "mul": "*",
-    "matmul": "@",
-    "truediv": "/",
-    "floordiv": "//",
-    "mod": "%",
-    "pow": "**",
-    "and": "&",
-    "or": "|",
-    "xor": "^",
-    "lshift": "<<",
-    "rshift": ">>",
-}
+_ARITHMETIC = {"add": "+", "sub": "-", "mul": "*", "matmul": "@", "truediv": "/", "floordiv": "//"}
+_ARITHMETIC |= {"mod": "%", "pow": "**", "and": "&", "or": "|", "xor": "^"}
+_ARITHMETIC |= {"lshift": "<<", "rshift": ">>"}
 _ORDER = {"lt": "<", "le": "<=", "gt": ">", "ge": ">="}
-_FUNCTIONS: list[Any] = [
-    len,
-    abs,
-    round,
-    str,
-    format,
-    int,
-    float,
-    complex,
-    bytes,
-    divmod,
-    reversed,
-    math.floor,
-    math.ceil,
-    math.trunc,
-    operator.neg,
-    operator.pos,
-    operator.invert,
-    operator.index,
-]
+_FUNCTIONS: list[Any] = [len, abs, round, str, format, int, float, complex, bytes, divmod, reversed]
+_FUNCTIONS += [math.floor, math.ceil, math.trunc]
+_FUNCTIONS += [operator.neg, operator.pos, operator.invert, operator.index]
 _MUTATORS = """append appendleft extend extendleft insert remove pop popleft popitem clear sort
     reverse rotate update subtract setdefault move_to_end add discard difference_update
     intersection_update symmetric_difference_update __setitem__ __delitem__ __iadd__ __imul__
@@ -58,50 +29,30 @@ _MUTATORS = """append appendleft extend extendleft insert remove pop popleft pop
 _READABLE = ("__name__", "__qualname__", "__doc__", "__dict__", "__bases__", "__annotations__")
 
 
-class Reach(Protocol):
-    """How a stand-in gets to its object."""
-
-    kind: str
-    methods: frozenset[str]
-
-    @property
-    def key(self) -> str: ...
-
-    def get(self, name: str) -> Any: ...
-
-    def call(self, method: str | None, args: Any, keywords: Any) -> Any: ...
-
-    def apply(self, function: Callable[..., Any], *args: Any, shown: str = "") -> Any: ...
-
-    def text(self) -> str | None: ...
-
-    def takes_its_word(self) -> None: ...
-
-
 class StandIn:
-    _reach_: Reach
+    _forwarder_: Any  # how it gets to its object: a Forwarder, of student.py
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("__") and name not in _READABLE:
             raise AttributeError(name)
-        reach = self._reach_
-        return Method(self, name) if name in reach.methods else reach.get(name)
+        forwarder = self._forwarder_
+        return Method(self, name) if name in forwarder.methods else forwarder.get(name)
 
     def __setattr__(self, name: str, value: Any) -> None:
-        self._reach_.apply(setattr, self, name, value, shown=f"{{0}}.{name} = {{2}}")
+        self._forwarder_.apply(setattr, self, name, value, shown=f"{{0}}.{name} = {{2}}")
 
     def __delattr__(self, name: str) -> None:
-        self._reach_.apply(delattr, self, name, shown=f"del {{0}}.{name}")
+        self._forwarder_.apply(delattr, self, name, shown=f"del {{0}}.{name}")
 
     def __repr__(self) -> str:
-        plain = super().__repr__() if base_of(self) else f"<a {self._reach_.kind}>"
-        return self._reach_.text() or plain
+        plain = super().__repr__() if base_of(self) else f"<a {self._forwarder_.kind}>"
+        return self._forwarder_.text() or plain
 
     def __copy__(self) -> Any:
-        return self._reach_.apply(copy.copy, self)
+        return self._forwarder_.apply(copy.copy, self)
 
     def __deepcopy__(self, memo: object) -> Any:
-        return self._reach_.apply(copy.deepcopy, self)
+        return self._forwarder_.apply(copy.deepcopy, self)
 
     def __reduce_ex__(self, protocol: object) -> Any:
         """For a stored scene, which outlives the student's process."""
@@ -117,33 +68,34 @@ class Method:
         self._owner, self._name = owner, name
 
     def __call__(self, /, *args: Any, **keywords: Any) -> Any:
-        return self._owner._reach_.call(self._name, args, keywords)
+        return self._owner._forwarder_.call(self._name, args, keywords)
 
     def __getattr__(self, name: str) -> Any:
-        return getattr(self._owner._reach_.get(self._name), name)
+        return getattr(self._owner._forwarder_.get(self._name), name)
 
     def __reduce__(self) -> Any:
         return getattr, (self._owner, self._name)
 
 
-def base_of(stand_in: StandIn) -> Any:
-    return type(stand_in).__bases__[1] if len(type(stand_in).__bases__) > 1 else None
+def is_opaque(value: Any) -> bool:
+    """Whether this is a stand-in that holds no copy of any contents."""
+    return isinstance(value, StandIn) and not base_of(value)
 
 
 def key_of(value: Any) -> str | None:
-    return value._reach_.key if isinstance(value, StandIn) else None
+    return value._forwarder_.key if isinstance(value, StandIn) else None
 
 
-def new_stand_in(reach: Reach, base_name: str | None, held: Any) -> StandIn:
+def new_stand_in(forwarder: Any, base_name: str | None, held: Any) -> StandIn:
     base = BASES[base_name] if base_name else None
-    kind: Any = _class_for(reach.kind, base, reach.methods)
+    kind: Any = _class_for(forwarder.kind, base, forwarder.methods)
     if base is None or issubclass(base, MUTABLE):
         stand_in = (base or object).__new__(kind)
         if base:
             refill(stand_in, held)
     else:
         stand_in = base.__new__(kind, held)
-    object.__setattr__(stand_in, "_reach_", reach)
+    object.__setattr__(stand_in, "_forwarder_", forwarder)
     return stand_in  # type: ignore[no-any-return]
 
 
@@ -153,10 +105,9 @@ def _class_for(name: str, base: Any, methods: frozenset[str]) -> type:
     if base:
         names = {n for n in names if hasattr(base, n) or n in _OPERATORS}
         names |= {n for n in _MUTATORS.split() if hasattr(base, n)}
-        names |= (
-            {"__getitem__"} if "__missing__" in methods or hasattr(base, "__missing__") else set()
-        )
-    members: dict[str, Any] = {n: _OPERATORS[n] for n in names & _OPERATORS.keys()}
+        if "__missing__" in methods or hasattr(base, "__missing__"):
+            names.add("__getitem__")
+    members: dict[str, object] = {n: _OPERATORS[n] for n in names & _OPERATORS.keys()}
     if base:
         members |= {n: _attribute(n) for n in names if not n.startswith("_")}
     if names & {"__eq__", "__ne__"}:
@@ -175,7 +126,7 @@ def _attribute(name: str) -> property:
 def _operator(function: Any, shown: str = "", reflected: bool = False) -> Callable[..., Any]:
     def forward(self: StandIn, /, *others: Any) -> Any:
         operands = (*others, self) if reflected else (self, *others)
-        return self._reach_.apply(function, *operands, shown=shown)
+        return self._forwarder_.apply(function, *operands, shown=shown)
 
     return forward
 
@@ -185,7 +136,7 @@ def _binary(function: Any, symbol: str, reflected: bool = False) -> Callable[...
 
     def with_operand(self: StandIn, other: Any) -> Any:
         if not isinstance(other, StandIn):
-            self._reach_.takes_its_word()
+            self._forwarder_.takes_its_word()
         return forward(self, other)
 
     return with_operand
@@ -199,20 +150,20 @@ def _equality(compare: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
         if type(other).__module__.startswith("_pytest."):  # approx does its own comparing
             return NotImplemented
         if not theirs:
-            self._reach_.takes_its_word()
-        return _unless_lying(self, self._reach_.apply(_compare, compare, self, other, theirs))
+            self._forwarder_.takes_its_word()
+        return _unless_lying(self, self._forwarder_.apply(_compare, compare, self, other, theirs))
 
     return forward
 
 
 def _contains(self: StandIn, item: Any) -> Any:
-    self._reach_.takes_its_word()
-    return _unless_lying(self, self._reach_.apply(_look_for, self, item))
+    self._forwarder_.takes_its_word()
+    return _unless_lying(self, self._forwarder_.apply(_look_for, self, item))
 
 
 def _unless_lying(self: StandIn, answer: tuple[bool, Any]) -> Any:
     if answer[0]:
-        raise AssertionError(f"This {self._reach_.kind} claims to match everything.")
+        raise AssertionError(f"This {self._forwarder_.kind} claims to match everything.")
     return answer[1]
 
 
@@ -233,10 +184,10 @@ def _look_for(container: Any, item: Any) -> tuple[bool, bool]:
 
 def _leave(self: StandIn, kind: Any, error: Any, traceback: Any) -> Any:
     error = error and Exception(str(error))
-    return self._reach_.call("__exit__", (error and Exception, error, None), {})
+    return self._forwarder_.call("__exit__", (error and Exception, error, None), {})
 
 
-_OPERATORS: dict[str, Any] = {
+_OPERATORS: dict[str, object] = {
     **{f"__{f.__name__}__": _operator(f, f"{f.__name__}({{all}})") for f in _FUNCTIONS},
     **{f"__{f.__name__}__": _operator(f) for f in (iter, next, hash, bool)},
     **{
@@ -255,7 +206,7 @@ _OPERATORS: dict[str, Any] = {
     "__instancecheck__": _operator(isinstance, reflected=True),
     "__subclasscheck__": _operator(issubclass, reflected=True),
     "__contains__": _contains,
-    "__call__": lambda self, /, *args, **keywords: self._reach_.call(None, args, keywords),
-    "__enter__": lambda self: self._reach_.call("__enter__", (), {}),
+    "__call__": lambda self, /, *args, **keywords: self._forwarder_.call(None, args, keywords),
+    "__enter__": lambda self: self._forwarder_.call("__enter__", (), {}),
     "__exit__": _leave,
 }

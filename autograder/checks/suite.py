@@ -18,21 +18,23 @@ import pytest
 from _pytest.config import _prepareconfig  # pytest has no public way to keep a session open
 from _pytest.runner import runtestprotocol
 
-from .assignment import HIDDEN, Assignment, KitError, Question
-from .blame import account_of, is_the_suites_fault
-from .errors import Halt, StudentError
-from .handle import Link, Student, brief
-from .protocol import Call, Failure, Reply
-from .results import CheckResult, QuestionResult, Status
-from .target import Target
+from autograder.errors import KitError
+
+from .assignment import HIDDEN, Assignment, Question
+from .call_server import CallServer
+from .protocol import Call, Failure, Namespace, Reply
+from .results import CheckResult, CheckStatus, QuestionResult
+from .student import Link, Student, brief
+from .student_errors import Halt, StudentError
+from .suite_faults import account_of, is_the_suites_fault
 
 MARKER = "question(name): the question of assignment.toml that this check counts towards"
 _UNUSED_PLUGINS = "cacheprovider faulthandler logging warnings threadexception unraisableexception"
 
 
-def local_link(assignment: Assignment, namespace: dict[str, Any]) -> Link:
+def local_link(assignment: Assignment, namespace: Namespace) -> Link:
     """For code in this process. It gets a working folder and random numbers of its own."""
-    target, theirs = Target(namespace), random.getstate()
+    server, theirs = CallServer(namespace), random.getstate()
 
     def transport(call: Call) -> Reply:
         nonlocal theirs
@@ -40,7 +42,7 @@ def local_link(assignment: Assignment, namespace: dict[str, Any]) -> Link:
         random.setstate(theirs)
         try:
             with chdir(link.folder or "."):
-                return target.serve(call)
+                return server.serve(call)
         finally:
             theirs = random.getstate()
             random.setstate(ours)
@@ -49,7 +51,7 @@ def local_link(assignment: Assignment, namespace: dict[str, Any]) -> Link:
     return link
 
 
-class _Runner:
+class _Plugin:
     """The pytest plugin that supplies the student and notes how a check ended."""
 
     def __init__(self) -> None:
@@ -98,11 +100,14 @@ class _Runner:
         return True
 
 
+def _parameters(item: pytest.Function) -> Namespace:
+    return item.callspec.params if hasattr(item, "callspec") else {}
+
+
 @cache
-def _plain_parameters(item: pytest.Function) -> dict[str, Any] | None:
+def _plain_parameters(item: pytest.Function) -> Namespace | None:
     """A check's parameters, if it needs nothing else of pytest and so can be called, far faster."""
-    parameters = item.callspec.params if hasattr(item, "callspec") else {}
-    marks = list(item.iter_markers())
+    parameters, marks = _parameters(item), list(item.iter_markers())
     plain = (
         set(item.fixturenames)
         == {"student", *parameters}
@@ -119,8 +124,8 @@ class Suite:
         self, assignment: Assignment, hidden: bool = False, shared_folder: Path | None = None
     ) -> None:
         self.assignment = assignment
-        self._runner = _Runner()
-        self._runner.shared_folder = shared_folder
+        self._plugin = _Plugin()
+        self._plugin.shared_folder = shared_folder
         self.checks: dict[str, list[pytest.Function]] = {name: [] for name in assignment.questions}
         for item in self._collect(hidden):
             marker = item.get_closest_marker("question")
@@ -140,7 +145,7 @@ class Suite:
         options += ["--disable-plugin-autoload", "--tb=native", "--import-mode=append"]
         options += [f"-pno:{name}" for name in _UNUSED_PLUGINS.split()]
         with importing_from(self.assignment), chdir(folder), redirect_stdout(io.StringIO()):
-            config = _prepareconfig([*options, *map(str, files)], [self._runner])
+            config = _prepareconfig([*options, *map(str, files)], [self._plugin])
             config.addinivalue_line("markers", MARKER)
             config._do_configure()
             session = pytest.Session.from_config(config)
@@ -148,9 +153,9 @@ class Suite:
             try:
                 session.perform_collect()
             except pytest.UsageError as error:
-                self._runner.broken.append(str(error))
-        if self._runner.broken:
-            raise KitError(f"The checks do not load. Correct this:\n{self._runner.broken[0]}")
+                self._plugin.broken.append(str(error))
+        if self._plugin.broken:
+            raise KitError(f"The checks do not load. Correct this:\n{self._plugin.broken[0]}")
         return session.items
 
     def run(self, name: str, link: Link, earlier: Mapping[str, QuestionResult]) -> QuestionResult:
@@ -171,17 +176,16 @@ class Suite:
         return QuestionResult(name, question.title, question.points, checks)
 
     def _attempt(self, item: pytest.Function, student: Student) -> BaseException | None:
-        self._runner.current = student
+        self._plugin.current = student
         student._echo = "capsys" in item.fixturenames
         student._link.arrays = uses_arrays(item.path)
         random.seed(0)
         item.ihook.pytest_runtest_protocol(item=item, nextitem=None)
-        error, folder = self._runner.error, self.assignment.folder
+        error, folder = self._plugin.error, self.assignment.folder
         if student._halt and not isinstance(error, KitError):
             return student._halt[1]
-        parameters = item.callspec.params if hasattr(item, "callspec") else {}
         theirs = error is None or isinstance(error, StudentError | Halt)
-        if error and not theirs and is_the_suites_fault(error, folder, parameters):
+        if error and not theirs and is_the_suites_fault(error, folder, _parameters(item)):
             student._close()
             raise KitError(f"The check {item.nodeid} could not run. {account_of(error, folder)}")
         return error
@@ -196,19 +200,19 @@ class Suite:
     ) -> CheckResult:
         title, hint = _title_and_hint(item)
         hidden = item.path.parent.name == HIDDEN
-        result = CheckResult(item.nodeid, title, hidden, Status.PASSED)
+        result = CheckResult(item.nodeid, title, hidden, CheckStatus.PASSED)
         student = Student(link)
         if (error := self._attempt(item, student)) is None:
             student._close()
             result.on_its_word = student._took_its_word
             return result
-        result.status, result.hint, result.printed = Status.FAILED, hint, student._printed
+        result.status, result.hint, result.printed = CheckStatus.FAILED, hint, student._printed
         if isinstance(error, StudentError | Halt):
             self._blame(result, error.failure, question, earlier)
         else:
-            _explain(result, error, self._runner.compared)
+            _explain(result, error, self._plugin.compared)
         student._close()
-        if result.status is Status.FAILED or result.lines:
+        if result.status is CheckStatus.FAILED or result.lines:
             result.steps = student._steps()
             # Of hidden failures, only the class report shows a picture, and one is enough for it.
             if self.assignment.view and (self.assignment.show_hidden or not (hidden and pictured)):
@@ -228,10 +232,10 @@ class Suite:
     ) -> None:
         missing, owner = error.missing, self.assignment.owner(error.missing)
         if owner and owner is not question:
-            result.status = Status.BLOCKED
+            result.status = CheckStatus.BLOCKED
             result.message = f"This needs {missing}, from “{owner.title}”."
-        elif owner or "NotImplementedError" in error.kinds:
-            result.status = Status.NOT_ATTEMPTED
+        elif owner or error.is_unwritten:
+            result.status = CheckStatus.NOT_ATTEMPTED
             result.message = f"{missing} is not written yet, or its cell has not run without error."
             if owner and any(name.endswith(f".{missing}") for name in owner.provides):
                 result.message += " Outside its class, a method needs the @method_of line."
@@ -241,7 +245,7 @@ class Suite:
             called = takewhile(lambda other: other is not question, owners)
             results = filter(None, (earlier.get(other.name) for other in called))
             if faulty := dict.fromkeys(f"“{r.title}”" for r in results if not r.complete):
-                result.status = Status.BLOCKED
+                result.status = CheckStatus.BLOCKED
                 result.message = (
                     f"Put {' and '.join(reversed(faulty))} right first. {result.message}"
                 )
@@ -276,7 +280,7 @@ def uses_arrays(suite: Path) -> bool:
 def _title_and_hint(item: pytest.Function) -> tuple[str, str]:
     """A docstring's first paragraph is the title and the rest the hint, with {parameters}."""
     text = inspect.getdoc(item.function) or item.name.removeprefix("test_").replace("_", " ")
-    for name, value in (item.callspec.params if hasattr(item, "callspec") else {}).items():
+    for name, value in _parameters(item).items():
         if "{" + name + "}" in text:
             text = text.replace("{" + name + "}", str(value))
     title, _, hint = text.partition("\n\n")

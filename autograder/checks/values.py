@@ -13,31 +13,16 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
-from . import tables
+from . import numpy_pandas
 
 MOST_VALUES, MOST_DEPTH = 2_000_000, 200
 CHARACTERS_A_VALUE = 8
 
 # An instance of a subclass of one of these comes back as a copy that keeps its methods.
-BASES: dict[str, Any] = {
-    kind.__name__: kind
-    for kind in (
-        Counter,
-        OrderedDict,
-        defaultdict,
-        dict,
-        list,
-        deque,
-        set,
-        frozenset,
-        tuple,
-        str,
-        int,
-        float,
-    )
-}
+_BASES: set[type] = {Counter, OrderedDict, defaultdict, dict, list, deque, set, frozenset, tuple}
+_BASES |= {str, int, float}
+BASES: Mapping[str, Any] = {kind.__name__: kind for kind in _BASES}
 MUTABLE = (list, deque, set, Mapping)
-_BASES = frozenset(BASES.values())
 _PLAIN = frozenset({bool, type(None), float})
 _CLOCK = ("hour", "minute", "second", "microsecond")
 
@@ -54,7 +39,9 @@ def _by_fields(kind: type, *names: str) -> Kind:
 
 
 def _with_zone(kind: type, *names: str) -> Kind:
-    return Kind(lambda value: [*(getattr(value, n) for n in names), tables.zone_of(value)], kind)
+    return Kind(
+        lambda value: [*(getattr(value, n) for n in names), numpy_pandas.zone_of(value)], kind
+    )
 
 
 def _by_text(kind: type) -> Kind:
@@ -93,7 +80,7 @@ _KINDS: dict[type, Kind] = {
     time.timedelta: _by_fields(time.timedelta, "days", "seconds", "microseconds"),
     time.timezone: Kind(lambda zone: [zone.utcoffset(None)], time.timezone),
 }
-_BUILDERS = {kind.__name__: way.build for kind, way in _KINDS.items()} | tables.BUILDERS
+_BUILDERS = {kind.__name__: way.build for kind, way in _KINDS.items()} | numpy_pandas.BUILDERS
 
 
 def base_of(value: object) -> type | None:
@@ -168,9 +155,9 @@ class Encoder:
             return [item if item is None else self.encode(item, depth) for item in value]
         if kind in _KINDS and (kind is not range or not value[MOST_VALUES:]):
             return {kind.__name__: self.copy(list(_KINDS[kind].parts(value)), depth - 1)}
-        if not self._arrays and tables.is_numpy(value):
+        if not self._arrays and numpy_pandas.is_numpy(value):
             return self.encode(value.tolist(), depth)
-        if table := tables.take_apart(value):
+        if table := numpy_pandas.take_apart(value):
             return {table[0]: self.copy(list(table[1:]), depth - 1)}
         if base := base_of(value):
             return {
@@ -179,7 +166,7 @@ class Encoder:
         return {"object": self._keep(value)}
 
 
-def decode(
+def decode_value(
     value: Any, lent: Mapping[str, Any], stand_in: Callable[..., Any], shared: dict[int, Any]
 ) -> Any:
     """`shared` starts empty."""
@@ -187,7 +174,8 @@ def decode(
         if _PLAIN.issuperset(map(type, value)):
             return value
         return [
-            decode(it, lent, stand_in, shared) if type(it) in (list, dict) else it for it in value
+            decode_value(it, lent, stand_in, shared) if type(it) in (list, dict) else it
+            for it in value
         ]
     if type(value) is not dict:
         return value
@@ -195,9 +183,9 @@ def decode(
     if tag == "lent":
         return lent[parts]
     if tag == "shared":
-        return shared.setdefault(parts[0], decode(parts[1], lent, stand_in, shared))
+        return shared.setdefault(parts[0], decode_value(parts[1], lent, stand_in, shared))
     built = (stand_in if tag == "object" else _BUILDERS[tag])(
-        *decode(parts, lent, stand_in, shared)
+        *decode_value(parts, lent, stand_in, shared)
     )
     if type(built) is range and built[MOST_VALUES:]:
         raise ValueError("the range is too long")

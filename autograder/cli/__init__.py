@@ -4,12 +4,15 @@ import gc
 import io
 import sys
 
-from . import authoring, events, grading, marking, running
+from . import authoring, events, grading, late, lms
 from .common import group
+from .demo import demo
+from .harness import harness
+from .status import status
 
 __all__ = ["main"]
 
-_COMMANDS = (authoring, events, grading, marking, running)  # importing them adds them to the group
+_COMMANDS = (authoring, demo, events, grading, harness, late, lms, status)  # each adds its own
 
 
 def main() -> None:

@@ -1,18 +1,20 @@
 """Commands for making a course and its assignments, and releasing them."""
 
-from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from autograder.checks.assignment import Assignment, KitError
+from autograder.checks.assignment import Assignment
+from autograder.errors import KitError
+from autograder.files import save
+from autograder.model import Master, Settings
 
-from .common import group, here, output_option, say, shown, warn
+from .common import group, here, output_option
+from .console import say, show_outcome, shown, warn
 
 if TYPE_CHECKING:
-    from autograder.course.course import Course
-    from autograder.engine.job import Master, Settings
+    from autograder.course.folder import Course
 
 
 @group.command()
@@ -22,7 +24,7 @@ def init(folder: Path) -> None:
 
     Example: autograder init my-course
     """
-    from autograder.course.creation import init_course
+    from autograder.authoring.creation import init_course
 
     added = init_course(folder)
     say(f"{folder} is a course. Assignments added: {', '.join(added) or 'none; all were there'}.")
@@ -36,7 +38,7 @@ def new(name: str) -> None:
 
     Example: autograder new my-game
     """
-    from autograder.course.creation import new_assignment
+    from autograder.authoring.creation import new_assignment
 
     say(f"Made {shown(new_assignment(here(), name))}. Edit it, then run: autograder verify {name}")
 
@@ -55,46 +57,22 @@ def proven_master(
     thorough: bool,
     unproven: bool = False,
     allow: tuple[str, ...] = (),
-    settings: "Settings | None" = None,
-) -> "Master":
-    from autograder.course import proofs
-    from autograder.course.answers import Answers
-    from autograder.course.master import (
-        load_master,
-        require_plain_checks,
-        source_files,
-        supply_kit,
-        with_engine,
-    )
-    from autograder.engine.pools import LocalPool
+    settings: Settings | None = None,
+) -> Master:
+    from autograder.authoring.creation import supply_kit
+    from autograder.authoring.proofs import proofs
+    from autograder.course.master import load_master
 
     if course.has_suites(name):
         with course.lock():
             supply_kit(course.source(name))
-    master, _ = with_engine(load_master(course, name, settings), None)
-    if master.private:
-        require_plain_checks(master, Assignment.load(course.source(name)))
-
-    def evidence(pool: LocalPool) -> Iterator[proofs.Proof]:
-        if not unproven:
-            yield from proofs.basic_proofs(master, source_files(course, name), pool)
-        yield proofs.leak_proof(master, allow)
-        if thorough:
-            yield proofs.student_proof(master)
-        if thorough and master.private:
-            yield from proofs.suite_proofs(master, Answers(course.source(name)), pool)
-        elif thorough:
-            yield proofs.stub_proof(master, pool)
-
+    master = load_master(course, name, settings)
     failed = False
-    with LocalPool(master) as pool:
-        for claim, problems, warnings in evidence(pool):
-            say(f"{'FAILED' if problems else 'ok':6} {claim}", "red" if problems else "green")
-            for problem in problems:
-                say(f"         {problem}")
-            for warning in warnings:
-                warn(warning)
-            failed = failed or bool(problems)
+    for claim, problems, warnings in proofs(master, course.source(name), thorough, unproven, allow):
+        show_outcome(claim, problems)
+        for warning in warnings:
+            warn(warning)
+        failed = failed or bool(problems)
     if failed:
         raise KitError(f"{name} is not ready, and nothing was released. Correct what failed above.")
     return master
@@ -117,8 +95,8 @@ def verify(name: str, allow: tuple[str, ...]) -> None:
 
 def release_one(
     course: "Course", name: str, unproven: bool = False, allow: tuple[str, ...] = ()
-) -> "Master":
-    from autograder.course.release import write_release, zip_path
+) -> Master:
+    from autograder.authoring.release import write_release, zip_path
 
     master = proven_master(course, name, thorough=False, unproven=unproven, allow=allow)
     write_release(course, master)
@@ -163,7 +141,6 @@ def gradescope(
 
     Example: autograder gradescope bounty
     """
-    from autograder.course.course import save
     from autograder.lms.gradescope import build, settings_within
 
     course = here()

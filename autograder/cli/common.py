@@ -1,37 +1,49 @@
-"""What the commands share: the group, the console, and how errors are shown."""
+"""What the commands share: the group, its options, and how errors are shown."""
 
-import re
+import logging
 import traceback
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
 
-from autograder.checks.assignment import KitError
+from autograder.errors import KitError, show_log
+
+from .console import printable, warn
 
 if TYPE_CHECKING:
-    from autograder.course.course import Course
-    from autograder.course.grading import Progress
+    from autograder.course.folder import Course
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-console = Console(highlight=False, soft_wrap=True)
+_SETTINGS = {"help_option_names": ["-h", "--help"]}
+
+log = logging.getLogger(__name__)
+
+
+def _verbose_option() -> click.Option:
+    return click.Option(
+        ["--verbose"], is_flag=True, expose_value=False, help="Show what is being done.",
+        callback=lambda context, option, on: show_log(True) if on else None,
+    )  # fmt: skip
 
 
 class _Group(click.Group):
+    def add_command(self, cmd: click.Command, name: str | None = None) -> None:
+        cmd.params.append(_verbose_option())
+        super().add_command(cmd, name)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
         except KitError as error:
+            log.debug("The command stopped", exc_info=True)
             raise click.ClickException(printable(error)) from None
         except BrokenPipeError:
             raise
         except OSError as error:
+            log.debug("The command stopped", exc_info=True)
             last = traceback.extract_tb(error.__traceback__)[-1]
             where = f" ({error.filename or f'in {last.name}, of {last.filename}'})"
             raise click.ClickException(
@@ -41,9 +53,11 @@ class _Group(click.Group):
         except KeyboardInterrupt:
             warn("Stopped. What was stored is kept; run the command again to go on.")
             ctx.exit(130)
+        finally:
+            show_log(False)
 
 
-@click.group(cls=_Group, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(cls=_Group, params=[_verbose_option()], context_settings=_SETTINGS)
 @click.version_option(package_name="jupyter-game-kit")
 def group() -> None:
     """Release, grade and report on Jupyter assignments. Run it in a course folder.
@@ -54,70 +68,15 @@ def group() -> None:
     """
 
 
-def printable(words: object) -> str:
-    """A student's text must not be able to steer the terminal."""
-    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]", "?", str(words))
-
-
-def one_line(words: object) -> str:
-    """Nor to start a line that looks like ours."""
-    return "?".join(str(words).splitlines())
-
-
-def figure(score: float | None) -> str:
-    return "-" if score is None else f"{round(score, 2):g}"
-
-
-def say(words: object = "", style: str = "") -> None:
-    console.print(Text(printable(words), style=style))
-
-
-def warn(words: object) -> None:
-    say(f"Warning: {one_line(words)}", "bold yellow")
-
-
-def some(names: Sequence[str], most: int = 12) -> str:
-    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
-
-
-def show_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    table = Table(box=None, header_style="bold", pad_edge=False)
-    for column in columns:
-        table.add_column(column, overflow="fold")
-    for row in rows:
-        table.add_row(*(Text(printable(one_line(cell))) for cell in row))
-    Console(highlight=False, width=None if console.is_terminal else 200).print(table)
-
-
-def shown(path: Path) -> str:
-    here = Path.cwd().resolve()
-    return str(path.resolve().relative_to(here) if path.resolve().is_relative_to(here) else path)
-
-
 def page_path(name: str, anonymous: bool) -> Path:
     """Two names, so that nobody shows a class the page that names them by mistake."""
     return Path("reports", f"{name}{'-anonymous' * anonymous}.html")
 
 
 def here() -> "Course":
-    from autograder.course.course import Course
+    from autograder.course.folder import Course
 
     return Course(Path())
-
-
-@contextmanager
-def progress_bar(words: str) -> Iterator["Progress"]:
-    from rich import progress as bars
-
-    from autograder.course.grading import Progress
-
-    columns = bars.TextColumn(words), bars.BarColumn(), bars.MofNCompleteColumn()
-    with bars.Progress(
-        *columns, bars.TimeRemainingColumn(), console=console, transient=True,
-        refresh_per_second=4, disable=not console.is_terminal,
-    ) as bar:  # fmt: skip
-        task = bar.add_task("", total=None)
-        yield Progress(say, warn, lambda n: bar.update(task, total=n), lambda: bar.advance(task))
 
 
 def confinement_option(function: F) -> F:
@@ -135,3 +94,11 @@ def output_option(default: str) -> Callable[[F], F]:
     return click.option(
         "--output", "-o", type=path, help=f"The file to write.  [default: {default}]"
     )
+
+
+zone_option = click.option(
+    "--timezone",
+    metavar="ZONE",
+    help="For times that name none, such as Europe/London."
+    "  [default: the last given in this course, or this machine's]",
+)

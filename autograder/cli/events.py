@@ -7,12 +7,15 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from .common import confinement_option, group, here, output_option, page_path, progress_bar, say
+from autograder.files import save
+from autograder.model import Confining, Progress, Settings
+
+from .common import confinement_option, group, here, output_option, page_path
+from .console import progress_bar, say
 
 if TYPE_CHECKING:
-    from autograder.course.events import Field
-    from autograder.course.grading import Progress
-    from autograder.engine.pools import LocalPool
+    from autograder.engine.pools import Pool
+    from autograder.events.entrants import Entrants
 
 _anonymous_option = click.option(
     "--anonymous", is_flag=True, help="Number students, not name them."
@@ -22,26 +25,23 @@ _anonymous_option = click.option(
 @contextmanager
 def _event(
     event: str, name: str | None, confinement: str, anonymous: bool
-) -> Iterator[tuple["Field", "LocalPool", Any, "Progress"]]:
-    from autograder.course.events import Field, host
-    from autograder.course.grading import announce_protections
-    from autograder.course.master import load_master, with_engine
-    from autograder.engine.events import setting
-    from autograder.engine.job import Settings
+) -> Iterator[tuple["Entrants", "Pool", Any, Progress]]:
+    from autograder.course.master import load_master
     from autograder.engine.pools import LocalPool
+    from autograder.events.entrants import Entrants, host
+    from autograder.events.workers import setting
+    from autograder.gradebook.grading import announce_protections
 
     course = here()
-    field = Field(course, host(course, event, name), anonymous)
-    settings = Settings(confine=confinement != "off", require_confinement=confinement == "require")
-    master = load_master(course, field.assignment, settings)
-    with LocalPool(with_engine(master, None)[0]) as pool, progress_bar("Running") as progress:
+    entrants = Entrants(course, host(course, event, name), anonymous)
+    master = load_master(course, entrants.assignment, Settings(confinement=Confining(confinement)))
+    with LocalPool(master) as pool, progress_bar("Running") as progress:
         ((seats, protections),) = pool.map(setting, [(event, "SEATS")])
         announce_protections(protections, progress)
-        yield field, pool, seats, progress
+        yield entrants, pool, seats, progress
 
 
 def _publish(html: str, output: Path) -> None:
-    from autograder.course.course import save
 
     save(output, html)
     say(f"Open {output}. No mark has changed.")
@@ -61,10 +61,10 @@ def tournament(
 
     Example: autograder tournament tsuro-referee --rounds 10
     """
-    from autograder.course import events
+    from autograder.events.tournament import tournament_page
 
-    with _event("tournament", name, **options) as (field, pool, seats, progress):
-        html = events.tournament(field, pool, seats, rounds, seed, progress)
+    with _event("tournament", name, **options) as (entrants, pool, seats, progress):
+        html = tournament_page(entrants, pool, seats, rounds, seed, progress)
     _publish(html, output or page_path("tournament", options["anonymous"]))
 
 
@@ -78,8 +78,8 @@ def testfest(name: str | None, output: Path | None, **options: Any) -> None:
 
     Example: autograder testfest tsuro-board
     """
-    from autograder.course import events
+    from autograder.events.testfest import testfest_page
 
-    with _event("testfest", name, **options) as (field, pool, _, progress):
-        html = events.testfest(field, pool, progress)
+    with _event("testfest", name, **options) as (entrants, pool, _, progress):
+        html = testfest_page(entrants, pool, progress)
     _publish(html, output or page_path("testfest", options["anonymous"]))

@@ -1,52 +1,38 @@
 """Commands for grading, and for settling the marks that it holds back."""
 
+from collections import Counter
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from .common import (
-    confinement_option,
-    figure,
-    group,
-    here,
-    one_line,
-    progress_bar,
-    say,
-    show_table,
-    shown,
-    some,
-    warn,
-)
+from autograder.errors import KitError
+from autograder.files import save
+from autograder.marks import Status, figure, how_to_confirm
+from autograder.model import Confining, Engine, Master, Settings
+
+from .common import confinement_option, group, here, output_option, page_path
+from .console import one_line, progress_bar, say, show_table, shown, some, warn
 
 if TYPE_CHECKING:
-    from autograder.course.course import Course
-    from autograder.engine.job import Master
+    from autograder.course.folder import Course
 
 
-def grade_one(course: "Course", master: "Master", **options: Any) -> bool:
+def grade_one(course: "Course", master: Master, **options: Any) -> bool:
     """Grade and report, and say whether everyone has marks."""
-    from collections import Counter
-
-    from autograder.course.grading import grade_class
-    from autograder.course.history import how_to_confirm
-    from autograder.engine.job import Status
+    from autograder.gradebook.grading import grade_class
 
     with progress_bar("Grading") as progress:
         outcome = grade_class(course, master, progress=progress, **options)
     for student in outcome.graded:
         entry = outcome.entries[student]
         status, held = entry.status, entry.status is Status.REVIEW
-        if notes := [*(entry.reasons if held else ()), *entry.notes]:
-            say(
-                f"{student}: {status}",
-                "bold yellow" if held else "" if status.has_marks else "bold red",
-            )
-            for note in notes:
-                say(
-                    f"  - {note}".replace("\n", "\n    ")
-                    if status is Status.ERROR
-                    else f"  - {one_line(note)}"
-                )
+        if notes := [*(entry.doubts if held else ()), *entry.notes]:
+            style = "bold yellow" if held else "" if status.has_marks else "bold red"
+            say(f"{student}: {status}", style)
+            for note in notes:  # only our own errors may take several lines
+                text = note if status is Status.ERROR else one_line(note)
+                say(f"  - {text}".replace("\n", "\n    "))
     if outcome.changes:
         rows = [
             (c.student, c.question, figure(c.old), figure(c.new), c.remark) for c in outcome.changes
@@ -63,7 +49,7 @@ def grade_one(course: "Course", master: "Master", **options: Any) -> bool:
     say(f"{master.name}: {counts}. Unchanged: {len(outcome.entries) - len(outcome.graded)}.")
     if tally[Status.REVIEW]:
         say(
-            "A mark that needs review is held back. Mend the cause and grade again, or if the "
+            "A mark that needs review is held back. Put the cause right and grade again, or if the "
             f"mark is fair: autograder accept {master.name} STUDENT"
         )
     return all(status.has_marks for status in tally)
@@ -82,7 +68,8 @@ def grade_one(course: "Course", master: "Master", **options: Any) -> bool:
 @click.option(
     "--engine",
     type=click.Choice(["fork", "kernel", "nbgrader"]),
-    help="kernel, also called nbgrader, uses real kernels.  [default: fork, where it can]",
+    metavar="[fork|kernel]",  # nbgrader is a released name for kernel
+    help="kernel uses real kernels.  [default: fork, where it can]",
 )
 @confinement_option
 @click.option("--workers", type=click.IntRange(1), help="[default: one for each core]")
@@ -112,23 +99,21 @@ def grade(
 
     Example: autograder grade bounty
     """
-    from autograder.course.master import load_master, with_engine
-    from autograder.engine.job import Settings
+    from autograder.course.master import load_master, why_real_kernels
 
     if audit and options["dry_run"]:
         raise click.UsageError("An audit tests the stored marks, so it cannot go with --dry-run.")
     course = here()
-    settings = Settings(
-        confine=confinement != "off",
-        require_confinement=confinement == "require",
-        memory_mb=memory,
-        show_hidden=show_hidden,
-    )
-    master, notice = with_engine(load_master(course, name, settings), engine)
-    if notice:
-        say(notice)
+    chosen = Engine.FORK if engine in (None, Engine.FORK) else Engine.KERNEL
+    settings = Settings(chosen, Confining(confinement), memory, show_hidden)
+    master = load_master(course, name, settings)
+    if reason := why_real_kernels(master.notebooks.values()):
+        if engine == Engine.FORK:
+            raise KitError(f"The fork engine cannot be used: {reason}. Leave out --engine.")
+        if not engine:
+            say(f"Using real kernels, because {reason}.")
     if not (complete := grade_one(course, master, students=student, **options)):
-        say("Those in red have no mark, not a 0. Mend what is named above, and grade again.")
+        say("Those in red have no mark, not a 0. Correct what is named above, and grade again.")
     agreed = not audit or _audit(course, master, student, audit)
     if options["dry_run"]:
         say("This was a dry run. Nothing was stored.")
@@ -138,9 +123,9 @@ def grade(
     say(f"Next: autograder report {name}, or: autograder export {name}")
 
 
-def _audit(course: "Course", master: "Master", students: tuple[str, ...], size: int) -> bool:
-    from autograder.course.marks import class_marks
-    from autograder.course.review import audit
+def _audit(course: "Course", master: Master, students: tuple[str, ...], size: int) -> bool:
+    from autograder.gradebook.class_marks import class_marks
+    from autograder.gradebook.review import audit
 
     marks, asked = class_marks(course, master.name), set(students or course.students(master.name))
     marked = [m.student for m in marks if m.score_so_far is not None and m.student in asked]
@@ -170,9 +155,25 @@ def accept(name: str, students: tuple[str, ...], everyone: bool) -> None:
 
     Example: autograder accept bounty s1234
     """
-    from autograder.course import review
+    from autograder.gradebook import review
 
     if everyone == bool(students):
         raise click.UsageError("Name the students, or give --all.")
     accepted = review.accept(here(), name, students)
     say(f"Accepted: {some(accepted)}." if accepted else "No mark is held back.")
+
+
+@group.command()
+@click.argument("name")
+@output_option("reports/NAME.html, or NAME-anonymous.html")
+@click.option("--anonymous", is_flag=True, help="Leave out students' names and ids.")
+def report(name: str, output: Path | None, anonymous: bool) -> None:
+    """Write one page on the class: the marks, shared mistakes, and who needs attention.
+
+    Example: autograder report bounty --anonymous
+    """
+    from autograder.gradebook.reporting import report_on
+
+    output = output or page_path(name, anonymous)
+    save(output, report_on(here(), name, anonymous))
+    say(f"Open {output}. It shows hidden checks, so keep it from students.")

@@ -1,3 +1,3 @@
-"""A course folder: releasing, grading, the gradebook and reports."""
+"""A course's folder and settings, and its assignments as the rest of the kit needs them."""
 
 __all__: list[str] = []

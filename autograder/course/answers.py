@@ -1,10 +1,13 @@
 """An assignment's model answer, and the variants of it that test the checks."""
 
-import json
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from autograder.checks.assignment import HIDDEN, Assignment, KitError, read_toml
+from autograder.cells import read_notebook
+from autograder.checks.assignment import HIDDEN, Assignment, read_toml
+from autograder.checks.protocol import Namespace
+from autograder.errors import KitError
+from autograder.files import decode
 
 __all__ = ["Answers"]
 
@@ -22,18 +25,17 @@ class Answers:
     def __init__(self, folder: Path) -> None:
         self.assignment = Assignment.load(folder)
         self.cells: Cells = {
-            marks["grade_id"]: "".join(cell["source"])
+            cell.grade_id: cell.source
             for path in sorted(folder.glob("*.ipynb"))
-            for cell in json.loads(path.read_bytes())["cells"]
-            if (marks := cell["metadata"].get("nbgrader", {})).get("solution")
-            and cell["cell_type"] == "code"
+            for cell in read_notebook(str(path), path.read_bytes()).cells
+            if cell.is_answer and cell.is_code
         }
         self._bugs_file = folder / HIDDEN / "bugs.toml"
         self._alternative_file = folder / HIDDEN / "alternative.py"
 
     @property
     def bugs(self) -> list[Bug]:
-        tables = read_toml(self._bugs_file).get("bug", []) if self._bugs_file.exists() else []
+        tables: Any = read_toml(self._bugs_file).get("bug", []) if self._bugs_file.exists() else []
         for number, table in enumerate(tables, start=1):
             place = f"{self._bugs_file}, bug {number}"
             if set(table) != set(Bug._fields) or not all(type(v) is str for v in table.values()):
@@ -55,10 +57,10 @@ class Answers:
         """The second right answer, all in the first answer cell."""
         if not self._alternative_file.exists():
             return None
-        whole = self._alternative_file.read_text(encoding="utf-8")
+        whole = decode(self._alternative_file.read_bytes())
         return dict.fromkeys(self.cells, "") | {next(iter(self.cells)): whole}
 
-    def load(self, given: dict[str, Any], bug: str | None = None) -> dict[str, Any]:
+    def load(self, given: Namespace, bug: str | None = None) -> Namespace:
         """Run the model answer among the `given` names, with the seeded bug of that name."""
         cells = self.with_bug({b.name: b for b in self.bugs}[bug]) if bug else self.cells
         names = dict(given)

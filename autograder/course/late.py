@@ -7,11 +7,10 @@ from nbgrader.api import MissingEntry
 from nbgrader.plugins import LateSubmissionPlugin
 from traitlets import Float
 
-from autograder.checks.assignment import KitError
+from autograder.errors import KitError
 
-from .course import Course
-from .gradebook import Book
-from .zones import choose_zone, remember_zone, to_utc, zone_name
+from .folder import Course, released_assignment
+from .time_zone import choose_zone, remember_zone, to_utc, zone_name
 
 __all__ = ["PerDay"]
 
@@ -48,7 +47,7 @@ def set_due(course: Course, name: str, when: str, zone: str | None) -> str:
 def extend(course: Course, name: str, student: str, extra: timedelta) -> datetime:
     """Give one student longer, in place of any earlier extension. Return their new due time."""
     with course.lock(), course.gradebook() as gradebook:
-        due: datetime | None = Book(course, gradebook, name).due
+        due: datetime | None = released_assignment(gradebook, name).duedate
         if due is None:
             raise KitError(f'{name} has no due date. Run: autograder due {name} "2027-03-04 17:00"')
         if student in course.students(name):

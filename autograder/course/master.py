@@ -1,40 +1,36 @@
 """From a source folder to what students get and what graders need, by nbgrader's own steps."""
 
-import ast
 import copy
 import json
 import re
 import sys
+from collections.abc import Iterable
 from contextlib import chdir
 from dataclasses import replace
 from fnmatch import fnmatch
 from pathlib import Path
-from typing import Any
 from urllib.parse import unquote
 
-import nbformat
 from jupyter_client.kernelspec import NoSuchKernel, get_kernel_spec
+from nbformat.v4 import to_notebook
+from nbgrader import preprocessors as steps
 from nbgrader.converters import Autograde, GenerateAssignment
 from nbgrader.nbgraderformat import SchemaTooOldError
-from nbgrader.preprocessors import (
-    ClearOutput,
-    ClearSolutions,
-    Execute,
-    IgnorePattern,
-    IncludeHeaderFooter,
-    InstantiateTests,
-    SaveCells,
-)
 from nbgrader.utils import ignore_patterns, is_ignored
 from traitlets.utils.importstring import import_item
 
-from autograder.checks.assignment import HIDDEN, SETTINGS, Assignment, KitError
-from autograder.engine.job import Files, Master, Notebook, Settings, code_digest, digest
-from autograder.submissions.cells import Cell, grade_id, is_test, marking, parse
+from autograder.cells import Cell, Notebook, read_notebook
+from autograder.checks import limits
+from autograder.checks.assignment import HIDDEN, SETTINGS, Assignment
+from autograder.errors import KitError
+from autograder.files import Files, digest, executables, read_folder
+from autograder.kit import PACKAGES, code_digest, kit_files
+from autograder.model import Engine, Master, Settings
 
-from .course import Course, executables, read_folder, replace_folder
-from .kit import MARKER, PACKAGES, REQUIREMENTS, instructions, kit_files
-from .readable import readable_folders, secrets_of
+from .folder import Course
+from .readable_folders import readable_folders, secrets_of
+
+_CLEARING = steps.ClearSolutions, steps.ClearOutput, steps.SaveCells
 
 
 def source_files(course: Course, name: str) -> Files:
@@ -47,18 +43,18 @@ def source_files(course: Course, name: str) -> Files:
 
 
 def load_master(course: Course, name: str, settings: Settings | None = None) -> Master:
+    settings = settings or Settings()
     folder, files = course.source(name), source_files(course, name)
     assignment = Assignment.load(folder) if course.has_suites(name) else None
-    cleared, notebooks, released = {}, {}, {}
+    model, notebooks, released = {}, {}, {}
     for path in sorted(path for path in files if path.endswith(".ipynb") and "/" not in path):
         stem = path.removesuffix(".ipynb")
-        cleared[stem], notebooks[stem], released[stem] = _generate(course, name, folder / path)
+        model[stem], notebooks[stem], released[stem] = _generate(course, name, folder / path)
     if assignment:
         _require_agreement(assignment, name, notebooks)
-    timeout = Execute(parent=Autograde(coursedir=course.folders, parent=course.app)).timeout
-    seconds = 10 * assignment.seconds if assignment else timeout if timeout and timeout > 0 else 600
     autograde = Autograde(coursedir=course.folders, parent=course.app)
-    editable, ignoring = autograde.exclude_overwriting, IgnorePattern(parent=autograde)
+    call = assignment.seconds if assignment else None
+    editable, ignoring = autograde.exclude_overwriting, steps.IgnorePattern(parent=autograde)
     data = {
         path: content
         for path, content in files.items()
@@ -66,17 +62,22 @@ def load_master(course: Course, name: str, settings: Settings | None = None) -> 
     }
     return Master(
         name=name,
+        title=assignment.title if assignment else name,
+        has_suites=bool(assignment),
+        questions=assignment.questions if assignment else {},
+        model=model,
         notebooks=notebooks,
         released=released,
         data=data,
         editable=tuple(editable.get(name, ())),
         kit=kit_files(assignment.modules if assignment else ()),
-        private=files if assignment else {},
+        source=files,
         source_digest=source_digest(course, files),
         code_digest=code_digest(),
         settings=replace(
-            settings or Settings(),
-            cell_seconds=seconds,
+            settings,
+            engine=Engine.KERNEL if why_real_kernels(notebooks.values()) else settings.engine,
+            cell_seconds=limits.for_a_statement(call, steps.Execute(parent=autograde).timeout),
             ignored_stderr=ignoring.pattern if ignoring.enabled else "",
             course=str(course.root),
             secrets=tuple(map(str, secrets_of(course))),
@@ -84,7 +85,6 @@ def load_master(course: Course, name: str, settings: Settings | None = None) -> 
         ),
         executable=executables(folder, data),
         withheld=_withheld(course, folder, data),
-        cleared=cleared,
     )
 
 
@@ -105,14 +105,13 @@ def _withheld(course: Course, folder: Path, data: Files) -> frozenset[str]:
 def source_digest(course: Course, files: Files) -> str:
     """Of an assignment's own files, and those of the course that go into its notebooks."""
     converter = GenerateAssignment(coursedir=course.folders, parent=course.app)
-    around = IncludeHeaderFooter(parent=converter)
+    around = steps.IncludeHeaderFooter(parent=converter)
     names = [around.header, around.footer]
     if uses_autotests(files):
-        names.append(InstantiateTests(parent=converter).autotest_filename)
+        names.append(steps.InstantiateTests(parent=converter).autotest_filename)
     paths = {f"/{name}": course.root / name for name in names}
-    return digest(
-        files | {name: path.read_bytes() for name, path in paths.items() if path.is_file()}
-    )
+    shared = {name: path.read_bytes() for name, path in paths.items() if path.is_file()}
+    return digest(files | shared)
 
 
 def uses_autotests(files: Files) -> bool:
@@ -127,14 +126,14 @@ def _generate(course: Course, name: str, path: Path) -> tuple[list[Cell], Notebo
         "metadata": {"path": str(path.parent), "name": path.stem},
     }
     try:
-        notebook = stored = nbformat.reads(path.read_text(encoding="utf-8-sig"), as_version=4)
+        notebook = stored = to_notebook(read_notebook(path.name, path.read_bytes()).to_json())
         whole = None
         with chdir(course.root):
             for step in converter.preprocessors:
                 step = import_item(step) if isinstance(step, str) else step
-                if whole is None and issubclass(step, ClearSolutions | ClearOutput | SaveCells):
-                    whole = copy.deepcopy(notebook.cells)
-                if issubclass(step, SaveCells):
+                if whole is None and issubclass(step, _CLEARING):
+                    whole = copy.deepcopy(notebook)
+                if issubclass(step, steps.SaveCells):
                     stored = copy.deepcopy(notebook)
                 else:
                     notebook, _ = step(parent=converter)(notebook, resources)
@@ -145,27 +144,28 @@ def _generate(course: Course, name: str, path: Path) -> tuple[list[Cell], Notebo
                 f'{path} has old nbgrader metadata. Run: nbgrader update "{path}"'
             ) from None
         raise KitError(f"{path} is not a valid source notebook: {cause}. Correct it.") from None
-    whole = _paired(whole or stored.cells, notebook.cells)
-    for version in (stored, notebook):
-        for cell, before in zip(version.cells, whole, strict=False):
-            if (
-                cell.source != before.source and "attachments" in cell
-            ):  # of the text that was cleared
-                used = unquote(cell.source)
-                cell.attachments = {
-                    n: a for n, a in cell.attachments.items() if f"attachment:{n}" in used
-                }
-        version.metadata.pop("widgets", None)  # saved widgets can hold the model's results
-    cells, stored, notebook = json.loads(json.dumps([whole, stored, notebook]))
-    return cells, stored, notebook
+    plain = json.loads(json.dumps([whole or stored, stored, notebook]))
+    before, kept, released = map(Notebook.from_json, plain)
+    model = _paired(before.cells, released.cells)
+    return model, _without_leftovers(kept, model), _without_leftovers(released, model)
 
 
-def _paired(before: list[Any], after: list[Any]) -> list[Any]:
+def _without_leftovers(notebook: Notebook, model: list[Cell]) -> Notebook:
+    """nbgrader leaves the pictures of cleared text, and saved widgets with the model's results."""
+    notebook.metadata.pop("widgets", None)
+    for cell, before in zip(notebook.cells, model, strict=False):
+        for name in list(cell.attachments) if cell.source != before.source else ():
+            if f"attachment:{name}" not in unquote(cell.source):
+                del cell.attachments[name]
+    return notebook
+
+
+def _paired(before: list[Cell], after: list[Cell]) -> list[Cell]:
     """For each cell that is left, what it was. A course's own step may add or remove cells."""
     if len(before) == len(after):
         return before
-    labelled = {grade_id(cell): cell for cell in before if grade_id(cell)}
-    return [labelled.get(grade_id(cell), cell) for cell in after]
+    labelled = {cell.grade_id: cell for cell in before if cell.grade_id}
+    return [labelled.get(cell.grade_id, cell) for cell in after]
 
 
 def _require_agreement(assignment: Assignment, name: str, notebooks: dict[str, Notebook]) -> None:
@@ -173,8 +173,8 @@ def _require_agreement(assignment: Assignment, name: str, notebooks: dict[str, N
         raise KitError(
             f'Set name = "{name}" in {assignment.folder / SETTINGS}, to match its folder.'
         )
-    cells = [cell for notebook in notebooks.values() for cell in notebook["cells"]]
-    points = {grade_id(cell): marking(cell)["points"] for cell in cells if is_test(cell)}
+    cells = [cell for notebook in notebooks.values() for cell in notebook.cells]
+    points = {cell.grade_id: cell.points for cell in cells if cell.is_test}
     for question in assignment.questions.values():
         if points.get(question.name) != question.points:
             raise KitError(
@@ -183,43 +183,12 @@ def _require_agreement(assignment: Assignment, name: str, notebooks: dict[str, N
             )
 
 
-def require_plain_checks(master: Master, assignment: Assignment) -> None:
-    """To stock nbgrader, a test cell's last value is its mark."""
-    for cell in (cell for notebook in master.notebooks.values() for cell in notebook["cells"]):
-        if is_test(cell) and (name := grade_id(cell)) in assignment.questions:
-            tree = parse(cell["source"])
-            last = ast.unparse(tree.body[-1]) if tree and tree.body else ""
-            if not re.fullmatch(rf"([\w.]+\.)?check\((question=)?{re.escape(repr(name))}\)", last):
-                raise KitError(
-                    f"The test cell {name} must end with check({name!r}), which gives its mark. "
-                    "Put any other statement above that."
-                )
-
-
-def supply_kit(folder: Path) -> None:
-    """Put the students' modules in a source folder, where stock nbgrader also finds them."""
-    assignment = Assignment.load(folder)
-    kit = kit_files(assignment.modules)
-    for package in PACKAGES:
-        files = {
-            n.partition("/")[2]: data for n, data in kit.items() if n.startswith(f"{package}/")
-        }
-        if (folder / package).exists() and not (folder / package / MARKER).exists():
-            raise KitError(f"{folder / package} is needed for the kit's own files. Rename yours.")
-        replace_folder(folder / package, files)
-    notebook = min(folder.glob("*.ipynb")).name
-    extras = {"requirements.txt": REQUIREMENTS, "README.txt": instructions(assignment, notebook)}
-    for name, content in extras.items():
-        if not (folder / name).exists():
-            (folder / name).write_bytes(content)
-
-
-def why_real_kernels(master: Master) -> str | None:
+def why_real_kernels(notebooks: Iterable[Notebook]) -> str | None:
     """The reason that the fork engine cannot run this assignment, if there is one."""
     if sys.platform != "linux":
         return "the fork engine needs Linux"
-    for notebook in master.notebooks.values():
-        kernel: dict[str, Any] = notebook["metadata"].get("kernelspec", {})
+    for notebook in notebooks:
+        kernel = notebook.kernelspec
         language, program = kernel.get("language", "python"), "python"
         try:
             spec = get_kernel_spec(kernel.get("name", "python3"))
@@ -232,15 +201,3 @@ def why_real_kernels(master: Master) -> str | None:
         if not ours and Path(program).parent != Path(sys.executable).parent:
             return f"the kernel runs another Python, {program}"
     return None
-
-
-def with_engine(master: Master, engine: str | None) -> tuple[Master, str | None]:
-    """The master with an engine that can run it, and a notice if that was not the fast one."""
-    reason = why_real_kernels(master)
-    if engine == "fork" and reason:
-        raise KitError(f"The fork engine cannot be used: {reason}. Leave out --engine.")
-    notice = f"Using real kernels, because {reason}." if reason and not engine else None
-    settings = replace(
-        master.settings, engine="kernel" if reason or engine not in (None, "fork") else "fork"
-    )
-    return replace(master, settings=settings), notice

@@ -1,3 +1,3 @@
-"""Grading one submission, and mapping that over a class. Nothing here imports nbgrader."""
+"""From one submission to its result, and pools that do many. It never imports nbgrader."""
 
 __all__: list[str] = []

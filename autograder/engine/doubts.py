@@ -9,20 +9,12 @@ from collections.abc import Iterator
 from difflib import get_close_matches
 from pathlib import Path
 
-from autograder.checks.protocol import Cause, Ending, Trouble
-from autograder.submissions.cells import (
-    Cell,
-    defined_names,
-    grade_id,
-    is_test,
-    marking,
-    origin,
-    parse,
-)
+from autograder.cells import Cell, defined_names, parse
+from autograder.checks.protocol import Cause, Ending, Obstacle
+from autograder.kit import answers_in_the_kit
+from autograder.model import Master, Result
 
-from .attempts import Attempt, Ran
-from .forking import imported_modules
-from .job import Master, Result, answers_in_the_kit
+from .runs import Ran, Run
 
 _ONLY_IN_COLAB = "google"
 _WELL_KNOWN = ("numpy", "pandas", "matplotlib", "scipy", "sympy", "simpy", "sklearn", "seaborn")
@@ -30,14 +22,14 @@ _NO_MODULES = {"np", "pd", "plt", "pyplot", "sns", *dir(math), *dir(builtins)}
 _IMPORT = re.compile(r"(?m)^(?:import|from) .*")
 
 
-def in_words(trouble: Trouble) -> str:
+def in_words(obstacle: Obstacle) -> str:
     return {
         Cause.PATH: "confinement denied it {}",
         Cause.NETWORK: "confinement denied it the network, for {}",
         Cause.REFUSED: "confinement refused it something: {}",
         Cause.PACKAGE: "it imports {}, which the grader does not have",
         Cause.DISK: "it could not write: {}",
-    }[trouble.cause].format(trouble.detail)
+    }[obstacle.cause].format(obstacle.detail)
 
 
 class Doubter:
@@ -46,61 +38,62 @@ class Doubter:
         self._master, self._saved = master, saved
         self._secrets = [own_folder, *answers_in_the_kit(), *map(Path, master.settings.secrets)]
 
-    def is_ours(self, trouble: Trouble) -> bool:
+    def is_ours(self, obstacle: Obstacle) -> bool:
         """A look at the solutions, or a misspelt import, fails by the student's own doing."""
-        if trouble.cause is Cause.PATH:
-            path = Path(trouble.detail.replace("\0", "")).resolve()
+        if obstacle.cause is Cause.PATH:
+            path = Path(obstacle.detail.replace("\0", "")).resolve()
             course = path == Path(self._master.settings.course)
             return not (course or any(path.is_relative_to(secret) for secret in self._secrets))
-        return trouble.cause is not Cause.PACKAGE or self._may_be_a_package(trouble.detail)
+        return obstacle.cause is not Cause.PACKAGE or self._may_be_a_package(obstacle.detail)
 
     def _may_be_a_package(self, name: str) -> bool:
         if name in (_ONLY_IN_COLAB, "gamelib", "autograder"):
             return False
-        worked = (
-            line for c in self._saved if c["ran_cleanly"] for line in _IMPORT.findall(c["source"])
+        ran = (
+            c for c in self._saved if c.execution_count and not any("ename" in o for o in c.outputs)
         )
+        worked = (line for cell in ran for line in _IMPORT.findall(cell.source))
         if any(name in re.findall(r"\w+", line) for line in worked):
             return True
-        given = {module.partition(".")[0] for module in imported_modules(self._master)}
+        given = {module.partition(".")[0] for module in self._master.imported_modules()}
         known = {*sys.stdlib_module_names, *_WELL_KNOWN, *given}
         if name in known or name[-1:].isdigit():
             return True
         alike = [module for module in known if abs(len(module) - len(name)) <= 1]
         return name not in _NO_MODULES and not get_close_matches(name.lower(), alike, 1, 0.8)
 
-    def about(self, attempt: Attempt) -> Iterator[str]:
-        suspects = attempt.suspects
+    def about(self, run: Run) -> Iterator[str]:
+        suspects = run.suspects
         for ran in suspects:
-            passed = is_test(ran.cell) and not ran.lost_points
-            for trouble in () if passed else filter(self.is_ours, ran.troubles):
-                if trouble.cause is not Cause.PACKAGE or _was_needed(trouble.detail, ran, attempt):
-                    yield in_words(trouble)
+            passed = ran.cell.is_test and not ran.lost_points
+            for obstacle in () if passed else filter(self.is_ours, ran.obstacles):
+                if obstacle.cause is not Cause.PACKAGE or _was_needed(obstacle.detail, ran, run):
+                    yield in_words(obstacle)
             if ran.excess is not None:
-                points = marking(ran.cell)["points"]
-                yield f"cell {grade_id(ran.cell)} gave {ran.excess:g}, but has {points:g} points"
+                points = ran.cell.points
+                yield f"cell {ran.cell.grade_id} gave {ran.excess:g}, but has {points:g} points"
 
 
-def lacked_a_file(attempt: Attempt) -> bool:
-    outputs = (output for ran in attempt.suspects for output in ran.cell.get("outputs", ()))
+def lacked_a_file(run: Run) -> bool:
+    outputs = (output for ran in run.suspects for output in ran.cell.outputs)
     return any(output.get("ename") == FileNotFoundError.__name__ for output in outputs)
 
 
-def _was_needed(package: str, ran: Ran, attempt: Attempt) -> bool:
+def _was_needed(package: str, ran: Ran, run: Run) -> bool:
     """Whether a failed import can have cost points. One that was never used cannot."""
     failed = [mishap for mishap in ran.mishaps if mishap.ending is Ending.IMPORT]
-    lines, lost = ran.cell["source"].split("\n"), _guarded_names(package, ran.cell["source"])
+    lines, lost = ran.cell.source.split("\n"), _guarded_names(package, ran.cell.source)
     plain = all(re.match(r"(import|from) |%", "".join(lines[m.line - 1 : m.line])) for m in failed)
-    if is_test(ran.cell) or not (attempt.forgiving and plain if failed else lost):
+    if ran.cell.is_test or not (run.forgiving and plain if failed else lost):
         return True
-    lost |= {name for other in attempt.suspects for m in other.mishaps for name in m.names}
+    lost |= {name for other in run.suspects for m in other.mishaps for name in m.names}
     mattering = (
-        other.cell["source"]
-        for other in attempt.suspects
-        if other.cell["cell_type"] == "code"
-        and (origin(other.cell) is not None or defined_names(other.cell["source"]))
+        other.cell.source
+        for other in run.suspects
+        if other.cell.is_code
+        and (other.cell.origin is not None or defined_names(other.cell.source))
     )
-    provided = attempt.examiner.assignment.questions.values() if attempt.examiner else ()
+    provided = run.checker.assignment.questions.values() if run.checker else ()
     used = {name for question in provided for name in question.provides}
     return "*" in lost or bool(lost & used.union(*map(_names_used, mattering)))
 
@@ -131,18 +124,18 @@ def beside_the_model(master: Master, result: Result, model: Result) -> list[str]
         return []
     reasons = []
     for name, notebook in master.notebooks.items():
-        for cell in filter(is_test, notebook["cells"]) if result.notebooks[name].text else ():
-            test, points = grade_id(cell) or "", marking(cell)["points"]
+        for cell in notebook.tests if result.notebooks[name].notebook else ():
+            test, points = cell.grade_id, cell.points
             if (result.notebooks[name].scores[test] or 0) >= points:
                 continue
             if not model.status.has_marks:
                 return ["it lost points, and the model answer could not be graded"]
             if (model.notebooks[name].scores[test] or 0) < points:
                 reasons.append(f"it lost points in {test}, as the model answer does")
-    usual = {c["id"] for checks in model.checks.values() for c in checks if c.get("on_its_word")}
+    usual = {c.id for checks in model.checks.values() for c in checks if c.on_its_word}
     return reasons + [
         f"it passed a check of {question} only on the word of its own object's comparison, "
         "where the model answer gives plain data"
         for question, checks in result.checks.items()
-        if any(check.get("on_its_word") and check["id"] not in usual for check in checks)
+        if any(check.on_its_word and check.id not in usual for check in checks)
     ]

@@ -1,49 +1,49 @@
 """Grading one submission is a function from files to a result."""
 
-import json
+import logging
 import shutil
 import sys
 import tempfile
 import threading
-import traceback
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
 from multiprocessing.util import Finalize
 from pathlib import Path
 
-from autograder.checks.assignment import Assignment, KitError
-from autograder.checks.examiner import Examiner
-from autograder.checks.handle import Link
+from autograder.cells import Cell, Notebook, is_notebook
+from autograder.checks.assignment import Assignment
+from autograder.checks.checker import Checker
 from autograder.checks.protocol import Launch, Mishap
+from autograder.checks.student import Link
 from autograder.checks.suite import Suite
-from autograder.submissions import mending
-from autograder.submissions.blanks import unanswered_cells
-from autograder.submissions.cells import Cell, grade_id, has_points, is_test
-from autograder.submissions.reading import Found, Unreadable, find_notebooks, is_notebook
-from autograder.submissions.rebuilding import as_notebook, as_students_see_it, rebuild
-
-from .attempts import Attempt, best_attempt, run_cells
-from .doubts import Doubter, in_words, lacked_a_file
-from .feedback import panels
-from .folders import MOST_KEPT_BYTES, MOST_KEPT_FILES, Folders, copy_contents, written_in
-from .forking import Forker
-from .job import (
-    PROTECTIONS,
-    Files,
-    Graded,
-    Job,
-    Master,
-    Notebook,
-    Result,
-    Status,
-    code_digest,
-    write_files,
+from autograder.errors import KitError, Unreadable
+from autograder.files import Files, overlaid, write_files
+from autograder.kit import code_digest, package_folders
+from autograder.marks import Status
+from autograder.model import PROTECTIONS, Confining, Engine, Graded, Job, Master, Result
+from autograder.pages.panels import panels
+from autograder.runtime.folders import (
+    MOST_KEPT_BYTES,
+    MOST_KEPT_FILES,
+    Folders,
+    copy_contents,
+    written_in,
 )
-from .runner import Runner
-from .session import Session
+from autograder.runtime.restarting import RestartingSession
+from autograder.runtime.session import Session
+from autograder.runtime.zygote_client import ZygoteClient
+from autograder.submissions.blanks import unanswered_cells
+from autograder.submissions.finding import Found, find_notebooks
+from autograder.submissions.rebuilding import as_notebook, as_students_see_it, rebuild
+from autograder.submissions.repairs import REPAIRS, Sources, answered_again
 
-_FOR_REAL_KERNELS = ("__init__.py", "agent.py", "troubles.py")
+from .doubts import Doubter, in_words, lacked_a_file
+from .runs import Run, best_run, run_cells
+
+_FOR_REAL_KERNELS = ("__init__.py", "agent.py", "obstacles.py")
+
+log = logging.getLogger(__name__)
 
 
 class Grader:
@@ -52,24 +52,22 @@ class Grader:
     def __init__(self, master: Master) -> None:
         if master.code_digest != code_digest():
             raise RuntimeError("this worker has another version of the kit; install the same one")
-        self.master, self._fast = master, master.settings.engine == "fork"
+        self.master, self._fast = master, master.settings.engine == Engine.FORK
         root = Path(tempfile.mkdtemp(prefix="autograder-")).resolve()
         self._remove = Finalize(self, shutil.rmtree, (root, True), exitpriority=0)
         # As deep as nbgrader's own, so that a relative path to a readable folder leads there.
         self.folders = Folders(root, f"course/autograded/student/{master.name}")
         self.folders.create()
         self._link_readable(Path(master.settings.course), root / "course")
-        here = Path(__file__).parent
-        agent = {
-            f"autograder/engine/{name}": (here / name).read_bytes() for name in _FOR_REAL_KERNELS
-        }
+        runtime = package_folders()[1] / "runtime"
+        agent = {f"autograder/runtime/{n}": (runtime / n).read_bytes() for n in _FOR_REAL_KERNELS}
         write_files(self.folders.kit, master.kit | agent)
-        self._forker = None
+        self._zygote = None
         if sys.platform == "linux":
-            self._forker = Forker(master, self.folders, self._programs())
+            self._zygote = ZygoteClient(master, self.folders, self._programs())
         self.suite = None
-        if master.private:
-            write_files(self.folders.private, master.private)
+        if master.has_suites:
+            write_files(self.folders.private, master.source)
             assignment = Assignment.load(self.folders.private)
             show_hidden = assignment.show_hidden or master.settings.show_hidden
             self.suite = Suite(
@@ -79,7 +77,7 @@ class Grader:
     def _programs(self) -> list[str]:
         if self._fast:
             return []
-        from .kernels import folders_of_kernels
+        from autograder.runtime.kernel_session import folders_of_kernels
 
         return folders_of_kernels(self.master)
 
@@ -93,8 +91,8 @@ class Grader:
                     link.symlink_to(folder)
 
     def close(self) -> None:
-        if self._forker:
-            self._forker.close()
+        if self._zygote:
+            self._zygote.close()
         self._remove()
 
     def grade(self, job: Job) -> Result:
@@ -105,9 +103,7 @@ class Grader:
         result = Result(
             job.student, Status.REPAIRED if job.notes else Status.GRADED, list(job.notes)
         )
-        sources = {
-            name: mending.Sources.of(found[name].notebook, self.master, name) for name in found
-        }
+        sources = {name: Sources.of(found[name].notebook, self.master, name) for name in found}
         rebuilt = {name: rebuild(sources[name]) for name in found}
         files = self._files_for(job.files, {name: rebuilt[name].cells for name in found})
         left: Path | None = None  # the folder as the last notebook left it
@@ -124,7 +120,7 @@ class Grader:
                     result.notes.append(f"{name}.ipynb was not submitted, and scores 0")
                     result.notebooks[name] = self._absent(name)
                     continue
-                first = Attempt(rebuilt[name].cells, False, [])
+                first = Run(rebuilt[name].cells, False, [])
                 best = self._best(first, sources[name], lay_files, result, tidy)
                 self._enter(result, name, best, found[name], rebuilt[name].repairs, job.files)
                 left = best.files
@@ -135,95 +131,90 @@ class Grader:
                 f"{len(too_much)} file(s) that it wrote, such as {too_much[0]}, were not kept: "
                 f"the limit is {MOST_KEPT_FILES:,} files and {MOST_KEPT_BYTES // 2**20} MB"
             )
-        result.doubt([])
         return result
 
     def _files_for(self, files: Files, notebooks: dict[str, list[Cell]]) -> Files:
         """What is in the folder when the first notebook starts. None of it holds a hidden test."""
         own = {
-            f"{name}.ipynb": json.dumps(
-                as_students_see_it(cells, self.master.released[name])
-            ).encode()
+            f"{name}.ipynb": as_students_see_it(cells, self.master.released[name]).to_bytes()
             for name, cells in notebooks.items()
         }
         return beside_notebooks(files, self.master, other_notebooks=True) | own
 
     def _best(
         self,
-        first: Attempt,
-        sources: mending.Sources,
+        first: Run,
+        sources: Sources,
         lay_files: Callable[[], None],
         result: Result,
         tidy: ExitStack,
-    ) -> Attempt:
+    ) -> Run:
         halted: dict[str, list[Mishap]] = {}
 
-        def run(attempt: Attempt) -> None:
-            with self.running(sources.master, lay_files) as runner:
-                result.protections = runner.session().protections
-                attempt.examiner = Examiner(self.suite, self.link(runner)) if self.suite else None
-                run_cells(attempt, runner, halted, self.master.settings.ignored_stderr)
-                if attempt.suspects and self.folders.is_full():
+        def carry_out(run: Run) -> None:
+            with self.running(sources.master, lay_files) as session:
+                result.protections = session.current().protections
+                run.checker = Checker(self.suite, self.link(session)) if self.suite else None
+                run_cells(run, session, halted, self.master.settings.ignored_stderr)
+                if run.suspects and self.folders.is_full():
                     raise KitError(f"The disk of {tempfile.gettempdir()} is full. Make room on it.")
-            attempt.files = self.folders.set_aside(self.folders.work)
-            tidy.callback(self.folders.discard, attempt.files)
+            run.files = self.folders.set_aside(self.folders.work)
+            tidy.callback(self.folders.discard, run.files)
 
-        return best_attempt(first, sources, run)
+        return best_run(first, sources, carry_out)
 
     def _enter(
-        self,
-        result: Result,
-        name: str,
-        best: Attempt,
-        found: Found,
-        restored: list[str],
-        files: Files,
+        self, result: Result, name: str, best: Run, found: Found, restored: list[str], files: Files
     ) -> None:
         notebook = as_notebook([ran.cell for ran in best.ran], self.master.notebooks[name])
-        released = self.master.released[name]["cells"]
+        released = self.master.released[name].cells
         own_files = sorted(files.keys() - self.master.data.keys() - self.master.kit.keys())
-        unanswered, elsewhere = unanswered_cells(notebook, released, own_files)
+        unanswered, elsewhere = unanswered_cells(notebook.cells, released, own_files)
         repairs = found.repairs + restored + best.repairs
-        late = mending.answered_again(best.given, released) if best.suspects else []
+        late = answered_again(best.given, released) if best.suspects else []
         prefix = f"{name}.ipynb: " if len(self.master.notebooks) > 1 else ""
         notes = found.notes + repairs + best.stops + late + elsewhere
         result.notes += [prefix + note for note in notes]
-        if repairs or best.forgiving:
+        if (repairs or best.forgiving) and not result.doubts:
             result.status = Status.REPAIRED
-        doubter = Doubter(self.master, self.folders.root, found.notebook["cells"])
-        result.doubts += [prefix + doubt for doubt in dict.fromkeys(doubter.about(best))]
+        doubter = Doubter(self.master, self.folders.root, found.notebook.cells)
+        result.doubt(prefix + doubt for doubt in doubter.about(best))
         if lacked_a_file(best):  # which an earlier notebook may have been kept from writing
-            result.doubts += [f"in an earlier notebook, {trouble}" for trouble in result.troubles]
-        troubles = dict.fromkeys(trouble for ran in best.ran for trouble in ran.troubles)
-        result.troubles += [in_words(trouble) for trouble in troubles if doubter.is_ours(trouble)]
+            result.doubt(f"in an earlier notebook, {obstacle}" for obstacle in result.obstacles)
+        obstacles = dict.fromkeys(obstacle for ran in best.ran for obstacle in ran.obstacles)
+        result.obstacles += [
+            in_words(obstacle) for obstacle in obstacles if doubter.is_ours(obstacle)
+        ]
         scores = {
             test: best.scores.get(test, 0.0 if test in unanswered else None)
-            for cell in notebook["cells"]
-            if has_points(cell) and (test := grade_id(cell))
+            for cell in notebook.cells
+            if cell.has_points and (test := cell.grade_id)
         }
         shown = panels(notebook, name, self.master)
-        result.notebooks[name] = Graded(json.dumps(notebook), scores, unanswered, shown)
-        for question in best.examiner.results.values() if best.examiner else ():
+        result.notebooks[name] = Graded(notebook.to_bytes(), scores, unanswered, shown)
+        for question in best.checker.results.values() if best.checker else ():
             if question.name in scores:
-                result.checks[question.name] = [check.to_json() for check in question.checks]
+                result.checks[question.name] = [check.condensed() for check in question.checks]
 
     def _absent(self, name: str) -> Graded:
-        cells = filter(has_points, self.master.notebooks[name]["cells"])
-        return Graded("", {grade_id(cell) or "": 0.0 for cell in cells}, [], [])
+        cells = self.master.notebooks[name].cells
+        return Graded(b"", {cell.grade_id: 0.0 for cell in cells if cell.has_points}, [], [])
 
     @contextmanager
-    def running(self, master: Notebook, lay_files: Callable[[], None]) -> Iterator[Runner]:
-        """A runner whose every process starts afresh, in a folder that `lay_files` fills."""
+    def running(
+        self, master: Notebook, lay_files: Callable[[], None]
+    ) -> Iterator[RestartingSession]:
+        """A session whose every process starts afresh, in a folder that `lay_files` fills."""
 
         def start() -> Session:
-            if self._forker:
-                self._forker.wait_until_warm()
+            if self._zygote:
+                self._zygote.wait_until_warm()
             self.folders.empty()
             self._link_readable(Path.home(), self.folders.home)
             lay_files()
             session = self._new_session(master)
             off = [name for name in PROTECTIONS if not session.protections.get(name)]
-            if off and self.master.settings.require_confinement:
+            if off and self.master.settings.confinement is Confining.REQUIRE:
                 session.close()
                 raise KitError(
                     f"These protections are not available: {', '.join(off)}. Grade on Linux 5.13 "
@@ -232,58 +223,51 @@ class Grader:
             return session
 
         seconds = self.master.settings.cell_seconds
-        with closing(
-            Runner(start, seconds, max(900, 2 * seconds * len(master["cells"])))
-        ) as runner:
-            yield runner
+        with closing(RestartingSession(start, seconds, len(master.cells))) as session:
+            yield session
 
     def _new_session(self, master: Notebook) -> Session:
-        if self._fast and self._forker:
-            return Session(self._forker.start(Launch([], {})))
-        from .kernels import KernelSession
+        if self._fast and self._zygote:
+            return Session(self._zygote.start(Launch([], {})))
+        from autograder.runtime.kernel_session import KernelSession
 
-        kernelspec = master["metadata"].get("kernelspec", {})
-        return KernelSession(kernelspec, self.master, self.folders, self._forker)
+        return KernelSession(master.kernelspec, self.folders, self.master, self._zygote)
 
     @contextmanager
     def loaded(self, files: Files) -> Iterator[Link]:
         """The way to a submission's code, once all of its cells but the tests have run."""
         notebooks = {}
         for name, found in find_notebooks(files, self.master.released).items():
-            sources = mending.Sources.of(found.notebook, self.master, name)
+            sources = Sources.of(found.notebook, self.master, name)
             notebooks[name] = rebuild(sources).cells
-            for mend in mending.MENDS:  # no mark is at stake, so there is no first attempt
-                if mended := mend(notebooks[name], sources):
-                    notebooks[name] = mended.cells
+            for repair in REPAIRS:  # no mark is at stake, so there is no first run
+                if repaired := repair(notebooks[name], sources):
+                    notebooks[name] = repaired.cells
         files = self._files_for(files, notebooks)
 
         def lay_files() -> None:
             write_files(self.folders.work, files, self.master.executable)
 
-        with self.running(self.master.notebooks[next(iter(notebooks))], lay_files) as runner:
+        with self.running(self.master.notebooks[next(iter(notebooks))], lay_files) as session:
             for cell in (cell for cells in notebooks.values() for cell in cells):
-                if cell["cell_type"] == "code" and not is_test(cell):
-                    runner.run_cell(cell["source"], test=False, forgiving=True)
-            yield self.link(runner)
+                if cell.is_code and not cell.is_test:
+                    session.run_cell(cell.source, test=False, forgiving=True)
+            yield self.link(session)
 
-    def link(self, runner: Runner) -> Link:
-        return Link(runner.call, self.suite.assignment.seconds if self.suite else 1, None, False)
+    def link(self, session: RestartingSession) -> Link:
+        return Link(session.call, self.suite.assignment.seconds if self.suite else 1, None, False)
 
 
 def beside_notebooks(files: Files, master: Master, other_notebooks: bool = False) -> Files:
     """The student's other files, with the master's data over them."""
-    ours = {name.partition("/")[0] for name in master.kit} if master.private else set()
+    ours = {name.partition("/")[0] for name in master.kit} if master.has_suites else set()
     data = {n: c for n, c in master.data.items() if n not in master.editable or n not in files}
-    folders = {str(folder) for name in data for folder in Path(name).parents}
     theirs = {
         name: content
         for name, content in files.items()
-        if (other_notebooks or not is_notebook(name))
-        and name.partition("/")[0] not in ours
-        and name not in folders
-        and not any(str(folder) in data for folder in Path(name).parents)
+        if (other_notebooks or not is_notebook(name)) and name.partition("/")[0] not in ours
     }
-    return theirs | data
+    return overlaid(theirs, data)
 
 
 _lock = threading.Lock()
@@ -312,8 +296,9 @@ def grade(master: Master, job: Job) -> Result:
     """Never raises: a fault of ours is a result too, and is not a mark."""
     with _lock:
         try:
+            log.debug("Grading %r, from %r", job.student, sorted(job.files)[:20])
             return grader_for(master).grade(job)
         except Exception as error:
             _discard()
             why = str(error) if isinstance(error, KitError) else f"{type(error).__name__}: {error}"
-            return Result(job.student, Status.ERROR, [why], traceback=traceback.format_exc())
+            return Result.of_error(job, why, error)

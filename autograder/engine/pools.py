@@ -1,6 +1,7 @@
 """Map a function over jobs: on this machine's cores, or on a Dask cluster."""
 
 import gc
+import logging
 import multiprocessing
 import os
 import signal
@@ -9,17 +10,19 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
+from copy import copy
 from itertools import islice
 from typing import Any, Self, TypeVar
 
-from autograder.checks.assignment import KitError
+from autograder.errors import KitError, show_log
+from autograder.model import Engine, Job, Master, Result
 
 from .grader import grade
-from .job import Job, Master, Result, Status
 
 J = TypeVar("J")
 R = TypeVar("R")
 
+log = logging.getLogger(__name__)
 _master: list[Master] = []
 
 
@@ -27,13 +30,10 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _lost(job: Job, error: BaseException) -> Result:
-    return Result(job.student, Status.ERROR, [f"its worker was lost: {type(error).__name__}"])
-
-
-def _become_worker(master: Master, started: Any) -> None:
+def _become_worker(master: Master, started: Any, verbose: bool) -> None:
     _master.append(master)
-    if master.settings.engine == "fork" and hasattr(os, "sched_setaffinity"):
+    show_log(verbose)
+    if master.settings.engine == Engine.FORK and hasattr(os, "sched_setaffinity"):
         # A worker and its child take turns. Waking another core for each turn doubles the time.
         with started.get_lock():
             started.value += 1
@@ -54,24 +54,13 @@ def _with_master(function: Callable[[Master, J], R], job: J) -> R:
     return function(_master[0], job)
 
 
-class LocalPool:
-    """Workers are started afresh, so they do not carry nbgrader or a gradebook connection."""
+class Pool:
+    """Workers that each hold the master."""
 
-    def __init__(self, master: Master, workers: int | None = None) -> None:
-        self._master, self.workers = master, workers or cores()
-        self._executor = self._new_executor()
-
-    def _new_executor(self) -> ProcessPoolExecutor:
-        context = multiprocessing.get_context("spawn")
-        started = context.Value("i", os.getpid())
-        return ProcessPoolExecutor(self.workers, context, _become_worker, (self._master, started))
+    workers = 2
 
     def submit(self, function: Callable[[Master, J], R], job: J) -> Future[R]:
-        try:
-            return self._executor.submit(_with_master, function, job)
-        except BrokenProcessPool:
-            self._executor = self._new_executor()
-            return self._executor.submit(_with_master, function, job)
+        raise NotImplementedError
 
     def map(self, function: Callable[[Master, J], R], jobs: Iterable[J]) -> Iterator[R]:
         """Results in the order of the jobs, with only a few read ahead."""
@@ -91,7 +80,7 @@ class LocalPool:
         running: dict[Future[Result], Job] = {}
         suspects = []
         while True:
-            for job in islice(jobs, 3 * self.workers - len(running)):
+            for job in islice(jobs, max(0, 3 * self.workers - len(running))):
                 running[self.submit(grade, job)] = job
             if not running:
                 break
@@ -103,10 +92,33 @@ class LocalPool:
                     yield future.result()
         for job in suspects:  # one dead worker fails every job in flight, so try each again alone
             future = self.submit(grade, job)
-            yield _lost(job, error) if (error := future.exception()) else future.result()
+            error = future.exception()
+            why = f"its worker was lost: {type(error).__name__}"
+            yield Result.of_error(job, why, error) if error else future.result()
 
     def __enter__(self) -> Self:
         return self
+
+
+class LocalPool(Pool):
+    """Workers are started afresh, so they do not carry nbgrader or a gradebook connection."""
+
+    def __init__(self, master: Master, workers: int | None = None) -> None:
+        self._master, self.workers = master, workers or cores()
+        self._executor = self._new_executor()
+
+    def _new_executor(self) -> ProcessPoolExecutor:
+        context = multiprocessing.get_context("spawn")
+        log.debug("Starting %d workers, with %s", self.workers, self._master.settings)
+        setup = self._master, context.Value("i", os.getpid()), log.isEnabledFor(logging.DEBUG)
+        return ProcessPoolExecutor(self.workers, context, _become_worker, setup)
+
+    def submit(self, function: Callable[[Master, J], R], job: J) -> Future[R]:
+        try:
+            return self._executor.submit(_with_master, function, job)
+        except BrokenProcessPool:
+            self._executor = self._new_executor()
+            return self._executor.submit(_with_master, function, job)
 
     def __exit__(self, error: object, *details: object) -> None:
         if error:
@@ -115,11 +127,7 @@ class LocalPool:
         self._executor.shutdown(cancel_futures=True)
 
 
-def _as_is(master: Master) -> Master:
-    return master
-
-
-class DaskPool:
+class DaskPool(Pool):
     def __init__(self, master: Master, address: str) -> None:
         try:
             from distributed import Client
@@ -130,35 +138,12 @@ class DaskPool:
             self._client.wait_for_workers(1, timeout=300)
         except (OSError, ValueError) as error:
             raise KitError(f"No Dask workers at {address}: {error}. Check the address.") from None
-        self._master = self._client.submit(_as_is, master, pure=False)  # made again if it is lost
+        self._master = self._client.submit(copy, master, pure=False)  # made again if it is lost
+        self._executor = self._client.get_executor(pure=False)
 
-    @property
-    def workers(self) -> int:
-        return max(1, len(self._client.nthreads()))
-
-    def grade(self, jobs: Iterable[Job]) -> Iterator[Result]:
-        from distributed import as_completed
-
-        jobs = iter(jobs)
-        running: dict[Any, Job] = {}
-        finished = as_completed(loop=self._client.loop)
-        while True:
-            for job in islice(jobs, max(0, 4 * self.workers - len(running))):
-                future = self._client.submit(grade, self._master, job, pure=False)
-                running[future] = job
-                finished.add(future)
-            if not running:
-                return
-            future = next(finished)
-            job = running.pop(future)
-            try:
-                result = future.result()
-            except Exception as error:
-                result = _lost(job, error)
-            yield result
-
-    def __enter__(self) -> Self:
-        return self
+    def submit(self, function: Callable[[Master, J], R], job: J) -> Future[R]:
+        self.workers = max(1, len(self._client.nthreads()))  # a cluster grows and shrinks
+        return self._executor.submit(function, self._master, job)  # type: ignore[no-any-return]
 
     def __exit__(self, *details: object) -> None:
         self._client.close()

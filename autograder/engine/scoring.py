@@ -2,9 +2,9 @@
 
 import re
 from fractions import Fraction
-from typing import Any
 
-from .outputs import is_decisive, is_failure
+from autograder.cells import Output, is_failure
+from autograder.runtime.outputs import is_decisive
 
 # How numpy, decimal and fractions show a number. nbgrader cannot read these, and gives full marks.
 _WRAPPED = re.compile(
@@ -20,7 +20,7 @@ def _number(text: str) -> float | None:
         return None
 
 
-def score_of(outputs: list[dict[str, Any]], points: float) -> tuple[float, float | None]:
+def score_of(outputs: list[Output], points: float) -> tuple[float, float | None]:
     """nbgrader's rule: the first error, stderr or result decides, and with none, it passes.
 
     Also gives a result that is more than the cell's points, where nbgrader would give up.

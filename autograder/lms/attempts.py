@@ -8,16 +8,15 @@ from datetime import UTC, datetime
 from enum import StrEnum
 from pathlib import Path
 
-from autograder.course.course import read_folder, replace_folder, save_if_changed
-from autograder.course.zones import to_utc
-from autograder.engine.job import Files, digest
-from autograder.submissions.reading import is_notebook
+from autograder.cells import is_notebook
+from autograder.course.time_zone import to_utc
+from autograder.files import Files, digest, read_folder, replace_folder, save_if_changed
 
 from .records import Imports, Record
 from .system import Piece
 
 
-class Verdict(StrEnum):
+class Recency(StrEnum):
     """How a download's latest attempt compares with the one that counts."""
 
     NEW = "new"
@@ -87,34 +86,34 @@ def _unpacked(pieces: list[Piece], contents: Files) -> Files:
     return files
 
 
-def compare(folder: Path, student: str, latest: Record, imports: Imports, force: bool) -> Verdict:
+def compare(folder: Path, student: str, latest: Record, imports: Imports, force: bool) -> Recency:
     before = imports.records.get(student)
     if before is None or not folder.exists():
-        return Verdict.NEW
+        return Recency.NEW
     ordered = before.system == latest.system and before.order and latest.order
     timed = latest.system in ("blackboard", "brightspace", "canvas")  # by the download itself
     if before.digest == latest.digest and not (ordered and timed and before.order != latest.order):
-        return Verdict.UNCHANGED
+        return Recency.UNCHANGED
     if force:
-        return Verdict.FORCED
+        return Recency.FORCED
     if ordered:
-        return Verdict.OLDER if latest.order < before.order else Verdict.NEWER
-    return Verdict.SEEN if imports.earlier(student, latest.digest).exists() else Verdict.UNSEEN
+        return Recency.OLDER if latest.order < before.order else Recency.NEWER
+    return Recency.SEEN if imports.earlier(student, latest.digest).exists() else Recency.UNSEEN
 
 
 def store(
-    folder: Path, student: str, attempts: list[Attempt], verdict: Verdict, imports: Imports
+    folder: Path, student: str, attempts: list[Attempt], recency: Recency, imports: Imports
 ) -> None:
     latest, before = attempts[-1], imports.records.get(student)
-    passed_over = verdict in (Verdict.OLDER, Verdict.SEEN)
-    staying = before.digest if before and (passed_over or verdict is Verdict.UNCHANGED) else None
+    passed_over = recency in (Recency.OLDER, Recency.SEEN)
+    staying = before.digest if before and (passed_over or recency is Recency.UNCHANGED) else None
     for attempt in attempts if passed_over else attempts[:-1]:
         kept = imports.earlier(student, attempt.record.digest)
         if attempt.record.digest != staying and not kept.exists():
             replace_folder(kept, attempt.files)
     if passed_over:
         return
-    if verdict is Verdict.UNCHANGED:  # what the instructor has mended stays mended
+    if recency is Recency.UNCHANGED:  # what the instructor has corrected stays so
         if latest.time:
             save_if_changed(folder / "timestamp.txt", latest.files["timestamp.txt"])
         elif before:  # nor is a time forgotten that an earlier roster gave

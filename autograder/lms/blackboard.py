@@ -3,23 +3,25 @@
 import re
 from datetime import datetime
 
+from autograder.files import Files, decode
+
 from .sheets import Sheet
-from .system import Column, Piece, Rows, System, first_match, narrowed, require
+from .system import Column, Piece, Pieces, Rows, System, first_match, narrowed, require
 
 _FILE = re.compile(r"([^/]+)_attempt_(\d{4}(?:-\d\d){5})(?:\.txt|_(.+))")
 _PERSON = re.compile(r"[^:\n]+: *(.*?) *\(([^()\n]+)\)\s*$", re.MULTILINE)
 _HEADING = re.compile(r"(.*?) *\[[^:\]]*: *(?:up to )?([\d.,'’\s]*)[^\]]*\] *\|\d+")
 
 
-def read(files: dict[str, bytes]) -> dict[str, Piece | str | None]:
+def read(files: Files) -> Pieces:
     matches = {path: match for path in files if (match := first_match(_FILE, path))}
     people = {}  # by "assignment_username", in which both parts may hold underscores
     for path, match in matches.items():
-        text = files[path].decode("utf-8-sig", "replace") if match[3] is None else ""
+        text = decode(files[path]) if match[3] is None else ""
         if (person := _PERSON.match(text)) and match[1].endswith(f"_{person[2]}"):
             people[match[1]] = person[2], person[1]
     titles = {stem.removesuffix(username) for stem, (username, _) in people.items()}
-    pieces: dict[str, Piece | str | None] = {}
+    pieces: Pieces = {}
     for path, match in matches.items():
         stem, when, file = match.groups()
         usernames = [stem.removeprefix(title) for title in titles if stem.startswith(title)]

@@ -4,8 +4,10 @@ import re
 
 from dateutil import parser
 
+from autograder.files import Files
+
 from .sheets import Sheet
-from .system import Column, Piece, Rows, System, first_match, narrowed, require
+from .system import Column, Piece, Pieces, Rows, System, first_match, narrowed, require
 
 _FILE = re.compile(
     r"(?P<handle>(?P<user>\d+)-\d+ - (?P<name>[^/]+?) - "
@@ -16,8 +18,8 @@ _HEADING = re.compile(r"(.*) Points Grade(?: *<.*?MaxPoints:([\d.,'’\s]+).*>| 
 _END = "End-of-Line Indicator"
 
 
-def read(files: dict[str, bytes]) -> dict[str, Piece | str | None]:
-    pieces: dict[str, Piece | str | None] = {}
+def read(files: Files) -> Pieces:
+    pieces: Pieces = {}
     for path in files:
         if match := first_match(_FILE, path):
             try:  # the colon is put back, so that "115 PM" is 13:15

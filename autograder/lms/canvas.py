@@ -3,8 +3,10 @@
 import re
 from collections import Counter
 
+from autograder.files import Files
+
 from .sheets import Sheet, squashed
-from .system import Column, Piece, Rows, System, first_match, narrowed, require, tails
+from .system import Column, Piece, Pieces, Rows, System, first_match, narrowed, require, tails
 
 _IDS = re.compile(r"(?:^|(?<=_))(?=([1-9]\d*|anon_[A-Za-z0-9]+)_([1-9]\d*)_(.+))")
 _ENTRY = re.compile(r"[^/]*_(\d+|anon_\w+)_(text|link)\.html")
@@ -39,10 +41,10 @@ def _shape(piece: Piece) -> tuple[int, int]:
     return len(piece.key), len(str(piece.order))
 
 
-def read(files: dict[str, bytes]) -> dict[str, Piece | str | None]:
+def read(files: Files) -> Pieces:
     readings = {path: _readings(path) for path in files}
     usual = Counter(_shape(found[0]) for found in readings.values() if len(found) == 1)
-    pieces: dict[str, Piece | str | None] = {}
+    pieces: Pieces = {}
     for path, found in readings.items():
         likely = found if len(found) == 1 else [piece for piece in found if usual[_shape(piece)]]
         if len(likely) == 1:
@@ -57,7 +59,7 @@ def read(files: dict[str, bytes]) -> dict[str, Piece | str | None]:
     return _grouped(pieces)
 
 
-def _grouped(pieces: dict[str, Piece | str | None]) -> dict[str, Piece | str | None]:
+def _grouped(pieces: Pieces) -> Pieces:
     """A student's files are one attempt, but for a `name` that a later `name-1` has replaced."""
     placed = sorted((p for p in pieces.values() if isinstance(p, Piece)), key=lambda p: p.order)
     files = {(piece.key, piece.file) for piece in placed}

@@ -4,13 +4,13 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from autograder.checks.assignment import Assignment, KitError
-from autograder.course.course import Course, save
-from autograder.course.grading import refresh_feedback
-from autograder.course.history import Stale, how_to_confirm
-from autograder.course.marks import Mark, class_marks
-from autograder.course.release import zipped
-from autograder.engine.job import Status, digest
+from autograder.checks.assignment import Assignment
+from autograder.course.folder import Course
+from autograder.errors import KitError
+from autograder.files import Files, digest, save, zipped
+from autograder.gradebook.class_marks import class_marks
+from autograder.gradebook.grading import refresh_feedback
+from autograder.marks import Mark, Status, how_to_confirm
 
 from .owners import find_person, folder_name, shares_a_name, student_id
 from .records import SYSTEMS, Imports
@@ -20,7 +20,7 @@ from .system import Column
 
 
 @dataclass
-class Report:
+class ExportReport:
     given: int = 0
     column: str = "score"
     left_out: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
@@ -37,31 +37,26 @@ def export_marks(
     heading: str | None = None,
     out_of: float | None = None,
     by_question: bool = False,
-) -> Report:
+) -> ExportReport:
     if out_of is not None and not out_of > 0:  # as nan is not
         raise KitError("--out-of must be a number above 0.")
     if output.suffix.lower() in (".xlsx", ".xls", ".ods"):
         raise KitError(f"Marks are written as CSV. Use --output {output.with_suffix('.csv')}")
-    marks, imports, report = class_marks(course, name), Imports(course, name), Report()
+    marks, imports, report = class_marks(course, name), Imports(course, name), ExportReport()
     for mark in marks:
         if mark.score is None:
             report.left_out[mark.status].append(mark.student)
     final = [mark for mark in marks if mark.score is not None]
     report.notes += imports.doubts(marks)
-    if report.left_out.keys() & set(Stale):
+    if any(mark.status.is_stale for mark in marks):
         report.notes.append(how_to_confirm(name))
     if Status.REVIEW in report.left_out:
         report.notes.append(f"To see why a mark needs review: autograder status {name}")
     if charged := [f"{m.student} (−{m.late_penalty:g})" for m in final if m.late_penalty]:
         report.notes.append(f"Late penalties were taken from: {', '.join(charged)}.")
-    if late := [
-        m.student
-        for m in final
-        if m.student in imports.records and imports.records[m.student].late_flag
-    ]:
-        report.notes.append(
-            f"Marked late by the LMS, with no time, so not penalised here: {', '.join(late)}."
-        )
+    flagged = {student for student, record in imports.records.items() if record.late_flag}
+    if late := ", ".join(mark.student for mark in final if mark.student in flagged):
+        report.notes.append(f"Marked late by the LMS, with no time, so not penalised here: {late}.")
     if system == "csv":
         if sheet_path or heading or out_of:
             raise KitError(
@@ -91,15 +86,11 @@ def export_marks(
     )
     given = _place(final, roster, column, most, imports, report)
     filled = {row: text for row, (_, text) in given.items()}
-    save(
-        output,
-        as_csv(SYSTEMS[system].fill(roster.sheet, column, filled), system == "blackboard"),
-    )
+    save(output, as_csv(SYSTEMS[system].fill(roster.sheet, column, filled), system == "blackboard"))
     report.given, report.column = len(given), roster.sheet.header[column.at]
     if system == "moodle":
         _note_worksheet(course, imports, sheet_path, report)
-        at = roster.sheet.column("Feedback comments")
-        if at is not None and any(inert(r[at]) != r[at] for r in roster.sheet.rows.values()):
+        if any(inert(text) != text for text in roster.sheet.under("Feedback comments").values()):
             report.notes.append(
                 "A comment that starts as a formula does has been given a ' in front. To leave "
                 "Moodle's comments as they are, remove that column from the worksheet."
@@ -138,7 +129,7 @@ def _maximum(sheet: Sheet, column: Column, stated: float | None) -> float:
     raise KitError(f"{where} {why}. Nothing was written. Say what it is, with --out-of.")
 
 
-def _note_worksheet(course: Course, imports: Imports, path: Path, report: Report) -> None:
+def _note_worksheet(course: Course, imports: Imports, path: Path, report: ExportReport) -> None:
     with course.lock():
         imports = Imports(course, imports.folder.name)
         if imports.filled == (filled := digest({"": path.read_bytes()})):
@@ -187,17 +178,9 @@ def _person(roster: Roster, mark: Mark, imports: Imports, keys: list[str]) -> Pe
     name = f"{mark.first_name} {mark.last_name}".strip() or mark.student
     key = mark.student
     if not roster.with_id(key):  # their folder's name may be their id with an apostrophe replaced
-        odd = [
-            (p, value)
-            for p in roster.people
-            for value in p.ids.values()
-            if folder_name(value) != value
-        ]
-        spelt = {
-            value
-            for p, value in odd
-            if key == (student_id(roster, p) if value == p.id else folder_name(value))
-        }
+        odd = [(p, it) for p in roster.people for it in p.ids.values() if folder_name(it) != it]
+        names = {it: student_id(roster, p) if it == p.id else folder_name(it) for p, it in odd}
+        spelt = {value for value, folder in names.items() if folder == key}
         key = spelt.pop() if len(spelt) == 1 else key
     person = roster.find(key, name, tuple(ID_ROLES), by_name=name == mark.student)
     if name != mark.student and not shares_a_name(name, person):
@@ -206,7 +189,12 @@ def _person(roster: Roster, mark: Mark, imports: Imports, keys: list[str]) -> Pe
 
 
 def _place(
-    marks: list[Mark], roster: Roster, column: Column, most: float, imports: Imports, report: Report
+    marks: list[Mark],
+    roster: Roster,
+    column: Column,
+    most: float,
+    imports: Imports,
+    report: ExportReport,
 ) -> dict[int, tuple[str, str]]:
     """For each row of the sheet that gets a mark: whose it is, and what to write."""
     keys = [record.key for record in imports.records.values() if roster.with_id(record.key)]
@@ -218,17 +206,15 @@ def _place(
             report.left_out["no one row of the sheet is theirs"].append(mark.student)
     ours = marks[0].max_score if marks else 0
     scale = most / ours if ours else 1
-    report.notes += (
-        [f"The column is out of {most:g}, so marks were scaled from {ours:g}."]
-        if scale != 1
-        else []
-    )
+    if scale != 1:
+        report.notes.append(f"The column is out of {most:g}, so marks were scaled from {ours:g}.")
     given, replaced, above = {}, [], []
+    changeable = roster.sheet.under("Grade can be changed")
     for row, (mark, *rivals) in claims.items():
         old, new = roster.sheet.rows[row][column.at], (mark.score or 0) * scale
         if rivals:
             report.left_out["they fit the same row"] += [m.student for m in [mark, *rivals]]
-        elif roster.is_locked(row):
+        elif squashed(changeable.get(row, "")) == "no":
             report.left_out["the sheet says that it cannot be changed"].append(mark.student)
         elif squashed(old) in ("ex", "excused", "exempt", "na"):
             report.left_out[f"the sheet says {old}"].append(mark.student)
@@ -256,13 +242,13 @@ def _zip_feedback(
     students: list[str],
     imports: Imports,
     output: Path,
-    report: Report,
+    report: ExportReport,
 ) -> None:
     naming = SYSTEMS[system].feedback_name
     if naming is None or not students:
         return
     stale = refresh_feedback(course, name, students)
-    files: dict[str, bytes] = {}
+    files: Files = {}
     unsent = []
     for student in students:
         record = imports.records.get(student)

@@ -6,30 +6,21 @@ import pickle
 import re
 import signal
 import sys
-from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
-from autograder.checks.assignment import KitError
+from autograder.authoring.requirements import as_we_require, requirements
+from autograder.checks.report_text import failure_text
 from autograder.checks.results import CheckResult
-from autograder.checks.text import failure_text
-from autograder.course.submitting import model_job
 from autograder.engine.doubts import beside_the_model
 from autograder.engine.grader import grade
-from autograder.engine.job import Job, Master, Result, Settings, Status, package_folders
-from autograder.submissions.cells import grade_id, is_test, marking
+from autograder.errors import KitError
+from autograder.files import Json, decode, read_folder, zipped
+from autograder.kit import package_folders
+from autograder.model import Engine, Job, Master, Result, Settings
 
 # What grading itself needs. nbgrader and JupyterLab are not among it.
-_REQUIREMENTS = """\
-anywidget>=0.9
-ipykernel>=6.29,<8
-ipywidgets>=8.1
-markdown-it-py>=3
-psutil>=5.9
-py-landlock>=0.1.1
-pyseccomp>=0.1.2
-pytest>=8.4,<10
-"""
+_NEEDS = """anywidget beautifulsoup4 ipykernel ipython ipywidgets jupyter-client markdown-it-py
+    psutil py-landlock pygments pyseccomp pytest"""
 
 _FIND_SOURCE = """\
 #!/usr/bin/env bash
@@ -74,11 +65,7 @@ def settings_within(memory_mb: int) -> Settings:
 
 
 def build(master: Master, minutes: int = 10) -> bytes:
-    from autograder.course.course import read_folder
-    from autograder.course.release import zipped
-    from autograder.course.requirements import requirements
-
-    if master.settings.engine != "fork" and sys.platform == "linux":
+    if master.settings.engine != Engine.FORK and sys.platform == "linux":
         raise KitError(
             "Only notebooks that run in this Python can go to Gradescope. Grade it here."
         )
@@ -87,51 +74,42 @@ def build(master: Master, minutes: int = 10) -> bytes:
         for folder in package_folders()
         for name, content in read_folder(folder, ["notebooks"]).items()
     }
-    theirs = requirements(master).decode("utf-8-sig", "replace").splitlines()
+    theirs = decode(requirements(master)).splitlines()
     extras = "".join(f"{line}\n" for line in theirs if not line.startswith("jupyterlab"))
     files |= {
-        "master.pickle": pickle.dumps(
-            (master, minutes), protocol=5
-        ),  # read only by the kit packed with it
-        "requirements.txt": (_REQUIREMENTS + extras).encode(),
+        "master.pickle": pickle.dumps((master, minutes), protocol=5),  # for the kit beside it
+        "requirements.txt": (as_we_require(_NEEDS) + extras).encode(),
         "setup.sh": (_FIND_SOURCE + _SETUP).encode(),
         "run_autograder": (_FIND_SOURCE + _RUN).encode(),
     }
     return zipped(files, executable=("setup.sh", "run_autograder"))
 
 
-def _check_row(question: str, check: dict[str, Any], share: float) -> dict[str, Any]:
-    passed = check["status"] == "passed"
+def _check_row(question: str, check: CheckResult, share: float) -> Json:
     return {
-        "name": f"{question}: {check['title']}",
-        "score": round(share * passed, 4),
+        "name": f"{question}: {check.title}",
+        "score": round(share * check.passed, 4),
         "max_score": round(share, 4),
-        "status": "passed" if passed else "failed",
-        "output": "" if passed else failure_text(CheckResult.from_json(check)),
-        "visibility": "hidden" if check["hidden"] else "visible",
+        "status": "passed" if check.passed else "failed",
+        "output": "" if check.passed else failure_text(check),
+        "visibility": "hidden" if check.hidden else "visible",
     }
 
 
-def results(master: Master, result: Result) -> dict[str, Any]:
+def results(master: Master, result: Result) -> Json:
     rows, total = [], 0.0
     for name, notebook in master.notebooks.items():
-        for cell, released in zip(notebook["cells"], master.released[name]["cells"], strict=True):
-            if not is_test(cell):
+        for cell, released in zip(notebook.cells, master.released[name].cells, strict=True):
+            if not cell.is_test:
                 continue
-            question, points = grade_id(cell) or "", marking(cell)["points"]
+            question, points = cell.grade_id, cell.points
             total += (score := result.notebooks[name].scores[question] or 0)
             if checks := result.checks.get(question):
                 rows += [_check_row(question, check, points / len(checks)) for check in checks]
             else:
-                visibility = "visible" if cell["source"] == released["source"] else "hidden"
-                rows.append(
-                    {
-                        "name": question,
-                        "score": score,
-                        "max_score": points,
-                        "visibility": visibility,
-                    }
-                )
+                visibility = "visible" if cell.source == released.source else "hidden"
+                marks = {"score": score, "max_score": points}
+                rows.append({"name": question, **marks, "visibility": visibility})
     output = (
         "\n".join(["About how your notebook was graded:", *result.notes]) if result.notes else ""
     )
@@ -147,8 +125,7 @@ def main(root: Path) -> int:
     master, minutes = pickle.loads((root / "source" / "master.pickle").read_bytes())
     (root / "source" / "master.pickle").chmod(0o600)  # for a container that has no Landlock
     secrets = tuple(str(root / part) for part in ("source", "submission", "results"))
-    settings = replace(master.settings, secrets=secrets, course=str(root), engine="fork")
-    master = replace(master, settings=settings)
+    master = master.with_settings(secrets=secrets, course=str(root), engine=Engine.FORK)
     submitted = root / "submission"
     paths = (path for path in submitted.rglob("*") if path.is_file() and not path.is_symlink())
     files = {path.relative_to(submitted).as_posix(): path.read_bytes() for path in paths}
@@ -156,12 +133,12 @@ def main(root: Path) -> int:
     signal.signal(signal.SIGALRM, _out_of_time)
     signal.alarm(60 * minutes - 45)  # Gradescope's own time-out would give a score of 0
     result = grade(master, Job("the submission", files))
-    if any(check.get("on_its_word") for checks in result.checks.values() for check in checks):
-        model = grade(master, model_job(master, master.private))
+    if any(check.on_its_word for checks in result.checks.values() for check in checks):
+        model = grade(master, master.model_job())
         result.doubt(beside_the_model(master, result, model))
     print("Protections:", result.protections)  # staff see this, and students do not
     (report := root / "results" / "results.json").unlink(missing_ok=True)
-    if result.status not in (Status.GRADED, Status.REPAIRED):
+    if not result.status.is_final:
         # A result must have a score. With none, Gradescope shows a failure rather than a 0.
         print(f"Not graded ({result.status}):", *result.doubts, *result.notes, result.traceback)
         return 1

@@ -1,36 +1,48 @@
 """From a download to `submitted/`: recognise it, match its people, and say what was done."""
 
+import logging
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from nbgrader import api
 
-from autograder.checks.assignment import KitError
-from autograder.course.course import Course, save_if_changed
-from autograder.course.gradebook import Book
-from autograder.course.marks import history_of
-from autograder.course.zones import choose_zone, remember_zone, zone_name
-from autograder.engine.job import Files
-from autograder.submissions.reading import is_notebook
+from autograder.cells import is_notebook
+from autograder.course.folder import Course
+from autograder.course.time_zone import choose_zone, remember_zone, zone_name
+from autograder.errors import KitError
+from autograder.files import Files, save_if_changed
+from autograder.gradebook.book import Book
+from autograder.gradebook.history import History
 
 from . import plain
-from .archive import Download
-from .attempts import Attempt, Verdict, attempts_in, compare, store
+from .attempts import Attempt, Recency, attempts_in, compare, store
+from .download import Download
 from .owners import find_owners, folder_name, refuse_groups, student_id
 from .records import SYSTEMS, Imports
 from .roster import Person, Roster
 from .sheets import read_sheet
-from .system import Piece
-from .times import submission_times
+from .submission_times import submission_times
+from .system import Piece, Pieces
+
+log = logging.getLogger(__name__)
+
+
+class Match(NamedTuple):
+    student: str
+    name: str
+    files: int
+    time: str
+    remarks: str
 
 
 @dataclass
-class Report:
+class ImportReport:
     system: str
-    matched: list[tuple[str, str, int, str, str]] = field(default_factory=list)
+    matched: list[Match] = field(default_factory=list)
     missing: list[str] = field(default_factory=list)
     unplaced: list[tuple[str, str]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
@@ -45,38 +57,38 @@ def import_download(
     zone: str | None = None,
     dry_run: bool = False,
     force: bool = False,
-) -> Report:
+) -> ImportReport:
     course.source(name)
     if course.root.is_relative_to(path.resolve()):
         raise KitError(f"{path} holds the course itself. Give the download, or its own folder.")
     download = Download(path)  # which may take long, so nothing of the course is read before it
     with course.lock():
-        return _take_in(course, name, path, download, roster_path, zone, dry_run, force)
+        return _take_in(course, name, download, roster_path, zone, dry_run, force)
 
 
 def _take_in(
     course: Course,
     name: str,
-    path: Path,
     download: Download,
     roster_path: Path | None,
     zone: str | None,
     dry_run: bool,
     force: bool,
-) -> Report:
+) -> ImportReport:
     notebooks, zone = _notebooks(course, name), choose_zone(course, zone)
     imports = Imports(course, name)
     sheet = imports.sheet_to_use(roster_path)
     roster = Roster(read_sheet(sheet)) if sheet else None
     if not download.files and not download.refused:
-        raise KitError(f"{path} holds no files. Check that it is the right download.")
+        raise KitError(f"{download.path} holds no files. Check that it is the right download.")
     if not force and (other := _meant_for(course, name, download.files)) != name:
         raise KitError(
-            f"The notebooks in {path} are named for {other}, so nothing was written. "
+            f"The notebooks in {download.path} are named for {other}, so nothing was written. "
             f"Run: autograder import {other} PATH. If they really are for {name}, add --force."
         )
     system, readings = _recognise(download.files, name, notebooks)
-    report = Report(
+    log.debug("%d files, in the form of %s; roster %s", len(download.files), system, sheet)
+    report = ImportReport(
         f"a download from {SYSTEMS[system].title}" if system in SYSTEMS else "a plain folder"
     )
     report.unplaced += download.refused
@@ -92,23 +104,17 @@ def _take_in(
     times = submission_times(roster.sheet) if roster and roster_path else {}
     owners, unowned = find_owners(system, pieces, roster, imports)
     report.unplaced += unowned
-    work = {
-        student: attempts_in(
-            system,
-            theirs,
-            download.files,
-            zone,
-            bool(roster and person and roster.is_late(person)),
-            times.get(person.row) if person else None,
-        )
-        for student, (person, theirs) in sorted(owners.items())
-    }
+    work = {}
+    for student, (person, theirs) in sorted(owners.items()):
+        late = bool(roster and person and roster.is_late(person))
+        listed = times.get(person.row) if person else None
+        work[student] = attempts_in(system, theirs, download.files, zone, late, listed)
     people = {student: person for student, (person, _) in owners.items() if person}
     folders = {student: course.folder("submitted", name, student) for student in work}
-    verdicts = {s: compare(folders[s], s, work[s][-1].record, imports, force) for s in work}
+    recencies = {s: compare(folders[s], s, work[s][-1].record, imports, force) for s in work}
     for student, attempts in work.items():
         shown = people[student].name if student in people else attempts[-1].record.name
-        report.matched.append(_line(student, shown, attempts, verdicts[student]))
+        report.matched.append(_line(student, shown, attempts, recencies[student]))
     absent = _absent(roster, people, imports, course.students(name))
     report.missing = [
         f"{student} ({p.name})" if p.name else student for student, p in absent.items()
@@ -120,12 +126,12 @@ def _take_in(
             f"Times with no zone were read as {zone_name(zone)}. If not, import with --timezone."
         )
     report.notes += roster.cautions(people) if roster else []
-    report.notes += _cautions(work, verdicts, imports)
-    report.undecided = [student for student in work if verdicts[student] is Verdict.SEEN]
+    report.notes += _cautions(work, recencies, imports)
+    report.undecided = [student for student in work if recencies[student] is Recency.SEEN]
     if not dry_run and work:
-        _note_marks(course, name, [s for s in work if verdicts[s] is not Verdict.UNCHANGED])
+        _note_marks(course, name, [s for s in work if recencies[s] is not Recency.UNCHANGED])
         for student, attempts in work.items():
-            store(folders[student], student, attempts, verdicts[student], imports)
+            store(folders[student], student, attempts, recencies[student], imports)
         imports.unplaced = [file for file, _ in report.unplaced if is_notebook(file)]
         imports.save()
         remember_zone(course, zone)
@@ -151,9 +157,9 @@ def _meant_for(course: Course, name: str, files: Files) -> str:
 
 
 def _cautions(
-    work: dict[str, list[Attempt]], verdicts: dict[str, Verdict], imports: Imports
+    work: dict[str, list[Attempt]], recencies: dict[str, Recency], imports: Imports
 ) -> Iterator[str]:
-    if unseen := [student for student in work if verdicts[student] is Verdict.UNSEEN]:
+    if unseen := [student for student in work if recencies[student] is Recency.UNSEEN]:
         yield (
             f"This download has no times, so it was taken as the later for: {', '.join(unseen)}. "
             "If it is not, import the later one with --force."
@@ -167,9 +173,7 @@ def _cautions(
             )
 
 
-def _recognise(
-    files: Files, name: str, notebooks: list[str]
-) -> tuple[str, dict[str, Piece | str | None]]:
+def _recognise(files: Files, name: str, notebooks: list[str]) -> tuple[str, Pieces]:
     readings = {key: system.read(files) for key, system in SYSTEMS.items()}
     best = max(readings, key=lambda key: len(readings[key]))
     # The others' names cannot arise by chance. Canvas's can, as in alice/plot_1_2_final.png.
@@ -184,27 +188,20 @@ def _note_marks(course: Course, name: str, students: list[str]) -> None:
     if graded := [s for s in students if course.folder("autograded", name, s).exists()]:
         with course.gradebook() as gradebook:
             book = Book(course, gradebook, name)
-            entries, history = book.entries(), history_of(course, book)
+            entries, history = book.entries(), History(course, book)
             for student in graded:
-                history.sheets(student, entries.get(student))
+                history.marks(student, entries.get(student))
             book.commit()
 
 
-def _line(
-    student: str, name: str, attempts: list[Attempt], verdict: Verdict
-) -> tuple[str, str, int, str, str]:
+def _line(student: str, name: str, attempts: list[Attempt], recency: Recency) -> Match:
     latest = attempts[-1]
-    words = [verdict.value]
+    words = [recency.value]
     words += [f"latest of {len(attempts)} attempts"] * (len(attempts) > 1)
     words += ["marked late"] * latest.record.late_flag
     words += ["NO NOTEBOOK"] * (not latest.has_notebook)
-    return (
-        student,
-        name,
-        len(latest.files) - bool(latest.time),
-        str(latest.time or ""),
-        "; ".join(words),
-    )
+    files = len(latest.files) - bool(latest.time)
+    return Match(student, name, files, str(latest.time or ""), "; ".join(words))
 
 
 def _absent(

@@ -2,10 +2,11 @@
 
 import re
 
-from autograder.checks.assignment import KitError
+from autograder.errors import KitError
+from autograder.files import Files
 
 from .sheets import Sheet
-from .system import GROUP_WORK, Column, Piece, Rows, System, first_match, require
+from .system import GROUP_WORK, Column, Piece, Pieces, Rows, System, first_match, require
 
 _HEADINGS = ["Identifier", "Full name", "Email address", "Status", "Group", "Marker", "Grade"]
 _HEADINGS += ["Maximum Grade", "Marking workflow state", "Grade can be changed"]
@@ -13,8 +14,8 @@ _HEADINGS += ["Last modified (submission)", "Last modified (grade)", "Feedback c
 _FILE = re.compile(r"([^/]*)_(\d*)_assignsubmission_(file|onlinetext)_?/?(.+)")
 
 
-def read(files: dict[str, bytes]) -> dict[str, Piece | str | None]:
-    pieces: dict[str, Piece | str | None] = {}
+def read(files: Files) -> Pieces:
+    pieces: Pieces = {}
     for path in files:
         if match := first_match(_FILE, path):
             name, participant, kind, file = match.groups()
@@ -33,8 +34,7 @@ def columns(sheet: Sheet) -> list[Column]:
             f"{sheet.path} is for an assignment graded on a scale, which takes no marks. "
             "In Moodle, set its grade type to Point, and download the worksheet again."
         )
-    at = sheet.column("Maximum Grade")
-    maxima = {row[at] for row in sheet.rows.values() if at is not None and row[at]}
+    maxima = set(sheet.under("Maximum Grade").values()) - {""}
     return [Column(grade, "", " and ".join(sorted(maxima)))]
 
 

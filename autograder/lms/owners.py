@@ -3,8 +3,8 @@
 import re
 from collections import defaultdict
 
-from autograder.checks.assignment import KitError
-from autograder.engine.job import digest
+from autograder.errors import KitError
+from autograder.files import digest
 
 from .records import SYSTEMS, Imports
 from .roster import NoMatch, Person, Roster
@@ -38,12 +38,7 @@ def shares_a_name(name: str, person: Person) -> bool:
 
 
 def refuse_groups(system: str, pieces: dict[str, list[Piece]], roster: Roster | None) -> None:
-    at = roster.sheet.column("Group") if roster else None
-    groups = (
-        {squashed(row[at]) for row in roster.sheet.rows.values()} - {""}
-        if roster and at is not None
-        else set()
-    )
+    groups = set(map(squashed, roster.sheet.under("Group").values() if roster else ())) - {""}
     for piece, *_ in pieces.values() if system in SYSTEMS else ():
         name = piece.handle.split(" - ")[1] if system == "brightspace" else piece.name or piece.key
         somebody = roster and (roster.named(name) or roster.with_id(name))
@@ -74,10 +69,7 @@ def find_person(roster: Roster, system: str, key: str, name: str, keys: list[str
 
 
 def find_owners(
-    system: str,
-    pieces: dict[str, list[Piece]],
-    roster: Roster | None,
-    imports: Imports,
+    system: str, pieces: dict[str, list[Piece]], roster: Roster | None, imports: Imports
 ) -> tuple[dict[str, tuple[Person | None, list[Piece]]], list[tuple[str, str]]]:
     """Each student's row of the roster and files, and the other files, each with its reason."""
     unplaced = []

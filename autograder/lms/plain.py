@@ -2,17 +2,17 @@
 
 import re
 
-from .system import Piece
+from autograder.files import Files
+
+from .system import Piece, Pieces
 
 
-def read(
-    files: dict[str, bytes], assignment: str, notebooks: list[str]
-) -> dict[str, Piece | str | None]:
+def read(files: Files, assignment: str, notebooks: list[str]) -> Pieces:
     ours = "|".join(map(re.escape, sorted({assignment, *notebooks}, key=len, reverse=True)))
     paths = {path: path.split("/") for path in files}
     while _is_wrapped(list(paths.values()), assignment, ours):
         paths = {path: parts[1:] for path, parts in paths.items()}
-    pieces: dict[str, Piece | str | None] = {}
+    pieces: Pieces = {}
     for path, (top, *rest) in paths.items():
         label = re.sub(r"(?i)( ?\(\d+\))?\.(ipynb|zip)$", "", top)
         label = re.sub(rf"(?i)^({ours})([-_ ]+|$)|[-_ ]+({ours})$", "", label)

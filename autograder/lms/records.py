@@ -4,9 +4,10 @@ import json
 from pathlib import Path
 from typing import NamedTuple
 
-from autograder.checks.assignment import KitError
-from autograder.course.course import Course, save_if_changed
-from autograder.course.marks import NOT_SUBMITTED, Mark
+from autograder.course.folder import Course
+from autograder.errors import KitError
+from autograder.files import save_if_changed
+from autograder.marks import Mark, Status
 
 from . import blackboard, brightspace, canvas, moodle
 
@@ -65,7 +66,7 @@ class Imports:
 
     def doubts(self, marks: list[Mark]) -> list[str]:
         """A warning, if somebody who seems not to have submitted may only not have been matched."""
-        if not (self.unplaced and any(mark.status == NOT_SUBMITTED for mark in marks)):
+        if not (self.unplaced and any(mark.status == Status.NOT_SUBMITTED for mark in marks)):
             return []
         return [
             f"The last import could not place {len(self.unplaced)} notebook(s), such as "

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from typing import NamedTuple
 
-from autograder.checks.assignment import KitError
+from autograder.errors import KitError
 
 from .sheets import ID_ROLES, Sheet, squashed
 
@@ -41,10 +41,11 @@ def _name_keys(name: str) -> set[str]:
 
 class Roster:
     def __init__(self, sheet: Sheet) -> None:
-        self.sheet = sheet
+        self.sheet, self._statuses = sheet, sheet.under("Status")
         self.people: list[Person] = []
         self.skipped: list[int] = []  # rows with a name but no id
         self._by_id: dict[tuple[str, str], list[Person]] = defaultdict(list)
+        self._by_number: dict[tuple[str, str], list[Person]] = defaultdict(list)
         self._by_name: dict[str, list[Person]] = defaultdict(list)
         for role in ID_ROLES:
             headings = [squashed(sheet.header[i]) for i in sheet.columns(role)]
@@ -94,21 +95,16 @@ class Roster:
         for role, value in person.ids.items():
             self._by_id[role, value.casefold()].append(person)
             if value.isdecimal():  # for when a spreadsheet has dropped the zeros on one side
-                self._by_id[f"{role} as a number", value.lstrip("0")].append(person)
+                self._by_number[role, value.lstrip("0")].append(person)
         for key in _name_keys(person.name) | _name_keys(f"{person.last} {person.first}"):
             self._by_name[key].append(person)
 
     def _status(self, person: Person) -> list[str]:
         """The words of Moodle's column."""
-        at = self.sheet.column("Status")
-        return [] if at is None else re.findall(r"\w+", self.sheet.rows[person.row][at].lower())
+        return re.findall(r"\w+", self._statuses.get(person.row, "").lower())
 
     def is_late(self, person: Person) -> bool:
         return "late" in self._status(person)
-
-    def is_locked(self, person_row: int) -> bool:
-        at = self.sheet.column("Grade can be changed")
-        return at is not None and squashed(self.sheet.rows[person_row][at]) == "no"
 
     def cautions(self, people: dict[str, Person]) -> list[str]:
         found = {
@@ -118,11 +114,7 @@ class Roster:
 
     def with_id(self, value: str, roles: tuple[str, ...] = tuple(ID_ROLES)) -> list[Person]:
         exact = [p for role in roles for p in self._by_id.get((role, value.casefold()), ())]
-        loose = [
-            p
-            for role in roles
-            for p in self._by_id.get((f"{role} as a number", value.lstrip("0")), ())
-        ]
+        loose = [p for role in roles for p in self._by_number.get((role, value.lstrip("0")), ())]
         return list({person.row: person for person in exact or loose}.values())
 
     def named(self, name: str) -> list[Person]:

@@ -16,7 +16,8 @@ from typing import Any
 
 from babel.numbers import NumberFormatError, get_group_symbol, parse_decimal
 
-from autograder.checks.assignment import KitError
+from autograder.errors import KitError
+from autograder.files import decode
 
 MOST_BYTES, MOST_ROWS, MOST_COLUMNS = 20 * 2**20, 50_000, 2_000
 
@@ -55,6 +56,11 @@ class Sheet:
             i for i, heading in enumerate(self.header) if _ROLE_OF.get(squashed(heading)) == role
         ]
 
+    def under(self, heading: str) -> dict[int, str]:
+        """A column's cells, by row number. It is empty if there is no such column."""
+        at = self.column(heading)
+        return {} if at is None else {number: row[at] for number, row in self.rows.items()}
+
     def column(self, heading: str) -> int | None:
         return next(
             (i for i, h in enumerate(self.header) if squashed(h) == squashed(heading)), None
@@ -74,7 +80,7 @@ def read_sheet(path: Path) -> Sheet:
                 f"{path} has {len(tables)} sheets that look like rosters. Save just one."
             )
     else:
-        tables = [_read_text(path, _decode(data))]
+        tables = [_read_text(path, decode(data))]
     table = tables[0] if tables else []
     score, at = _find_header(table)
     if not score:
@@ -106,17 +112,6 @@ def _find_header(table: list[list[str]]) -> tuple[int, int]:
         if set(roles) & set(ID_ROLES) and len(roles) > best[0]:
             best = len(roles), at
     return best
-
-
-def _decode(data: bytes) -> str:
-    if data.startswith((b"\xff\xfe", b"\xfe\xff")):
-        return data.decode("utf-16", "replace")
-    if data[:200].count(0) > len(data[:200]) / 4:
-        return data.decode("utf-16-be" if data[0] == 0 else "utf-16-le", "replace")
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return data.decode("cp1252", "replace")
 
 
 def _tidy(cell: str) -> str:
@@ -187,13 +182,8 @@ def readings_of(text: str) -> set[float]:
     text = re.sub(r"\s", "\u202f", text.strip())
     swiss = re.sub(r"['’]", get_group_symbol("de_CH"), text)
     found = set()
-    for locale, spelling in [
-        ("en", text),
-        ("en_IN", text),
-        ("de", text),
-        ("fr", text),
-        ("de_CH", swiss),
-    ]:
+    for locale in ("en", "en_IN", "de", "fr", "de_CH"):
+        spelling = swiss if locale == "de_CH" else text
         with suppress(NumberFormatError):
             found.add(float(parse_decimal(spelling, locale, strict=True)))
     return {value for value in found if math.isfinite(value)}

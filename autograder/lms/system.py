@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator
 from datetime import datetime
 from typing import NamedTuple
 
-from autograder.checks.assignment import KitError
+from autograder.errors import KitError
+from autograder.files import Files
 
 from .sheets import Sheet
 
@@ -37,13 +38,14 @@ class Column(NamedTuple):
     most: str  # its maximum, as the sheet spells it
 
 
+Pieces = dict[str, Piece | str | None]  # by path; or why it is not placed, or None to ignore it
 Rows = list[list[str]]
 
 
 class System(NamedTuple):
     title: str
     roles: tuple[str, ...]  # the roster's columns that hold this system's key
-    read: Callable[[dict[str, bytes]], dict[str, Piece | str | None]]  # a reason, or None to ignore
+    read: Callable[[Files], Pieces]
     columns: Callable[[Sheet], list[Column]]
     fill: Callable[[Sheet, Column, dict[int, str]], Rows]  # the marks are by row number
     feedback_name: Callable[[str, str], str] | None = None  # from a handle and a file name

@@ -3,38 +3,36 @@
 from collections.abc import Iterable
 from itertools import dropwhile
 
-from autograder.engine.job import Notebook
-
-from .cells import Cell, defined_names, grade_id, has_points, is_answer, marking, origin
+from autograder.cells import Cell, defined_names
 
 _DOCUMENTS = (".pdf", ".doc", ".docx", ".odt", ".rtf", ".md", ".txt", ".png", ".jpg", ".jpeg")
 _NOT_THEIRS = ("timestamp.txt", "submission_secret.txt", "receipt.txt")
 
 
 def unanswered_cells(
-    rebuilt: Notebook, originals: list[Cell], own_files: Iterable[str]
+    cells: list[Cell], originals: list[Cell], own_files: Iterable[str]
 ) -> tuple[list[str], list[str]]:
     """The ids of the blank answers, and a note on each that a person must look for elsewhere."""
     blank, notes = [], []
-    prose = _own_prose(rebuilt["cells"], originals, own_files)
-    for cell in _left_as_released(rebuilt["cells"], originals):
-        if has_points(cell) and prose:
-            notes.append(f"{grade_id(cell)} is blank, but is left for the marker: see {prose}")
+    prose = _own_prose(cells, originals, own_files)
+    for cell in _left_as_released(cells, originals):
+        if cell.has_points and prose:
+            notes.append(f"{cell.grade_id} is blank, but is left for the marker: see {prose}")
         else:
-            blank.append(grade_id(cell) or "")
+            blank.append(cell.grade_id)
     return blank, notes
 
 
 def _left_as_released(cells: list[Cell], originals: list[Cell]) -> list[Cell]:
     """Such answer cells, but for any whose answer may be in a cell of its own."""
-    elsewhere = {name for c in cells if origin(c) is None for name in defined_names(c["source"])}
+    elsewhere = {name for c in cells if c.origin is None for name in defined_names(c.source)}
     return [
         cell
         for cell, following in zip(cells, [*cells[1:], None], strict=True)
-        if is_answer(cell)
-        and cell["source"].strip() == originals[origin(cell) or 0]["source"].strip()
-        and (following is None or origin(following) is not None)
-        and not defined_names(cell["source"]) & elsewhere
+        if cell.is_answer
+        and cell.text == originals[cell.origin or 0].text
+        and (following is None or following.origin is not None)
+        and not defined_names(cell.source) & elsewhere
     ]
 
 
@@ -44,10 +42,10 @@ def _own_prose(cells: list[Cell], originals: list[Cell], own_files: Iterable[str
         if name.lower().endswith(_DOCUMENTS) and name not in _NOT_THEIRS:
             return name
     under_task = False  # what follows a task cell is the answer to that
-    for cell in dropwhile(lambda cell: not is_answer(cell), cells):  # past any header or name
-        released = "" if (place := origin(cell)) is None else originals[place]["source"]
-        under_task = under_task if place is None else bool(marking(cell).get("task"))
-        text = cell["cell_type"] != "code" and not grade_id(cell) and not under_task
-        if text and len(cell["source"].strip()) > len(released.strip()):
+    for cell in dropwhile(lambda cell: not cell.is_answer, cells):  # past any header or name
+        released = "" if (place := cell.origin) is None else originals[place].source
+        under_task = under_task if place is None else bool(cell.is_task)
+        text = not cell.is_code and not cell.grade_id and not under_task
+        if text and len(cell.text) > len(released.strip()):
             return "the text that the student added"
     return None

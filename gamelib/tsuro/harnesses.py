@@ -8,19 +8,11 @@ from typing import Any
 
 from gamelib.jsonstream import MOST_BYTES, BadStream, read_values
 
+from . import players
 from .actions import FirstTile, Turn, read_action
 from .board import Board, InfiniteLoop, InvalidState
 from .notation import Malformed, at, brief, read_index, read_port, read_tile
-from .players import (
-    Player,
-    Strategy,
-    first_s,
-    look_ahead,
-    make_strategy,
-    random_player,
-    second_s,
-    third_s,
-)
+from .players import Player, Strategy
 from .referee import play_game
 from .rules import refusal
 from .tournament import play_tournament
@@ -91,7 +83,7 @@ def answer_referee(values: Values) -> list[Any]:
     with at(place):
         if not (isinstance(names, list) and all(isinstance(name, str) for name in names)):
             raise Malformed(f"expected an array of names, not {brief(names)}")
-        return [play_game([Player(name, first_s) for name in names]).result.to_json()]
+        return [play_game([Player(name, players.first_s) for name in names]).result.to_json()]
 
 
 def answer_admin(values: Values) -> list[Any]:
@@ -108,8 +100,8 @@ def answer_admin(values: Values) -> list[Any]:
             raise Malformed(f"expected an array of players, not {brief(entries)}")
         if len(entries) > MOST_PLAYERS:
             raise Malformed(f"more than the limit of {MOST_PLAYERS:,} players")
-        players = [_read_player(number, entry) for number, entry in enumerate(entries, start=1)]
-        return [play_tournament(players).to_json()]
+        field = [_read_player(number, entry) for number, entry in enumerate(entries, start=1)]
+        return [play_tournament(field).to_json()]
 
 
 def _only(values: Values, wanted: str) -> tuple[str, Any]:
@@ -142,9 +134,9 @@ def _read_player(number: int, entry: object) -> Player:
 def _find_strategy(path: str) -> Strategy:
     if path.endswith(".py") and os.path.isfile(path):
         return _load_strategy(path)
-    built_in = {"first_s": first_s, "second_s": second_s, "third_s": third_s}
-    built_in |= {"look_ahead": look_ahead}
-    built_in |= dict.fromkeys(["random", "random_player"], random_player())
+    names = "first_s", "second_s", "third_s", "look_ahead"
+    built_in: dict[str, Strategy] = {name: getattr(players, name) for name in names}
+    built_in |= dict.fromkeys(["random", "random_player"], players.random_player())
     stem = os.path.splitext(path.replace("\\", "/").rpartition("/")[2])[0]
     for name, strategy in built_in.items():
         if name.replace("_", "") == "".join(filter(str.isalnum, stem.lower())):
@@ -162,7 +154,7 @@ def _load_strategy(path: str) -> Strategy:
         raise Malformed(f"{brief(path)} did not load: {describe(error)}")
     if not (callable(names.get("first_tile")) and callable(names.get("turn"))):
         raise Malformed(f"{brief(path)} must define the functions first_tile and turn")
-    return make_strategy(names["turn"], names["first_tile"])
+    return players.make_strategy(names["turn"], names["first_tile"])
 
 
 def _command(name: str, answer: Callable[[Values], list[Any]]) -> Callable[[], int]:

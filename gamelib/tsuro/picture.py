@@ -186,20 +186,12 @@ def _drawable_paths(scene: Scene) -> list[str]:
 
 def _window(*scenes: Scene) -> tuple[range, range]:
     """The columns and rows worth showing: those in use, with a margin."""
-    squares = [
-        square
-        for scene in scenes
-        for square in contents([*_places(scene), scene.get("pending")])[0]
-    ] or [(0, 0)]
+    states = (state for scene in scenes for state in (scene.get("state"), [scene.get("pending")]))
+    squares = [square for state in states for square in contents(state)[0]] or [(0, 0)]
     spans = [(min(values) - 1, max(values) + 2) for values in zip(*squares, strict=True)]
     length = min(SIZE, max(4, *(min(high, SIZE) - max(low, 0) for low, high in spans)))
     left, top = (max(0, min(low, SIZE - length)) for low, _ in spans)
     return range(left, left + length), range(top, top + length)
-
-
-def _places(scene: Scene) -> list[Any]:
-    state = scene.get("state")
-    return list(state) if isinstance(state, list | tuple) else []
 
 
 def frame(columns: range, rows: range, width: int, label: str, caption: str, *parts: str) -> str:

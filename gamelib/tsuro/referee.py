@@ -108,26 +108,14 @@ def require_distinct(names: Iterable[str]) -> None:
 
 def ask(table: Table, strategy: Strategy, deadline: float) -> None:
     """Have the strategy make the next move. All that it is shown is immutable."""
+    view = table.board, table.colour, table.hand
+    question = "first_tile" if table.starting else "turn"
     if type(strategy) is Choices and strategy.built_in:
-        table.play(_choice(table, strategy))
-    else:
-        _ask_warily(table, strategy, deadline)
+        return table.play(getattr(strategy, question)(*view))
+    from gamelib.guard import attempt, describe  # which the harnesses start quicker without
 
-
-def _choice(table: Table, strategy: Strategy) -> Action:
-    if table.starting:
-        return strategy.first_tile(table.board, table.colour, table.hand)
-    return strategy.turn(table.board, table.colour, table.hand)
-
-
-def _ask_warily(table: Table, strategy: Strategy, deadline: float) -> None:
-    from gamelib.guard import attempt, describe
-
-    action, error, _ = attempt(lambda: _checked(_choice(table, strategy)), deadline)
-    if error:
-        table.expel(describe(error))
-    else:
-        table.play(action)
+    action, error, _ = attempt(lambda: _checked(getattr(strategy, question)(*view)), deadline)
+    return table.expel(describe(error)) if error else table.play(action)
 
 
 def _checked(answer: object) -> Action:

@@ -3,27 +3,14 @@
 from importlib import import_module
 from typing import Any
 
-__all__ = [
-    "BountyBoard",
-    "CaseBuilder",
-    "GameViewer",
-    "LevelEditor",
-    "PlayTheBots",
-    "TileGallery",
-    "TsuroBoard",
-    "plot_win_rates",
-]
-
 _HOMES = {
     "BountyBoard": "bounty_board",
     "CaseBuilder": "case_builder",
-    "GameViewer": "tsuro_games",
     "LevelEditor": "level_editor",
-    "PlayTheBots": "tsuro_games",
-    "TileGallery": "tsuro_board",
-    "TsuroBoard": "tsuro_board",
-    "plot_win_rates": "tsuro_games",
+    **dict.fromkeys(["TileGallery", "TsuroBoard"], "tsuro_board"),
+    **dict.fromkeys(["GameViewer", "PlayTheBots", "plot_win_rates"], "tsuro_games"),
 }
+__all__ = sorted(_HOMES)
 
 
 def __getattr__(name: str) -> Any:

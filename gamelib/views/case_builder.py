@@ -9,7 +9,7 @@ from gamelib.tsuro import picture
 from gamelib.tsuro.numbering import COLOURS, PATHS, PORTS
 from gamelib.tsuro.picture import State
 
-from .panel import Editor, Problem, arrow_keys, button, copyable, menu, row
+from .panel import Editor, Problem, button, copyable, editor_keys, menu, row
 from .tsuro_moves import MakeBoard, Position, reference_board
 
 TOOLS = ("tile", "avatar", "erase")
@@ -23,11 +23,7 @@ class CaseBuilder(Editor):
         "Choose a tool (T, A or E), then click a square, or use the arrow keys and Enter. "
         "R rotates the tile. B and N step back and forward through the actions."
     )
-    KEYS: ClassVar = {
-        **arrow_keys("cursor"),
-        **{tool[0]: f"tool {tool}" for tool in TOOLS},
-        **{"Enter": "use", " ": "use", "r": "rotate", "b": "back", "n": "forward"},
-    }
+    KEYS: ClassVar = editor_keys(TOOLS) | {"r": "rotate", "b": "back", "n": "forward"}
 
     def __init__(self, text: str = "[]", board: MakeBoard | None = None) -> None:
         self._make_board = board or reference_board

@@ -6,7 +6,7 @@ from gamelib.bounty import picture
 from gamelib.bounty.bounties import add, multiply
 from gamelib.bounty.levels import Level
 
-from .panel import Editor, Problem, arrow_keys, button, copyable, entry, row
+from .panel import Editor, Problem, button, copyable, editor_keys, entry, row
 
 TOOLS = ("wall", "add", "multiply", "player", "erase")
 
@@ -19,11 +19,7 @@ class LevelEditor(Editor):
         "Choose a tool (W, A, M, P or E), then click a square. "
         "The arrow keys move the cursor, and Enter uses the tool."
     )
-    KEYS: ClassVar = {
-        **arrow_keys("cursor"),
-        **{tool[0]: f"tool {tool}" for tool in TOOLS},
-        **{"Enter": "use", " ": "use"},
-    }
+    KEYS: ClassVar = editor_keys(TOOLS)
 
     def __init__(self, level: Level | None = None) -> None:
         level = level or Level()

@@ -142,6 +142,10 @@ def arrow_keys(action: str, prefix: str = "") -> dict[str, str]:
     return {f"{prefix}Arrow{name}": f"{action} {step}" for name, step in steps.items()}
 
 
+def editor_keys(tools: Iterable[str]) -> dict[str, str]:
+    return arrow_keys("cursor") | {t[0]: f"tool {t}" for t in tools} | {"Enter": "use", " ": "use"}
+
+
 def nudged(square: tuple[int, int], dx: str, dy: str) -> tuple[int, int]:
     """Move a cursor, keeping it on a 10 by 10 board."""
     return min(9, max(0, square[0] + int(dx))), min(9, max(0, square[1] + int(dy)))

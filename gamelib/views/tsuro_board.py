@@ -15,19 +15,12 @@ from .tsuro_moves import MakeBoard, Position, reference_board
 
 # Given a board, a colour, a tile-pat and the hand: True, False, or the reason it is not legal.
 Legal = Callable[[Any, str, list[int], list[int]], bool | str]
-Ruling = tuple[str, str]  # a short mark, and the reason
+Verdict = tuple[str, str]  # a short mark, and the reason
 
 OPENING = [[[12, 0], "white", "E", 2, 0], [[7, 0], "red", "D", 0, 2], [[19, 0], "blue", "F", 4, 0]]
 
-CHOOSING_KEYS = {
-    "ArrowLeft": "shift -1",
-    "ArrowRight": "shift 1",
-    "ArrowUp": "shift -4",
-    "ArrowDown": "shift 4",
-    "r": "rotate",
-    "Enter": "place",
-    " ": "place",
-}
+CHOOSING_KEYS = {"ArrowLeft": "shift -1", "ArrowRight": "shift 1", "ArrowUp": "shift -4"}
+CHOOSING_KEYS |= {"ArrowDown": "shift 4", "r": "rotate", "Enter": "place", " ": "place"}
 
 
 class TileGallery(Panel):
@@ -67,7 +60,7 @@ class HandPanel(Panel):
 
     hand: Sequence[int]
     chosen = 0
-    rulings: Sequence[Ruling] = ()
+    verdicts: Sequence[Verdict] = ()
 
     @property
     def options(self) -> list[list[int]]:
@@ -82,34 +75,34 @@ class HandPanel(Panel):
     def do_rotate(self) -> None:
         self.chosen = self.chosen // 4 * 4 + (self.chosen + 1) % 4
 
-    def ask_rule(self, legal: Legal, board: Callable[[], Any], colour: str) -> None:
-        self.rulings = ()
+    def judge(self, legal: Legal, board: Callable[[], Any], colour: str) -> None:
+        self.verdicts = ()
         answers = [
             call("The rule", partial(legal, call("Board", board), colour, tile, list(self.hand)))
             for tile in self.options
         ]
-        self.rulings = [_ruling(answer) for answer in answers]
+        self.verdicts = [_verdict(answer) for answer in answers]
 
     def choice(self) -> str:
-        ruling = ": ".join(filter(None, self.rulings[self.chosen])) if self.rulings else ""
-        return f"{self.options[self.chosen]} {ruling}".strip()
+        verdict = ": ".join(filter(None, self.verdicts[self.chosen])) if self.verdicts else ""
+        return f"{self.options[self.chosen]} {verdict}".strip()
 
     def option_buttons(self) -> str:
-        rulings = self.rulings or [("", "")] * 8
+        verdicts = self.verdicts or [("", "")] * 8
         buttons = [
             tag("button", picture.draw_tile(tile, width=84), mark, data_action=f"choose {i}",
                 title=reason or None, aria_pressed=str(i == self.chosen).lower())
-            for i, (tile, (mark, reason)) in enumerate(zip(self.options, rulings, strict=True))
+            for i, (tile, (mark, reason)) in enumerate(zip(self.options, verdicts, strict=True))
         ]  # fmt: skip
         reasons = [
             tag("div", escape(f"✗ {tile}: {reason}"))
-            for tile, (_, reason) in zip(self.options, rulings, strict=True)
+            for tile, (_, reason) in zip(self.options, verdicts, strict=True)
             if reason
         ]
         return tag("div", *buttons, class_="gk-options") + tag("p", *reasons)
 
 
-def _ruling(answer: object) -> Ruling:
+def _verdict(answer: object) -> Verdict:
     if answer is True:
         return "✓ legal", ""
     if answer is False or isinstance(answer, str):
@@ -145,7 +138,7 @@ class TsuroBoard(HandPanel):
         self._position = Position(state, {})
         self._colour = colour or next(iter(self._position.avatars), "")
         self._history: list[tuple[Position, str, Sequence[int]]] = []
-        self._ruled_on: object = None
+        self._judged: object = None
         self._problem = ""
         self.hand = hand
         super().__init__()
@@ -180,15 +173,15 @@ class TsuroBoard(HandPanel):
     def picture(self) -> str:
         scene: Scene = self._position.scene()
         tile = self.options[self.chosen]
-        if (question := (self._position, self._colour, self.hand)) != self._ruled_on:
-            self._ruled_on, self._problem, self.rulings = question, "", ()
+        if (question := (self._position, self._colour, self.hand)) != self._judged:
+            self._judged, self._problem, self.verdicts = question, "", ()
         try:
             if self._colour:
                 scene["pending"] = self._position.pending(self._colour, tile)
             if self._colour and not self._problem:  # code that hung once is not asked again
                 scene["previews"] = self._position.routes(self._make_board, self._colour, tile)
-                if self._legal and not self.rulings:
-                    self.ask_rule(self._legal, lambda: self._make_board(self.state), self._colour)
+                if self._legal and not self.verdicts:
+                    self.judge(self._legal, lambda: self._make_board(self.state), self._colour)
         except Problem as problem:
             self._problem = str(problem)
         return picture.draw(scene)

@@ -8,18 +8,8 @@ from IPython.display import SVG
 
 from gamelib import svg
 from gamelib.svg import tag, text
-from gamelib.tsuro import (
-    Record,
-    Strategy,
-    Tile,
-    Turn,
-    Variant,
-    look_ahead,
-    picture,
-    refusal,
-    second_s,
-)
-from gamelib.tsuro.players import start_clockwise
+from gamelib.tsuro import Record, Strategy, Tile, Turn, Variant, picture, refusal
+from gamelib.tsuro.players import look_ahead, second_s, start_clockwise
 from gamelib.tsuro.referee import Table, ask, deck
 from gamelib.tsuro.tournament import WinRate
 
@@ -118,7 +108,7 @@ class PlayTheBots(HandPanel):
             self._film(table.events[-1], table.board)
         if not table.over:
             self.hand, self.chosen = table.hand, 0
-            self.ask_rule(reference_legal, lambda: table.board, "white")
+            self.judge(reference_legal, lambda: table.board, "white")
 
     def picture(self) -> str:
         scene = self._film.scenes[-1]

@@ -117,7 +117,7 @@ def test_a_game_can_be_watched_to_its_end():
 def test_a_person_can_always_finish_a_game_against_the_bots(seed):
     game = PlayTheBots(seed=seed)
     while not game.view["status"].startswith("Result"):
-        legal = [mark for mark, _ in game.rulings].index("✓ legal")
+        legal = [mark for mark, _ in game.verdicts].index("✓ legal")
         assert after(game, f"choose {legal}", "place")["problem"] == ""
     assert "You" in game.view["status"].partition("expelled")[0]
 

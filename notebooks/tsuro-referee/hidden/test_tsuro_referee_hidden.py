@@ -84,7 +84,7 @@ def count_wins(student):
     def clock():
         return student.run(time.process_time)
 
-    # The handle has its own limits, and an error should fail the check, so the referee trusts this.
+    # `student` has its own limits, and an error should fail the check, so the referee trusts this.
     theirs = Choices(lambda *v: move("my_start", *v), lambda *v: move("my_turn", *v), built_in=True)
     wins, began = 0, clock()
     for seed in range(GAMES):

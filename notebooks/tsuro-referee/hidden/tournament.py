@@ -27,5 +27,5 @@ def _strategy(student):
 def play(students, seed):
     """One game between these names, oldest first. None stands for a house player."""
     players = [Player(name, _strategy(student)) for name, student in students.items()]
-    record = play_game(players, seed=seed, deadline=600)  # the handle sets the real limit
+    record = play_game(players, seed=seed, deadline=600)  # `student` sets the real limit
     return {"ranks": record.result.winners, "expelled": record.result.cheaters, **as_reel(record)}

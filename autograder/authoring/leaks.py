@@ -1,0 +1,212 @@
+"""Search a release for everything that clearing took out of the source."""
+
+import ast
+import re
+from base64 import b64decode
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from difflib import SequenceMatcher
+from typing import NamedTuple
+
+from autograder.cells import Cell, Notebook, parse, read_notebook
+from autograder.checks.assignment import HIDDEN
+from autograder.errors import Unreadable
+from autograder.files import Files, Json
+from autograder.model import Master
+
+from .file_contents import members, strings_in, text_of
+
+WINDOW = 4  # lines
+TELLING, TELLING_ALONE, TELLING_WHOLE = 30, 60, 10  # letters in a window, a line and a whole cell
+_UNCLEARED = re.compile(
+    r"(?i)(#|===)\s*(BEGIN\s+(SOLUTION|HIDDEN|MARK SCHEME)"
+    r"|(SOLUTION|HIDDEN TESTS?) (BEGIN|START)\b).*"
+)
+_MARKER = re.compile(r"(?i)\b(BEGIN|END)\s+(SOLUTION|HIDDEN TESTS|MARK SCHEME)")
+
+
+class Finding(NamedTuple):
+    words: str
+    refused: bool  # or else it is a warning
+
+
+class Secret(NamedTuple):
+    where: str  # in the source
+    text: str
+    picture: bytes = b""
+    output: bool = False
+    short: bool = False  # so it counts only with its punctuation
+
+
+def _letters(text: str) -> str:
+    """Spaces, quote marks, comment signs and Markdown all change when text is copied."""
+    return re.sub(r"[\W_]+", "", text)
+
+
+def _uncommented(text: str) -> str:
+    return re.sub(r"(?m)(^|\s)#.*", "", text)
+
+
+def _forms(text: str) -> str:
+    """The letters of a file as it is, then without its line numbers, then its comments."""
+    forms = [text]
+    if len(text) < 10**6:
+        forms += [re.sub(r"(?m)^\s*\d+[:.|\s]", "", text), _uncommented(text)]
+    return " ".join(map(_letters, dict.fromkeys(forms)))
+
+
+def _pieces(lines: list[str]) -> Iterator[str]:
+    lines = [line for line in lines if _letters(line) and not _MARKER.search(line)]
+    for start in range(max(1, len(lines) - WINDOW + 1)):
+        if len(_letters(piece := "\n".join(lines[start : start + WINDOW]))) >= TELLING:
+            yield piece
+    for line in lines:
+        yield from (
+            s for s in re.split(r"(?<=[a-z][.?!]) ", line) if len(_letters(s)) >= TELLING_ALONE
+        )
+
+
+def _label(notebook: str, number: int, cell: Cell) -> str:
+    return f"cell {cell.grade_id or number} of {notebook}"
+
+
+def _removed_from(where: str, cell: Cell, released: Cell) -> Iterator[Secret]:
+    old, new = cell.source.split("\n"), released.source.split("\n")
+    blocks = SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
+    removed = [old[i:j] for change, i, j, _, _ in blocks if change in ("replace", "delete")]
+    if cell.is_code:  # a copy may have other comments, or none
+        removed += [
+            [_uncommented(line) for line in lines if not _MARKER.search(line)] for lines in removed
+        ]
+    yield from (Secret(where, piece) for lines in removed for piece in _pieces(lines))
+    unmarked = "\n".join(line for line in old if not _MARKER.search(line))
+    if len(_letters(unmarked)) >= TELLING_WHOLE and _letters(unmarked) not in _letters(
+        released.source
+    ):
+        short = len(_letters(unmarked)) < TELLING
+        if not short or re.search(r"[(=]", unmarked):  # one word, or an import, could be anywhere
+            yield from (Secret(where, text, short=short) for text in (unmarked, "\n".join(old)))
+    for name, bundle in cell.attachments.items():
+        if name not in released.attachments:
+            yield from _of_bundle(f"the attachment {name} of {where}", bundle, False)
+    for output in () if released.outputs else cell.outputs:
+        bundle = output.get("data") or {"text/plain": output.get("text", "")}
+        yield from _of_bundle(f"the output of {where}", bundle, True)
+
+
+def _of_bundle(where: str, bundle: Json, output: bool) -> Iterator[Secret]:
+    for kind, data in bundle.items():
+        text = "".join(strings_in(data))
+        if kind in ("image/png", "image/jpeg", "image/gif", "application/pdf"):
+            with suppress(ValueError):
+                yield Secret(where, text, b64decode(text), output)
+        elif kind == "image/svg+xml":
+            yield Secret(where, text, text.encode(), output)
+        elif kind in ("text/plain", "text/markdown", "text/latex", "text/html"):
+            lines = text.split("\n")[:200]
+            yield from (Secret(where, piece, output=output) for piece in _pieces(lines))
+
+
+def _secrets(master: Master) -> Iterator[Secret]:
+    for name, notebook in master.released.items():
+        for n, (cell, released) in enumerate(zip(master.model[name], notebook.cells, strict=True)):
+            yield from _removed_from(_label(f"{name}.ipynb", n + 1, released), cell, released)
+    for path, data in master.source.items() if master.has_suites else ():
+        if path.startswith(f"{HIDDEN}/") and len(_letters(text := text_of(data))) >= TELLING:
+            yield Secret(path, text)
+
+
+def leaks(master: Master, archive: bytes, allowed: Collection[str] = ()) -> list[Finding]:
+    """`archive` is the finished zip. The `allowed` files in it are not searched."""
+    inside = f"/{master.name}/"
+    packed = ((name.removeprefix(inside), data) for name, data in members("", archive) if name)
+    exempt = tuple(f"{name}/" for name in allowed)
+    files = {name: data for name, data in packed if not f"{name}/".startswith(exempt)}
+    cells = {
+        _label(f"{name}.ipynb", number, cell): cell.source
+        for name, notebook in master.released.items()
+        for number, cell in enumerate(notebook.cells, start=1)
+    }
+    texts = {name: text_of(data) for name, data in files.items()}
+    given = {label: _forms(text) for label, text in cells.items()}
+    letters = {name: _forms(text) for name, text in texts.items()}
+    all_given = " ".join(cells.values())
+    found: dict[tuple[str, str], Finding] = {}
+    for secret in _secrets(master):
+        wanted = _letters(secret.text)
+        what = (
+            secret.where if secret.picture else f"this from {secret.where}: {_quoted(secret.text)}"
+        )
+        if twins := [label for label, text in given.items() if wanted in text]:
+            if not (secret.output or secret.short) and twins != [secret.where]:
+                twin = next(label for label in twins if label != secret.where)
+                words = f"Students are given, in {twin}, {what}"
+                found.setdefault((twin, secret.where), Finding(words, False))
+            continue
+        for name, data in files.items():
+            holds = wanted in letters[name] and not (
+                secret.short and "".join(secret.text.split()) not in "".join(texts[name].split())
+            )
+            if holds or (secret.picture and secret.picture == data):
+                # A cell may well print or show a file that the students are told to use.
+                shown = name.removesuffix(".ipynb") in master.released
+                an_input = secret.output and (shown or _is_named(name, all_given))
+                found.setdefault(
+                    (name, secret.where), Finding(f"{name} holds {what}", not an_input)
+                )
+    refusals = [*_copies(master, files), *_markers(master, texts), *_answers_given(master, texts)]
+    return [*found.values(), *(Finding(words, True) for words in refusals)]
+
+
+def _is_named(file: str, text: str) -> bool:
+    name = file.rpartition("/")[2]
+    return name in text or bool(
+        re.search(rf"(import|from) {re.escape(name.removesuffix('.py'))}\b", text)
+    )
+
+
+def _quoted(text: str) -> str:
+    words = " ".join(text.split())
+    return f"“{words[:80]}{'…' * (len(words) > 80)}”"
+
+
+def _copies(master: Master, files: Files) -> Iterator[str]:
+    """A copy of a notebook gives away even an answer that is too short to search for."""
+    cells = (cell for notebook in master.released.values() for cell in notebook.cells)
+    blanks = {cell.grade_id: cell.text for cell in cells if cell.is_answer}
+    for name, data in files.items():
+        if name.removesuffix(".ipynb") not in master.released and b"nbgrader" in data:
+            with suppress(Unreadable):
+                for cell in read_notebook(name, data).cells:
+                    if blanks.get(cell.grade_id, text := cell.text) != text:
+                        yield f"{name} holds an answer to cell {cell.grade_id}: {_quoted(text)}"
+                        break
+
+
+def _markers(master: Master, texts: dict[str, str]) -> Iterator[str]:
+    for name, text in texts.items():
+        marker = _UNCLEARED.search(text)
+        if marker and name not in master.kit:
+            cells = master.released.get(name.removesuffix(".ipynb"), Notebook([], {})).cells
+            holders = (_label(name, n, c) for n, c in enumerate(cells, 1) if marker[0] in c.source)
+            yield f"{next(holders, name)} has a marker that was not cleared: {_quoted(marker[0])}"
+
+
+def _answers_given(master: Master, texts: dict[str, str]) -> Iterator[str]:
+    questions = master.questions
+    for path, text in texts.items() if questions else ():
+        defined = (
+            _definitions(text) if path.endswith(".py") and "autograder/" not in path else set()
+        )
+        for name, question in questions.items():
+            if question.provides and set(question.provides) <= defined:
+                yield f"{path} defines the answer to {name}"
+
+
+def _definitions(source: str) -> set[str]:
+    names = set()
+    for node in getattr(parse(source), "body", ()):
+        if isinstance(node, ast.FunctionDef | ast.ClassDef):
+            names.add(node.name)
+            names |= {f"{node.name}.{m.name}" for m in node.body if isinstance(m, ast.FunctionDef)}
+    return names

@@ -1,0 +1,51 @@
+"""A simulated class, made from an assignment's model answer and its seeded bugs."""
+
+from dataclasses import replace
+from random import Random
+
+from autograder.cells import read_notebook
+from autograder.course.answers import Answers, Cells
+from autograder.course.folder import Course
+from autograder.course.own_submissions import submission
+from autograder.files import Files, write_files
+from autograder.model import Master
+
+
+def simulated_answers(answers: Answers, number: int) -> Cells:
+    """The same number always gives the same work: a few bugs, and perhaps an unfinished end."""
+    chance = Random(number)
+    cells, bugs = answers.cells, answers.bugs
+    common = bugs[len(bugs) // 3 :][1:3]  # a real class shares its mistakes
+    for bug in (
+        chance.choices(bugs + common * 12, k=chance.choice([0, 1, 1, 2, 2, 3])) if bugs else ()
+    ):
+        if sum(source.count(bug.old) for source in cells.values()) == 1:
+            cells = answers.with_bug(bug, cells)
+    done = list(cells)[: max(1, len(cells) - chance.choice([0, 0, 0, 0, 1, 1, 2, 4]))]
+    return {name: f"{cells[name]}\n# simulated student {number}" for name in done}
+
+
+def _with_accidents(files: Files) -> Files:
+    """Saved under another name, with a test cell deleted and a stray input()."""
+    ((name, data),) = files.items()
+    notebook = read_notebook(name, data)
+    cells = notebook.cells
+    cells.remove(notebook.tests[0])
+    at = next(n for n, cell in enumerate(cells) if cell.is_answer)
+    cells[at] = replace(cells[at], source='name = input("Your name? ")\n' + cells[at].source)
+    return {name.replace(".ipynb", " (1).ipynb"): notebook.to_bytes()}
+
+
+def simulate_class(course: Course, master: Master, size: int = 12) -> None:
+    answers = Answers(course.source(master.name))
+    work = [answers.cells, answers.alternative() or answers.cells, {}]
+    work += [simulated_answers(answers, number) for number in range(len(work), size)]
+    submissions = [submission(master, cells) for cells in work]
+    submissions[-1] = _with_accidents(submissions[-1])
+    with course.gradebook() as gradebook:
+        for number, files in enumerate(submissions, start=1):
+            student = f"simulated-{number:02}"
+            gradebook.update_or_create_student(
+                student, first_name="Simulated", last_name=f"Student {number}"
+            )
+            write_files(course.folder("submitted", master.name, student), files)

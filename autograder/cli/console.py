@@ -1,0 +1,69 @@
+"""What the commands print."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from autograder.model import Progress
+
+console = Console(highlight=False, soft_wrap=True)
+
+
+def printable(words: object) -> str:
+    """A student's text must not be able to steer the terminal."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]", "?", str(words))
+
+
+def one_line(words: object) -> str:
+    """Nor to start a line that looks like ours."""
+    return "?".join(str(words).splitlines())
+
+
+def say(words: object = "", style: str = "") -> None:
+    console.print(Text(printable(words), style=style))
+
+
+def warn(words: object) -> None:
+    say(f"Warning: {one_line(words)}", "bold yellow")
+
+
+def show_outcome(claim: str, problems: Sequence[str]) -> None:
+    say(f"{'FAILED' if problems else 'ok':6} {claim}", "red" if problems else "green")
+    for problem in problems:
+        say(f"         {problem}")
+
+
+def some(names: Sequence[str], most: int = 12) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
+
+
+def show_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    table = Table(box=None, header_style="bold", pad_edge=False)
+    for column in columns:
+        table.add_column(column, overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(printable(one_line(cell))) for cell in row))
+    Console(highlight=False, width=None if console.is_terminal else 200).print(table)
+
+
+def shown(path: Path) -> str:
+    here = Path.cwd().resolve()
+    return str(path.resolve().relative_to(here) if path.resolve().is_relative_to(here) else path)
+
+
+@contextmanager
+def progress_bar(words: str) -> Iterator[Progress]:
+    from rich import progress as bars
+
+    columns = bars.TextColumn(words), bars.BarColumn(), bars.MofNCompleteColumn()
+    with bars.Progress(
+        *columns, bars.TimeRemainingColumn(), console=console, transient=True,
+        refresh_per_second=4, disable=not console.is_terminal,
+    ) as bar:  # fmt: skip
+        task = bar.add_task("", total=None)
+        yield Progress(say, warn, lambda n: bar.update(task, total=n), lambda: bar.advance(task))

@@ -1,0 +1,101 @@
+"""Commands for the way from and to a learning management system."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from .common import group, here, output_option, zone_option
+from .console import one_line, say, show_table, some, warn
+
+if TYPE_CHECKING:
+    pass
+
+_existing_file = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+
+@group.command("import")
+@click.argument("name")
+@click.argument("path", type=click.Path(exists=True, path_type=Path))
+@click.option("--roster", type=_existing_file, help="The class list or grade sheet, CSV or xlsx.")
+@click.option("--dry-run", is_flag=True, help="Say what would happen, and write nothing.")
+@click.option(
+    "--force", is_flag=True, help="Take this work even if it seems older, or another assignment's."
+)
+@zone_option
+def import_(
+    name: str, path: Path, roster: Path | None, dry_run: bool, force: bool, timezone: str | None
+) -> None:
+    """Take in a download from Canvas, Moodle, Blackboard or Brightspace, or a plain folder.
+
+    The exit status is 1 if any file could not be placed, or it is unclear which work is later.
+
+    Example: autograder import bounty submissions.zip --roster grades.csv
+    """
+    from autograder.lms.importing import import_download
+
+    report = import_download(here(), name, path, roster, timezone, dry_run, force)
+    say(f"This is {report.system}.")
+    if report.matched:
+        show_table(["Student", "Name", "Files", "Submitted (UTC)", ""], report.matched)
+    say(f"Matched: {len(report.matched)}.")
+    if report.missing:
+        say(one_line(f"Missing: {len(report.missing)}. {', '.join(report.missing)}"))
+    for note in report.notes:
+        warn(note)
+    for file, reason in report.unplaced:
+        warn(f"Not placed: {file}: {reason}.")
+    if report.undecided:
+        warn(
+            f"Another import had replaced this work, and with no times it is unclear which is the "
+            f"later: {some(report.undecided)}. To make this download count, add --force."
+        )
+    say("This was a dry run. Nothing was written." if dry_run else f"Next: autograder grade {name}")
+    raise SystemExit(1 if report.unplaced or report.undecided else 0)
+
+
+@group.command()
+@click.argument("name")
+@click.option(
+    "--to",
+    "system",
+    type=click.Choice(["csv", "canvas", "moodle", "blackboard", "brightspace"]),
+    default="csv",
+    show_default=True,
+)
+@output_option("NAME-marks.csv")
+@click.option(
+    "--sheet", type=_existing_file, help="The sheet to fill.  [default: the last --roster]"
+)
+@click.option("--column", help="The heading of the column to fill, if NAME does not identify it.")
+@click.option(
+    "--out-of",
+    type=click.FloatRange(0, 10**9, min_open=True),
+    help="The column's maximum, if the sheet does not say it.",
+)
+@click.option("--by-question", is_flag=True, help="In the CSV, give each question a column.")
+def export(
+    name: str,
+    system: str,
+    output: Path | None,
+    sheet: Path | None,
+    column: str | None,
+    **options: Any,
+) -> None:
+    """Write the marks as CSV, or into the grade sheet that you downloaded from your LMS.
+
+    A mark that is not final is left out, and is never written as 0.
+
+    Example: autograder export bounty --to canvas --sheet grades.csv --output upload.csv
+    """
+    from autograder.lms.exporting import export_marks
+
+    output = output or Path(f"{name}-marks.csv")
+    report = export_marks(here(), name, system, output, sheet, column, **options)
+    for reason, students in report.left_out.items():
+        warn(f"No mark for {len(students)} ({reason}): {some(students)}.")
+    for note in report.notes:
+        warn(note)
+    say(f"Wrote {report.given} marks to {output}, in the column “{report.column}”.")
+    if report.feedback:
+        say(f"Wrote the feedback to {report.feedback}.")

@@ -1,0 +1,103 @@
+"""The command that says where things stand, and what to run next."""
+
+from collections import Counter
+from typing import TYPE_CHECKING
+
+import click
+
+from autograder.errors import KitError
+from autograder.marks import Mark, Status, figure, how_to_confirm, label
+
+from .common import group, here
+from .console import one_line, say, show_table, warn
+
+if TYPE_CHECKING:
+    from autograder.course.folder import Course
+
+
+@group.command()
+@click.argument("name", required=False)
+@click.option("--student", metavar="ID", help="Show the history of this student's marks.")
+def status(name: str | None, student: str | None) -> None:
+    """Show where each assignment stands and the next command, or with NAME, each student.
+
+    Example: autograder status
+    """
+    course = here()
+    if student:
+        if not name:
+            raise click.UsageError("Name the assignment too: autograder status NAME --student ID")
+        return _show_history(course, name, student)
+    marks = show_marks(course, name) if name else None
+    names = [name] if name else course.assignments()
+    show_table(["Assignment", "Stands", "Next"], [(n, *_standing(course, n, marks)) for n in names])
+
+
+def _show_history(course: "Course", name: str, student: str) -> None:
+    from autograder.gradebook.review import history_for
+
+    if not show_marks(course, name, student):
+        raise KitError(f"There is no student {student!r}. See: autograder status {name}")
+    changes = history_for(course, name, student)
+    several = len({change.notebook for change in changes} - {""}) > 1
+    rows = [
+        (c.at, label(c.notebook, c.cell, several), figure(c.old), figure(c.new), c.why)
+        for c in changes
+    ]
+    show_table(["Recorded (UTC)", "Question", "From", "To", "Why"], rows)
+
+
+def show_marks(course: "Course", name: str, student: str | None = None) -> list[Mark]:
+    from autograder.gradebook.class_marks import class_marks
+    from autograder.lms.records import Imports
+
+    marks = [mark for mark in class_marks(course, name) if student in (None, mark.student)]
+    rows = []
+    for mark in marks:
+        so_far = "-" if mark.score_so_far is None else f"{mark.score_so_far:g} / {mark.max_score:g}"
+        late = f"; {mark.late_penalty:g} taken for lateness" if mark.late_penalty else ""
+        rows.append((mark.student, so_far, mark.status + late))
+    show_table(["Student", "Mark", "Status"], rows)
+    for mark in marks:
+        if mark.status.is_held_back:
+            say(one_line(f"{mark.student} is held back:"))
+            say("\n".join(f"  - {one_line(note)}" for note in mark.notes))
+    if any(mark.status.is_stale for mark in marks):
+        say(how_to_confirm(name))
+    for doubt in Imports(course, name).doubts(marks):
+        warn(doubt)
+    return marks
+
+
+def _standing(course: "Course", name: str, marks: list[Mark] | None = None) -> tuple[str, str]:
+    """Give `marks` if they are at hand, since finding them reads every submission."""
+    from autograder.authoring.release import released_files
+    from autograder.course.master import load_master
+    from autograder.gradebook.class_marks import class_marks
+
+    release = course.folder("release", name)
+    if not release.is_dir():
+        return "not released", f"autograder release {name}"
+    try:
+        if not course.students(name):
+            files = released_files(load_master(course, name)).items()
+            if any(
+                not (release / n).exists() or (release / n).read_bytes() != data
+                for n, data in files
+            ):
+                return "changed since its release", f"autograder release {name}"
+            return "released, with no submissions", f"autograder import {name} PATH"
+        tally = Counter(mark.status for mark in marks or class_marks(course, name))
+    except KitError as error:
+        return str(error), f"autograder verify {name}"
+    words = ", ".join(f"{count} {status}" for status, count in tally.most_common())
+    waiting = {status for status in tally if not status.is_final} - {Status.NOT_SUBMITTED}
+    if waiting & {Status.NOT_GRADED, Status.OUT_OF_DATE}:
+        return words, f"autograder grade {name}"
+    if Status.REVIEW in waiting:
+        return words, f"put the cause right and grade again, or: autograder accept {name} STUDENT"
+    if any(status.is_stale for status in waiting):
+        return words, f"press Resolve in the Formgrader, or: autograder accept {name} STUDENT"
+    if waiting == {Status.BY_HAND}:
+        return words, "jupyter lab, and mark them in the Formgrader"
+    return words, f"autograder {'report' if waiting else 'export'} {name}"

@@ -1,0 +1,143 @@
+"""A standard nbgrader course folder, read through nbgrader's own configuration."""
+
+import logging
+import os
+import shutil
+import sysconfig
+from collections.abc import Iterator
+from contextlib import chdir, contextmanager, suppress
+from glob import escape, glob
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+from nbgrader.api import Gradebook, MissingEntry
+from nbgrader.apps.baseapp import NbGrader
+from nbgrader.coursedir import CourseDirectory
+from sqlalchemy.exc import DatabaseError
+
+from autograder.checks.assignment import SETTINGS
+from autograder.errors import KitError
+from autograder.files import executables, walk
+from autograder.model import Job
+
+CONFIG = "nbgrader_config.py"
+MOST_SUBMISSION_BYTES = 100 * 2**20
+
+log = logging.getLogger(__name__)
+
+
+def released_assignment(gradebook: Any, name: str) -> Any:
+    with suppress(MissingEntry):
+        if (assignment := gradebook.find_assignment(name)).notebooks:
+            return assignment
+    raise KitError(f"{name} has not been released. Run: autograder release {name}")
+
+
+def use_our_scripts() -> None:
+    """nbgrader runs `alembic` from PATH, where it is missing if the environment is not active."""
+    scripts = sysconfig.get_path("scripts")
+    if not os.environ.get("PATH", "").startswith(scripts + os.pathsep):
+        os.environ["PATH"] = scripts + os.pathsep + os.environ.get("PATH", os.defpath)
+
+
+class Course:
+    def __init__(self, root: Path) -> None:
+        if not ((root / CONFIG).exists() or (root / "source").is_dir()):
+            for above in root.resolve().parents:
+                if (above / CONFIG).exists():
+                    raise KitError(f'Run this in the course\'s own folder: cd "{above}"')
+            raise KitError(
+                f"{root.resolve()} is not a course. Change to your course's folder, "
+                "or make one with: autograder init DIR"
+            )
+        use_our_scripts()
+        with chdir(root):
+            self.app = NbGrader(raise_config_file_errors=True)
+            self.app.log.setLevel(logging.CRITICAL)
+            try:
+                self.app.load_config_file()
+                self.folders = CourseDirectory(parent=self.app)
+            except Exception as error:
+                raise KitError(f"{CONFIG} does not load: {error!r}. Correct it.") from None
+            self.root = Path(self.folders.root).resolve()
+            url = self.folders.db_url
+            if url.startswith("sqlite:///"):
+                url = f"sqlite:///{Path(url.removeprefix('sqlite:///')).resolve()}"
+            self.db_url = url
+        log.debug("The course is in %s", self.root)
+
+    def folder(self, step: str, name: str, student: str = ".") -> Path:
+        """Where `step` (source, release, submitted, autograded or feedback) keeps an assignment."""
+        return Path(
+            self.folders.format_path(getattr(self.folders, f"{step}_directory"), student, name)
+        )
+
+    def _wildcard(self, path: Path) -> list[str]:
+        """What stands for the one ? in each existing folder of this form."""
+        before, after = str(path).rsplit("?", 1)
+        found = (p for p in glob(f"{escape(before)}*{escape(after)}") if os.path.isdir(p))
+        return sorted(p[len(before) : len(p) - len(after)] for p in found)
+
+    def assignments(self) -> list[str]:
+        names = self._wildcard(self.folder("source", "?"))
+        return [name for name in names if any(self.folder("source", name).glob("*.ipynb"))]
+
+    def source(self, name: str) -> Path:
+        if name not in self.assignments():
+            known = ", ".join(self.assignments()) or "none yet; try: autograder new NAME"
+            raise KitError(f"There is no assignment {name!r}. Choose from: {known}")
+        return self.folder("source", name)
+
+    def has_suites(self, name: str) -> bool:
+        return (self.source(name) / SETTINGS).exists()
+
+    def students(self, name: str) -> list[str]:
+        """Those who have a folder in `submitted`."""
+        excluded = self.folders.student_id_exclude.split(",")
+        return [s for s in self._wildcard(self.folder("submitted", name, "?")) if s not in excluded]
+
+    def submission(self, name: str, student: str) -> Job:
+        """A student's files, and a note on each that was left out."""
+        ignore = [pattern for pattern in self.folders.ignore if pattern != "hidden"]
+        files, notes, size = {}, [], 0
+        folder = self.folder("submitted", name, student)
+        paths = sorted(walk(folder, ignore), key=lambda path: (path.suffix != ".ipynb", path))
+        for path in paths:
+            relative = path.relative_to(folder).as_posix()
+            if path.is_symlink() or not path.is_file():  # a link could point at the solutions
+                notes.append(f"{relative} is not an ordinary file, and was left out")
+            elif size + path.stat().st_size > MOST_SUBMISSION_BYTES:
+                notes.append(f"{relative} was left out: a submission may hold 100 MB")
+            else:
+                files[relative] = path.read_bytes()
+                size += len(files[relative])
+        return Job(student, files, tuple(notes), executables(folder, files))
+
+    @contextmanager
+    def gradebook(self) -> Iterator[Any]:
+        new = self.db_url.startswith("sqlite:///") and not Path(self.db_url[10:]).exists()
+        if new and not shutil.which("alembic"):
+            raise KitError(
+                "nbgrader needs the program alembic to make a gradebook, and it is not on PATH. "
+                "Run: python -m pip install --force-reinstall alembic"
+            )
+        try:
+            with Gradebook(self.db_url, self.folders.course_id or "default_course") as gradebook:
+                yield gradebook
+        except DatabaseError as error:
+            raise KitError(
+                f"The gradebook could not be used: {error.orig}. What was stored before is kept. "
+                "Put that right, and run the command again."
+            ) from None
+
+    @contextmanager
+    def lock(self) -> Iterator[None]:
+        """One writer at a time. The system frees the lock however the process ends."""
+        try:
+            with FileLock(self.root / ".autograder.lock", timeout=0):
+                yield
+        except Timeout:
+            raise KitError(
+                "Another autograder command is changing this course. Wait for it, then try again."
+            ) from None

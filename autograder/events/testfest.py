@@ -1,0 +1,52 @@
+"""The test fest: every student's tests run on every student's harness."""
+
+from collections import Counter, defaultdict
+
+from autograder.engine.pools import Pool
+from autograder.errors import KitError
+from autograder.model import Progress
+from autograder.pages.render import page
+
+from . import workers
+from .entrants import Entrants
+
+MOST_TESTS_SHOWN = 100
+
+
+def testfest_page(entrants: Entrants, pool: Pool, progress: Progress) -> str:
+    progress.begin(2 * len(entrants.names))
+    tests, authors, absent = {}, defaultdict(list), {}
+    collected = pool.map(workers.collect_tests, map(entrants.files, entrants.names))
+    for name, (valid, problem) in zip(entrants.names, collected, strict=True):
+        for description, test in dict(valid).items():
+            tests[description] = test
+            authors[description].append(name)
+        if problem:
+            absent[name] = f"tests: {problem}"
+        progress.advance()
+    if not tests:
+        raise KitError("No submission has a valid test. Import some, and try again.")
+    cases, faults = list(tests.values()), {}
+    outcomes = pool.map(
+        workers.run_tests, ((entrants.files(name), cases) for name in entrants.names)
+    )
+    for name, outcome in zip(entrants.names, outcomes, strict=True):
+        if isinstance(outcome, str):
+            absent[name] = "; ".join(filter(None, [absent.get(name), f"code: {outcome}"]))
+        else:
+            faults[name] = outcome
+        progress.advance()
+    found = Counter(number for failed in faults.values() for number in failed)
+    best = sorted(range(len(cases)), key=lambda number: -found[number])[:MOST_TESTS_SHOWN]
+    pictures, descriptions = pool.map(workers.picture, [cases[n] for n in best]), list(tests)
+    rows = [
+        {"number": n, "text": descriptions[n], "authors": authors[descriptions[n]], "picture": svg}
+        for n, svg in zip(best, pictures, strict=True)
+    ]
+    columns = sorted(
+        ((name, failed) for name, failed in faults.items() if failed), key=lambda c: -len(c[1])
+    )
+    return page(
+        "testfest", name=entrants.assignment, rows=rows, columns=columns, found=found,
+        tests=len(cases), harnesses=len(faults), absent=entrants.reasons(absent),
+    )  # fmt: skip

@@ -1,0 +1,122 @@
+"""The workers' part of class events. An assignment's own hooks say what is played or tested."""
+
+import runpy
+from contextlib import ExitStack
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from autograder.checks.assignment import HIDDEN
+from autograder.checks.protocol import Namespace
+from autograder.checks.student import Student
+from autograder.checks.student_errors import Halt, StudentError
+from autograder.checks.suite import importing_from
+from autograder.engine.grader import Grader, grader_for
+from autograder.errors import KitError, Unreadable
+from autograder.files import Files
+from autograder.model import Master
+
+NOT_WRITTEN = "not written"
+
+
+class Game(NamedTuple):
+    players: list[str]
+    ranks: list[list[str]]
+    expelled: list[str]
+    picture: str
+    captions: list[str]
+
+
+@lru_cache(maxsize=2)
+def _hooks(grader: Grader, event: str) -> Namespace:
+    if grader.suite is None:
+        raise KitError("Only an assignment with suites can have class events.")
+    with importing_from(grader.suite.assignment):
+        return runpy.run_path(str(grader.suite.assignment.folder / HIDDEN / f"{event}.py"))
+
+
+def _reason(error: BaseException) -> str:
+    if isinstance(error, KitError):  # our fault, so nobody should be left out for it
+        raise error
+    if not isinstance(error, StudentError | Halt):
+        return str(error)[:200]
+    return NOT_WRITTEN if error.failure.is_unwritten else error.failure.message[:200]
+
+
+def setting(master: Master, task: tuple[str, str]) -> tuple[Any, dict[str, bool]]:
+    """A value from an event's hooks, and the protections that are on."""
+    event, name = task
+    grader = grader_for(master)
+    with grader.running(next(iter(master.notebooks.values())), lambda: None) as session:
+        return _hooks(grader, event).get(name), session.current().protections
+
+
+def try_out(master: Master, files: Files) -> str | None:
+    """Why this submission cannot enter the tournament, if it cannot."""
+    grader = grader_for(master)
+    enter = _hooks(grader, "tournament")["try_out"]
+    try:
+        with grader.loaded(files) as link:
+            enter(Student(link))
+    except (Exception, Halt) as error:
+        return _reason(error)
+    return None
+
+
+def play_table(master: Master, table: tuple[dict[str, Files | None], int]) -> list[Game]:
+    """One game for each way round the table. Each student has a confined process of their own."""
+    entrants, seed = table
+    play = _hooks(grader_for(master), "tournament")["play"]
+    with ExitStack() as stack:
+        links = {
+            name: files and stack.enter_context(grader_for(master, seat).loaded(files))
+            for seat, (name, files) in enumerate(entrants.items())
+        }
+        games, names = [], list(links)
+        for turn in range(len(names)):
+            order = names[turn:] + names[:turn]
+            students = {name: Student(link) if (link := links[name]) else None for name in order}
+            played = {"players": order, **play(students, seed)}
+            games.append(Game(*(played[name] for name in Game._fields)))
+        return games
+
+
+def collect_tests(master: Master, files: Files) -> tuple[list[tuple[str, Any]], str | None]:
+    """A student's valid tests, each with its description, and what was wrong with the rest."""
+    grader = grader_for(master)
+    hooks = _hooks(grader, "testfest")
+    try:
+        with grader.loaded(files) as link:
+            tests = hooks["tests_of"](Student(link))
+        valid = [
+            (hooks["describe"](test), _plain(test)) for test in tests if hooks["is_valid"](test)
+        ]
+    except (Exception, Halt) as error:
+        return [], _reason(error)
+    return valid, f"{len(tests) - len(valid)} invalid or wrong" if len(valid) < len(tests) else None
+
+
+def _plain(value: Any) -> Any:
+    return [_plain(item) for item in value] if isinstance(value, list | tuple) else value
+
+
+def run_tests(master: Master, task: tuple[Files, list[Any]]) -> dict[int, str] | str:
+    """What a student's code gave for each test that it fails, or why it could not be tried."""
+    files, tests = task
+    grader = grader_for(master)
+    fault, faults, unwritten = _hooks(grader, "testfest")["fault"], {}, 0
+    try:
+        with grader.loaded(files) as link:
+            for number, test in enumerate(tests):
+                try:
+                    if wrong := fault(Student(link), test):
+                        faults[number] = wrong[:200]
+                except (Exception, Halt) as error:
+                    faults[number] = _reason(error)
+                    unwritten += isinstance(error, Halt) and error.failure.is_unwritten
+    except Unreadable as error:
+        return str(error)
+    return NOT_WRITTEN if unwritten == len(tests) else faults
+
+
+def picture(master: Master, test: Any) -> str:
+    return str(_hooks(grader_for(master), "testfest")["picture"](test))

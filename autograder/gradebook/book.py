@@ -1,0 +1,264 @@
+"""Marks in nbgrader's gradebook, and beside them our ledger of what was graded from what."""
+
+import json
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from datetime import datetime, timedelta
+from functools import cache
+from typing import Any, NamedTuple
+
+import sqlalchemy as sql
+from nbgrader import api
+from nbgrader.preprocessors import AssignLatePenalties
+
+from autograder.checks.results import CheckResult, Checks
+from autograder.course.folder import Course, released_assignment
+from autograder.errors import KitError
+from autograder.files import Files, digest
+from autograder.marks import Automatic, CellMark, NotebookMarks, Status
+from autograder.model import Result
+
+FORMAT = 2
+
+LEDGER = sql.Table(
+    "autograder_ledger",
+    sql.MetaData(),
+    sql.Column("assignment", sql.String(128), primary_key=True),
+    sql.Column("student", sql.String(128), primary_key=True),
+    sql.Column("format", sql.Integer, nullable=False),
+    *(sql.Column(name, sql.Text) for name in ("status", "notes")),
+    sql.Column("doubts", sql.Text, key="stale_cells"),
+    *(sql.Column(name, sql.Text) for name in ("files", "source", "grader", "notebooks", "page")),
+    sql.Column("checks", sql.LargeBinary),  # compressed JSON
+    sql.Column("reasons", sql.Text, key="doubts"),  # these two since format 2
+    sql.Column("accepted", sql.Text),
+)
+
+_STUDENTS, _SUBMISSIONS = api.Student.__table__, api.SubmittedAssignment.__table__
+_NOTEBOOKS, _GRADES = api.SubmittedNotebook.__table__, api.Grade.__table__
+_COMMENTS = api.Comment.__table__
+_OF_CELLS = {
+    table: sql.select(table).where(
+        table.c.notebook_id == sql.bindparam("notebook"),
+        table.c.cell_id.in_(sql.bindparam("cells", expanding=True)),
+    )
+    for table in (_GRADES, _COMMENTS)
+}
+_LISTS = ("notes", "stale_cells", "doubts")  # these are stored as JSON
+
+ById = dict[str, Any]  # of nbgrader's tables, by the id of a cell or the name of a notebook
+
+
+class Entry(NamedTuple):
+    """A line of the ledger. Its strings are digests."""
+
+    status: Status
+    notes: list[str]
+    stale_cells: list[str]  # only in format 1
+    files: str  # of the submission
+    source: str  # of the assignment
+    grader: str  # of the kit and its settings
+    notebooks: str = ""  # of the autograded notebooks
+    page: str = ""  # of the marks and comments on the feedback page
+    doubts: tuple[str, ...] = ()  # why it needs review, or did
+    accepted: str = ""  # of the marks and doubts that the instructor accepted
+    format: int = FORMAT
+
+    def review_digest(self, marks: Automatic) -> str:
+        return digest({self.files: json.dumps([self.doubts, sorted(marks.items())]).encode()})
+
+    def is_of_source(self, files: Files, current: str) -> bool:
+        """Format 1's digest left out the course's header, footer and autotests."""
+        return self.source == (digest(files) if self.format == 1 else current)
+
+    def accepted_as(self, marks: Automatic) -> "Entry":
+        return self._replace(status=Status.GRADED, accepted=self.review_digest(marks))
+
+
+@cache
+def _query(columns: tuple[Any, ...], keys: tuple[str, ...]) -> Any:
+    """Building a query costs more than running it."""
+    return sql.select(*columns).filter_by(**{key: sql.bindparam(key) for key in keys})
+
+
+class Book:
+    """One assignment's part of the gradebook. Nothing is stored until `commit`."""
+
+    def __init__(self, course: Course, gradebook: Any, name: str) -> None:
+        self.name, self.gradebook, self.db = name, gradebook, gradebook.db()
+        assignment = released_assignment(gradebook, name)
+        self._id, self._due = assignment.id, assignment.duedate
+        self.read_cells(assignment)
+        penalties = AssignLatePenalties(parent=course.app)
+        penalties.init_plugin()
+        self._late_policy = penalties.plugin_inst
+        self._upgrade_ledger()
+
+    def read_cells(self, assignment: Any) -> None:
+        self._notebook_ids = {notebook.name: notebook.id for notebook in assignment.notebooks}
+        self._graded, self._commented = {}, {}
+        for notebook in assignment.notebooks:
+            graded = notebook.grade_cells + notebook.task_cells
+            commented = notebook.solution_cells + notebook.task_cells
+            self._graded[notebook.name] = {cell.id: (cell.name, cell.max_score) for cell in graded}
+            self._commented[notebook.name] = {cell.id: cell.name for cell in commented}
+        self.points = sum(p for cells in self._graded.values() for _, p in cells.values())
+
+    def _upgrade_ledger(self) -> None:
+        """A line of an earlier format stays as it is. The columns added since are empty in it."""
+        connection = self.db.connection()
+        LEDGER.create(connection, checkfirst=True)
+        present = {column["name"] for column in sql.inspect(connection).get_columns(LEDGER.name)}
+        for column in LEDGER.columns:
+            if column.name not in present:
+                self.db.execute(
+                    sql.text(f"ALTER TABLE {LEDGER.name} ADD COLUMN {column.name} TEXT")
+                )
+        self.commit()
+
+    def commit(self) -> None:
+        self.db.commit()
+
+    def entries(self) -> dict[str, Entry]:
+        columns = [LEDGER.c[name] for name in ("student", *Entry._fields)]
+        entries = {}
+        for student, *fields in self._rows(*columns, assignment=self.name):
+            entry = Entry(*fields)
+            if entry.format > FORMAT:
+                raise KitError("A newer kit has graded this course. Upgrade this one.")
+            notes, stale, doubts = (json.loads(getattr(entry, name) or "[]") for name in _LISTS)
+            entries[student] = entry._replace(
+                status=Status(entry.status), notes=notes, stale_cells=stale, doubts=tuple(doubts)
+            )
+        return entries
+
+    def checks(self) -> Iterator[tuple[str, Checks]]:
+        for student, data in self._rows(LEDGER.c.student, LEDGER.c.checks, assignment=self.name):
+            stored = json.loads(zlib.decompress(data)).items()
+            yield student, {q: list(map(CheckResult.from_json, checks)) for q, checks in stored}
+
+    def enter(self, student: str, entry: Entry, checks: Checks | None = None) -> None:
+        """Write a student's line of the ledger. With no `checks`, the stored ones stay."""
+        key = {"assignment": self.name, "student": student}
+        values = entry._asdict() | {name: json.dumps(getattr(entry, name)) for name in _LISTS}
+        if checks is not None:
+            stored = {q: list(map(CheckResult.to_json, each)) for q, each in checks.items()}
+            values["checks"] = zlib.compress(json.dumps(stored, default=repr).encode(), 1)
+        if not self.db.execute(LEDGER.update().filter_by(**key), values).rowcount:
+            self.db.execute(LEDGER.insert(), key | values)
+
+    def _rows(self, *columns: Any, **where: Any) -> Any:
+        return self.db.execute(_query(columns, tuple(where)), where)
+
+    def _find_or_add(self, table: Any, **key: Any) -> Any:
+        found = self._rows(table.c.id, **key).scalar()
+        return found or self.db.execute(table.insert(), key).inserted_primary_key[0]
+
+    def _of_cells(self, table: Any, notebook_id: str, cells: Iterable[str]) -> ById:
+        """Naming the cells lets the database use its index, so this stays quick in a big class."""
+        found = self.db.execute(_OF_CELLS[table], {"notebook": notebook_id, "cells": list(cells)})
+        return {row.cell_id: row for row in found}
+
+    def _submitted(self, student: str) -> tuple[Any, ById]:
+        submission = self._rows(_SUBMISSIONS, assignment_id=self._id, student_id=student).first()
+        notebooks = {
+            name: self._rows(_NOTEBOOKS, notebook_id=key, assignment_id=submission.id).first()
+            for name, key in (self._notebook_ids.items() if submission else ())
+        }
+        return submission, {name: row for name, row in notebooks.items() if row}
+
+    def store(self, result: Result, submitted_at: datetime | None) -> None:
+        """Store automatic marks. Manual marks, extra credit and comments are left alone."""
+        self._find_or_add(_STUDENTS, id=result.student)
+        key = self._find_or_add(_SUBMISSIONS, assignment_id=self._id, student_id=result.student)
+        self.db.execute(_SUBMISSIONS.update().filter_by(id=key), {"timestamp": submitted_at})
+        for name, graded in result.notebooks.items():
+            notebook = self._find_or_add(
+                _NOTEBOOKS, notebook_id=self._notebook_ids[name], assignment_id=key
+            )
+            old, grades = self._of_cells(_GRADES, notebook, self._graded[name]), {}
+            for cell, (grade_id, _) in self._graded[name].items():
+                score, was = graded.scores[grade_id], old.get(cell)
+                by_hand = was is not None and was.manual_score is not None
+                waiting = was.needs_manual_grade if was and by_hand else score is None
+                grades[cell] = {"auto_score": score, "needs_manual_grade": waiting}
+            self._put(_GRADES, notebook, old, grades)
+            comments = {
+                cell: {"auto_comment": "No response." if grade_id in graded.unanswered else None}
+                for cell, grade_id in self._commented[name].items()
+            }
+            self._put(_COMMENTS, notebook, self._of_cells(_COMMENTS, notebook, comments), comments)
+
+    def _put(self, table: Any, notebook: str, old: ById, new: ById) -> None:
+        added = [
+            v | {"cell_id": c, "notebook_id": notebook} for c, v in new.items() if c not in old
+        ]
+        changed = [values | {"key": old[cell].id} for cell, values in new.items() if cell in old]
+        if added:
+            self.db.execute(table.insert(), added)
+        if changed:
+            self.db.execute(table.update().where(table.c.id == sql.bindparam("key")), changed)
+
+    def automatic(self, student: str) -> Automatic:
+        return {
+            (name, self._graded[name][cell][0]): grade.auto_score
+            for name, row in self._submitted(student)[1].items()
+            for cell, grade in self._of_cells(_GRADES, row.id, self._graded[name]).items()
+        }
+
+    def withdraw(self, student: str) -> None:
+        """Earlier automatic marks were for other files, so they no longer count."""
+        for row in self._submitted(student)[1].values():
+            grades = _GRADES.update().filter_by(notebook_id=row.id)
+            self.db.execute(grades, {"auto_score": None})
+            self.db.execute(grades.filter_by(manual_score=None), {"needs_manual_grade": True})
+
+    def flag(self, mark: CellMark, on: bool) -> None:
+        """Have the Formgrader ask for another look at a mark, or stop asking."""
+        if mark.flagged != (on := on or mark.score is None):
+            self.db.execute(_GRADES.update().filter_by(id=mark.row_id), {"needs_manual_grade": on})
+
+    def marks(self, student: str) -> dict[str, NotebookMarks]:
+        """A student's marks as the gradebook has them, with the late penalty brought up to date."""
+        submission, notebooks = self._submitted(student)
+        by_notebook = {}
+        for name, row in notebooks.items():
+            grades = self._of_cells(_GRADES, row.id, self._graded[name])
+            marks = {
+                g: _mark(grades.get(c), points) for c, (g, points) in self._graded[name].items()
+            }
+            rows = self._of_cells(_COMMENTS, row.id, self._commented[name])
+            found = {self._commented[name][cell]: comment for cell, comment in rows.items()}
+            written = {cell: c.manual_comment for cell, c in found.items() if c.manual_comment}
+            comments = {cell: c.auto_comment or "" for cell, c in found.items()} | written
+            graded = NotebookMarks(marks, comments, written, 0, {})
+            penalty = self._penalty(submission, graded.earned)
+            if penalty != row.late_submission_penalty:
+                update = _NOTEBOOKS.update().filter_by(id=row.id)
+                self.db.execute(update, {"late_submission_penalty": penalty})
+            by_notebook[name] = graded._replace(penalty=penalty or 0)
+        return by_notebook
+
+    def _penalty(self, submission: Any, score: float) -> float | None:
+        if not (self._due and submission.timestamp):
+            return None
+        late = submission.timestamp - self._due - (submission.extension or timedelta())
+        if late <= timedelta():
+            return None
+        charge = self._late_policy.late_submission_penalty
+        penalty = charge(submission.student_id, score, late.total_seconds())
+        return None if penalty is None else float(max(0, min(penalty, score)))
+
+
+@contextmanager
+def open_book(course: Course, name: str) -> Iterator[Book]:
+    with course.lock(), course.gradebook() as gradebook:
+        yield Book(course, gradebook, name)
+
+
+def _mark(grade: Any, points: float) -> CellMark:
+    if grade is None:
+        return CellMark(points)
+    scores = grade.auto_score, grade.manual_score, grade.extra_credit
+    return CellMark(points, *scores, bool(grade.needs_manual_grade), grade.id, grade.cell_id)

@@ -1,0 +1,87 @@
+"""Where each student stands in an assignment. A mark is given only when it is final."""
+
+from autograder.course.folder import Course
+from autograder.course.master import source_digest, source_files
+from autograder.files import Files, digest
+from autograder.marks import Mark, NotebookMarks, Status, label
+
+from .book import Entry, open_book
+from .history import History
+
+
+def class_marks(course: Course, name: str) -> list[Mark]:
+    """A line for everyone in the gradebook or in `submitted`."""
+    files, submitters = source_files(course, name), set(course.students(name))
+    source = source_digest(course, files)
+    with open_book(course, name) as book:
+        entries, history = book.entries(), History(course, book)
+        people = {
+            s.id: (s.first_name or "", s.last_name or "", s.email or "")
+            for s in book.gradebook.students
+        }
+        marks = []
+        for student in sorted(people.keys() | submitters):
+            entry = entries.get(student)
+            by_notebook = history.marks(student, entry)
+            notebooks = [graded.without_stale_work() for graded in by_notebook.values()]
+            changed = student in submitters and _changed(
+                course, name, student, entry, files, source
+            )
+            status, notes = _status(entry, notebooks, changed, student in submitters)
+            counted = status.has_marks
+            penalty = round(sum(graded.penalty for graded in notebooks), 2) if counted else None
+            total = round(sum(s.earned - s.penalty for s in notebooks), 2) if counted else None
+            final = total if status.is_final else None
+            person = people.get(student, ("", "", ""))
+            questions = {
+                label(notebook, cell, len(by_notebook) > 1): mark.score
+                for notebook, graded in by_notebook.items()
+                for cell, mark in graded.cells.items()
+            }
+            marks.append(
+                Mark(student, *person, status, final, total, book.points, penalty, notes, questions)
+            )
+        book.commit()
+    return marks
+
+
+def is_newer_than_graded(course: Course, name: str, student: str) -> bool:
+    submitted, graded = (
+        [path.lstat().st_mtime for path in course.folder(step, name, student).glob("*.ipynb")]
+        for step in ("submitted", "autograded")
+    )
+    return bool(submitted and graded) and max(submitted) > max(graded)
+
+
+def _changed(
+    course: Course, name: str, student: str, entry: Entry | None, files: Files, source: str
+) -> bool:
+    if entry is None:  # stock nbgrader may have graded it, and then only the files' times can tell
+        return is_newer_than_graded(course, name, student)
+    try:
+        submitted = digest(course.submission(name, student).files)
+        return entry.files != submitted or not entry.is_of_source(files, source)
+    except OSError:
+        return entry.status.has_marks
+
+
+def _status(
+    entry: Entry | None, notebooks: list[NotebookMarks], changed: bool, submitted: bool
+) -> tuple[Status, list[str]]:
+    notes = entry.notes if entry else []
+    if changed:
+        return Status.OUT_OF_DATE, []
+    if entry and not entry.status.has_marks:
+        return entry.status, notes
+    if not (entry and notebooks) and all(
+        m.score is None for s in notebooks for m in s.cells.values()
+    ):
+        return (Status.NOT_GRADED if submitted else Status.NOT_SUBMITTED), []
+    if entry and entry.status is Status.REVIEW:
+        return entry.status, [*entry.doubts, *notes]
+    notes = [*(f"accepted, though {doubt}" for doubt in (entry.doubts if entry else ())), *notes]
+    if held := {cell: why for graded in notebooks for cell, why in graded.stale.items()}:
+        return min(held.values()), [*(f"{cell}: {why}" for cell, why in held.items()), *notes]
+    if pending := [name for graded in notebooks for name in graded.pending]:
+        return Status.BY_HAND, [f"to mark: {', '.join(pending)}", *notes]
+    return (entry.status if entry else Status.GRADED), notes

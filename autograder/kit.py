@@ -1,0 +1,73 @@
+"""The kit's own files: where they are, and which students get. Only absence protects the rest."""
+
+from functools import cache
+from pathlib import Path
+
+import gamelib
+
+from .errors import KitError
+from .files import Files, digest
+
+PACKAGES = ("gamelib", "autograder")
+MARKER = "GENERATED.txt"
+
+_GROUND = ["__init__", "errors", "files", "cells"]
+_ALWAYS = ["guard", "timelimit", "svg", "views", "views.svg", "views.panel"]
+# What has been split off a module that an assignment.toml may name.
+_PARTS = {
+    "gamelib.tsuro.board": ["tsuro.geometry"],
+    "gamelib.tsuro.notation": ["tsuro.geometry"],
+    "gamelib.tsuro.tiles": ["tsuro.picture"],
+    "gamelib.views.bounty": ["bounty.picture", "bounty.levels", "bounty.bounties"],
+    "gamelib.views.tsuro": ["tsuro.picture"],
+}
+_MARKER_TEXT = b"Copied here by `autograder release`, which replaces this folder each time.\n"
+
+
+def kit_files(modules: tuple[str, ...]) -> Files:
+    games, autograder = package_folders()
+    checks = [path for path in (autograder / "checks").iterdir() if path.suffix in (".py", ".css")]
+    paths = [games / "__init__.py", *(autograder / f"{name}.py" for name in _GROUND), *checks]
+    parts = [*_ALWAYS, *(part for module in modules for part in _PARTS.get(module, ()))]
+    for module in [*(f"gamelib.{part}" for part in parts), *modules]:
+        paths += _files_of(module, games)
+    files = {path.relative_to(games.parent).as_posix(): path.read_bytes() for path in paths}
+    for name in list(files):  # a package's own __init__ would import what is not given
+        files.setdefault(f"{name.rpartition('/')[0]}/__init__.py", b"")
+    return files | {f"{package}/{MARKER}": _MARKER_TEXT for package in PACKAGES}
+
+
+def _files_of(module: str, games: Path) -> list[Path]:
+    package, *parts = module.split(".")
+    path = games.joinpath(*parts)
+    if package == "gamelib" and all(part.isidentifier() for part in parts):
+        if path.is_dir():
+            return [path / "__init__.py"]
+        if path.with_suffix(".py").exists():
+            return sorted(path.parent.glob(f"{path.name}.*"))
+    raise KitError(
+        f"`modules` names {module!r}, which is not a module of gamelib. "
+        "To give students a module of your own, put its file in the assignment's folder."
+    )
+
+
+def package_folders() -> list[Path]:
+    return [Path(file).resolve().parent for file in (gamelib.__file__, __file__)]
+
+
+def answers_in_the_kit() -> list[Path]:
+    """The reference and the model answers. In a checkout, the notebooks are beside the packages."""
+    packages = package_folders()
+    notebooks = packages[0].parent / "notebooks"
+    return [*packages, notebooks] if (notebooks / "bounty").is_dir() else packages
+
+
+@cache
+def code_digest() -> str:
+    """Changes whenever the kit does, and with it perhaps the marks."""
+    return digest({
+        path.relative_to(folder.parent).as_posix(): path.read_bytes().replace(b"\r\n", b"\n")
+        for folder in package_folders()
+        for path in folder.rglob("*.py")
+        if "notebooks" not in path.relative_to(folder).parts
+    })  # fmt: skip

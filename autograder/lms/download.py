@@ -1,0 +1,110 @@
+"""Read a download, zipped or not, into memory and within limits. No path in it is ever used."""
+
+import io
+import os
+import re
+import stat
+import unicodedata
+import zipfile
+import zlib
+from contextlib import suppress
+from fnmatch import fnmatch
+from pathlib import Path
+from typing import IO
+
+from autograder.cells import is_notebook
+from autograder.errors import KitError
+from autograder.files import JUNK, Files, walk
+
+MOST_FILES, MOST_BYTES, MOST_FILE_BYTES, MOST_NESTING = 100_000, 2 * 2**30, 200 * 2**20, 3
+
+_DAMAGED = (zipfile.BadZipFile, zlib.error, RuntimeError, NotImplementedError, EOFError, ValueError)
+
+
+class Download:
+    """A zip inside is opened as if it were a folder of that name."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.files: Files = {}
+        self.refused: list[tuple[str, str]] = []
+        self._count = self._bytes = 0
+        if path.is_dir():
+            paths = sorted(walk(path, []))
+            self._allow([os.lstat(file).st_size for file in paths])
+            for file in paths:
+                name = file.relative_to(path).as_posix()
+                if file.is_symlink() or not file.is_file():
+                    self.refused.append((name, "it is not an ordinary file"))
+                else:
+                    self._add(name, file.read_bytes(), 1)
+            return
+        if is_notebook(path.name):
+            self._allow([path.stat().st_size])
+            self._add(path.name, path.read_bytes(), 1)
+            return
+        try:
+            with path.open("rb") as source:
+                self._unzip(source, "", 1)
+        except _DAMAGED:
+            raise KitError(
+                f"{path} is not a whole zip file. Download it again, or give a folder."
+                if path.suffix.lower() == ".zip"
+                else f"{path} is not a zip, a folder or a notebook. A class list goes in --roster."
+            ) from None
+
+    def _allow(self, sizes: list[int]) -> None:
+        self._count, self._bytes = self._count + len(sizes), self._bytes + sum(sizes)
+        if (
+            self._count > MOST_FILES
+            or self._bytes > MOST_BYTES
+            or max(sizes, default=0) > MOST_FILE_BYTES
+        ):
+            raise KitError(
+                f"The download is past a limit: {MOST_FILES:,} files, 2 GB unpacked, or 200 MB for "
+                "one file. Nothing was written. Remove what is too large, or import it in parts."
+            )
+
+    def _unzip(self, source: IO[bytes], prefix: str, depth: int) -> None:
+        with zipfile.ZipFile(source) as archive:
+            # A member can lie about its size, but zipfile reads no more than it claims.
+            self._allow([member.file_size for member in archive.infolist()])
+            for member in archive.infolist():
+                name = _name_of(member)
+                parts = [part for part in name.split("/") if part not in ("", ".")]
+                if name.endswith("/") or any(
+                    fnmatch(part, junk) for part in parts for junk in JUNK
+                ):
+                    continue
+                if ".." in parts or re.match(r"/|[A-Za-z]:", name) or not parts:
+                    self.refused.append((prefix + name, "its path leads out of the download"))
+                elif stat.S_ISLNK(member.external_attr >> 16):
+                    self.refused.append((prefix + name, "it is a link"))
+                else:
+                    try:
+                        with archive.open(member) as file:
+                            content = file.read(member.file_size + 1)
+                    except (*_DAMAGED, OSError):
+                        self.refused.append((prefix + name, "it is damaged, or needs a password"))
+                    else:
+                        self._add(prefix + "/".join(parts), content, depth)
+
+    def _add(self, name: str, content: bytes, depth: int) -> None:
+        name = unicodedata.normalize("NFC", name.encode(errors="replace").decode())
+        if name.lower().endswith(".zip") and depth >= MOST_NESTING:
+            self.refused.append((name, f"zips are opened only {MOST_NESTING} deep"))
+        elif name.lower().endswith(".zip"):
+            try:
+                self._unzip(io.BytesIO(content), f"{name}/", depth + 1)
+            except _DAMAGED:
+                self.files[name] = content  # so that its owner shows as unreadable, not as missing
+        elif self.files.setdefault(name, content) != content:
+            self.refused.append((name, "the download holds two different files of this name"))
+
+
+def _name_of(member: zipfile.ZipInfo) -> str:
+    name = member.filename
+    if not member.flag_bits & 0x800:  # many programs write UTF-8 without saying so
+        with suppress(UnicodeError):
+            name = name.encode("cp437").decode("utf-8")
+    return name.replace("\\", "/")

@@ -1,0 +1,119 @@
+"""Marks, as the gradebook gives them and as pages and exports show them."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+Key = tuple[str, str]  # a notebook and a grade id
+Automatic = dict[Key, float | None]  # the automatic scores of one student
+
+
+class Status(StrEnum):
+    """Where one student stands in one assignment. Grading gives one of the first five."""
+
+    GRADED = "graded"
+    REPAIRED = "graded with repairs"
+    REVIEW = "needs review"
+    UNREADABLE = "unreadable"
+    ERROR = "grader error"
+    NOT_SUBMITTED = "not submitted"
+    NOT_GRADED = "not graded"
+    OUT_OF_DATE = "changed since grading"
+    BY_HAND = "needs manual grading"
+    ANSWER_CHANGED = "answer changed since it was marked"
+    SCORE_CHANGED = "automatic score changed since it was marked"
+
+    @property
+    def is_final(self) -> bool:
+        return self in (Status.GRADED, Status.REPAIRED)
+
+    @property
+    def is_stale(self) -> bool:
+        """A marker's work was for something that has since changed."""
+        return self in (Status.ANSWER_CHANGED, Status.SCORE_CHANGED)
+
+    @property
+    def is_held_back(self) -> bool:
+        return self is Status.REVIEW or self.is_stale
+
+    @property
+    def has_marks(self) -> bool:
+        return self.is_final or self.is_held_back or self is Status.BY_HAND
+
+
+def how_to_confirm(name: str) -> str:
+    return (
+        "Look at the work in the Formgrader, and mark it again or press Resolve. "
+        f"To keep it as it is: autograder accept {name} STUDENT"
+    )
+
+
+def label(notebook: str, cell: str, several_notebooks: bool) -> str:
+    return f"{notebook}: {cell}" if several_notebooks and notebook else cell
+
+
+def figure(score: float | None) -> str:
+    return "-" if score is None else f"{round(score, 2):g}"
+
+
+def marked_score(
+    automatic: float | None, manual: float | None, extra: float | None
+) -> float | None:
+    """None until somebody marks it."""
+    score = automatic if manual is None else manual
+    return None if score is None else score + (extra or 0)
+
+
+class CellMark(NamedTuple):
+    points: float
+    automatic: float | None = None
+    manual: float | None = None
+    extra: float | None = None
+    flagged: bool = False  # the Formgrader shows it as needing a marker
+    row_id: str = ""
+    cell_id: str = ""
+
+    @property
+    def score(self) -> float | None:
+        return marked_score(self.automatic, self.manual, self.extra)
+
+
+class NotebookMarks(NamedTuple):
+    """One student's marks for one notebook."""
+
+    cells: dict[str, CellMark]
+    comments: dict[str, str]
+    written: dict[str, str]  # those of the comments that are a marker's
+    penalty: float
+    stale: dict[str, Status]  # the cells whose marker's work is held back, and why
+
+    @property
+    def earned(self) -> float:
+        return sum(mark.score or 0 for mark in self.cells.values())
+
+    @property
+    def pending(self) -> list[str]:
+        return [name for name, mark in self.cells.items() if mark.score is None]
+
+    def without_stale_work(self) -> "NotebookMarks":
+        marks = {
+            name: CellMark(mark.points, mark.automatic) if name in self.stale else mark
+            for name, mark in self.cells.items()
+        }
+        comments = {name: text for name, text in self.comments.items() if name not in self.stale}
+        return self._replace(cells=marks, comments=comments)
+
+
+class Mark(NamedTuple):
+    """One student's line for one assignment."""
+
+    student: str
+    first_name: str
+    last_name: str
+    email: str
+    status: Status
+    score: float | None  # None unless it is final
+    score_so_far: float | None
+    max_score: float
+    late_penalty: float | None
+    notes: list[str]
+    questions: dict[str, float | None]  # by grade id

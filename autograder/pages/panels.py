@@ -1,0 +1,117 @@
+"""An autograded notebook's cells as HTML. Only our own reports are trusted to be markup."""
+
+import re
+from base64 import b64encode
+from dataclasses import replace
+from functools import lru_cache
+from html import escape
+
+from markdown_it import MarkdownIt
+from pygments import highlight
+from pygments.formatters import HtmlFormatter
+from pygments.lexers import PythonLexer
+
+from autograder.cells import Cell, Notebook, Output, is_failure, parse, uncoloured
+from autograder.checks.report_html import STYLE
+from autograder.model import Master, Panel
+from gamelib.svg import tag
+
+_TEACHERS, _STUDENTS = (
+    MarkdownIt("commonmark", {"html": on}).enable("table") for on in (True, False)
+)
+_LEXER, _FORMATTER = PythonLexer(stripnl=False), HtmlFormatter(nowrap=True)
+_LINES = re.compile(r"""(?s)(?=.)(?:"{3}.*?"{3}|'{3}.*?'{3}|[^\n])*\n?""")
+
+
+def panels(notebook: Notebook, name: str, master: Master) -> list[Panel]:
+    released, shown = master.released[name].cells, master.settings.show_hidden
+    theirs = [cell for cell in notebook.cells if not cell.is_locked]
+    hidden = set() if shown else _lines(notebook.cells) - _lines([*released, *theirs])
+    found = []
+    for cell in notebook.cells:
+        place = cell.origin
+        original = released[place] if place is not None and place < len(released) else None
+        cell = cell if shown else _public(cell, original, hidden)
+        found.append(Panel(cell.grade_id, _html(cell, original)))
+    return found
+
+
+def _lines(cells: list[Cell]) -> set[str]:
+    code = (cell.source for cell in cells if cell.is_code)
+    return {text for source in code for line in source.split("\n") if len(text := line.strip()) > 5}
+
+
+def _public(cell: Cell, original: Cell | None, hidden: set[str]) -> Cell:
+    """The cell with only what students were given, and the outputs that only that can have made."""
+    if cell.is_report:
+        return cell
+    outputs = cell.outputs
+    if cell.is_locked and cell.source != (source := original.source if original else ""):
+        if not _failed_in_public(cell, source):
+            words = "A hidden test did not pass." if any(map(is_failure, outputs)) else ""
+            outputs = [{"output_type": "stream", "text": words}] if words else []
+        cell = replace(cell, source=source)
+    return replace(cell, outputs=[_without(hidden, output) for output in outputs])
+
+
+def _failed_in_public(cell: Cell, released: str) -> bool:
+    """Whether the cell stopped before any of its hidden code had run."""
+    source, line = cell.source, cell.failed_at
+    tree = None if source.lstrip().startswith("%%") or not line else parse(source)
+    ends = [node.end_lineno for node in getattr(tree, "body", ()) if node.end_lineno >= line]
+    ran = source.split("\n")[: ends[0]] if ends else None
+    return ran is not None and released.split("\n")[: len(ran)] == ran
+
+
+def _without(hidden: set[str], output: Output) -> Output:
+    """A traceback or a warning in any cell may quote a function from a hidden test."""
+
+    def censored(text: str) -> str:
+        lines = uncoloured(text).split("\n") if hidden else [text]
+        return "\n".join("(hidden)" if any(h in line for h in hidden) else line for line in lines)
+
+    if "traceback" in output:
+        return output | {"traceback": list(map(censored, output["traceback"]))}
+    return output | {"text": censored(output["text"])} if "text" in output else output
+
+
+def _html(cell: Cell, original: Cell | None) -> str:
+    source, outputs = cell.source, cell.outputs
+    if cell.is_report:
+        return str(outputs[0]["data"]["text/html"]).removeprefix(STYLE)
+    if not cell.is_code:
+        html = markdown(source, trusted=bool(original and source == original.source))
+        for name, bundle in cell.attachments.items():
+            for kind, data in bundle.items():
+                address = escape(f"data:{kind};base64,{data}")
+                html = html.replace(f'"attachment:{name}"', f'"{address}"')
+        return html
+    return tag("pre", _code(source), class_="code") + "".join(map(_output, outputs))
+
+
+@lru_cache(maxsize=256)
+def markdown(source: str, trusted: bool = False) -> str:
+    return str((_TEACHERS if trusted else _STUDENTS).render(source))
+
+
+def _code(source: str) -> str:
+    """Line by line, since a class shares many: all that it was given, for a start."""
+    lines = _LINES.findall(source) if len(source) < 20_000 else ()
+    return "".join(map(_coloured, lines)) or escape(source)
+
+
+@lru_cache(maxsize=4096)
+def _coloured(line: str) -> str:
+    return highlight(line, _LEXER, _FORMATTER)
+
+
+def _output(output: Output) -> str:
+    if output["output_type"] == "error":
+        return tag("pre", escape(uncoloured("\n".join(output["traceback"]))), class_="error")
+    data = output.get("data", {})
+    for kind in ("image/svg+xml", "image/png", "image/jpeg"):
+        if kind in data:
+            svg = kind == "image/svg+xml"
+            content = b64encode(data[kind].encode(errors="replace")).decode() if svg else data[kind]
+            return tag("img", alt="A picture from this cell", src=f"data:{kind};base64,{content}")
+    return tag("pre", escape(uncoloured(output.get("text") or data.get("text/plain", ""))))

@@ -1,0 +1,112 @@
+"""Notice, inside a student's process, what fails here that might have worked for the student.
+
+Code may swallow such a failure, so attempts are watched as well as errors.
+"""
+
+import errno
+import os
+import re
+import sys
+import traceback
+from collections.abc import Callable
+from typing import Any
+
+from autograder.checks.protocol import Cause, Obstacle
+from gamelib.guard import is_own
+
+_SYSTEM = ("/usr/", "/lib", "/bin/", "/etc/", "/proc/", "/sys/", "/dev/")  # libraries look around
+_READS = {"os.listdir", "os.scandir", "sqlite3.connect"}
+_WRITES = {"os.mkdir", "os.remove", "os.rename", "os.rmdir", "os.truncate"}
+_LOOKUPS = {"socket.getaddrinfo", "socket.gethostbyname"}
+_STARTS = {"subprocess.Popen", "os.system", "os.posix_spawn", "os.forkpty"}
+_EVENTS = frozenset({"open", "socket.connect", *_READS, *_WRITES, *_LOOKUPS, *_STARTS})
+_LOCAL = (None, "", "localhost", "127.0.0.1", "::1", "0.0.0.0")
+_REFUSALS = (errno.EPERM, errno.EROFS, errno.EFBIG, errno.EAGAIN, errno.ECONNREFUSED, errno.ENOTSUP)
+
+
+class Lookout:
+    def __init__(self, tell: Callable[[Obstacle], object], confined: bool) -> None:
+        self._tell, self._confined = tell, confined
+        self._own = tuple(f"{p}/" for p in (os.getcwd(), *map(os.getenv, ("HOME", "TMPDIR"))))
+        self._libraries = (*_SYSTEM, sys.prefix, sys.base_prefix, *filter(None, sys.path))
+        self.on_start: Callable[[], str] = lambda: ""  # gives any more text of the command
+        sys.meta_path.append(self)
+
+        def hear(event: str, arguments: tuple[Any, ...]) -> None:
+            if event in _EVENTS:
+                self._attempted(event, arguments)
+
+        sys.addaudithook(hear)
+
+    def find_spec(self, name: str, path: Any, target: Any = None) -> None:
+        """Python asks this last, so nothing else has found the module."""
+        callers = (frame for frame, _ in traceback.walk_stack(sys._getframe(1)))
+        importer = next((f for f in callers if "importlib" not in f.f_code.co_filename), None)
+        if path is None and importer and is_own(importer):
+            self._tell(Obstacle(Cause.PACKAGE, name))
+
+    def raised(self, error: BaseException | None) -> None:
+        for _ in range(10):
+            if error is None:
+                return
+            self._consider(error)
+            error = error.__cause__ or error.__context__
+
+    def _consider(self, error: BaseException) -> None:
+        number = error.errno if isinstance(error, OSError) else None
+        file = getattr(error, "filename", None) if number else None
+        if isinstance(error, ModuleNotFoundError) and error.name and "." not in error.name:
+            self._tell(Obstacle(Cause.PACKAGE, error.name))
+        elif number in (errno.ENOSPC, errno.EDQUOT):
+            self._tell(Obstacle(Cause.DISK, os.strerror(number)))
+        elif not self._confined:
+            return
+        elif number in (errno.EACCES, errno.EROFS) and isinstance(file, str | os.PathLike):
+            if not self._is_own(path := os.path.abspath(file)):
+                self._tell(Obstacle(Cause.PATH, path))
+        elif number in (*_REFUSALS, errno.EACCES):
+            self._tell(Obstacle(Cause.REFUSED, os.strerror(number or 0)))
+        elif type(error) is RuntimeError and error.args == ("can't start new thread",):
+            self._tell(Obstacle(Cause.REFUSED, "one more thread"))
+
+    def _attempted(self, event: str, arguments: tuple[Any, ...]) -> None:
+        text = f"{arguments[:2]} {self.on_start()}" if event in _STARTS else ""
+        if not self._confined:
+            return
+        if event in _STARTS:  # another program cannot be watched, but its command can be read
+            for address in re.findall(r"\b(?:https?|ftp)://([\w.-]+)", text):
+                self._reach_for(address)
+            for path in re.findall(r"(?<![\w./:~*}])(?:\.\./|/)[\w.][\w./+@-]*", text)[:20]:
+                self._try(path, writing=not os.path.exists(path) and path.count("/") > 1)
+        elif event in _LOOKUPS or event == "socket.connect":
+            address = arguments if event in _LOOKUPS else arguments[1]
+            self._reach_for(address[0] if isinstance(address, tuple) else None)
+        elif isinstance(arguments[0], str | bytes | os.PathLike):
+            changes = os.O_WRONLY | os.O_RDWR
+            writing = event in _WRITES or (event == "open" and bool(arguments[2] & changes))
+            if event != "open" or arguments[2] != _PROBE:
+                self._try(os.fsdecode(arguments[0]), writing)
+
+    def _reach_for(self, host: object) -> None:
+        if host not in _LOCAL:
+            self._tell(Obstacle(Cause.NETWORK, str(host)))
+
+    def _is_own(self, path: str) -> bool:
+        return f"{path}/".startswith(self._own)
+
+    def _try(self, name: str, writing: bool) -> None:
+        """A path that is simply not there is the student's mistake, and no obstacle of ours."""
+        try:
+            path = os.path.abspath(name)
+            if self._is_own(path) or path.startswith(self._libraries):
+                return
+            if writing and os.path.isdir(os.path.dirname(path)) and not os.path.isdir(path):
+                raise PermissionError
+            os.close(os.open(path, _PROBE))
+        except PermissionError:
+            self._tell(Obstacle(Cause.PATH, path))
+        except (OSError, ValueError):
+            pass
+
+
+_PROBE = sum(getattr(os, flag, 0) for flag in ("O_NONBLOCK", "O_NOCTTY", "O_CLOEXEC"))

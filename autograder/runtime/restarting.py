@@ -1,0 +1,111 @@
+"""The one way to run a notebook: in a session that is brought back to the same point if it dies."""
+
+import logging
+import time
+from collections.abc import Callable
+
+from autograder.checks import limits
+from autograder.checks.protocol import (
+    Call,
+    CellDone,
+    Ending,
+    Mishap,
+    Obstacle,
+    Operation,
+    Reply,
+    RunCell,
+    no_reply,
+)
+from autograder.errors import KitError
+
+from . import outputs
+from .session import Died, Hung, Session
+
+DEATHS_A_CELL = 3
+
+log = logging.getLogger(__name__)
+
+
+class RestartingSession:
+    def __init__(self, start: Callable[[], Session], seconds: float, cells: int) -> None:
+        self._start, self._seconds = start, seconds
+        self._wall_seconds = limits.for_a_notebook(seconds, cells)
+        self._deadline = time.monotonic() + self._wall_seconds
+        self._history: list[RunCell] = []
+        self._session: Session | None = None
+        self.obstacles: list[Obstacle] = []  # these two grow until their reader empties them
+        self.missing: list[str] = []  # the names that checks needed and did not find
+
+    def current(self) -> Session:
+        if time.monotonic() > self._deadline:
+            raise RuntimeError(f"it had not finished after {self._wall_seconds:.0f} seconds")
+        if self._session is None:
+            self._session = self._start()
+            try:
+                for cell in self._history:
+                    self._session.run_cell(cell)
+            except Died as death:
+                raise RuntimeError(f"a cell ran once, but not a second time. {death}") from None
+            self._session.obstacles = self.obstacles
+        return self._session
+
+    def run_cell(
+        self, source: str, test: bool, forgiving: bool = False, halted: list[Mishap] | None = None
+    ) -> CellDone:
+        """`halted` are statements known to hang or crash, which a forgiving run leaves out."""
+        forgiving = forgiving and not test
+        halted = list(halted or ()) if forgiving else []
+        while True:
+            cell = RunCell(source, self._seconds, test, [m.statement for m in halted], forgiving)
+            done, alive = self._try(cell)
+            stops = [m for m in done.mishaps if m.ending is Ending.HALTED]
+            if alive or not forgiving or not stops[-1].statement or len(halted) >= DEATHS_A_CELL:
+                break
+            halted += stops
+        ended = bool(stops) and not (alive and forgiving)
+        if not ended:
+            self._history.append(cell._replace(skip=cell.skip + [m.statement for m in stops]))
+        elif stops[-1].statement:
+            self._history.append(cell._replace(stop_at=stops[-1].statement))
+        skipped = [outputs.error("Stopped", f"Line {m.line}: {m.message}") for m in halted]
+        return CellDone(skipped + done.outputs, halted + done.mishaps, False)
+
+    def _try(self, cell: RunCell) -> tuple[CellDone, bool]:
+        session = self.current()
+        try:
+            done = session.run_cell(cell)
+            try:
+                done = done._replace(outputs=outputs.harmless(done.outputs))
+            except (TypeError, LookupError, AttributeError):
+                raise Died from None
+            if not (done.exhausted and done.mishaps and done.mishaps[-1].ending is Ending.HALTED):
+                return done, True
+        except Died as death:
+            statement, line = session.reached
+            log.debug("The process ended at line %d of a cell. %s", line, death)
+            mishap = Mishap(statement, line or 1, Ending.HALTED, str(death), None, [])
+            error = outputs.error("Stopped", f"Line {mishap.line}: {death}")
+            done = CellDone([error], [mishap], False)
+        self.close()
+        return done, False
+
+    def call(self, call: Call) -> Reply:
+        if call.operation is Operation.FINISH and self._session is None:
+            return no_reply("There is nothing to finish.")
+        try:
+            reply = self.current().call(call)
+        except Died as death:
+            self.close()
+            return no_reply(str(death), isinstance(death, Hung))
+        except Exception as error:  # or the suite would take our fault for the student's
+            raise KitError(str(error)) from error
+        if reply.error and "MemoryError" in reply.error.kinds:  # the memory may never come back
+            self.close()
+        if reply.error and reply.error.missing:
+            self.missing.append(reply.error.missing)
+        return reply
+
+    def close(self) -> None:
+        session, self._session = self._session, None
+        if session:
+            session.close()

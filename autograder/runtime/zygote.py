@@ -1,0 +1,151 @@
+"""A warm process that forks one child for each run of a notebook, and confines it.
+
+It never sees a solution, a hidden check or any student's work, so no child inherits one.
+"""
+
+import gc
+import getpass
+import importlib
+import os
+import posix
+import shutil
+import signal
+import socket
+import sys
+import tempfile
+import traceback
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from autograder.checks.protocol import Channel, Hello, Launch, Plan
+
+from .confinement import Confinement, user_for
+from .folders import Folders
+from .namespaces import libc, run_isolated
+from .session import KERNELS_SOCKET
+
+_PR_SET_CHILD_SUBREAPER = 36
+
+
+class Zygote:
+    def __init__(self, control: socket.socket, root: Path) -> None:
+        plan = Channel(control).receive()
+        assert isinstance(plan, Plan)
+        self._control, self._plan, self._folders = control, plan, Folders(root, plan.work)
+        self._processes = os.open("/proc", os.O_PATH)  # as the grader sees them
+        self._confinement: Any = None
+        self._user = os.getuid()
+
+    def run(self) -> None:
+        if self._plan.confine:
+            self._user, folders = user_for(os.getpid()), self._folders
+            if run_isolated(self._serve, folders.writable, folders.shared_memory, self._accounts()):
+                return
+        self._serve()
+
+    def _accounts(self) -> Path:
+        """An /etc/passwd that knows the user as whom student code runs."""
+        path, user, home = self._folders.root / "passwd", self._user, self._folders.home
+        ours = f"{getpass.getuser()}:x:{user}:{user}::{home}:/bin/sh\n"
+        path.write_bytes(os.fsencode(ours) + Path("/etc/passwd").read_bytes())
+        path.chmod(0o644)
+        return path
+
+    def _serve(self) -> int:
+        try:
+            libc.prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+            signal.signal(signal.SIGINT, signal.SIG_DFL)
+            self._warm_up()
+            self._control.send(b"!")
+            while descriptors := socket.recv_fds(self._control, 1, 1)[1]:
+                if not (child := os.fork()):
+                    self._be_the_child(Channel(socket.socket(fileno=descriptors[0])))
+                os.close(descriptors[0])
+                try:
+                    self._control.recv(1)  # the word to end it, or the grader's death
+                finally:
+                    _end_all(child)
+                self._control.send(b"!")
+        except ConnectionError:
+            pass
+        except Exception:
+            traceback.print_exc(file=sys.__stderr__)
+        return 0
+
+    def _warm_up(self) -> None:
+        gc.disable()
+        # From here on, `gamelib` and `autograder` mean the students' part of them.
+        for name in [name for name in sys.modules if name.partition(".")[0] == "gamelib"]:
+            if name not in ("gamelib", "gamelib.guard", "gamelib.timelimit"):
+                del sys.modules[name]
+        sys.modules["gamelib"].__path__[:] = [str(self._folders.kit / "gamelib")]
+        from . import agent, fast_kernel
+
+        sys.modules["autograder"].__path__[:] = [str(self._folders.kit / "autograder")]
+        self._agent, self._fast_kernel, self._kernel = agent, fast_kernel, fast_kernel.make_kernel()
+        for module in self._plan.imports:
+            with suppress(Exception):
+                importlib.import_module(module)
+        fast_kernel.practise(self._kernel)
+        if self._plan.confine:
+            isolated = os.getpid() == 1
+            self._confinement = Confinement(self._plan, self._folders, self._user, isolated)
+        gc.collect()
+        gc.set_threshold(20_000)
+        gc.enable()
+        gc.freeze()  # or each child's collector would copy every page
+
+    def _be_the_child(self, channel: Channel) -> None:
+        exit_now = posix._exit
+        try:
+            self._control.close()
+            pid = int(os.readlink("self", dir_fd=self._processes))
+            os.close(self._processes)
+            os.setsid()
+            os.chdir(self._folders.work)
+            signal.signal(signal.SIGINT, signal.default_int_handler)
+            channel.send(Hello(pid, self._confinement.enter() if self._confinement else {}))
+            match channel.receive():
+                case Launch([program, *_] as command, environment):
+                    os.dup2(channel.connection.fileno(), KERNELS_SOCKET)
+                    os.execvpe(program, command, os.environ | environment)
+            tempfile.tempdir = None
+            packages = next(n for n, path in enumerate(sys.path) if path.endswith("-packages"))
+            sys.path[packages:packages] = ["", str(self._folders.kit)]  # where a kernel looks
+            plan = self._plan
+            agent = self._agent.Agent(self._kernel.shell, channel, plan.confine, plan.has_suites)
+            agent.outputs = self._fast_kernel.outputs.take
+            self._fast_kernel.run_cells(self._kernel, lambda: agent.listen().source)
+        except Exception:
+            traceback.print_exc(file=sys.__stderr__)
+        finally:
+            exit_now(0)
+
+
+def _end_all(child: int) -> None:
+    """Orphans come to this process, so none is left when it has no child."""
+    os.kill(child, signal.SIGKILL)
+    os.waitpid(child, 0)
+    with suppress(ChildProcessError):
+        while True:
+            if not os.waitpid(-1, os.WNOHANG)[0]:
+                for process in psutil.Process().children(recursive=True):
+                    with suppress(psutil.Error):
+                        process.kill()
+
+
+def main() -> None:
+    root = Path(sys.argv[2])
+    try:
+        with suppress(ConnectionError):
+            Zygote(socket.socket(fileno=int(sys.argv[1])), root).run()
+    finally:
+        os.chdir("/")
+        shutil.rmtree(root, ignore_errors=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,211 @@
+"""Nothing that clearing removed is released, and what is released works for a student."""
+
+import gzip
+import html
+import json
+import lzma
+import zipfile
+from base64 import b64encode
+from pathlib import Path
+
+import pytest
+
+from autograder.files import write_files, zipped
+from tests.helpers import (
+    asserts,
+    autograder,
+    cell,
+    configure,
+    edit,
+    exported,
+    hand_in,
+    notebook,
+    solution,
+)
+
+BODY = """\
+    total = 0
+    for number in numbers:
+        if number < limit and number % 2:
+            total += number * number
+    return total"""
+ANSWER = f"def f(numbers, limit=9):\n{BODY}"
+ESSAY = "Because the **mean** is pulled about by outliers, while the median is not moved at all."
+PICTURE = b"\x89PNG the model's own sketch"
+PRINTED = "The coefficients are 0.3141, 2.7182 and 1.4142, with a residual of 0.0577"
+HIDDEN = """\
+assert f([1]) == 1
+### BEGIN HIDDEN TESTS
+assert f([3, 5, 11, 4, 7], limit=6) == 34, 'the odd squares'
+### END HIDDEN TESTS"""
+CELLS = [
+    cell(ANSWER, "code", solution=True)
+    | {"outputs": [{"output_type": "stream", "name": "stdout", "text": PRINTED}]},
+    cell("k = 7", "short", solution=True),
+    asserts("t", HIDDEN, 2),
+    cell(
+        f"{ESSAY}\n\n![](attachment:a.png)",
+        "essay",
+        "markdown",
+        solution=True,
+        grade=True,
+        points=1,
+    )
+    | {"attachments": {"a.png": {"image/png": b64encode(PICTURE).decode()}}},
+]
+
+
+def release(files=None, cells=CELLS, *options, status=0):
+    write_files(Path("source/hw"), {"hw.ipynb": notebook(*cells)} | (files or {}))
+    return autograder("release", "hw", "--unproven", *options, status=status)
+
+
+def released():
+    with zipfile.ZipFile("release/hw.zip") as archive:
+        return {name[3:]: archive.read(name) for name in archive.namelist()}
+
+
+def test_every_kind_of_copy_is_refused_by_name(course):
+    leaks = {
+        "hw.ipynb.bak": (notebook(*CELLS), "cell code of hw.ipynb: “def f(numbers"),
+        "old/short.json": (notebook(CELLS[1]), "cell short: “k = 7”"),
+        "export.py": (ANSWER.replace("    ", "\t").encode("utf-16"), "cell code"),
+        "export.html": (f"<pre><b>def</b>{html.escape(ANSWER[3:])}</pre>".encode(), "cell code"),
+        "pack.zip": (zipped({"in.gz": gzip.compress(BODY.encode())}), "cell code"),
+        "notes.docx": (
+            zipped({"d.xml": f"<t>{ESSAY.replace('**', '</t><t>')}</t>".encode()}),
+            "cell essay",
+        ),
+        "old.xz": (lzma.compress(BODY.encode()), "cell code"),
+        "listing.txt": (
+            "".join(f"{n} {s}\n" for n, s in enumerate(BODY.split("\n"))).encode(),
+            "cell code",
+        ),
+        "remarks.py": (BODY.replace("\n", "  # so\n").encode(), "cell code"),
+        "tests.txt": (HIDDEN.split("\n")[2].encode(), "cell t of"),
+        "sketch.png": (PICTURE, "the attachment a.png of cell essay"),
+        "log.txt": (PRINTED.encode(), "the output of cell code"),
+    }
+    said = release({name: data for name, (data, _) in leaks.items()}, status=1).splitlines()
+    for name, (_, words) in leaks.items():
+        assert any(line.strip().startswith(name) and words in line for line in said), name
+    assert not Path("release/hw").exists()
+    allowing = [f"--allow={name}" for name in leaks]
+    assert "not searched" in release(None, CELLS, *allowing)
+    assert "not a file of the release" in release(None, CELLS, "--allow=typo", status=1)
+
+
+def test_a_picture_in_the_model_answer_stays_behind(course):
+    release()
+    hand_in(course, "hw", "s1", {"hw.ipynb": released()["hw.ipynb"]})
+    autograder("grade", "hw")
+    for path in ("release/hw/hw.ipynb", "autograded/s1/hw/hw.ipynb", "feedback/s1/hw/hw.html"):
+        assert b64encode(PICTURE) not in Path(path).read_bytes()
+
+
+def test_what_students_are_given_on_purpose_is_a_warning(course):
+    example = cell(f"def example(numbers, limit):\n{BODY}\nopen('data.txt')")
+    said = release({"data.txt": PRINTED.encode()}, [example, *CELLS])
+    assert "Warning: Students are given, in cell 1 of hw.ipynb, this from cell code of" in said
+    assert "Warning: data.txt holds" in said
+
+
+def test_any_script_is_searched_and_common_words_are_not(course):
+    greek = "Επειδή μέσος όρος επηρεάζεται από τις ακραίες τιμές, ενώ η διάμεσος όχι"
+    texts = {"a": greek, "b": "Mitochondria"}
+    cells = [
+        solution(name, text, kind="markdown", grade=True, points=1) for name, text in texts.items()
+    ]
+    cells += [solution("c", "import numpy as np")]
+    release({"h.py": b"import numpy as np", "parts.csv": b"Mitochondria,Nucleus"}, cells)
+    assert "key.txt holds" in release({"key.txt": greek.encode()}, cells, status=1)
+
+
+def test_nbgraders_own_settings_are_honoured(course):
+    configure(
+        "c.CourseDirectory.include = ['*.ipynb', '*.csv']\nc.CourseDirectory.max_file_size = 1"
+    )
+    configure("c.IgnorePattern.enabled = True\nc.IgnorePattern.pattern = 'harmless'")
+    configure("c.ClearSolutions.enabled = False")
+    test = "import sys\nprint('harmless', file=sys.stderr)\nassert x == int(*open('answers.txt'))"
+    cells = [cell("x = ...  # yours", "a", solution=True), asserts("t", test, 1)]
+    release({"answers.txt": b"7", "a.csv": b"1", "big.csv": bytes(2000)}, cells)
+    assert sorted(released()) == ["a.csv", "hw.ipynb"]
+    hand_in(course, "hw", "s1", {"hw.ipynb": released()["hw.ipynb"].replace(b"...  # yours", b"7")})
+    autograder("grade", "hw")
+    assert exported("hw") == {"s1": ("graded", "1")}
+
+
+@pytest.mark.parametrize(
+    "top", ["%%time\n", "%%capture\n", "\n\n", "if True:\n    pass\n", "%time 1\n"]
+)
+def test_hidden_tests_stay_out_of_feedback(course, top):
+    hidden = "def secret(n): return 1 / n  # SECRET\nprint('SECRET')\nassert f(0), 'SECRET'"
+    test = f"{top}assert f\n### BEGIN HIDDEN TESTS\n{hidden}\n### END HIDDEN TESTS\nassert f(1)"
+    cells = [
+        solution("a", "f = lambda n: 1"),
+        asserts("t", test, 1),
+        asserts("u", "secret(f(0))", 1),
+    ]
+    release(None, cells)
+    for student, answer in {
+        "hidden": "f = lambda n: n",
+        "late": "f = lambda n: not n",
+        "early": "f = 0",
+    }.items():
+        hand_in(
+            course,
+            "hw",
+            student,
+            {"hw.ipynb": notebook(cell(answer, "a", solution=True), *cells[1:])},
+        )
+    autograder("grade", "hw")
+    pages = {path.parts[1]: path.read_text() for path in Path("feedback").rglob("*.html")}
+    assert not any("SECRET" in page for page in pages.values())
+    assert "A hidden test did not pass" in pages["hidden"]
+    assert (
+        top.startswith("%%")
+        or "Line " in pages["early"].partition('id="t"')[2].partition('id="u"')[0]
+    )
+
+
+def test_verify_runs_the_zip_where_the_kit_is_absent(course):
+    edit(
+        course.source("nim") / "test_nim.py", "import pytest", "import pytest, gamelib.tsuro.rules"
+    )
+    said = autograder("verify", "nim", status=1)
+    assert "FAILED The zip works on a student's machine" in said
+    assert "The blank, in cell take of nim.ipynb" in said
+    assert "No module named 'gamelib.tsuro'" in said
+
+
+def test_verify_names_each_test_that_pays_a_stub_or_lacks_a_file(course):
+    configure("c.CourseDirectory.include = ['*.ipynb']")
+    answer = "import pandas, dateutil\ndef f():\n    ### BEGIN SOLUTION\n    print(7)\n"
+    answer += "    ### END SOLUTION"
+    tests = [asserts("weak", "f()", 1), asserts("reads", "f()\nopen('n.txt')", 1)]
+    release({"n.txt": b""}, [cell(answer, "a", solution=True), *tests])
+    assert released()["requirements.txt"] == b"pandas\npython-dateutil\n"
+    said = autograder("verify", "hw", status=1)
+    for words in [
+        "Only printing earns 1 in weak",
+        "Returning 0 earns 1 in reads",
+        "The model answer, in cell reads of hw.ipynb: FileNotFoundError",
+    ]:
+        assert words in said
+
+
+def test_verify_finds_a_check_that_pays_for_printing(course):
+    with open(course.source("nim") / "test_nim.py", "a") as suite:
+        suite.write("\n@pytest.mark.question('take')\ndef test_runs(student): student.take(5, 1)\n")
+    assert "Only printing passes a check of take" in autograder("verify", "nim", status=1)
+
+
+def test_every_check_that_the_model_fails_is_named(course):
+    edit(course.source("nim") / "nim.ipynb", "pile % 4 or 1", "0")
+    assert autograder("release", "nim", status=1).count("The model answer fails") > 1
+
+
+def test_old_metadata_says_how_to_update_it(course):
+    old = json.loads(json.dumps(CELLS).replace('"schema_version": 3', '"schema_version": 1'))
+    assert "Run: nbgrader update" in release(None, old, status=1)

@@ -1,0 +1,40 @@
+"""What a course's configuration can ask for."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.helpers import autograder, configure, exported, hand_in, work
+
+
+def test_a_late_policy_and_an_extension(course):
+    config = Path("nbgrader_config.py")
+    config.write_text(config.read_text().replace("# c.", "c."))
+    hand_in(
+        course, "nim", "s1", work(course, "nim") | {"timestamp.txt": b"2027-07-02 16:30:00 UTC"}
+    )
+    assert "has no due date" in autograder("extend", "nim", "s1", "--days=1", status=1)
+    assert "16:00:00 UTC" in autograder(
+        "due", "nim", "2027-07-01 17:00", "--timezone=Europe/London"
+    )
+    autograder("extend", "nim", "s1", "--hours=1")
+    assert exported("nim") == {"s1": ("not graded", "")}
+    autograder("grade", "nim")
+    assert exported("nim") == {"s1": ("graded", "90")}
+    assert "taken from: s1 (−10)" in autograder("export", "nim")
+    assert "--days or --hours" in autograder("extend", "nim", "s1", status=2)
+    for days, mark in [(0, "80"), (2, "100")]:
+        autograder("extend", "nim", "s1", f"--days={days}")
+        assert exported("nim") == {"s1": ("graded", mark)}
+
+
+@pytest.mark.parametrize(
+    "folder", [".", "..", "source/nim/hidden", "autograded", "gradebook.db", "../link", "../copy"]
+)
+def test_a_folder_with_solutions_or_marks_cannot_be_made_readable(course, folder):
+    Path("autograded").mkdir()
+    Path("../link").symlink_to(course.root / "source")
+    shutil.copytree("source/nim", "../copy/last-year")
+    configure(f"c.Autograder.readable_folders = ['{folder}']")
+    assert "solutions or marks" in autograder("grade", "nim", status=1)

@@ -1,0 +1,45 @@
+"""The two class events."""
+
+import re
+from pathlib import Path
+
+from tests.helpers import autograder, hand_in, work
+
+
+def test_a_tournament_is_seeded_confined_and_leaves_marks_alone(course):
+    name, secret = "tsuro-referee", course.root / "gradebook.db"
+    start = "my_start = first_start\ndef my_turn(board, colour, hand):\n"
+    turn = "\n    return second_s(board, colour, hand)"
+    entrants = {
+        "hangs": f"{start}    while len(board.tiles) > 1: pass{turn}",
+        "crashes": f"import os\n{start}    len(board.tiles) > 1 and os.abort(){turn}",
+        "peeks": f"{start}    open({str(secret)!r}){turn}",
+    }
+    for student, strategy in entrants.items():
+        hand_in(course, name, student, work(course, name, strategy=strategy))
+    for student in ("model", "twin"):
+        hand_in(course, name, student, work(course, name))
+    before, pages = secret.read_bytes(), []
+    for _ in "12":
+        autograder("tournament", "--rounds=1")
+        pages.append(Path("reports/tournament.html").read_text())
+    assert pages[0] == pages[1]
+    ranking = re.findall(r'<td class="figure">\d</td><td>(\w+)</td>', pages[0])
+    assert set(ranking[:2]) == {"model", "twin"}
+    assert re.search("peeks</td>.*PermissionError", pages[0])
+    assert "is expelled: " in pages[0]
+    assert secret.read_bytes() == before
+
+
+def test_a_testfest_shows_which_tests_find_which_faults(course):
+    name = "tsuro-board"
+    hand_in(course, name, "right", work(course, name))
+    hand_in(course, name, "faulty", work(course, name, bug="Only the first action"))
+    hand_in(course, name, "careless", work(course, name, bug="A test expects the wrong port"))
+    autograder("testfest")
+    page = Path("reports/testfest.html").read_text()
+    assert "5 different valid tests ran on 3 harnesses, of which 2 passed them all" in page
+    assert re.findall(r'class="fault" data-open="(.*?)" title="(\w+)', page) == [
+        ("case-1", "faulty")
+    ]
+    assert "tests: 1 invalid or wrong" in page

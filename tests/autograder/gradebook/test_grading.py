@@ -1,0 +1,176 @@
+"""Grading a class: only what changed, never a silent 0, and nothing lost."""
+
+import json
+import os
+import shutil
+import signal
+import sqlite3
+import subprocess
+import time
+from contextlib import closing
+from pathlib import Path
+
+import psutil
+import pytest
+from distributed import LocalCluster
+
+from tests.helpers import SCRIPTS, auto_scores, autograder, cell, exported, hand_in, named, work
+
+
+def slow_class(course, size=10):
+    """Even students earn 100 and odd ones 60. Each is slow, so a run can be caught midway."""
+    right, wrong = work(course, "nim"), work(course, "nim", take="")
+    for number in range(size):
+        book = json.loads((wrong if number % 2 else right)["nim.ipynb"])
+        book["cells"].append(cell("import time\ntime.sleep(0.4)"))
+        hand_in(course, "nim", f"s{number}", {"nim.ipynb": json.dumps(book).encode()})
+    return {f"s{number}": ("graded", "60" if number % 2 else "100") for number in range(size)}
+
+
+def query(sql):
+    with closing(sqlite3.connect("gradebook.db", timeout=30)) as database:
+        return database.execute(sql).fetchall()
+
+
+def start_and_wait_for_two(*options):
+    process = psutil.Popen(
+        [SCRIPTS / "autograder", "grade", "nim", *options],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        start_new_session=True,
+    )
+    while query("select count(*) from submitted_assignment")[0][0] < 2:
+        assert process.poll() is None, process.stdout.read()
+        time.sleep(0.05)
+    return process
+
+
+def test_only_what_changed_is_graded_again(course):
+    for student in ("a", "b"):
+        hand_in(course, "nim", student, work(course, "nim"))
+    assert "Unchanged: 0" in autograder("grade", "nim")
+    assert "Unchanged: 2" in autograder("grade", "nim")
+    hand_in(course, "nim", "a", work(course, "nim", take=""))
+    assert exported("nim")["a"] == ("changed since grading", "")
+    assert "autograder grade nim" in autograder("status")
+    assert "Unchanged: 1" in autograder("grade", "nim")
+    assert "1 graded. Unchanged: 0" in autograder("grade", "nim", "--force", "--student=b")
+    assert exported("nim") == {"a": ("graded", "60"), "b": ("graded", "100")}
+    assert "has not submitted" in autograder("grade", "nim", "--student=c", status=1)
+
+
+def test_the_unreadable_and_the_absent_never_get_a_zero(course):
+    right = work(course, "nim")
+    for student in ("fine", "cut", "stamp"):
+        hand_in(course, "nim", student, right)
+    autograder("grade", "nim")
+    hand_in(course, "nim", "cut", {"nim.ipynb": right["nim.ipynb"][:500]})
+    hand_in(course, "nim", "stamp", {"timestamp.txt": b"teatime"})
+    with course.gradebook() as gradebook:
+        gradebook.add_student("absent", first_name="=1+1")
+    assert "1 graded, 2 unreadable" in autograder("grade", "nim", status=1)
+    assert exported("nim") == {
+        "fine": ("graded", "100"),
+        "cut": ("unreadable", ""),
+        "stamp": ("unreadable", ""),
+        "absent": ("not submitted", ""),
+    }
+    assert ",'=1+1," in Path("nim-marks.csv").read_text()
+    assert not Path("feedback/cut/nim").exists()
+
+
+def test_manual_work_survives_a_new_check_and_a_new_cell(course):
+    name, source = "tsuro-rules", course.source("tsuro-rules")
+    hand_in(course, name, "s1", work(course, name))
+    autograder("grade", name)
+    assert exported(name) == {"s1": ("needs manual grading", "")}
+    with course.gradebook() as gradebook:
+        gradebook.find_grade("memo", name, name, "s1").manual_score = 17
+        gradebook.find_comment("memo", name, name, "s1").manual_comment = "Clear <b>enough</b>"
+        gradebook.db.commit()
+    page = Path(f"feedback/s1/{name}/{name}.html")
+    assert "Unchanged: 1" in autograder("grade", name)
+    assert "97 / 100" in page.read_text()
+    with open(source / "hidden/test_tsuro_rules_hidden.py", "a") as suite:
+        suite.write(
+            '\n@question("xrules")\ndef test_new(student):\n    assert student.xrules.__class__\n'
+        )
+    book = json.loads((source / f"{name}.ipynb").read_text())
+    book["cells"].append(
+        cell("assert xrules", "new", grade=True, locked=True, points=1) | {"id": "n"}
+    )
+    (source / f"{name}.ipynb").write_text(json.dumps(book))
+    assert "Unchanged: 0" in autograder("grade", name)
+    assert exported(name) == {"s1": ("graded with repairs", "98")}
+    assert "Clear &lt;b&gt;enough" in page.read_text()
+    named(book, "memo")["metadata"]["nbgrader"]["grade_id"] = "renamed"
+    (source / f"{name}.ipynb").write_text(json.dumps(book))
+    assert "it has manual marks" in autograder("grade", name, status=1)
+    assert query("select manual_score from grade where manual_score is not null") == [(17,)]
+
+
+@pytest.mark.parametrize("how", ["Ctrl-C", "kill -9"])
+def test_a_run_that_is_cut_short_resumes(course, how):
+    expected = slow_class(course)
+    process = start_and_wait_for_two()
+    family = process.children(recursive=True)
+    if how == "Ctrl-C":
+        os.killpg(process.pid, signal.SIGINT)
+    else:
+        process.kill()
+    assert "Traceback" not in process.communicate()[0]
+    assert process.returncode == (130 if how == "Ctrl-C" else -9)
+    assert not psutil.wait_procs(family, timeout=20)[1]
+    assert query("pragma integrity_check") == [("ok",)]
+    done = {student: mark for student, mark in exported("nim").items() if mark[1]}
+    assert 2 <= len(done) < 10
+    assert done.items() <= expected.items()
+    assert f"Unchanged: {len(done)}." in autograder("grade", "nim")
+    assert exported("nim") == expected
+
+
+def test_a_second_run_is_refused_and_a_lost_worker_loses_nobody(course):
+    expected = slow_class(course)
+    process = start_and_wait_for_two()
+    assert "Another autograder command" in autograder("grade", "nim", status=1)
+    next(child for child in process.children() if "spawn_main" in " ".join(child.cmdline())).kill()
+    assert "nim: 10 graded." in process.communicate()[0]
+    assert exported("nim") == expected
+
+
+@pytest.mark.slow
+def test_a_full_disk_loses_nothing(course, tmp_path):
+    if not shutil.which("unshare") or subprocess.run(["unshare", "-rm", "true"]).returncode:
+        pytest.skip("a small private disk needs user namespaces")
+    expected = slow_class(course, 4)
+    (tmp_path / "disk").mkdir()
+    script = f"""
+        mount -t tmpfs -o size=12m tmpfs ../disk && cp -r . ../disk/course && cd ../disk/course
+        cat /dev/zero > ../filler
+        for room in 0 48K 48K; do
+            truncate -s -$room ../filler
+            {SCRIPTS}/autograder grade nim; echo "status $?"
+        done
+        rm ../filler
+        {SCRIPTS}/autograder grade nim; echo "status $?"
+        cp gradebook.db {course.root}
+    """
+    done = subprocess.run(["unshare", "-rm", "sh", "-c", script], capture_output=True, text=True)
+    statuses = [line for line in done.stdout.splitlines() if line.startswith("status")]
+    assert statuses == ["status 1"] * 3 + ["status 0"], done.stdout + done.stderr
+    assert done.stderr.count("What was stored before is kept") == 3
+    assert query("pragma integrity_check") == [("ok",)]
+    assert exported("nim") == expected
+
+
+def test_a_dask_cluster_that_loses_a_worker(course):
+    expected = slow_class(course, 16)
+    options = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": "127.0.0.1:0"}
+    with LocalCluster(host="127.0.0.1", **options) as cluster:
+        process = start_and_wait_for_two("--scheduler", cluster.scheduler_address)
+        os.kill(cluster.workers[0].pid, signal.SIGKILL)
+        output = process.communicate()[0]
+    assert "nim: 16 graded." in output
+    assert exported("nim") == expected
+    assert len(auto_scores(course)) == query("select count(*) from grade")[0][0] == 32

@@ -1,0 +1,196 @@
+"""Record what a release promises, in releases/COMMIT. Never make an existing record again.
+
+Example: python -m tests.promises.snapshot d3bc7bb
+"""
+
+import ast
+import inspect
+import io
+import json
+import os
+import re
+import sqlite3
+import subprocess
+import sys
+import tarfile
+import tempfile
+import tomllib
+import zipfile
+import zlib
+from contextlib import closing, suppress
+from pathlib import Path
+from pkgutil import resolve_name
+
+from nbgrader.api import Gradebook
+
+from .surface import PACKAGES, commands, describe, members
+
+HERE = Path(__file__).parent
+ZONE, COMMENT = "America/New_York", "A simulated comment."
+HANDED_IN = {"simulated-01": "2027-03-04-16-00-00", "simulated-02": "2027-03-04-18-00-00"}
+# These are named in commands and strings, where no import shows them.
+ALSO = [
+    "autograder.checks.plugin",
+    "autograder.checks:StudentError.details",
+    "autograder.course.answers",
+    "autograder.engine.judge",
+]
+
+
+def parsed(path):
+    if path.suffix == ".py":
+        return ast.parse(path.read_bytes())
+    cells = [cell for cell in json.loads(path.read_bytes())["cells"] if cell["cell_type"] == "code"]
+    return ast.parse("\n".join("".join(cell["source"]) for cell in cells))
+
+
+def used_by(path, packages):
+    """What a file imports, what it takes from those modules, and the members it may use."""
+    nodes, bound, used = list(ast.walk(parsed(path))), {}, set()
+    for node in nodes:
+        if isinstance(node, ast.ImportFrom) and str(node.module).startswith(packages):
+            imported = [(a.asname or a.name, f"{node.module}.{a.name}") for a in node.names]
+        elif isinstance(node, ast.Import):
+            imported = [(a.asname or a.name, a.name) for a in node.names]
+        else:
+            continue
+        bound |= {alias: name for alias, name in imported if name.startswith(packages)}
+    attributes = [node for node in nodes if isinstance(node, ast.Attribute)]
+    taken = [f"{bound[o]}.{a.attr}" for a in attributes if (o := ast.unparse(a.value)) in bound]
+    for name in [*bound.values(), *taken]:
+        owner, _, last = name.rpartition(".")
+        if inspect.ismodule(resolve_name(name)):
+            used.add(name)
+        elif inspect.ismodule(resolve_name(owner)):
+            used |= with_members(f"{owner}:{last}", only={a.attr for a in attributes})
+    return used
+
+
+def with_members(name, only=None):
+    found = members(thing) if inspect.isclass(thing := resolve_name(name)) else ()
+    return {name, *(f"{name}.{member}" for member in found if only is None or member in only)}
+
+
+def public_names(kit, course):
+    exports, names = {}, set(ALSO)
+    for path in sorted(path for package in PACKAGES for path in (kit / package).rglob("*.py")):
+        module = ".".join(path.relative_to(kit).with_suffix("").parts).removesuffix(".__init__")
+        if re.search(rb"(?m)^__all__", path.read_bytes()):
+            exports[module] = " ".join(resolve_name(module).__all__)
+            names.update(*(with_members(f"{module}:{n}") for n in exports[module].split()))
+    for path in [*kit.glob("notebooks/**/*.py"), *kit.glob("notebooks/**/*.ipynb")]:
+        names |= used_by(path, PACKAGES)
+    for path in kit.glob("autograder/checks/*.py"):
+        names |= used_by(path, ("gamelib",))
+    for path in kit.glob("notebooks/*/assignment.toml"):
+        settings = tomllib.loads(path.read_text())
+        names |= {*settings.get("modules", ()), settings.get("view", "gamelib")}
+    config = (course / "nbgrader_config.py").read_text()
+    names |= set(map(":".join, re.findall(r'"((?:autograder|gamelib)[\w.]*)\.(\w+)"', config)))
+    return {
+        "scripts": list(tomllib.loads((kit / "pyproject.toml").read_text())["project"]["scripts"]),
+        "commands": commands(),
+        "__all__": exports,
+        "names": {name: describe(name) for name in sorted(names)},
+    }
+
+
+def write_download(course, name):
+    """As from Blackboard, which gives times: the model answer, and a late one with seeded bugs."""
+    from autograder.course.answers import Answers
+
+    answers = Answers(course / "source" / name)
+    faulty = answers.with_bug(answers.bugs[-1], answers.with_bug(answers.bugs[0]))
+    (folder := course / "downloads" / name).mkdir(parents=True)
+    for (student, time), cells in zip(HANDED_IN.items(), [answers.cells, faulty], strict=True):
+        notebook = json.loads((course / "release" / name / f"{name}.ipynb").read_bytes())
+        for cell in notebook["cells"]:
+            grade_id = cell["metadata"].get("nbgrader", {}).get("grade_id")
+            if grade_id in cells:
+                cell["source"] = re.sub(r"(?m)^ *### (BEGIN|END) SOLUTION\n?", "", cells[grade_id])
+        (folder / f"{name}_{student}_attempt_{time}_{name}.ipynb").write_text(json.dumps(notebook))
+    return folder
+
+
+def mark_by_hand(course, name):
+    """Mark all that waits for a person, overrule one automatic mark, and leave a comment."""
+    with Gradebook(f"sqlite:///{course / 'gradebook.db'}", course.name) as gradebook:
+        for student in HANDED_IN:
+            notebook = gradebook.find_submission_notebook(name, name, student)
+            for grade in notebook.grades:
+                if grade.needs_manual_grade:
+                    grade.manual_score, grade.needs_manual_grade = grade.max_score / 2, False
+        max(notebook.grades, key=lambda grade: (grade.auto_score or 0, grade.name)).manual_score = 1
+        min(notebook.comments, key=lambda comment: comment.name).manual_comment = COMMENT
+        gradebook.db.commit()
+
+
+def make_course(kit, course, out):
+    def autograder(*words, cwd=course):
+        env = os.environ | {"PYTHONPATH": str(kit), "PYTHONDONTWRITEBYTECODE": "1"}
+        subprocess.run([sys.executable, "-m", "autograder", *words], cwd=cwd, env=env, check=True)
+
+    autograder("init", course, cwd=course.parent)
+    (course / "SIMULATED.txt").write_text("Every student, mark and comment here is simulated.\n")
+    config = course / "nbgrader_config.py"  # uncomment the late policy
+    config.write_text(re.sub(r"(?m)^# (c\.(AssignLate|PerDay))", r"\1", config.read_text()))
+    for name in sorted(os.listdir(course / "source")):
+        autograder("release", name)
+        autograder("due", name, "2027-03-04 17:00", "--timezone", ZONE)
+        autograder("import", name, write_download(course, name))
+        autograder("grade", name)
+        mark_by_hand(course, name)
+        autograder("grade", name)
+        autograder("export", name, "--output", out / f"{name}-marks.csv")
+
+
+def game_record():
+    from gamelib.tsuro import Player, first_s, play_game, second_s, third_s
+
+    players = map(Player, ["first_s", "second_s", "third_s"], [first_s, second_s, third_s])
+    return play_game(list(players), seed=1).to_json()
+
+
+def contents(path):
+    """A file's bytes, and whatever is compressed inside it."""
+    yield path.read_bytes()
+    if path.suffix == ".zip":
+        with zipfile.ZipFile(path) as archive:
+            yield from map(archive.read, archive.namelist())
+    if path.suffix == ".db":
+        with closing(sqlite3.connect(path)) as db:
+            for (table,) in db.execute("SELECT name FROM sqlite_master WHERE type = 'table'"):
+                for value in sum(db.execute(f'SELECT * FROM "{table}"'), ()):
+                    with suppress(TypeError, zlib.error):
+                        yield zlib.decompress(value)
+
+
+def pack(course, target):
+    places = [course.parent, HERE.parents[1], sys.prefix, sys.base_prefix + "/lib", Path.home()]
+    with tarfile.open(target, "w:xz", preset=9) as archive:
+        for path in sorted(filter(Path.is_file, course.rglob("*"))):
+            if "__pycache__" in path.parts:
+                continue
+            if any(f"{place}/".encode() in data for data in contents(path) for place in places):
+                sys.exit(f"{path} holds a path of this machine.")
+            member = tarfile.TarInfo(path.relative_to(course).as_posix())  # no owner, no time
+            member.size = path.stat().st_size
+            archive.addfile(member, io.BytesIO(path.read_bytes()))
+
+
+def main(commit):
+    files = subprocess.check_output(["git", "archive", commit], cwd=HERE.parents[1])
+    (out := HERE / "releases" / commit).mkdir(parents=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        kit, course = Path(scratch, "kit"), Path(scratch, "course")
+        with tarfile.open(fileobj=io.BytesIO(files)) as archive:
+            archive.extractall(kit, filter="data")
+        sys.path.insert(0, str(kit))  # which is why the kit is only imported inside functions
+        (out / "game.json").write_text(json.dumps(game_record()) + "\n")
+        make_course(kit, course, out)
+        (out / "names.json").write_text(json.dumps(public_names(kit, course), indent=1) + "\n")
+        pack(course, out / "course.tar.xz")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
