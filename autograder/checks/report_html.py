@@ -1,25 +1,19 @@
-"""Results as HTML. A replay is plain markup, so it also works in feedback and saved notebooks."""
+"""Results as HTML."""
 
-import pkgutil
 import re
-import runpy
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from difflib import SequenceMatcher
-from functools import cache
 from html import escape
 from pathlib import Path
 
 from gamelib.svg import tag
 
 from .assignment import Assignment
+from .replay_html import OWN_KEYS, replay_html
 from .report_text import MARKS, counts, hidden_line, points, unfinished, visible
-from .results import CheckResult, CheckStatus, QuestionResult, Scene, Step
+from .results import CheckResult, CheckStatus, QuestionResult
 
 STYLE = tag("style", (Path(__file__).parent / "report.css").read_text(encoding="utf-8"))
-
-_OWN_KEYS = {"data_lm_suppress_shortcuts": ""}  # or JupyterLab takes the arrow keys and Enter
-
-Draw = Callable[[Scene, Scene | None], str]
 
 
 def question_html(result: QuestionResult, assignment: Assignment) -> str:
@@ -64,14 +58,14 @@ def failure_html(check: CheckResult, assignment: Assignment, opened: bool = True
         parts.append(tag("div", *pair, class_="gk-pair"))
     if check.hint:
         parts.append(tag("p", tag("b", "Hint: "), escape(check.hint)))
-    parts.append(_replay(check.steps, assignment))
+    parts.append(replay_html(check.steps, assignment))
     if check.printed:
         parts += [tag("b", "Your code printed"), tag("pre", escape(check.printed))]
     return tag("details", *parts, class_="failed", open="" if opened else None)
 
 
 def _summary(heading: str) -> str:
-    return tag("summary", heading, **_OWN_KEYS)
+    return tag("summary", heading, **OWN_KEYS)
 
 
 def _bar(checks: Sequence[CheckResult]) -> str:
@@ -93,43 +87,3 @@ def _differences(first: str, second: str) -> tuple[str, str]:
         left += tag("mark", ours) if ours and change != "equal" else ours
         right += tag("mark", theirs) if theirs and change != "equal" else theirs
     return left, right
-
-
-def _replay(steps: Sequence[Step], assignment: Assignment) -> str:
-    lines = [
-        tag("span", tag("code", escape(step.call or "Start")), " ", tag("i", escape(step.outcome)))
-        for step in steps
-    ]
-    if not (assignment.view and any(step.actual for step in steps)):
-        return tag("ul", *(tag("li", line) for line in lines))
-    draw = _view(assignment.view, assignment.folder)
-    parts, frame = [], ""
-    for step, line in zip(steps, lines, strict=True):
-        frame = _frame(step, draw) or frame
-        checked = "" if step is steps[-1] else None
-        button = tag("input", type="radio", checked=checked, name_="step", **_OWN_KEYS)
-        parts += [tag("label", button, line), tag("div", frame, class_="gk-frame")]
-    rows = f"grid-template-rows:repeat({len(steps)},min-content) 1fr"
-    return tag("form", *parts, class_="gk-replay", style=rows, aria_label="Replay: choose a call")
-
-
-@cache
-def _view(name: str, folder: Path) -> Draw:
-    """The function that draws scenes: from a file of the assignment's own, or from a library."""
-    module, _, function = name.partition(":")
-    own = folder / f"{module}.py"
-    draw: Draw = runpy.run_path(str(own))[function] if own.exists() else pkgutil.resolve_name(name)
-    return draw
-
-
-def _frame(step: Step, draw: Draw) -> str:
-    if not step.actual:
-        return ""
-    try:
-        if step.expected and step.expected != step.actual:
-            expected = tag("div", "Expected", draw(step.expected, step.actual))
-            return expected + tag("div", "Actual", draw(step.actual, step.expected))
-        heading = "After this call" if step.call else "Start"
-        return tag("div", heading, draw(step.actual, None))
-    except (TypeError, ValueError, LookupError, AttributeError):
-        return tag("div", "This result is too odd to draw.")
