@@ -81,14 +81,14 @@ class Cell:
     def from_json(raw: Json) -> "Cell":
         source = "".join(raw.get("source") or "").replace("\r\n", "\n")
         metadata = _table(raw.get("metadata"))
-        ours = _table(metadata.get("autograder"))
+        ours, outputs = _table(metadata.get("autograder")), raw.get("outputs")
         return Cell(
-            raw["cell_type"] if raw["cell_type"] in ("code", "markdown") else "raw",
+            str(raw["cell_type"]),
             source.encode(errors="replace").decode(),  # half an emoji cannot be saved
             metadata,
             _table(raw.get("attachments")),
             str(raw.get("id") or ""),
-            list(map(_table, raw.get("outputs") or ())),
+            list(map(_table, outputs)) if isinstance(outputs, list) else [],
             raw.get("execution_count"),
             **{name: ours[key] for name, key in _OURS.items() if key in ours},
         )

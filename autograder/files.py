@@ -1,5 +1,6 @@
 """Files as bytes: decoding, digests, whole writes, and zips."""
 
+import codecs
 import hashlib
 import io
 import json
@@ -17,12 +18,16 @@ Json = dict[str, Any]  # an object in a format that is someone else's
 JUNK = ("__MACOSX", ".ipynb_checkpoints", "__pycache__", ".DS_Store", "._*", ".git", ".venv")
 
 
-def decode(data: bytes) -> str:
-    """The text of a file that a person saved: any Unicode encoding, or else Windows's."""
-    from bs4 import UnicodeDammit  # a kernel that only runs cells need not have it
+def _as_windows(error: Any) -> tuple[str, int]:
+    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
 
-    likely = [json.detect_encoding(data), "windows-1252"]
-    return UnicodeDammit(data, user_encodings=likely).unicode_markup or ""
+
+codecs.register_error("as windows", _as_windows)
+
+
+def decode(data: bytes) -> str:
+    """A file that a person saved. A byte that is not Unicode is Windows's, as Excel writes it."""
+    return data.decode(json.detect_encoding(data), "as windows")
 
 
 def digest(files: Files) -> str:

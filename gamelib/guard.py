@@ -18,6 +18,8 @@ __all__ = ["PATIENCE", "OutOfTime", "TimeLimit", "attempt", "describe"]
 
 MOST_PRINTED = 2_000  # characters kept from one call
 
+Settings = list[tuple[object, str, object]]  # a module, one of its names, and a value for it
+
 
 class Attempt(NamedTuple):
     value: Any
@@ -31,25 +33,32 @@ def attempt(
     patience: float | None = PATIENCE,
     most_printed: int = MOST_PRINTED,
 ) -> Attempt:
-    """Run `action` under a time limit, and report what it returned, raised and printed."""
+    """Run `action`, and report what it returned, raised and printed.
+
+    It gets `seconds` of processor time, or `patience` times as long if it is only waiting.
+    """
     sink, notebook = Sink(most_printed), sys.modules["__main__"]
-    stand_ins: list[tuple[Any, str, Any]] = [(sys, "stdout", sink), (sys, "stderr", sink)]
-    stand_ins += [(builtins, "input", no_keyboard), (os, "_exit", sys.exit)]
-    for name in ("exit", "quit"):  # Jupyter's own would end the kernel
-        if "ExitAutocall" in type(vars(notebook).get(name)).__name__:
-            stand_ins.append((notebook, name, sys.exit))
-    originals = [(module, name, getattr(module, name)) for module, name, _ in stand_ins]
+    harmless: Settings = [(sys, "stdout", sink), (sys, "stderr", sink)]
+    harmless += [(builtins, "input", no_keyboard), (os, "_exit", sys.exit)]
+    harmless += [(notebook, name, sys.exit) for name in ("exit", "quit") if _ends_jupyter(name)]
+    originals = [(module, name, getattr(module, name)) for module, name, _ in harmless]
     try:
-        _install(stand_ins)
+        _set_all(harmless)
         value, error = TimeLimit(seconds, patience).run(action)
     finally:
-        _install(originals)
+        _set_all(originals)
     return Attempt(value, error, sink.text)
 
 
-def _install(things: list[tuple[Any, str, Any]]) -> None:
-    for module, name, thing in things:
-        setattr(module, name, thing)
+def _set_all(settings: Settings) -> None:
+    for module, name, value in settings:
+        setattr(module, name, value)
+
+
+def _ends_jupyter(name: str) -> bool:
+    """Whether this name in the notebook is still Jupyter's own way to shut the kernel down."""
+    value = vars(sys.modules["__main__"]).get(name)
+    return type(value).__name__.endswith("ExitAutocall")
 
 
 class Sink(io.TextIOBase):
@@ -65,7 +74,7 @@ class Sink(io.TextIOBase):
 
 
 class NoKeyboard(BaseException):
-    """Raised by `input()` where nobody is there to type."""
+    """Raised by `input()` where nobody is there to type. `except Exception` cannot hide it."""
 
 
 def no_keyboard(prompt: object = "") -> NoReturn:
@@ -82,12 +91,12 @@ def describe(error: BaseException) -> str:
         return "It called exit(). Use return to leave a function."
     if isinstance(error, NoKeyboard):
         return "It called input(), but nobody is there to type."
-    message = attempt(lambda: str(error)).value or ""
+    message = attempt(lambda: str(error)).value or ""  # even its __str__ is not ours
     return f"{type(error).__name__}: {message[:500]}".removesuffix(": ")
 
 
 def is_own(frame: FrameType) -> bool:
-    """Whether a call is in a notebook or script, not in a library."""
+    """Whether a call is in the user's own notebook or script, and not in a library."""
     file, module = frame.f_code.co_filename, str(frame.f_globals.get("__name__"))
     return not (
         file.startswith((os.path.dirname(os.__file__), "<frozen"))

@@ -14,7 +14,7 @@ from autograder.errors import Unreadable
 from autograder.files import Files, Json
 from autograder.model import Master
 
-from .file_contents import members, strings_in, text_of
+from .unpacking import members, strings_in, text_of
 
 WINDOW = 4  # lines
 TELLING, TELLING_ALONE, TELLING_WHOLE = 30, 60, 10  # letters in a window, a line and a whole cell

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from autograder.lms import SYSTEM_MODULES
+
 from .common import group, here, output_option, zone_option
 from .console import one_line, say, show_table, some, warn
 
@@ -59,7 +61,7 @@ def import_(
 @click.option(
     "--to",
     "system",
-    type=click.Choice(["csv", "canvas", "moodle", "blackboard", "brightspace"]),
+    type=click.Choice(["csv", *sorted(SYSTEM_MODULES)]),
     default="csv",
     show_default=True,
 )

@@ -185,7 +185,7 @@ class Writer:
         entry = self.entry_for(result)
         files, submitted_at = self._in_flight.pop(student)
         why = self._why_graded(student, entry)
-        log.debug("Storing %r as %s (%s): %s", student, result.status, why, result.scores)
+        log.debug("Storing %r as %s: %s", student, result.status, result.scores)
         if result.status.has_marks:
             self.book.store(result, submitted_at)
             if before and before.accepted and result.doubts:

@@ -12,7 +12,7 @@ from autograder.cells import is_notebook
 from autograder.course.time_zone import to_utc
 from autograder.files import Files, digest, read_folder, replace_folder, save_if_changed
 
-from .records import Imports, Record
+from .records import SYSTEMS, Imports, Record
 from .system import Piece
 
 
@@ -91,7 +91,7 @@ def compare(folder: Path, student: str, latest: Record, imports: Imports, force:
     if before is None or not folder.exists():
         return Recency.NEW
     ordered = before.system == latest.system and before.order and latest.order
-    timed = latest.system in ("blackboard", "brightspace", "canvas")  # by the download itself
+    timed = latest.system in SYSTEMS and SYSTEMS[latest.system].orders_attempts
     if before.digest == latest.digest and not (ordered and timed and before.order != latest.order):
         return Recency.UNCHANGED
     if force:

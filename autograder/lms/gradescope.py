@@ -19,7 +19,7 @@ from autograder.kit import package_folders
 from autograder.model import Engine, Job, Master, Result, Settings
 
 # What grading itself needs. nbgrader and JupyterLab are not among it.
-_NEEDS = """anywidget beautifulsoup4 ipykernel ipython ipywidgets jupyter-client markdown-it-py
+_NEEDS = """anywidget ipykernel ipython ipywidgets jupyter-client markdown-it-py
     psutil py-landlock pygments pyseccomp pytest"""
 
 _FIND_SOURCE = """\

@@ -53,4 +53,4 @@ def feedback_name(handle: str, file: str) -> str:
     return f"Participant_{handle}_assignsubmission_file_/{file}"
 
 
-SYSTEM = System("Moodle", ("participant", "lms"), read, columns, fill, feedback_name)
+SYSTEM = System("Moodle", ("participant", "lms"), read, columns, fill, feedback_name, False)

@@ -1,6 +1,7 @@
 """What is remembered of an assignment's imports, for the next one and for the way back."""
 
 import json
+from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,16 +10,13 @@ from autograder.errors import KitError
 from autograder.files import save_if_changed
 from autograder.marks import Mark, Status
 
-from . import blackboard, brightspace, canvas, moodle
+from . import SYSTEM_MODULES
+from .system import System
 
 FORMAT = 1
 
-# In the order in which they are tried: a Canvas name is the easiest to match by chance.
-SYSTEMS = {
-    "moodle": moodle.SYSTEM,
-    "blackboard": blackboard.SYSTEM,
-    "brightspace": brightspace.SYSTEM,
-    "canvas": canvas.SYSTEM,
+SYSTEMS: dict[str, System] = {
+    name: import_module(f".{name}", __package__).SYSTEM for name in SYSTEM_MODULES
 }
 
 

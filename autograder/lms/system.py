@@ -49,6 +49,7 @@ class System(NamedTuple):
     columns: Callable[[Sheet], list[Column]]
     fill: Callable[[Sheet, Column, dict[int, str]], Rows]  # the marks are by row number
     feedback_name: Callable[[str, str], str] | None = None  # from a handle and a file name
+    orders_attempts: bool = True  # by the download itself, with no roster
 
 
 def tails(path: str) -> Iterator[str]:

@@ -44,7 +44,8 @@ def as_students_see_it(cells: list[Cell], released: Notebook) -> Notebook:
 
 def _own(cell: Cell) -> Cell:
     metadata = {"tags": ["skip-execution"]} if cell.is_skipped else {}
-    return Cell(cell.kind, cell.source, metadata, pictures(cell))
+    kind = cell.kind if cell.kind in ("code", "markdown") else "raw"
+    return Cell(kind, cell.source, metadata, pictures(cell))
 
 
 def _metadata_repairs(submitted: Notebook, master: Notebook, unlabelled: int) -> list[str]:

@@ -1,4 +1,8 @@
-"""The board: where tiles lie, where avatars stand, and how they travel. It knows no rules."""
+"""The board: where tiles lie, where avatars stand, and how they travel. It knows no rules.
+
+Squares are numbered row by row, from 0 to 99. `AHEAD[spot]` is the square that a spot faces and the
+port by which a path enters it. `SPOTS[square][port]` is the spot at that port.
+"""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -24,7 +28,7 @@ class Board(NamedTuple):
 
     @property
     def tiles(self) -> dict[Square, Tile]:
-        return {SQUARES[number]: tile for number, tile in enumerate(self.squares) if tile}
+        return {SQUARES[square]: tile for square, tile in enumerate(self.squares) if tile}
 
     @property
     def colours(self) -> list[str]:
@@ -47,11 +51,11 @@ class Board(NamedTuple):
         """The spots that a walker from `start` reaches, one for each tile it crosses."""
         route, spot = [], Spot(*start)
         while spot in AHEAD:
-            number, entrance = AHEAD[spot]
-            tile = self.squares[number]
+            square, entrance = AHEAD[spot]
+            tile = self.squares[square]
             if tile is None:
                 break
-            spot = SPOTS[number][tile.exit(entrance)]
+            spot = SPOTS[square][tile.exit(entrance)]
             route.append(spot)
             if spot == tuple(start):  # paths never merge, so a loop comes back to its start
                 break
@@ -70,32 +74,37 @@ class Board(NamedTuple):
     def place(self, colour: str, tile: Tile | Sequence[int]) -> "Board":
         """The board after `colour` lays `tile` ahead of itself and everyone has moved."""
         tile = tile if type(tile) is Tile else Tile(*tile)
-        number, _ = AHEAD[self._standing(colour)]
+        square, _ = AHEAD[self._standing(colour)]
         squares = list(self.squares)
-        squares[number] = tile
-        return Board(tuple(squares), tuple(self._moved(number, tile).items()))
+        squares[square] = tile
+        return Board(tuple(squares), tuple(self._moved(square, tile).items()))
 
     def survivors(self, colour: str, tile: Tile) -> dict[str, Spot]:
         """Who would be left after `place`, and where."""
-        number, _ = AHEAD[self._standing(colour)]
-        return self._moved(number, tile)
+        square, _ = AHEAD[self._standing(colour)]
+        return self._moved(square, tile)
 
     def _moved(self, target: int, new_tile: Tile) -> dict[str, Spot]:
-        """Where each avatar stops, with a new tile on the square numbered `target`."""
+        """Where each avatar stops, once `new_tile` lies on the square numbered `target`.
+
+        An avatar that reaches the edge of the board is left out.
+        """
         stopped = {}
         for colour, spot in self.avatars:
-            number, entrance = first = AHEAD[spot]
-            tile = new_tile if number == target else None
+            first_step = AHEAD[spot]
+            square, entrance = first_step
+            tile = new_tile if square == target else None  # any other square ahead is empty
             while tile:
-                spot = SPOTS[number][EXITS[tile.index][tile.degrees][entrance]]
-                ahead = AHEAD.get(spot)
-                if ahead is None:
-                    break  # it has reached the edge
-                if ahead == first:
+                way_out = EXITS[tile.index][tile.degrees][entrance]  # tile.exit, but quicker
+                spot = SPOTS[square][way_out]
+                step = AHEAD.get(spot)
+                if step is None:
+                    break  # off the board
+                if step == first_step:
                     raise InfiniteLoop(f"{colour} would go round for ever")
-                number, entrance = ahead
-                tile = new_tile if number == target else self.squares[number]
-            if tile is None:  # it stands before an empty square
+                square, entrance = step
+                tile = new_tile if square == target else self.squares[square]
+            if tile is None:  # it has come to an empty square
                 stopped[colour] = spot
         return stopped
 
@@ -113,7 +122,8 @@ class Board(NamedTuple):
         for colour, spot in self.avatars:
             if spot not in AHEAD:
                 raise InvalidState(f"{colour} at ({spot.x}, {spot.y}) faces off the board")
-            if self.tile_at(*spot.across()[:2]):
+            square, _ = AHEAD[spot]
+            if self.squares[square]:
                 raise InvalidState(f"{colour} at ({spot.x}, {spot.y}) faces a square with a tile")
         return self
 
@@ -126,7 +136,7 @@ class Board(NamedTuple):
     def state(self) -> list[list[Any]]:
         """This board as a JSON state array."""
         placed = [self.place_of(colour) for colour in self.colours]
-        taken = {(x, y) for *_, x, y in placed}
+        taken = {(spot.x, spot.y) for _, spot in self.avatars}
         return placed + [
             [list(tile), x, y] for (x, y), tile in self.tiles.items() if (x, y) not in taken
         ]

@@ -1,4 +1,4 @@
-"""The text that can be read out of a file, however it was saved."""
+"""Open archives and documents, for the text that can be read out of them."""
 
 import bz2
 import gzip
