@@ -3,7 +3,10 @@
 import re
 from pathlib import Path
 
+from autograder.checks import release_notes
 from autograder.checks.assignment import SETTINGS, Assignment
+from autograder.checks.release_notes import ReleaseNotes
+from autograder.checks.suite import Suite
 from autograder.course.folder import CONFIG, Course
 from autograder.errors import KitError
 from autograder.files import read_folder, replace_folder, write_files
@@ -94,7 +97,9 @@ Hand in {notebook} and nothing else.
 def supply_kit(folder: Path) -> None:
     """Put the students' modules in a source folder, where stock nbgrader also finds them."""
     assignment = Assignment.load(folder)
-    kit = kit_files(assignment.modules)
+    before = ReleaseNotes.load(folder) or ReleaseNotes({}, {})
+    notes = before._replace(hidden=Suite(assignment, hidden=True).hidden_counts())
+    kit = kit_files(assignment.modules) | {release_notes.FILE: notes.to_bytes()}
     for package in PACKAGES:
         files = {
             n.partition("/")[2]: data for n, data in kit.items() if n.startswith(f"{package}/")
@@ -103,7 +108,7 @@ def supply_kit(folder: Path) -> None:
             raise KitError(f"{folder / package} is needed for the kit's own files. Rename yours.")
         replace_folder(folder / package, files)
     notebook = min(folder.glob("*.ipynb")).name
-    needs = as_we_require("anywidget beautifulsoup4 ipywidgets jupyterlab pytest")
+    needs = as_we_require("anywidget ipywidgets jupyterlab pytest")
     extras = {"requirements.txt": needs.encode(), "README.txt": instructions(assignment, notebook)}
     for name, content in extras.items():
         if not (folder / name).exists():

@@ -24,6 +24,7 @@ sys.modules.update(
     dict.fromkeys({"autograder", "gamelib"} - {name.split(".")[0] for name in os.listdir()})
 )
 """
+_VALIDATE = "os.environ['NBGRADER_VALIDATING'] = '1'"  # so a test cell fails unless its checks pass
 _LACKS = ("ModuleNotFoundError", "ImportError", "FileNotFoundError", "KitError")
 
 
@@ -43,7 +44,7 @@ def rehearse(
             start = partial(KernelSession, notebook.kernelspec, folders, None, None)
             with closing(RestartingSession(start, seconds, len(notebook.cells))) as session:
                 if notebook.kernelspec.get("language", "python") == "python":
-                    session.run_cell(_NO_KIT, test=False)
+                    session.run_cell(_NO_KIT + _VALIDATE * master.has_suites, test=False)
                 for number, cell in enumerate(notebook.cells, start=1):
                     if cell.is_code and not cell.is_skipped:
                         outputs = session.run_cell(cell.source, cell.is_test).outputs

@@ -2,7 +2,16 @@
 
 from .methods import keeps_methods, method_of
 from .notebook import check, summary
+from .random_play import play_against
 from .student import Student
 from .student_errors import StudentError
 
-__all__ = ["Student", "StudentError", "check", "keeps_methods", "method_of", "summary"]
+__all__ = [
+    "Student",
+    "StudentError",
+    "check",
+    "keeps_methods",
+    "method_of",
+    "play_against",
+    "summary",
+]

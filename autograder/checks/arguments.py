@@ -10,8 +10,9 @@ import pickle
 import sys
 from binascii import a2b_base64, b2a_base64
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import is_dataclass
+from functools import lru_cache
 from importlib import import_module
 from pkgutil import resolve_name
 from types import CellType, CodeType, FunctionType, MemberDescriptorType, ModuleType
@@ -216,14 +217,15 @@ def _is_loaded(value: Any) -> bool:
     return found is value
 
 
-def _globals_of(code: CodeType) -> Iterator[str]:
+@lru_cache(maxsize=256)
+def _globals_of(code: CodeType) -> list[str]:
     loads = ("LOAD_GLOBAL", "LOAD_NAME")
-    yield from (step.argval for step in dis.get_instructions(code) if step.opname in loads)
-    for inner in code.co_consts:
-        if isinstance(inner, CodeType):
-            yield from _globals_of(inner)
+    names = [step.argval for step in dis.get_instructions(code) if step.opname in loads]
+    inner = (constant for constant in code.co_consts if isinstance(constant, CodeType))
+    return names + [name for function in inner for name in _globals_of(function)]
 
 
+@lru_cache(maxsize=256)
 def _anonymous(code: CodeType) -> CodeType:
     constants = (_anonymous(c) if isinstance(c, CodeType) else c for c in code.co_consts)
     return code.replace(co_filename=CHECK_FILE, co_consts=tuple(constants))

@@ -70,10 +70,10 @@ class Assignment:
         folders = [self.folder, self.folder / HIDDEN] if hidden else [self.folder]
         return [path for folder in folders for path in sorted(folder.glob("test_*.py"))]
 
-    def owner(self, name: str | None) -> Question | None:
-        """The question in which a student writes the function, class or method `name`."""
-        questions = self.questions.values()
-        return next((q for q in questions for p in q.provides if name in p.split(".")), None)
+    def provided(self) -> dict[str, Question]:
+        """The question in which a student writes each function, method and class."""
+        pairs = [(name, q) for q in self.questions.values() for name in q.provides]
+        return {name.partition(".")[0]: q for name, q in reversed(pairs)} | dict(pairs)
 
 
 def read_toml(path: Path) -> dict[str, object]:

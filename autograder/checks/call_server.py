@@ -2,13 +2,18 @@
 
 import gc
 import random
+import traceback
 from collections.abc import Callable
+from functools import partial
 from types import FunctionType
 from typing import Any
 
 from gamelib.guard import OutOfTime, attempt, describe, own_frames, own_lines
 
+from .advice import advice_on
 from .arguments import CHECK_FILE, Borrower
+from .direct import Direct
+from .findings import examine
 from .import_time import excuse_imports
 from .methods import is_unwritten
 from .protocol import ByKey, Call, Failure, Namespace, Operation, Reply
@@ -16,8 +21,8 @@ from .values import MUTABLE, Encoder, base_of, contents
 
 
 class Unwritten(NotImplementedError):
-    def __init__(self, name: str) -> None:
-        self.name = name
+    def __init__(self, name: str, obj: object = None) -> None:
+        self.name, self.obj = name, obj
 
 
 class Gone(BaseException):
@@ -42,6 +47,9 @@ class CallServer:
     def serve(self, call: Call) -> Reply:
         if call.operation is Operation.FINISH:
             return self._finish()
+        if call.operation is Operation.EXAMINE:
+            look = partial(examine, self.namespace, call.arguments.split())
+            return Reply(attempt(look, call.seconds, call.patience).value, None, "", {}, {}, [])
         if call.fresh:  # each check starts alike, so a mark does not depend on luck
             self._own_random = self._own_random or random.getstate()
             self._borrower = Borrower(self._find)
@@ -80,7 +88,7 @@ class CallServer:
         value, error, printed = attempt(perform, call.seconds, call.patience, call.most_printed)
         if error:
             self.on_error(error)
-        failure = _explain(error) if error else None
+        failure = _explain(error, self.namespace) if error else None
         return Reply(value, failure, printed, fields, changed, borrower.still_held())
 
     def _finish(self) -> Reply:
@@ -107,13 +115,17 @@ class CallServer:
     def _call(self, subject: Any, method: str | None, args: Any, *keywords: Any) -> Any:
         function = getattr(subject, method) if method else subject
         if is_unwritten(function):
-            raise Unwritten(method or function.__name__)
+            name = method or function.__name__
+            raise Unwritten(name, subject if method else None)
         return function(*args, **dict(keywords))
 
     def _run(self, function: Callable[..., Any] | str, args: Any, *keywords: Any) -> Any:
         if isinstance(function, str):
             return eval(compile(function, CHECK_FILE, "eval"), {})(*args, **dict(keywords))
         return function(*args, **dict(keywords))
+
+    def _play(self, observe: Callable[..., Any], *arguments: Any) -> Any:
+        return observe(Direct(self.namespace), *arguments)
 
     def _keep(self, value: Any) -> list[Any]:
         """Hold an object, and describe it: its key, its class, how to show it, and its methods."""
@@ -170,7 +182,20 @@ def missing_name(error: BaseException) -> str | None:
     return None
 
 
-def _explain(error: BaseException) -> Failure:
+def _wanted(error: BaseException, missing: str) -> str:
+    owner = getattr(error, "obj", None)
+    if type(error) is NotImplementedError:
+        *_, (frame, _) = traceback.walk_tb(error.__traceback__)
+        owner = frame.f_locals.get("self")
+    kind = owner if isinstance(owner, type) else type(owner)
+    return (
+        missing
+        if owner is None and not isinstance(error, AttributeError)
+        else f"{kind.__name__}.{missing}"
+    )
+
+
+def _explain(error: BaseException, namespace: Namespace) -> Failure:
     inside = [frame.name for frame in own_frames(error)]
     lines = own_lines(error) if inside else []
     kinds, message = [kind.__name__ for kind in type(error).__mro__], describe(error)
@@ -179,4 +204,7 @@ def _explain(error: BaseException) -> Failure:
         isinstance(error, NameError | SyntaxError) and not inside
     )
     hung = isinstance(error, OutOfTime)
-    return Failure(kinds, message, text, lines, inside[-20:], missing_name(error), hung, ours)
+    missing, advice = missing_name(error), attempt(lambda: advice_on(error, namespace)).value
+    wanted = _wanted(error, missing) if missing else ""
+    failure = Failure(kinds, message, text, lines, inside[-20:], missing, hung, ours)
+    return failure._replace(wanted=wanted, advice=advice or "")

@@ -15,6 +15,7 @@ from gamelib.guard import NoKeyboard, OutOfTime, TimeLimit, describe, is_own, ow
 
 from . import false_equality, limits
 from .call_server import missing_name
+from .cell_log import keep_log
 from .import_time import excuse_imports
 from .notebook import CHECKED_ELSEWHERE
 from .protocol import Ending, Mishap, Reached, RunCell
@@ -42,6 +43,7 @@ class CellRunner:
         os.environ[CHECKED_ELSEWHERE] = "1"
         sys.stderr.write = self._write_stderr  # type: ignore[method-assign]
         excuse_imports()
+        keep_log(shell)
 
     def prepare(self, cell: RunCell) -> None:
         self.cell, self.statement, self.exhausted = cell, 0, False

@@ -12,10 +12,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from gamelib.guard import Sink
+from gamelib.svg import tag
 
+from . import release_notes
 from .assignment import SETTINGS, Assignment
 from .call_server import CallServer
+from .cell_log import keep_log
 from .protocol import Ask, Broken, Call, Channel, Door, Namespace, Report
+from .stale_code import out_of_order, stale_code
 
 if TYPE_CHECKING:
     from .checker import Checker
@@ -23,15 +27,13 @@ if TYPE_CHECKING:
 CHECKED_ELSEWHERE = "AUTOGRADER_CHECKS_RUN_OUTSIDE"  # set where `autograder` runs the notebook
 
 _HOME = Path.cwd()  # the notebook's folder, even after a later %cd
-_RISEN = (
-    "Careful: these scored less when their own check last ran: {}. Marking runs each check where "
-    "it stands, so all the code that it needs must be above it. Restart and run all cells to see."
-)
 _at_own_cell: dict[str, float] = {}
+
+keep_log()
 
 
 def check(question: str) -> float | None:
-    """Run one question's checks on what this notebook has defined, and give the points earned."""
+    """Run one question's checks on what this notebook has defined, and give their points."""
     # nbgrader gives full marks to a cell that ends in anything but a number or an error.
     return _show(question)
 
@@ -56,8 +58,10 @@ def _show(question: str | None) -> float | None:
         print(traceback.format_exc())
         return float("inf")  # nbgrader then fails the submission loudly; an error would score 0
     display(bundle, raw=True)
-    if question and not complete and os.environ.get("NBGRADER_VALIDATING"):
-        raise AssertionError(bundle["text/plain"])  # Validate shows errors, and nothing else
+    if question and os.environ.get("NBGRADER_VALIDATING"):
+        if not complete:
+            raise AssertionError(bundle["text/plain"])  # Validate shows errors, and nothing else
+        return None  # it would take fewer than all of the cell's points for a failure
     return float(score)
 
 
@@ -71,18 +75,25 @@ def _folder() -> Path:
 
 def _run_here(question: str | None) -> Report:
     folder = _folder()
-    files = [*folder.glob("*.py"), *folder.glob(SETTINGS)]
+    files = [*folder.glob("*.py"), *folder.glob(SETTINGS), *folder.glob(release_notes.FILE)]
     checker = _checker(folder, tuple(path.stat().st_mtime_ns for path in files))
+    checker.results.clear()  # any cell may have changed since
+    assignment = checker.assignment
     if question:
-        _at_own_cell[question] = (report := checker.check(question)).score
-        return report
-    checker.results.clear()
-    report = checker.summary()
-    risen = [r.title for r in checker.results.values() if r.score > _at_own_cell.get(r.name, 1e9)]
-    if risen:
-        warning = _RISEN.format(", ".join(risen))
-        report.bundle["text/plain"] += f"\n{warning}"
-        report.bundle["text/html"] += f"<p><b>{escape(warning)}</b></p>"
+        report = checker.check(question)
+        _at_own_cell[question] = report.score
+        warnings = stale_code(assignment, question, _namespace(), report.complete)
+    else:
+        report = checker.summary()
+        risen = [
+            r.name for r in checker.results.values() if r.score > _at_own_cell.get(r.name, r.score)
+        ]
+        warnings = list(out_of_order(assignment, risen))
+    for warning in warnings:
+        report.bundle["text/plain"] = f"Careful: {warning}\n{report.bundle['text/plain']}"
+        report.bundle["text/html"] = (
+            tag("p", tag("b", escape(f"Careful: {warning}"))) + report.bundle["text/html"]
+        )
     return report
 
 

@@ -114,6 +114,8 @@ class Operation(StrEnum):
     GET = "get"
     CALL = "call"
     RUN = "run"
+    PLAY = "play"
+    EXAMINE = "examine"
     FINISH = "finish"  # the question is over
 
 
@@ -138,6 +140,8 @@ class Failure(NamedTuple):
     missing: str | None
     hung: bool
     ours: bool  # the fault is the check's
+    wanted: str = ""  # what is missing, in full, as in Game.left
+    advice: str = ""
 
     @staticmethod
     def halted(message: str, hung: bool) -> "Failure":
@@ -146,6 +150,30 @@ class Failure(NamedTuple):
     @property
     def is_unwritten(self) -> bool:
         return NotImplementedError.__name__ in self.kinds
+
+
+class Function(NamedTuple):
+    """What can be read off one of the student's functions."""
+
+    name: str
+    mentions: list[str]
+    slips: list[str]
+    may_forget_to_return: bool
+    prints: bool
+
+
+class Absence(NamedTuple):
+    """Why something that the assignment asks for is not there to be called."""
+
+    untouched: bool
+    message: str
+    lines: list[str]
+    advice: str
+
+
+class Findings(NamedTuple):
+    functions: list[Function]
+    absent: dict[str, Absence]
 
 
 class Reply(NamedTuple):
@@ -213,6 +241,7 @@ def _reader(hint: Any) -> Callable[[Any], Any]:
 
 
 _READERS = {kind.__name__: _reader(kind) for kind in get_args(Message)}
+read_findings = _reader(Findings)
 
 
 class Channel:

@@ -1,4 +1,4 @@
-"""Results as plain text, for terminals and for nbgrader's Validate."""
+"""What a student is told of a question, and that as plain text."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -6,29 +6,62 @@ from collections.abc import Sequence
 from .assignment import Assignment
 from .results import CheckResult, CheckStatus, QuestionResult
 
-MARKS = {
-    CheckStatus.PASSED: "✓",
-    CheckStatus.FAILED: "✗",
-    CheckStatus.BLOCKED: "⊘",
-    CheckStatus.NOT_ATTEMPTED: "○",
-}
+MARKS = dict(zip(CheckStatus, "✓✗⊘○", strict=True))
 
 
-def visible(result: QuestionResult, assignment: Assignment) -> list[CheckResult]:
-    return [check for check in result.checks if assignment.show_hidden or not check.hidden]
+def visible(checks: Sequence[CheckResult], assignment: Assignment) -> list[CheckResult]:
+    return [check for check in checks if assignment.show_hidden or not check.hidden]
 
 
-def hidden_line(result: QuestionResult, assignment: Assignment) -> str:
-    """All that a student is told about the hidden checks."""
+def shown_failures(
+    checks: Sequence[CheckResult], assignment: Assignment
+) -> list[list[CheckResult]]:
+    """Those that are told in full, with errors first. One error that stops several is told once."""
+    groups: dict[object, list[CheckResult]] = {}
+    for check in sorted(checks, key=lambda check: not check.lines):
+        told = check.status is CheckStatus.FAILED or check.lines
+        if told and (check.shows_its_case or visible([check], assignment)):
+            same = check.lines or not (check.expected or check.steps) or check.advice
+            key = (check.lines[-1:] or [check.message])[0], check.advice
+            groups.setdefault(key if same else check.id, []).append(check)
+    return list(groups.values())
+
+
+def unfinished(checks: Sequence[CheckResult]) -> list[tuple[str, list[CheckResult]]]:
+    """The checks that wait for other work, under a heading for each reason."""
+    groups: dict[tuple[CheckStatus, str], list[CheckResult]] = {}
+    for check in checks:
+        if not (check.passed or check.status is CheckStatus.FAILED or check.lines):
+            groups.setdefault((check.status, check.advice or check.message), []).append(check)
+    return [
+        (f"{MARKS[status]} {len(group)} {status}. {message}", group)
+        for (status, message), group in groups.items()
+    ]
+
+
+def hidden_lines(result: QuestionResult, assignment: Assignment) -> list[str]:
+    """How many hidden checks passed, and the rule of each that did not, but not its case."""
     hidden = [check for check in result.checks if check.hidden and not assignment.show_hidden]
-    passed = sum(check.passed for check in hidden)
-    own = [check.lines[-1] for check in hidden if check.lines]  # the error's text may quote a case
-    where = f" In one, your code stopped {own[0]}" if own else ""
-    return f"Hidden checks: {passed} of {len(hidden)} passed.{where}" if hidden else ""
+    lines = [f"Hidden checks: {sum(c.passed for c in hidden)} of {len(hidden)} passed."]
+    for check in hidden:
+        if check.status is CheckStatus.FAILED or check.lines:  # an error's text may quote the case
+            where = f" Your code stopped {check.lines[-1]}" if check.lines else ""
+            lines.append(f"{MARKS[check.status]} {check.rule}{where}")
+    return list(dict.fromkeys(lines)) if hidden else []
 
 
-def points(result: QuestionResult) -> str:
-    return f"{result.score:g} / {result.points:g} points"
+def notes(result: QuestionResult) -> list[str]:
+    return list(dict.fromkeys(note for check in result.checks for note in check.notes))
+
+
+def points(*results: QuestionResult) -> str:
+    earned, tested = sum(r.score for r in results), sum(r.tested_points for r in results)
+    return f"{round(earned, 2):g} / {round(tested, 2):g} points"
+
+
+def at_marking(*results: QuestionResult) -> str:
+    later = round(sum(r.points - r.tested_points for r in results), 2)
+    return f"{later:g} more are decided at marking" if later else ""
 
 
 def counts(checks: Sequence[CheckResult]) -> str:
@@ -36,36 +69,38 @@ def counts(checks: Sequence[CheckResult]) -> str:
     return ", ".join(f"{tally[status]} {status}" for status in CheckStatus if tally[status])
 
 
-def unfinished(checks: Sequence[CheckResult]) -> list[tuple[str, list[CheckResult]]]:
-    """The checks that wait for code to be written, under a heading for each reason."""
-    groups: dict[tuple[CheckStatus, str], list[CheckResult]] = {}
-    for check in checks:
-        if check.status in (CheckStatus.BLOCKED, CheckStatus.NOT_ATTEMPTED) and not check.lines:
-            groups.setdefault((check.status, check.message), []).append(check)
-    return [
-        (f"{MARKS[status]} {len(group)} {status}. {message}", group)
-        for (status, message), group in groups.items()
-    ]
+def heading(group: Sequence[CheckResult]) -> str:
+    check = group[0]
+    blocked = "Blocked: " if check.status is CheckStatus.BLOCKED else ""
+    more = f" (and {len(group) - 1} more, in the same way)" if group[1:] else ""
+    small = " The smallest case that we found:" if check.shows_its_case else ""
+    return f"{MARKS[check.status]} {blocked}{check.title}{more}{small}"
 
 
-def failure_text(check: CheckResult) -> str:
-    lines = [f"{step.call}  {step.outcome}".rstrip() for step in check.steps if step.call]
-    lines += [check.message, *check.lines]
-    if check.expected is not None:
-        lines += [f"Expected: {check.expected}", f"Actual:   {check.actual}"]
-    lines.append(check.hint and f"Hint: {check.hint}")
-    return "\n".join([f"{MARKS[check.status]} {check.title}", *(f"    {s}" for s in lines if s)])
+def explanations(check: CheckResult) -> list[str]:
+    like, hint = check.looks_like, check.hint.replace("`", "")
+    lines = [check.advice, like and f"This looks like: {like}.", hint and f"Hint: {hint}"]
+    return list(filter(None, lines))
+
+
+def failure_text(*group: CheckResult) -> str:
+    check = group[0]
+    calls = [f"{step.call}  {step.outcome}".rstrip() for step in check.steps if step.call]
+    lines = [check.message, *check.lines, *explanations(check), *(f"> {call}" for call in calls)]
+    lines += [f"It printed: {check.printed.strip()[:200]!r}"] * bool(check.printed)
+    return "\n".join([heading(group), *(f"    {line}" for line in lines if line)])
 
 
 def question_text(result: QuestionResult, assignment: Assignment) -> str:
-    checks = visible(result, assignment)
-    lines = [f"{result.title}: {points(result)} ({counts(checks)})"]
-    lines += [failure_text(c) for c in checks if c.status is CheckStatus.FAILED or c.lines]
-    lines += [heading for heading, _ in unfinished(checks)]
-    return "\n".join(filter(None, [*lines, hidden_line(result, assignment)]))
+    checks = visible(result.checks, assignment)
+    head = f"{result.title}: {points(result)} ({counts(checks)})"
+    lines = ["; ".join(filter(None, [head, at_marking(result)]))]
+    lines += [failure_text(*group) for group in shown_failures(result.checks, assignment)]
+    lines += [words for words, _ in unfinished(checks)]
+    return "\n".join([*lines, *notes(result), *hidden_lines(result, assignment)])
 
 
 def summary_text(results: Sequence[QuestionResult]) -> str:
-    earned, possible = sum(r.score for r in results), sum(r.points for r in results)
     lines = [f"{result.title}: {points(result)}" for result in results]
-    return "\n".join([*lines, f"So far: {earned:g} / {possible:g} points"])
+    total = "; ".join(filter(None, [f"So far: {points(*results)}", at_marking(*results)]))
+    return "\n".join([*lines, total])

@@ -32,10 +32,16 @@ class CheckResult:
     message: str = ""
     expected: str | None = None
     actual: str | None = None
+    advice: str = ""  # what the facts bear out
+    looks_like: str = ""  # the seeded bug that behaves the same
     hint: str = ""
     printed: str = ""
     lines: list[str] = field(default_factory=list)  # of the student's own traceback
     steps: list[Step] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)  # for the student, from the check itself
+    rule: str = ""  # of a hidden check: its title, without the particulars of its case
+    shows_its_case: bool = False  # though it is hidden
+    behaviour: str = ""  # a digest of how it failed
     on_its_word: bool = False  # it passed by asking the student's own object to compare itself
 
     @property
@@ -87,6 +93,7 @@ class QuestionResult:
     title: str
     points: float
     checks: list[CheckResult]
+    untested: int = 0  # the hidden checks, which only marking runs
 
     @property
     def passed(self) -> int:
@@ -96,7 +103,18 @@ class QuestionResult:
     def complete(self) -> bool:
         return self.passed == len(self.checks)
 
+    def _share(self, checks: int) -> float:
+        total = len(self.checks) + self.untested
+        return float(
+            self.points
+            if checks == total
+            else min(round(self.points * checks / total, 2), self.points)
+        )
+
     @property
     def score(self) -> float:
-        share = round(self.points * self.passed / len(self.checks), 2)
-        return float(self.points if self.complete else min(share, self.points))
+        return self._share(self.passed)
+
+    @property
+    def tested_points(self) -> float:
+        return self._share(len(self.checks))

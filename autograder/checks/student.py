@@ -3,7 +3,7 @@
 import pickle
 import sys
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -13,7 +13,7 @@ from gamelib.guard import MOST_PRINTED, PATIENCE
 
 from . import limits
 from .arguments import Lender, refill
-from .protocol import Call, Failure, Operation, Reply
+from .protocol import Call, Failure, Findings, Operation, Reply, read_findings
 from .results import Scene, Step
 from .standins import StandIn, is_opaque, key_of, new_stand_in
 from .student_errors import Halt, StudentError, as_error, error_class
@@ -38,6 +38,16 @@ class Link:
     student: "Student | None" = None  # of the check that is running
     on_return: Callable[[str, Any], object] | None = None  # is told each call's name and result
 
+    def examine(self, wanted: Iterable[str]) -> Findings:
+        call = Call(
+            Operation.EXAMINE, " ".join(wanted), self.seconds, self.patience, False, False, 0
+        )
+        try:
+            findings: Findings = read_findings(self.transport(call).value)
+        except (TypeError, ValueError):  # it could not be done, so there is nothing to add
+            return Findings([], {})
+        return findings
+
     def finish(self) -> None:
         """End a question, and leave the student's process as the checks found it."""
         self.transport(Call(Operation.FINISH, "", self.seconds, self.patience, False, False, 0))
@@ -47,6 +57,7 @@ class Link:
 
 
 class RecordedCall(NamedTuple):
+    name: str
     words: Callable[[], str]  # made only if the check fails
     result: Any
 
@@ -60,18 +71,26 @@ class Student:
     def __init__(self, link: Link, first_run: "Student | None" = None) -> None:
         self._link, self._first_run = link, first_run
         self._echo = False  # whether to print what the student's code does, for capsys
+        self._forget_calls()
+        self._notes: list[str] = []
+        self._shows_its_case = False  # though the check is hidden
+        self._gave_none = ""  # the name of the last call, if it did
+        self._labels: list[tuple[Any, str]] = []  # for collections of stand-ins
+        self._halt: tuple[int, Halt] | None = None
+        self._fresh, self._took_its_word = True, False
+        self._fields: dict[str, dict[str, int]] = {}  # true until the next request
+        self._lender = Lender(key_of)
+        self._stand_ins: dict[str, StandIn] = {}
+        link.student = self
+
+    def _forget_calls(self) -> None:
         self._calls: list[RecordedCall] = []
         self._pictures: dict[int, list[Scene | None]] = {}
         self._start: Scene | None = None
         self._later_starts: dict[int, Scene] = {}  # by the number of the call that follows
         self._camera: Callable[[], Scene] | None = None
         self._names: Counter[str] = Counter()
-        self._halt: tuple[int, Halt] | None = None
-        self._printed, self._fresh, self._items, self._took_its_word = "", True, 0, False
-        self._fields: dict[str, dict[str, int]] = {}  # true until the next request
-        self._lender = Lender(key_of)
-        self._stand_ins: dict[str, StandIn] = {}
-        link.student = self
+        self._printed, self._items = "", 0
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
@@ -98,6 +117,10 @@ class Student:
         """Call a function, or the lambda in a string, beside the student's code, unrecorded."""
         name = source if isinstance(source, str) else getattr(source, "__qualname__", "")
         return self._ask(name, Operation.RUN, source, args, *keywords.items())
+
+    def tell_student(self, words: str) -> None:
+        """Show a line with this question, however the check ends, and even if it is hidden."""
+        self._notes.append(words)
 
     def start(self, scene: Scene) -> None:
         """Give the replay a picture from before the next call, which may never finish."""
@@ -143,7 +166,7 @@ class Student:
             result = error
             raise
         finally:
-            self._calls.append(RecordedCall(words, result))
+            self._calls.append(RecordedCall(name.rpartition(".")[2], words, result))
             self._photograph()
 
     def _ask(self, name: str, operation: Operation, *arguments: Any) -> Any:
@@ -167,6 +190,7 @@ class Student:
         except Exception as error:
             raise KitError(f"The result of {name} could not be read: {error!r}") from error
         if not reply.error:
+            self._gave_none = name if operation is Operation.CALL and value is None else ""
             return value
         link.hangs[name] += reply.error.hung
         raise self._raised(reply.error)
@@ -208,7 +232,7 @@ class Student:
 
     def _steps(self) -> list[Step]:
         steps = [Step("", "", self._start, None)] if self._start else []
-        for number, (words, result) in enumerate(self._calls, start=1):
+        for number, (_, words, result) in enumerate(self._calls, start=1):
             call = words()
             if is_opaque(result):
                 call, result = f"{result._forwarder_.name(self)} = {call}", None
@@ -255,6 +279,8 @@ class Forwarder:
         if (known := student._fields.get(self.found_key, {}).get(name)) is not None:
             return known
         value = student._ask(name, Operation.GET, self.own, name)
+        if type(value) is list and any(isinstance(item, StandIn) for item in value):
+            student._labels.append((value, f"{self.name(student)}.{name}"))
         return _named(value, f"{self.name(student)}.{name}")
 
     def call(self, method: str | None, args: Any, keywords: Any) -> Any:
@@ -262,7 +288,9 @@ class Forwarder:
         name = f"{self.name(student)}.{method}" if method else self.name(student)
 
         def words() -> str:
-            given = [*map(brief, args), *(f"{k}={brief(v)}" for k, v in keywords.items())]
+            labels = {id(value): label for value, label in student._labels}
+            given = [labels.get(id(value)) or brief(value) for value in args]
+            given += [f"{key}={brief(value)}" for key, value in keywords.items()]
             return f"{name}({', '.join(given)})"
 
         return student._record(

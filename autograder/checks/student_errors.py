@@ -47,7 +47,8 @@ def as_error(failure: Failure) -> StudentError | Halt:
     )
     missing = failure.missing and failure.missing[:100]
     message, text = failure.message[:600], failure.text[:600]
-    failure = Failure(kinds, message, text, lines, inside, missing, failure.hung, False)
+    words = failure.wanted[:200], failure.advice[:600]
+    failure = Failure(kinds, message, text, lines, inside, missing, failure.hung, False, *words)
     error: StudentError | Halt
     if "Exception" not in kinds or {"NotImplementedError", "MemoryError"} & set(kinds):
         error = Halt(message)

@@ -8,8 +8,7 @@ import re
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import chdir, contextmanager, redirect_stdout
-from functools import cache
-from itertools import takewhile
+from functools import cache, cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -20,11 +19,14 @@ from _pytest.runner import runtestprotocol
 
 from autograder.errors import KitError
 
-from .assignment import HIDDEN, Assignment, Question
+from .assignment import HIDDEN, Assignment
 from .call_server import CallServer
-from .protocol import Call, Failure, Namespace, Reply
+from .diagnosis import Diagnosis, Evidence, state_the_facts
+from .protocol import Call, Namespace, Reply
+from .release_notes import ReleaseNotes
+from .report_text import shown_failures
 from .results import CheckResult, CheckStatus, QuestionResult
-from .student import Link, Student, brief
+from .student import Link, Student
 from .student_errors import Halt, StudentError
 from .suite_faults import account_of, is_the_suites_fault
 
@@ -123,7 +125,7 @@ class Suite:
     def __init__(
         self, assignment: Assignment, hidden: bool = False, shared_folder: Path | None = None
     ) -> None:
-        self.assignment = assignment
+        self.assignment, self.hidden = assignment, hidden
         self._plugin = _Plugin()
         self._plugin.shared_folder = shared_folder
         self.checks: dict[str, list[pytest.Function]] = {name: [] for name in assignment.questions}
@@ -158,22 +160,68 @@ class Suite:
             raise KitError(f"The checks do not load. Correct this:\n{self._plugin.broken[0]}")
         return session.items
 
+    @cached_property
+    def _notes(self) -> ReleaseNotes:
+        notes = ReleaseNotes.load(self.assignment.folder)
+        if (
+            notes is None
+            and not self.hidden
+            and self.assignment.suites(True) != self.assignment.suites(False)
+        ):
+            return ReleaseNotes(
+                Suite(self.assignment, hidden=True).hidden_counts(), {}
+            )  # an author's
+        return notes or ReleaseNotes({}, {})
+
+    def hidden_counts(self) -> dict[str, int]:
+        return {name: sum(map(_is_hidden, items)) for name, items in self.checks.items()}
+
+    @contextmanager
+    def _running(self, link: Link) -> Iterator[None]:
+        link.folder, state = os.getcwd(), random.getstate()
+        try:
+            with chdir(self.assignment.folder):
+                yield
+            link.finish()
+        finally:
+            random.setstate(state)
+
     def run(self, name: str, link: Link, earlier: Mapping[str, QuestionResult]) -> QuestionResult:
         """Run one question's checks. `earlier` results tell a blocked check from a failed one."""
         if name not in self.checks:
             raise KitError(f"There is no question {name!r}. Try one of: {', '.join(self.checks)}.")
-        question = self.assignment.questions[name]
-        checks: list[CheckResult] = []
-        link.folder, state = os.getcwd(), random.getstate()
-        try:
-            with chdir(self.assignment.folder):
-                for item in self.checks[name]:
-                    pictured = any(check.steps for check in checks)
-                    checks.append(self._check(item, question, link, earlier, pictured))
-            link.finish()
-        finally:
-            random.setstate(state)
-        return QuestionResult(name, question.title, question.points, checks)
+        question, home = self.assignment.questions[name], os.getcwd()
+
+        @cache
+        def is_faulty(other: str) -> bool:
+            if other in earlier or self.hidden:  # an extra run must not be able to move a mark
+                return other in earlier and not earlier[other].complete
+            with chdir(home), self._running(link):
+                return any(self._check(item, link)[2] for item in self.checks[other])
+
+        with self._running(link):
+            outcomes = {item: self._check(item, link) for item in self.checks[name]}
+            checks = [result for result, _, _ in outcomes.values()]
+            if failed := [evidence for _, _, evidence in outcomes.values() if evidence]:
+                findings = link.examine(self.assignment.provided())
+                visible, bugs = (
+                    sum(not check.hidden for check in checks),
+                    self._notes.bugs_like(checks),
+                )
+                Diagnosis(self.assignment, question, findings, is_faulty).explain(
+                    failed, visible, bugs
+                )
+                for group in shown_failures(checks, self.assignment) + self._for_markers(checks):
+                    item = next(item for item in outcomes if item.nodeid == group[0].id)
+                    self._photograph(item, *outcomes[item][:2])
+        untested = 0 if self.hidden else self._notes.hidden.get(name, 0)
+        return QuestionResult(name, question.title, question.points, checks, untested)
+
+    @staticmethod
+    def _for_markers(checks: list[CheckResult]) -> list[list[CheckResult]]:
+        """The class report has one picture for a question, even if only hidden checks fail."""
+        failed = [check for check in checks if check.status is CheckStatus.FAILED]
+        return [failed[:1]] if failed and failed[0].hidden and not failed[0].shows_its_case else []
 
     def _attempt(self, item: pytest.Function, student: Student) -> BaseException | None:
         self._plugin.current = student
@@ -191,81 +239,31 @@ class Suite:
         return error
 
     def _check(
-        self,
-        item: pytest.Function,
-        question: Question,
-        link: Link,
-        earlier: Mapping[str, QuestionResult],
-        pictured: bool,
-    ) -> CheckResult:
-        title, hint = _title_and_hint(item)
-        hidden = item.path.parent.name == HIDDEN
-        result = CheckResult(item.nodeid, title, hidden, CheckStatus.PASSED)
-        student = Student(link)
-        if (error := self._attempt(item, student)) is None:
-            student._close()
-            result.on_its_word = student._took_its_word
-            return result
-        result.status, result.hint, result.printed = CheckStatus.FAILED, hint, student._printed
-        if isinstance(error, StudentError | Halt):
-            self._blame(result, error.failure, question, earlier)
-        else:
-            _explain(result, error, self._plugin.compared)
+        self, item: pytest.Function, link: Link
+    ) -> tuple[CheckResult, Student, Evidence | None]:
+        title, rule, hint = _wording(item)
+        result = CheckResult(item.nodeid, title, _is_hidden(item), CheckStatus.PASSED)
+        student, evidence = Student(link), None
+        if error := self._attempt(item, student):
+            evidence = state_the_facts(result, hint, error, self._plugin.compared, student)
+            result.rule, result.shows_its_case = rule * result.hidden, student._shows_its_case
         student._close()
-        if result.status is CheckStatus.FAILED or result.lines:
-            result.steps = student._steps()
-            # Of hidden failures, only the class report shows a picture, and one is enough for it.
-            if self.assignment.view and (self.assignment.show_hidden or not (hidden and pictured)):
-                again = Student(link, first_run=student)
-                failed = self._attempt(item, again)
-                again._close()
-                if failed and len(again._calls) == len(student._calls):
-                    result.steps = again._steps()
-        return result
+        result.notes, result.steps = student._notes, student._steps() if error else []
+        result.on_its_word = student._took_its_word and not error
+        return result, student, evidence
 
-    def _blame(
-        self,
-        result: CheckResult,
-        error: Failure,
-        question: Question,
-        earlier: Mapping[str, QuestionResult],
-    ) -> None:
-        missing, owner = error.missing, self.assignment.owner(error.missing)
-        if owner and owner is not question:
-            result.status = CheckStatus.BLOCKED
-            result.message = f"This needs {missing}, from “{owner.title}”."
-        elif owner or error.is_unwritten:
-            result.status = CheckStatus.NOT_ATTEMPTED
-            result.message = f"{missing} is not written yet, or its cell has not run without error."
-            if owner and any(name.endswith(f".{missing}") for name in owner.provides):
-                result.message += " Outside its class, a method needs the @method_of line."
-        else:
-            result.message, result.lines = error.message, error.lines
-            owners = filter(None, map(self.assignment.owner, error.inside[::-1]))
-            called = takewhile(lambda other: other is not question, owners)
-            results = filter(None, (earlier.get(other.name) for other in called))
-            if faulty := dict.fromkeys(f"“{r.title}”" for r in results if not r.complete):
-                result.status = CheckStatus.BLOCKED
-                result.message = (
-                    f"Put {' and '.join(reversed(faulty))} right first. {result.message}"
-                )
+    def _photograph(self, item: pytest.Function, result: CheckResult, student: Student) -> None:
+        """Run a failed check again, for its pictures."""
+        if self.assignment.view:
+            again = Student(student._link, first_run=student)
+            failed = self._attempt(item, again)
+            again._close()
+            if failed and len(again._calls) == len(student._calls):
+                result.steps = again._steps()
 
 
-def _explain(result: CheckResult, error: BaseException, compared: Any) -> None:
-    """Say why a check that got its answers was not satisfied with them."""
-    if isinstance(error, pytest.fail.Exception):
-        result.message = str(error).replace("DID NOT RAISE", "It should have raised")
-    elif not isinstance(error, AssertionError):
-        result.message = f"The result is not of the kind asked for ({error})."
-    else:
-        result.message = ("\n" + str(error)).partition("\nassert ")[0].strip()
-        if compared:
-            operator, actual, expected = compared
-            prefix = {"==": "", "is": "", "in": "one of "}.get(operator, f"{operator} ")
-            result.actual = brief(actual, by_name=False)
-            result.expected = prefix + brief(expected, by_name=False)
-        elif not result.message:
-            result.message = str(error)
+def _is_hidden(item: pytest.Function) -> bool:
+    return item.path.parent.name == HIDDEN
 
 
 @cache
@@ -277,14 +275,16 @@ def uses_arrays(suite: Path) -> bool:
 
 
 @cache
-def _title_and_hint(item: pytest.Function) -> tuple[str, str]:
-    """A docstring's first paragraph is the title and the rest the hint, with {parameters}."""
+def _wording(item: pytest.Function) -> tuple[str, str, str]:
+    """From the docstring: the title, the same without its {parameters}, and the hint."""
     text = inspect.getdoc(item.function) or item.name.removeprefix("test_").replace("_", " ")
+    title, _, hint = (" ".join(part.split()) for part in text.partition("\n\n"))
+    rule = title if item.function.__doc__ else title.partition("[")[0]
     for name, value in _parameters(item).items():
-        if "{" + name + "}" in text:
-            text = text.replace("{" + name + "}", str(value))
-    title, _, hint = text.partition("\n\n")
-    return " ".join(title.split()), " ".join(hint.split())
+        if (blank := "{" + name + "}") in text:
+            title, hint = title.replace(blank, str(value)), hint.replace(blank, str(value))
+            rule = rule.replace(blank, "…")
+    return title, rule, hint
 
 
 @contextmanager

@@ -60,6 +60,7 @@ def proven_master(
     settings: Settings | None = None,
 ) -> Master:
     from autograder.authoring.creation import supply_kit
+    from autograder.authoring.known_mistakes import with_known_mistakes
     from autograder.authoring.proofs import proofs
     from autograder.course.master import load_master
 
@@ -67,6 +68,8 @@ def proven_master(
         with course.lock():
             supply_kit(course.source(name))
     master = load_master(course, name, settings)
+    if master.has_suites and not unproven:
+        master = with_known_mistakes(master, course.source(name))
     failed = False
     for claim, problems, warnings in proofs(master, course.source(name), thorough, unproven, allow):
         show_outcome(claim, problems)

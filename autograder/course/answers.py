@@ -1,10 +1,14 @@
 """An assignment's model answer, and the variants of it that test the checks."""
 
+import ast
+import re
+from copy import copy
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from autograder.cells import read_notebook
+from autograder.cells import parse, read_notebook
 from autograder.checks.assignment import HIDDEN, Assignment, read_toml
+from autograder.checks.direct import Direct
 from autograder.checks.protocol import Namespace
 from autograder.errors import KitError
 from autograder.files import decode
@@ -24,12 +28,10 @@ class Bug(NamedTuple):
 class Answers:
     def __init__(self, folder: Path) -> None:
         self.assignment = Assignment.load(folder)
-        self.cells: Cells = {
-            cell.grade_id: cell.source
-            for path in sorted(folder.glob("*.ipynb"))
-            for cell in read_notebook(str(path), path.read_bytes()).cells
-            if cell.is_answer and cell.is_code
-        }
+        books = (read_notebook(str(p), p.read_bytes()) for p in sorted(folder.glob("*.ipynb")))
+        code = [cell for book in books for cell in book.cells if cell.is_code]
+        self.cells: Cells = {cell.grade_id: cell.source for cell in code if cell.is_answer}
+        self._given = [cell for cell in code if not (cell.is_answer or cell.is_test)]
         self._bugs_file = folder / HIDDEN / "bugs.toml"
         self._alternative_file = folder / HIDDEN / "alternative.py"
 
@@ -59,6 +61,25 @@ class Answers:
             return None
         whole = decode(self._alternative_file.read_bytes())
         return dict.fromkeys(self.cells, "") | {next(iter(self.cells)): whole}
+
+    def model(self, bug: str | None = None) -> Direct:
+        """The model answer, with the seeded bug of that name, as `play_against` takes it."""
+        needed = set(re.findall(r"\w+", "\n".join(self.cells.values())))
+        given: Namespace = {"__name__": "model"}
+        trees = (parse(cell.source) for cell in self._given)
+        for node in (node for tree in trees if tree for node in tree.body):
+            if isinstance(node, ast.Import | ast.ImportFrom):  # not the boards, which are slow
+                node = copy(node)
+                node.names = [a for a in node.names if (a.asname or a.name).split(".")[0] in needed]
+                wanted = bool(node.names)
+            else:
+                wanted = isinstance(node, ast.Assign | ast.FunctionDef | ast.ClassDef)
+            if wanted:
+                exec(ast.unparse(node), given)
+        # Ours remember methods by the name of their class, which a student's may share.
+        given["keeps_methods"] = lambda cls: cls
+        given["method_of"] = lambda cls: lambda function: setattr(cls, function.__name__, function)
+        return Direct(self.load(given, bug))
 
     def load(self, given: Namespace, bug: str | None = None) -> Namespace:
         """Run the model answer among the `given` names, with the seeded bug of that name."""

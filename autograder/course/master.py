@@ -20,9 +20,9 @@ from nbgrader.utils import ignore_patterns, is_ignored
 from traitlets.utils.importstring import import_item
 
 from autograder.cells import Cell, Notebook, read_notebook
-from autograder.checks import limits
+from autograder.checks import limits, release_notes
 from autograder.checks.assignment import HIDDEN, SETTINGS, Assignment
-from autograder.errors import KitError
+from autograder.errors import KitError, Unreadable
 from autograder.files import Files, digest, executables, read_folder
 from autograder.kit import PACKAGES, code_digest, kit_files
 from autograder.model import Engine, Master, Settings
@@ -55,6 +55,7 @@ def load_master(course: Course, name: str, settings: Settings | None = None) -> 
     autograde = Autograde(coursedir=course.folders, parent=course.app)
     call = assignment.seconds if assignment else None
     editable, ignoring = autograde.exclude_overwriting, steps.IgnorePattern(parent=autograde)
+    notes = {n: (folder / n).read_bytes() for n in [release_notes.FILE] if (folder / n).exists()}
     data = {
         path: content
         for path, content in files.items()
@@ -70,7 +71,7 @@ def load_master(course: Course, name: str, settings: Settings | None = None) -> 
         released=released,
         data=data,
         editable=tuple(editable.get(name, ())),
-        kit=kit_files(assignment.modules if assignment else ()),
+        kit=kit_files(assignment.modules if assignment else ()) | notes,
         source=files,
         source_digest=source_digest(course, files),
         code_digest=code_digest(),
@@ -137,6 +138,8 @@ def _generate(course: Course, name: str, path: Path) -> tuple[list[Cell], Notebo
                     stored = copy.deepcopy(notebook)
                 else:
                     notebook, _ = step(parent=converter)(notebook, resources)
+    except Unreadable as error:
+        raise KitError(f"{error}. Correct it, in {path.parent}.") from None
     except Exception as error:
         cause = error.__cause__ or error.__context__ or error
         if isinstance(error, SchemaTooOldError) or isinstance(cause, SchemaTooOldError):

@@ -12,6 +12,7 @@ from multiprocessing.util import Finalize
 from pathlib import Path
 
 from autograder.cells import Cell, Notebook, is_notebook
+from autograder.checks import release_notes
 from autograder.checks.assignment import Assignment
 from autograder.checks.checker import Checker
 from autograder.checks.protocol import Launch, Mishap
@@ -67,7 +68,8 @@ class Grader:
             self._zygote = ZygoteClient(master, self.folders, self._programs())
         self.suite = None
         if master.has_suites:
-            write_files(self.folders.private, master.source)
+            notes = {name: data for name, data in master.kit.items() if name == release_notes.FILE}
+            write_files(self.folders.private, master.source | notes)
             assignment = Assignment.load(self.folders.private)
             show_hidden = assignment.show_hidden or master.settings.show_hidden
             self.suite = Suite(

@@ -39,7 +39,10 @@ def _reason(error: BaseException) -> str:
         raise error
     if not isinstance(error, StudentError | Halt):
         return str(error)[:200]
-    return NOT_WRITTEN if error.failure.is_unwritten else error.failure.message[:200]
+    failure = error.failure
+    if failure.is_unwritten and not failure.advice:
+        return NOT_WRITTEN
+    return " ".join([failure.message[:200], *failure.lines[-1:], failure.advice]).strip()
 
 
 def setting(master: Master, task: tuple[str, str]) -> tuple[Any, dict[str, bool]]:

@@ -87,7 +87,7 @@ def _example(
     result: CheckResult, assignment: Assignment, anonymous: bool, marks: list[Mark]
 ) -> str:
     if not anonymous:
-        return failure_html(result, assignment)
+        return failure_html([result], assignment)
     # A student's own code, messages and results can hold their name, or their friend's.
     result.lines, result.message = [], result.message.partition(":")[0]
     result.steps = [
@@ -108,7 +108,7 @@ def _example(
 
     result.message, result.actual = scrubbed(result.message), scrubbed(result.actual)
     result.steps = [Step(*scrubbed(tuple(step))) for step in result.steps]
-    return failure_html(result, assignment)
+    return failure_html([result], assignment)
 
 
 def _spread(marks: list[Mark]) -> dict[str, object]:

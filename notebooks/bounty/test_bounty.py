@@ -44,7 +44,14 @@ def expect(student, game, **expected):
     actual = {name: parts[name]() for name in expected}
     if actual != expected:
         student.show(expected=picture_of(game, expected))
-    assert actual == expected
+    assert named(actual) == named(expected)
+
+
+def named(parts):
+    """As a failure should call them."""
+    words = {"player": "player at", "saved": "saved square at", "walls": "list of walls"}
+    words["bounties"] = "list of squares with a bounty"
+    return {words.get(name, name): value for name, value in parts.items()}
 
 
 def picture_of(game, parts):

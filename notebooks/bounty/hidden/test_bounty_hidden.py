@@ -1,5 +1,8 @@
 """The hidden checks: the stated rules again, on other levels."""
 
+from pathlib import Path
+from random import Random
+
 import pytest
 from test_bounty import (
     NOTHING_SAVED,
@@ -12,6 +15,8 @@ from test_bounty import (
     watched,
 )
 
+from autograder.checks import play_against
+from autograder.course.answers import Answers
 from gamelib.bounty import add, multiply
 
 question, cases = pytest.mark.question, pytest.mark.parametrize
@@ -195,3 +200,30 @@ def test_leg_by_way_of_another(student):
     """A bounty may be reachable only from another bounty."""
     expect_solution(student, "p w +5 w / . w . w / . +1 . w / w w w w", 6)
     expect_solution(student, "p -3 *2 +1 w / w w w w w", None)
+
+
+MODEL = Answers(Path(__file__).parents[1]).model()
+
+
+def walks(seed):
+    chance = Random(seed)
+    for _ in range(20):
+        player, *walls = chance.sample([(x, y) for x in range(10) for y in range(10)], 20)
+        steps = [
+            (chance.choice(["left", "right", "up", "down"]), chance.randint(0, 6)) for _ in range(8)
+        ]
+        yield walls, player, steps
+
+
+def walk(code, case):
+    walls, player, steps = case
+    game = watched(code, code.Game(walls, [], *player))
+    for way, n in steps:
+        getattr(game, way)(n)
+        yield {"player at": (game.player_x, game.player_y)}
+
+
+@question("moving")
+def test_random_walks(student):
+    """Walls and edges stop the player, in random games."""
+    play_against(MODEL, student, walk, list(walks(0)))

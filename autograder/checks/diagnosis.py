@@ -1,0 +1,196 @@
+"""Why a question's checks failed: first the facts, and then only what fits them."""
+
+import hashlib
+import re
+from collections.abc import Callable
+from itertools import takewhile
+from typing import Any, NamedTuple
+
+import pytest
+
+from .assignment import Assignment, Question
+from .differences import in_words
+from .protocol import Failure, Findings
+from .results import CheckResult, CheckStatus
+from .student import Student, brief
+from .student_errors import Halt, StudentError
+
+
+class Evidence(NamedTuple):
+    """What is known of one failed check."""
+
+    result: CheckResult
+    hint: str
+    failure: Failure | None  # if the student's code raised
+    called: list[str]
+    gave_none: str  # the function whose None the check could not use
+
+
+def state_the_facts(
+    result: CheckResult, hint: str, error: BaseException, compared: Any, student: Student
+) -> Evidence:
+    """While the check's stand-ins can still be asked how to show themselves."""
+    result.status, result.printed = CheckStatus.FAILED, student._printed
+    failure = error.failure if isinstance(error, StudentError | Halt) else None
+    compared = getattr(error, "compared", compared) if isinstance(error, AssertionError) else None
+    unusable = "NoneType" in str(error) and not (failure and failure.lines)
+    if failure:
+        result.message, result.lines, result.advice = failure.message, failure.lines, failure.advice
+    elif isinstance(error, pytest.fail.Exception):
+        result.message = re.sub(
+            r"DID NOT RAISE (?:<class ')?([\w.]+)('>)?", r"It should have raised \1.", str(error)
+        )
+    elif not isinstance(error, AssertionError):
+        result.message = f"The result is not of the kind asked for ({error})."
+    else:
+        result.message = ("\n" + str(error)).partition("\nassert ")[0].strip()
+        if compared:
+            unusable = _compare(result, *compared)
+        result.message = result.message or str(error)
+    seen = failure.kinds[:1] if failure else result.actual or result.message
+    plain = f"{len(student._calls)} {seen}".translate(str.maketrans("()", "[]"))
+    result.behaviour = hashlib.sha256(plain.encode(errors="replace")).hexdigest()[:12]
+    called = [call.name for call in student._calls]
+    return Evidence(result, hint, failure, called, student._gave_none * unusable)
+
+
+def _compare(result: CheckResult, operator: str, actual: Any, expected: Any) -> bool:
+    """Add the difference to the message, and say whether it is a None where none should be."""
+    prefix = {"==": "", "is": "", "in": "one of "}.get(operator, f"{operator.removeprefix('is ')} ")
+    result.actual = brief(actual, by_name=False)
+    result.expected = prefix + brief(expected, by_name=False)
+    note, subject = result.message, "The result"
+    if note.endswith(":"):  # it names what is compared
+        note, subject = "", note[:-1]
+    words = f"{subject} is {result.actual}. It should be {result.expected}."
+    result.message = f"{note} {words if prefix else in_words(actual, expected, subject)}".strip()
+    return actual is None or (type(actual) is list and {*map(type, actual)} == {type(None)})
+
+
+class Diagnosis:
+    def __init__(
+        self,
+        assignment: Assignment,
+        question: Question,
+        findings: Findings,
+        is_faulty: Callable[[str], bool],
+    ) -> None:
+        self._provided, self._question, self._is_faulty = assignment.provided(), question, is_faulty
+        self._absent = findings.absent
+        self._functions = {function.name: function for function in findings.functions}
+        self._earlier = list(takewhile(lambda q: q is not question, assignment.questions.values()))
+
+    def explain(self, failed: list[Evidence], count: int, bugs: list[list[str]]) -> None:
+        """`count` is of the visible checks, and `bugs` are those that they end as they would on."""
+        own = [name for question, name in bugs if question == self._question.name]
+        earlier = [q for q in self._earlier if q.name in (question for question, _ in bugs)]
+        proven = [] if own else [q for q in earlier if self._is_faulty(q.name)]
+        visible = [each for each in failed if not each.result.hidden]
+        for each in failed:
+            result = each.result
+            if self._is_absent(each) or self._lies_earlier(each, proven * (not result.hidden)):
+                continue
+            suspects = [] if own or result.lines else self._faulty(self._reached_from(each.called))
+            result.advice = result.advice or self._on_none(each) or self._slip(each, suspects)
+            if suspects:
+                first = suspects[0].title
+                result.advice += (
+                    f" This check uses “{first}”, which is not right yet. Fix that first."
+                )
+                result.advice = result.advice.strip()
+            result.looks_like = "" if result.hidden else ", or: ".join(own[:3])
+            # A hint is about what its check adds to those before it, so they must all have passed.
+            first_kind = visible and _function_of(result) == _function_of(visible[0].result)
+            particular = first_kind and len(visible) <= max(1, count / 2)
+            if particular and not (each.failure or result.advice or own):
+                result.hint = each.hint
+
+    def _is_absent(self, each: Evidence) -> bool:
+        """Whether what it needed is not there to be called. If so, say why."""
+        result, failure = each.result, each.failure
+        if not (failure and failure.wanted):
+            return False
+        owner, why = self._provided.get(failure.wanted), self._absent.get(failure.wanted)
+        if not (owner and why):
+            if failure.is_unwritten and not failure.advice:  # a helper's stub
+                message = f"{failure.missing} is not written yet."
+                self._set(result, CheckStatus.NOT_ATTEMPTED, message, [], "")
+                self._lies_earlier(each, [])
+            return failure.is_unwritten and not failure.advice
+        untouched = [self._absent.get(name) for name in self._question.provides]
+        if untouched and all(it and it.untouched for it in untouched):
+            why = why if owner is self._question else untouched[0] or why
+            self._set(result, CheckStatus.NOT_ATTEMPTED, *why[1:])
+        elif owner is self._question:
+            status = CheckStatus.NOT_ATTEMPTED if why.untouched else CheckStatus.FAILED
+            self._set(result, status, *why[1:])
+        elif owner in self._earlier:
+            needs = f"This needs {failure.missing}, from “{owner.title}”."
+            message, advice = (
+                (needs, "") if why.untouched else (why.message, f"{why.advice} {needs}")
+            )
+            self._set(result, CheckStatus.BLOCKED, message, why.lines, advice.strip())
+        else:
+            result.advice = f"{failure.missing} is not written until “{owner.title}”."
+        return True
+
+    @staticmethod
+    def _set(
+        result: CheckResult, status: CheckStatus, message: str, lines: list[str], advice: str
+    ) -> None:
+        result.status, result.message, result.lines, result.advice = status, message, lines, advice
+
+    def _lies_earlier(self, each: Evidence, proven: list[Question]) -> bool:
+        """Whether it raised inside an earlier question that fails too, or acts as a bug in one."""
+        inside = each.failure.inside[::-1] if each.failure else []
+        own = {name.rpartition(".")[2] for name in self._question.provides}
+        faulty = self._faulty(list(takewhile(lambda name: name not in own, inside))) or proven
+        if faulty:
+            each.result.status = CheckStatus.BLOCKED
+            advice = f"{each.result.advice} The fault lies in “{faulty[0].title}”. Fix that first."
+            each.result.advice = advice.strip()
+        return bool(faulty)
+
+    def _owns(self, question: Question, names: list[str]) -> bool:
+        return any(provided.rpartition(".")[2] in names for provided in question.provides)
+
+    def _faulty(self, names: list[str]) -> list[Question]:
+        """The first earlier question that has one of these functions, and fails its own checks."""
+        used = (q for q in self._earlier if self._owns(q, names) and self._is_faulty(q.name))
+        return list(filter(None, [next(used, None)]))
+
+    def _reached_from(self, called: list[str]) -> list[str]:
+        names = list(dict.fromkeys(reversed(called)))
+        names += ["__init__"] * any(name[:1].isupper() for name in names)  # a class was called
+        for name in names:  # which grows as we go
+            mentioned = self._functions[name].mentions if name in self._functions else []
+            names += [it for it in mentioned if it in self._functions and it not in names]
+        return names
+
+    def _on_none(self, each: Evidence) -> str:
+        if not (name := each.gave_none):
+            return ""
+        result, function = each.result, self._functions.get(name)
+        if not result.expected:  # the check's own error would only confuse
+            result.message = f"{name} gave None."
+        if function and not function.may_forget_to_return:
+            return ""
+        result.message = f"{name} gave None."
+        if function and function.prints:
+            return "Did you write print for return? print only shows a value; return hands it back."
+        return "It came to its end without a return. Did you forget return?"
+
+    def _slip(self, each: Evidence, suspects: list[Question]) -> str:
+        """Not in an earlier question's code, unless that question has to be put right anyway."""
+        if each.failure and each.failure.hung:
+            return ""
+        passed = [q for q in self._earlier if q not in suspects]
+        for name in self._reached_from(each.called):
+            if name in self._functions and not any(self._owns(q, [name]) for q in passed):
+                for slip in self._functions[name].slips:
+                    return slip
+        return ""
+
+
+def _function_of(check: CheckResult) -> str:
+    return check.id.partition("[")[0]

@@ -1,0 +1,140 @@
+"""Play the same cases on the student's code and the model answer, and shrink one that differs."""
+
+import pickle
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from functools import lru_cache
+from itertools import islice, zip_longest
+from typing import Any
+
+from gamelib.guard import attempt
+
+from .direct import Direct, Play, observe
+from .protocol import Operation
+from .student import Student
+from .student_errors import Halt, StudentError
+
+MOST_TRIES, AT_ONCE = 400, 12  # smaller cases, in shrinking one failure
+
+
+class Differs(AssertionError):
+    def __init__(self, actual: Any, expected: Any) -> None:
+        super().__init__()
+        self.compared = "==", actual, expected
+
+
+def play_against(
+    model: Direct,
+    student: Student,
+    play: Play,
+    cases: Sequence[Any],
+    valid: Callable[[Any], object] = lambda case: True,
+) -> None:
+    """`play(code, case)` yields what the text specifies. Both must yield the same, on every case.
+
+    A smaller case is tried only if it is `valid`, and the model answer takes it.
+    """
+    match, found = _Match(model, student, play, valid), student._link.shared
+    key = play, pickle.dumps(list(cases))
+    if key not in found:  # a failed check is run a second time, for its pictures
+        if not (failure := match.first_failure(key[1])):
+            return
+        case, error = failure
+        first = found.setdefault(play_against, key) is key  # one small case a question is enough
+        found[key] = match.shrink(case) if first and not isinstance(error, Halt) else case
+        found[key, "shown"] = first
+        student._shows_its_case = first
+        if found[key] is not case:
+            match.replay(found[key])
+            found[key] = case  # the smaller one failed only by chance, or by what came before it
+            match.replay(case)
+        raise error
+    student._shows_its_case = found[key, "shown"]
+    match.replay(found[key])
+
+
+@lru_cache(maxsize=512)
+def _expected(model: Direct, play: Play, cases: bytes) -> list[list[Any]]:
+    return [list(play(model, case)) for case in pickle.loads(cases)]
+
+
+class _Match:
+    def __init__(
+        self, model: Direct, student: Student, play: Play, valid: Callable[[Any], object]
+    ) -> None:
+        self._model, self._student, self._play, self._valid = model, student, play, valid
+
+    def _agreeing(self, cases: bytes, expected: list[list[Any]]) -> int:
+        """How many cases agree, before one that may not. It is quick, and records nothing."""
+        student, count = self._student, 0
+        with suppress(StudentError, Halt, AssertionError):
+            actual = student._ask("random play", Operation.PLAY, observe, self._play, cases)
+            while count < min(len(actual), len(expected)) and actual[count] == expected[count]:
+                count += 1
+        student._halt = None  # the limit is for one call, and that was many
+        return count
+
+    def first_failure(self, cases: bytes) -> tuple[Any, BaseException] | None:
+        agreeing = self._agreeing(cases, _expected(self._model, self._play, cases))
+        for case in pickle.loads(cases)[agreeing:]:
+            try:
+                self.replay(case)
+            except (Exception, Halt) as error:
+                return case, error
+        return None
+
+    def replay(self, case: Any) -> None:
+        """Call by call, on the record. Only this can fail a check."""
+        self._student._forget_calls()
+        theirs, ours = pickle.loads(pickle.dumps(case)), pickle.loads(pickle.dumps(case))
+        pairs = zip_longest(self._play(self._student, theirs), self._play(self._model, ours))
+        for actual, expected in pairs:
+            if not actual == expected:  # noqa: SIM201  (a student's != may be anything)
+                self._student.show(expected=self._model.picture())
+                raise Differs(actual, expected)
+
+    def _outcome(self, case: Any) -> list[Any] | None:
+        copy = pickle.loads(pickle.dumps(case))
+        seen: list[Any] | None = attempt(
+            lambda: list(self._play(self._model, copy)) if self._valid(copy) else None
+        ).value
+        return seen
+
+    def shrink(self, case: Any) -> Any:
+        tries, position, improved = 0, 0, False
+        while tries < MOST_TRIES:
+            batch = list(islice(_smaller(case), position, position + AT_ONCE))
+            if not batch and not improved:
+                break
+            if not batch:  # one change may have made an earlier one possible
+                position, improved = 0, False
+                continue
+            outcomes = list(map(self._outcome, batch))
+            usable = [n for n, outcome in enumerate(outcomes) if outcome is not None]
+            expected = [outcomes[n] or [] for n in usable]
+            agreeing = self._agreeing(pickle.dumps([batch[n] for n in usable]), expected)
+            tries += len(batch)
+            if self._student._link.hangs["random play"]:
+                break  # each try would take the whole limit
+            if agreeing < len(usable):
+                case, position, improved = (
+                    batch[usable[agreeing]],
+                    position + usable[agreeing],
+                    True,
+                )
+            else:
+                position += len(batch)
+        return case
+
+
+def _smaller(case: Any) -> Iterator[Any]:
+    """Lists lose items, and whole numbers go towards 0. A tuple keeps its length."""
+    if type(case) is int:
+        yield from dict.fromkeys(n for n in (0, case // 2, case - 1) if abs(n) < abs(case))
+    elif isinstance(case, list | tuple):
+        if isinstance(case, list):
+            yield from (case[: len(case) // 2], case[len(case) // 2 :]) if len(case) > 3 else ()
+            yield from (case[:n] + case[n + 1 :] for n in range(len(case)))
+        for n, item in enumerate(case):
+            for less in _smaller(item):
+                yield getattr(case, "_make", type(case))([*case[:n], less, *case[n + 1 :]])

@@ -1,0 +1,151 @@
+"""Slips that raise no error, found by reading the student's functions.
+
+Each is a fact about the code. It is shown only beside a failed check that ran that function.
+"""
+
+import ast
+from collections.abc import Iterator
+
+from . import own_code
+from .own_code import near, nodes, own_nodes
+from .protocol import Namespace
+
+_CHANGING = {"append", "add", "extend", "insert", "update", "pop", "remove", "setdefault", "clear"}
+_MAKING = {"lower", "upper", "strip", "replace", "split", "join", "sorted", "reversed", "deepcopy"}
+_MUTABLE = (list, dict, set)
+
+
+def _last_name(node: ast.AST) -> str:
+    """`tiles`, of `self.tiles[x][y]`."""
+    while isinstance(node, ast.Subscript):
+        node = node.value
+    return getattr(node, "attr", None) or getattr(node, "id", "")
+
+
+def _changed_in(function: ast.AST) -> set[str]:
+    stores = (n for n in nodes(function, ast.Subscript) if not isinstance(n.ctx, ast.Load))
+    calls = (n.value for n in nodes(function, ast.Attribute) if n.attr in _CHANGING)
+    added = (n.target for n in nodes(function, ast.AugAssign))
+    return set(map(_last_name, [*stores, *calls, *added]))
+
+
+class Reader:
+    def __init__(self, namespace: Namespace, functions: list[ast.FunctionDef]) -> None:
+        self._namespace = namespace
+        self._functions = {f.name: f for outer in functions for f in nodes(outer, ast.FunctionDef)}
+        attributes = [node for function in functions for node in nodes(function, ast.Attribute)]
+        self._read = {node.attr for node in attributes if isinstance(node.ctx, ast.Load)}
+        self._set = {node.attr for node in attributes if isinstance(node.ctx, ast.Store)}
+        self._changed = set().union(*map(_changed_in, functions))
+
+    def slips(self, function: ast.FunctionDef) -> Iterator[str]:
+        finders = (
+            self._no_result,
+            self._lost_values,
+            self._idle_lines,
+            self._shared,
+            self._one_round,
+        )
+        for finder in finders:
+            for node, words in finder(function):
+                yield f"Line {node.lineno}, in {function.name}, {words}"
+
+    def _no_result(self, function: ast.FunctionDef) -> Iterator[tuple[ast.expr, str]]:
+        unused = {statement.value for statement in nodes(function, ast.Expr)}
+        for call in nodes(function, ast.Call):
+            helper = self._functions.get(_last_name(call.func))
+            if helper and call not in unused and not own_code.gives_a_value(helper):
+                printing = " print only shows a value." * own_code.prints(helper)
+                yield call, f"uses the result of {helper.name}, which has no return.{printing}"
+
+    def _lost_values(self, function: ast.FunctionDef) -> Iterator[tuple[ast.expr, str]]:
+        names = nodes(function, ast.Name)
+        read = {node.id for node in names if isinstance(node.ctx, ast.Load)}
+        for assignment in [*nodes(function, ast.Assign), *nodes(function, ast.AugAssign)]:
+            stored = [n for n in nodes(assignment, ast.Name) if isinstance(n.ctx, ast.Store)]
+            targets = nodes(getattr(assignment, "targets", [assignment])[0], ast.Name)
+            for node in (node for node in stored if node in targets):
+                later = (n for n in names if isinstance(n.ctx, ast.Load) and n.lineno > node.lineno)
+                lost = node.id not in {n.id for n in later} and "self" in read
+                if lost and node.id in self._set:
+                    yield node, f"sets a local variable {node.id}. Did you mean self.{node.id}?"
+                elif node.id not in read and (other := near(node.id, read)):
+                    yield node, f"sets {node.id}, which nothing uses. Did you mean {other}?"
+        for field in nodes(function, ast.Attribute) if function.name != "__init__" else ():
+            unread = isinstance(field.ctx, ast.Store) and field.attr not in self._read
+            if unread and (other := near(field.attr, self._set)):
+                yield field, f"sets {field.attr}, which nothing uses. Did you mean {other}?"
+
+    def _idle_lines(self, function: ast.FunctionDef) -> Iterator[tuple[ast.expr, str]]:
+        for value in (statement.value for statement in nodes(function, ast.Expr)):
+            text = ast.unparse(value)[:60]
+            if isinstance(value, ast.Compare):
+                yield value, f"only compares: {text}. To assign, write one = sign."
+            elif isinstance(value, ast.Attribute | ast.Subscript):
+                yield (
+                    value,
+                    f"names {text}, but does nothing with it. To call it, add brackets: ().",
+                )
+            elif isinstance(value, ast.BinOp) or self._only_gives_a_result(value):
+                yield value, f"works out {text}, and throws the result away. Assign or return it."
+
+    def _only_gives_a_result(self, call: ast.expr) -> bool:
+        name = _last_name(call.func) if isinstance(call, ast.Call) else ""
+        if own := self._functions.get(name):
+            acts = any("self" in ast.unparse(n) for n in nodes(own, ast.Expr)) or any(
+                ast.unparse(n).startswith("self.") and not isinstance(n.ctx, ast.Load)
+                for n in ast.walk(own)
+                if isinstance(n, ast.Attribute | ast.Subscript)
+            )
+            return own_code.gives_a_value(own) and not acts
+        kinds = (it for it in self._namespace.values() if isinstance(it, type))
+        return name in _MAKING or any(issubclass(k, tuple) and name in vars(k) for k in kinds)
+
+    def _shared(self, function: ast.FunctionDef) -> Iterator[tuple[ast.expr, str]]:
+        for node in nodes(function, ast.BinOp):
+            rows = node.left.elts if isinstance(node.left, ast.List) else []
+            if any(isinstance(getattr(row, "left", row), ast.List) for row in rows):
+                yield node, "repeats one inner list, which all the rows then share."
+        classes = own_code.own_classes(self._namespace)
+        for field in nodes(function, ast.Attribute):
+            for kind in classes if field.attr in self._changed - self._set else ():
+                if type(vars(kind).get(field.attr)) in _MUTABLE:
+                    yield field, (
+                        f"uses {field.attr}, which was made on the class, so every {kind.__name__} "
+                        f"shares that one. Make it in __init__, as self.{field.attr}."
+                    )  # fmt: skip
+        shared = self._made_once(function)
+        kept = {
+            _last_name(a.value) for a in nodes(function, ast.Assign)
+            if isinstance(a.value, ast.Name) and _last_name(a.targets[0]) in self._changed
+        }  # fmt: skip
+        for name in nodes(function, ast.Name):
+            if name.id in shared and name.id in kept | _changed_in(function):
+                yield (
+                    name,
+                    f"uses {name.id}, {shared[name.id]}, so all calls share what is put in it.",
+                )
+
+    def _made_once(self, function: ast.FunctionDef) -> dict[str, str]:
+        local = {n.id for n in nodes(function, ast.Name) if isinstance(n.ctx, ast.Store)}
+        local |= {parameter.arg for parameter in nodes(function, ast.arg)}
+        outside = (name for name, it in self._namespace.items() if type(it) in _MUTABLE)
+        found = {
+            name: "which is made outside the function" for name in outside if name not in local
+        }
+        for parameter, default in zip(
+            function.args.args[::-1], function.args.defaults[::-1], strict=False
+        ):
+            if isinstance(default, ast.List | ast.Dict | ast.ListComp | ast.Call):
+                found[parameter.arg] = "whose default value is made only once"
+        return found
+
+    def _one_round(self, function: ast.FunctionDef) -> Iterator[tuple[ast.stmt, str]]:
+        for loop in (n for n in ast.walk(function) if isinstance(n, ast.For | ast.While)):
+            returns = list(own_nodes(loop, ast.Return))
+            ends = not own_code.may_reach_its_end(loop.body) and not nodes(loop, ast.Continue)
+            if returns and ends:
+                yield (
+                    returns[-1],
+                    "returns inside its loop, which so never goes round a second time.",
+                )
