@@ -22,6 +22,7 @@ from autograder.authoring.creation import init_course
 from autograder.authoring.known_mistakes import with_known_mistakes
 from autograder.authoring.release import write_release
 from autograder.cells import read_notebook
+from autograder.checks.cell_log import keep_log
 from autograder.course.answers import Answers
 from autograder.course.folder import Course
 from autograder.course.master import load_master
@@ -41,6 +42,7 @@ def in_the_notebook(folder: Path, data: bytes) -> str:
     """Run the cells from the top, as a student does, up to the first check that fails."""
     os.chdir(folder)
     shell = InteractiveShell.instance(config=Config({"HistoryManager": {"enabled": False}}))
+    keep_log(shell)  # a real notebook's first import does this
     with redirect_stdout(Sink()), redirect_stderr(Sink()):
         shell.run_cell("import sys; sys.path.insert(0, '')")
         for cell in read_notebook("", data).cells:

@@ -86,6 +86,8 @@ class TimeLimit:
             raise error
         if self.expired and not isinstance(error, OutOfTime):
             return None, OutOfTime()
+        while isinstance(error, OutOfTime) and isinstance(error.__context__, OutOfTime):
+            error = error.__context__  # the first stop knows where the code was
         return value, error
 
     def _overdue(self) -> bool:

@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+import linecache
 import re
 import sys
 import traceback
@@ -27,7 +28,23 @@ def advice_on(error: BaseException, namespace: Namespace) -> str:
         return _on_an_attribute(error.name, error.obj, namespace)
     if isinstance(error, RecursionError):
         return "A function keeps calling itself. Does each call come nearer to a case that stops?"
+    if isinstance(error, TypeError) and frame and (advice := _on_a_bare_method(text, frame)):
+        return advice
     return _on_a_type(text, namespace) if isinstance(error, TypeError) else ""
+
+
+def where_it_hung(error: BaseException) -> tuple[list[str], list[str]]:
+    """The calls down to the outermost running `while`, and its line. Deeper ones are by chance."""
+    steps = [(frame, n) for frame, n in traceback.walk_tb(error.__traceback__) if is_own(frame)]
+    names = [frame.f_code.co_name for frame, _ in steps]
+    for kind in (ast.While, ast.For, ast.stmt):
+        for depth, (frame, line) in enumerate(steps):
+            function = own_code.tree_of(frame.f_code) or ast.Pass()
+            for node in own_code.own_nodes(function, kind):
+                if node.lineno <= line <= (node.end_lineno or 0):
+                    text = linecache.getline(frame.f_code.co_filename, node.lineno).strip()
+                    return names[: depth + 1], [f"in {names[depth]}, line {node.lineno}: {text}"]
+    return names, []
 
 
 def delete_the_raise(line: int) -> str:
@@ -65,12 +82,35 @@ def _on_an_attribute(name: str, subject: object, namespace: Namespace) -> str:
                     f"Line {node.lineno}, in __init__, sets a local variable {name}, which is lost "
                     f"when it returns. Write self.{name}."
                 )
+    if own and (advice := _on_a_constructor(type(subject))):
+        return advice
     if other := near(name, dir(subject)):
         return f"It has {other}. Is one of the two misspelt?" if own else f"Did you mean {other}?"
     return ""
 
 
+def _on_a_bare_method(text: str, frame: FrameType) -> str:
+    """@method_of leaves a method's name defined, so calling it without self is no NameError."""
+    name = "".join(re.findall(r"^(\w+)\(\) missing", text))
+    line = linecache.getline(frame.f_code.co_filename, frame.f_lineno)
+    bare = name in dir(frame.f_locals.get("self")) and re.search(rf"(?<![\w.]){name}\(", line)
+    return _on_a_name(name, frame) if bare else ""
+
+
+def _on_a_constructor(kind: type) -> str:
+    misspelt = [
+        name for name in vars(kind) if re.fullmatch(r"_+(init|int|innit|inti)_*|init", name)
+    ]
+    if not misspelt or "__init__" in misspelt:
+        return ""
+    return f"{misspelt[0]} is never run. Spell it __init__, with two underscores on each side."
+
+
 def _on_a_type(text: str, namespace: Namespace) -> str:
+    for kind in own_code.own_classes(namespace):
+        if text == f"{kind.__name__}() takes no arguments":
+            fields = " Is the line @dataclass missing?" * bool(kind.__annotations__)
+            return _on_a_constructor(kind) or f"{kind.__name__} has no __init__.{fields}"
     if re.search(r"'(method|function|builtin_function_or_method)'", text):
         return "A function is used here as if it were its result. To call it, add brackets: ()."
     called = re.match(r"(?:[\w.<>]+\.)?(\w+)\(\) (takes|got multiple)", text)
@@ -80,5 +120,6 @@ def _on_a_type(text: str, namespace: Namespace) -> str:
         static = any("staticmethod" in ast.unparse(each) for each in function.decorator_list)
         method = called and function.name == called[1] and called[1] in methods
         if method and first != ["self"] and not static:
-            return f"{function.name} is a method, so its first parameter must be self."
+            right = ", ".join(["self", *(parameter.arg for parameter in function.args.args)])
+            return f"A method's first parameter is self. Write def {function.name}({right})."
     return ""

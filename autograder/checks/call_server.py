@@ -10,7 +10,7 @@ from typing import Any
 
 from gamelib.guard import OutOfTime, attempt, describe, own_frames, own_lines
 
-from .advice import advice_on
+from .advice import advice_on, where_it_hung
 from .arguments import CHECK_FILE, Borrower
 from .direct import Direct
 from .findings import examine
@@ -198,12 +198,14 @@ def _wanted(error: BaseException, missing: str) -> str:
 def _explain(error: BaseException, namespace: Namespace) -> Failure:
     inside = [frame.name for frame in own_frames(error)]
     lines = own_lines(error) if inside else []
+    hung = isinstance(error, OutOfTime)
+    if hung:
+        inside, lines = where_it_hung(error)
     kinds, message = [kind.__name__ for kind in type(error).__mro__], describe(error)
     text = message.removeprefix(kinds[0]).removeprefix(": ")
     ours = isinstance(error, NotReceived) or (
         isinstance(error, NameError | SyntaxError) and not inside
     )
-    hung = isinstance(error, OutOfTime)
     missing, advice = missing_name(error), attempt(lambda: advice_on(error, namespace)).value
     wanted = _wanted(error, missing) if missing else ""
     failure = Failure(kinds, message, text, lines, inside[-20:], missing, hung, ours)

@@ -15,6 +15,8 @@ from .results import CheckResult, CheckStatus
 from .student import Student, brief
 from .student_errors import Halt, StudentError
 
+PRINT_FOR_RETURN = "Did you write print for return? print only shows a value; return hands it back."
+
 
 class Evidence(NamedTuple):
     """What is known of one failed check."""
@@ -47,11 +49,19 @@ def state_the_facts(
         if compared:
             unusable = _compare(result, *compared)
         result.message = result.message or str(error)
+        if compared and not unusable and _printed_it(result.printed, *compared):
+            result.advice = f"It printed the right result. {PRINT_FOR_RETURN}"
     seen = failure.kinds[:1] if failure else result.actual or result.message
     plain = f"{len(student._calls)} {seen}".translate(str.maketrans("()", "[]"))
     result.behaviour = hashlib.sha256(plain.encode(errors="replace")).hexdigest()[:12]
     called = [call.name for call in student._calls]
     return Evidence(result, hint, failure, called, student._gave_none * unusable)
+
+
+def _printed_it(printed: str, operator: str, actual: Any, expected: Any) -> bool:
+    """Whether the right result was printed, and a fallback such as "" was returned."""
+    empty = type(actual) in (str, list, tuple, dict) and not actual
+    return empty and operator == "==" and str(expected) in printed.splitlines()
 
 
 def _compare(result: CheckResult, operator: str, actual: Any, expected: Any) -> bool:
@@ -102,7 +112,7 @@ class Diagnosis:
             # A hint is about what its check adds to those before it, so they must all have passed.
             first_kind = visible and _function_of(result) == _function_of(visible[0].result)
             particular = first_kind and len(visible) <= max(1, count / 2)
-            if particular and not (each.failure or result.advice or own):
+            if particular and not (each.failure or result.advice):
                 result.hint = each.hint
 
     def _is_absent(self, each: Evidence) -> bool:
@@ -174,10 +184,11 @@ class Diagnosis:
         if not result.expected:  # the check's own error would only confuse
             result.message = f"{name} gave None."
         if function and not function.may_forget_to_return:
-            return ""
+            bare = f"The return on line {function.bare_return} of {name} has no value after it."
+            return bare if function.bare_return else ""
         result.message = f"{name} gave None."
         if function and function.prints:
-            return "Did you write print for return? print only shows a value; return hands it back."
+            return PRINT_FOR_RETURN
         return "It came to its end without a return. Did you forget return?"
 
     def _slip(self, each: Evidence, suspects: list[Question]) -> str:

@@ -1,5 +1,6 @@
 """How a value differs from the right one, by structure and in words."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
@@ -48,7 +49,11 @@ def _differences(actual: Any, expected: Any, subject: str) -> Iterator[str]:
         theirs, ours = (
             (f", {theirs}", f", {ours}") if ours and theirs and ours != theirs else ("", "")
         )
-        yield f"{name} is{at} {_shown(actual)}{theirs}. It should be{at} {_shown(expected)}{ours}."
+        verb, it = ("are", "They") if re.search(r"[a-rt-z]s$", name) else ("is", "It")
+        yield (
+            f"{name} {verb}{at} {_shown(actual)}{theirs}. "
+            f"{it} should be{at} {_shown(expected)}{ours}."
+        )
 
 
 def _is_one_thing(actual: Any, expected: Any) -> bool:
@@ -79,7 +84,10 @@ def _of_collections(actual: Any, expected: Any, subject: str) -> Iterator[str]:
     ordered = not isinstance(expected, set) and len(actual) == len(expected)
     places = [n for n in range(len(actual)) if _differ(actual[n], expected[n])] if ordered else []
     nested = places and isinstance(expected[places[0]], list) and len(expected[places[0]]) > 5
-    if nested or (places and all(type(item) in _SCALARS for item in expected)):
+    record = len(set(map(type, expected))) > 1 and len(expected) <= 5
+    if places and sorted(map(repr, actual)) == sorted(map(repr, expected)):
+        yield f"{subject} should be in this order: {_shown(expected)}. Yours is {_shown(actual)}."
+    elif nested or (places and (record or all(type(item) in _SCALARS for item in expected))):
         for n in places:
             yield from _differences(actual[n], expected[n], f"{subject}[{n}]")
     elif lacking or extra:
@@ -87,6 +95,6 @@ def _of_collections(actual: Any, expected: Any, subject: str) -> Iterator[str]:
         parts += [f"should not have {_listed(extra)}"] * bool(extra)
         yield f"{subject} {', and '.join(parts)}."
     elif len(actual) != len(expected):
-        yield f"{subject} has a length of {len(actual)}. It should be {len(expected)}."
+        yield f"{subject} should have {len(expected)} items, not {len(actual)}."
     else:
-        yield f"{subject} has the right items, in the wrong order."
+        yield f"{subject} should be {_shown(expected)}, not {_shown(actual)}."

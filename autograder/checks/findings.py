@@ -33,12 +33,14 @@ def _describe(function: ast.FunctionDef, reader: Reader, namespace: Namespace) -
     names |= {"__init__" for kind in own_code.own_classes(namespace) if kind.__name__ in names}
     returns = list(own_code.own_nodes(function, ast.Return))
     says_none = any("None" in ast.unparse(each) for each in returns)
+    bare = [each.lineno for each in returns if not each.value]
     return Function(
         function.name,
         sorted(names),
         list(reader.slips(function))[:3],
         own_code.may_reach_its_end(function.body) and not says_none,
         own_code.prints(function),
+        bare[0] if len(bare) == 1 else 0,
     )
 
 
@@ -55,7 +57,9 @@ def _absence(name: str, namespace: Namespace, wanted: list[str]) -> Absence | No
     cell = cell_log.last_to_define(bare)
     if cell and cell.error:
         return cell_failure(cell, namespace)
-    tree = (cell and parse(cell.source)) or ast.Module([], [])
+    code = getattr(namespace.get(bare) if inherited else thing, "__code__", None)
+    source = cell.source if cell else "".join(linecache.getlines(code.co_filename if code else ""))
+    tree = parse(source) or ast.Module([], [])
     for function in (f for f in nodes(tree, ast.FunctionDef) if f.name == bare):
         if leftover := own_code.leftover_raise(function):
             line = f"in {bare}, line {leftover.lineno}: {ast.unparse(leftover)}"

@@ -160,6 +160,7 @@ class Function(NamedTuple):
     slips: list[str]
     may_forget_to_return: bool
     prints: bool
+    bare_return: int  # its line, or 0
 
 
 class Absence(NamedTuple):

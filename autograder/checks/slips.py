@@ -29,6 +29,11 @@ def _changed_in(function: ast.AST) -> set[str]:
     return set(map(_last_name, [*stores, *calls, *added]))
 
 
+def _is_never_true(function: ast.FunctionDef) -> bool:
+    returned = {ast.unparse(node) for node in own_nodes(function, ast.Return)}
+    return returned == {"return False"} and own_code.may_reach_its_end(function.body)
+
+
 class Reader:
     def __init__(self, namespace: Namespace, functions: list[ast.FunctionDef]) -> None:
         self._namespace = namespace
@@ -45,10 +50,12 @@ class Reader:
             self._idle_lines,
             self._shared,
             self._one_round,
+            self._unused,
         )
         for finder in finders:
             for node, words in finder(function):
-                yield f"Line {node.lineno}, in {function.name}, {words}"
+                *_, inside = (f for f in nodes(function, ast.FunctionDef) if node in ast.walk(f))
+                yield f"Line {node.lineno}, in {inside.name}, {words}"
 
     def _no_result(self, function: ast.FunctionDef) -> Iterator[tuple[ast.expr, str]]:
         unused = {statement.value for statement in nodes(function, ast.Expr)}
@@ -57,6 +64,12 @@ class Reader:
             if helper and call not in unused and not own_code.gives_a_value(helper):
                 printing = " print only shows a value." * own_code.prints(helper)
                 yield call, f"uses the result of {helper.name}, which has no return.{printing}"
+            elif helper and call not in unused and _is_never_true(helper):
+                yield call, f"asks {helper.name}, which is never True. Is a return True missing?"
+        for key in (k.value for k in nodes(function, ast.keyword) if k.arg == "key"):
+            helper = self._functions.get(_last_name(key))
+            if helper and not own_code.gives_a_value(helper):
+                yield key, f"uses the result of {helper.name}, which has no return."
 
     def _lost_values(self, function: ast.FunctionDef) -> Iterator[tuple[ast.expr, str]]:
         names = nodes(function, ast.Name)
@@ -145,7 +158,11 @@ class Reader:
             returns = list(own_nodes(loop, ast.Return))
             ends = not own_code.may_reach_its_end(loop.body) and not nodes(loop, ast.Continue)
             if returns and ends:
-                yield (
-                    returns[-1],
-                    "returns inside its loop, which so never goes round a second time.",
-                )
+                yield returns[-1], "returns inside the loop, so the loop only ever runs once."
+
+    def _unused(self, function: ast.FunctionDef) -> Iterator[tuple[ast.expr, str]]:
+        read = {node.id for node in nodes(function, ast.Name) if isinstance(node.ctx, ast.Load)}
+        for assignment in () if nodes(function, ast.Global) else nodes(function, ast.Assign):
+            match assignment:
+                case ast.Assign([ast.Name(name) as target], ast.Call()) if name not in read:
+                    yield target, f"keeps a result in {name}, but {name} is never used."

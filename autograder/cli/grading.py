@@ -167,13 +167,19 @@ def accept(name: str, students: tuple[str, ...], everyone: bool) -> None:
 @click.argument("name")
 @output_option("reports/NAME.html, or NAME-anonymous.html")
 @click.option("--anonymous", is_flag=True, help="Leave out students' names and ids.")
-def report(name: str, output: Path | None, anonymous: bool) -> None:
+@click.option("--student", help="Show one student's checks instead, hidden cases included.")
+def report(name: str, output: Path | None, anonymous: bool, student: str | None) -> None:
     """Write one page on the class: the marks, shared mistakes, and who needs attention.
 
     Example: autograder report bounty --anonymous
     """
-    from autograder.gradebook.reporting import report_on
+    from autograder.gradebook.reporting import report_on, report_on_student
 
-    output = output or page_path(name, anonymous)
-    save(output, report_on(here(), name, anonymous))
+    if student and anonymous:
+        raise click.UsageError("Give --student or --anonymous, not both.")
+    html = (
+        report_on_student(here(), name, student) if student else report_on(here(), name, anonymous)
+    )
+    output = output or page_path(f"{name}-student-{student}" if student else name, anonymous)
+    save(output, html)
     say(f"Open {output}. It shows hidden checks, so keep it from students.")

@@ -89,7 +89,11 @@ def _example(
     if not anonymous:
         return failure_html([result], assignment)
     # A student's own code, messages and results can hold their name, or their friend's.
-    result.lines, result.message = [], result.message.partition(":")[0]
+    result.lines, result.message = (
+        [],
+        result.message.partition(":")[0] if result.lines else result.message,
+    )
+    result.advice = result.printed = ""
     result.steps = [
         s._replace(outcome=f"raised {s.raised}") if s.raised else s for s in result.steps
     ]

@@ -3,6 +3,7 @@
 import json
 import linecache
 import os
+import shutil
 import subprocess
 import sys
 from dataclasses import replace
@@ -62,17 +63,13 @@ def test_a_failure_shows_calls_values_a_hint_and_both_boards(suite):
     bug = next(bug for bug in BOUNTY.bugs if bug.name == "Up goes down")
     verdict = examine(suite, *BOUNTY.with_bug(bug).values()).check("moving")
     text, html = verdict.bundle["text/plain"], verdict.bundle["text/html"]
-    for words in [
-        "game.up()",
-        "Expected: {'player': (4, 5)}",
-        "Actual:   {'player': (4, 7)}",
-        "Hint:",
-    ]:
+    for words in ["game.up()", "Your player is at (4, 7). It should be at (4, 5).", "Hint:"]:
         assert words in text
     for position in ["(4, 6)", "(4, 5)", "(4, 7)"]:
         assert f'aria-label="Player at {position}' in html
     assert "Hidden checks: 3 of 5 passed." in html
-    assert "stops at a wall" not in html + text
+    assert "…(5) stops at a wall" in text
+    assert "up(5)" not in html + text
     assert verdict.score == 10.71
 
 
@@ -83,14 +80,14 @@ def test_an_error_shows_the_students_own_lines_as_text(suite):
     assert "in left, line 4: raise KeyError(&#x27;&lt;b&gt;&#x27;)" in html
     assert "<pre>&lt;i&gt;" in html
     assert "handle.py" not in html
-    assert "Put “Moving” right first" in checker.check("move").bundle["text/plain"]
+    assert "The fault lies in “Moving”." in checker.check("move").bundle["text/plain"]
 
 
 def test_a_failure_says_when_it_is_not_the_case_that_the_title_names(suite):
     timid = "@method_of(Game)\ndef suggest_move(self, x, y):\n    return ''"
     checks = examine(suite, *model("start"), timid).run("suggest_move").checks
     messages = {check.title: check.message for check in checks}
-    assert messages["A straight line needs no turn."] == ""
+    assert messages["A straight line needs no turn."] == "The result is ''. It should be 'rrr'."
     assert "this target has a route" in messages["A negative target gives the empty string."]
 
 
@@ -108,7 +105,7 @@ def test_a_hidden_check_names_the_line_that_failed_and_nothing_of_its_case(suite
     fussy = "@method_of(Game)\ndef up(self, n=1):\n    assert 0<n<5, f'case {n}'"
     html = examine(suite, *model("start", "moving"), fussy).check("moving").bundle["text/html"]
     note = html.partition("Hidden checks:")[2]
-    assert "your code stopped in up, line 3: assert 0&lt;n&lt;5" in note
+    assert "Your code stopped in up, line 3: assert 0&lt;n&lt;5" in note
     assert "case 5" not in note
 
 
@@ -116,7 +113,7 @@ def test_a_forgotten_decorator_and_a_generator_are_explained(suite):
     bare = model("move")[0].replace("@method_of(Game)", "")
     lazy = "@method_of(Game)\ndef suggest_solution(self):\n    yield 'r'"
     checker = examine(suite, *model("start", "moving"), bare, lazy)
-    assert "needs the @method_of line" in checker.check("move").bundle["text/plain"]
+    assert "Outside its class, a method needs" in checker.check("move").bundle["text/plain"]
     assert "generator" in checker.check("suggest_solution").bundle["text/plain"]
 
 
@@ -197,16 +194,18 @@ def test_a_reader_that_stops_early_gets_no_traceback(template):
     assert (done.returncode, done.stderr) == (1, b"")
 
 
-def test_the_summary_warns_of_code_that_stands_below_its_check(template):
+def test_the_summary_warns_of_code_that_stands_below_its_check(template, tmp_path):
     book = json.loads(work(template, "nim", take="")["nim.ipynb"])
     book["cells"].insert(
         -1, cell(Answers(template.source("nim")).cells["take-answer"]) | {"id": "x"}
     )
-    where = {"metadata": {"path": template.root / "release" / "nim"}}
+    shutil.copytree(template.root / "release" / "nim", tmp_path / "nim")
+    (tmp_path / "nim" / "nim.ipynb").write_text(json.dumps(book))
+    where = {"metadata": {"path": tmp_path / "nim"}}
     done = NotebookClient(nbformat.from_dict(book), resources=where).execute()
     text = done.cells[-1].outputs[0].data["text/plain"]
-    assert "So far: 100 / 100" in text
-    assert "scored less when their own check last ran: Taking stones." in text
+    assert "So far: 60 / 60 points; 40 more are decided at marking" in text
+    assert "take is defined below the check of “Taking stones”" in text
 
 
 def test_a_call_that_raises_is_shown_on_its_own_board(tmp_path):

@@ -25,3 +25,16 @@ def test_the_report_groups_students_under_the_bug_that_they_share(course):
     autograder("report", "bounty", "--anonymous")
     assert not re.search("first-one|third", Path("reports/bounty-anonymous.html").read_text())
     assert Path("reports/bounty.html").read_text() == page
+
+
+def test_a_marker_sees_the_hidden_cases_that_feedback_leaves_out(course):
+    hand_in(course, "bounty", "one", work(course, "bounty", bug="Up goes down"))
+    autograder("grade", "bounty")
+    autograder("report", "bounty", "--student", "one")
+    feedback = Path("feedback/one/bounty/bounty.html").read_text()
+    assert "up(5) stops at a wall" in Path("reports/bounty-student-one.html").read_text()
+    assert "…(5) stops at a wall" in feedback
+    assert "up(5) stops at a wall" not in feedback
+    assert "No checks are stored for two" in autograder(
+        "report", "bounty", "--student", "two", status=1
+    )
