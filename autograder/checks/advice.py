@@ -33,9 +33,9 @@ def advice_on(error: BaseException, namespace: Namespace) -> str:
     return _on_a_type(text, namespace) if isinstance(error, TypeError) else ""
 
 
-def where_it_hung(error: BaseException) -> tuple[list[str], list[str]]:
+def where_it_hung(error: BaseException, namespace: Namespace) -> tuple[list[str], list[str]]:
     """The calls down to the outermost running `while`, and its line. Deeper ones are by chance."""
-    steps = [(frame, n) for frame, n in traceback.walk_tb(error.__traceback__) if is_own(frame)]
+    steps = [s for s in traceback.walk_tb(error.__traceback__) if s[0].f_globals is namespace]
     names = [frame.f_code.co_name for frame, _ in steps]
     for kind in (ast.While, ast.For, ast.stmt):
         for depth, (frame, line) in enumerate(steps):

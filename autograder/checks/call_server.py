@@ -200,7 +200,7 @@ def _explain(error: BaseException, namespace: Namespace) -> Failure:
     lines = own_lines(error) if inside else []
     hung = isinstance(error, OutOfTime)
     if hung:
-        inside, lines = where_it_hung(error)
+        inside, lines = where_it_hung(error, namespace)
     kinds, message = [kind.__name__ for kind in type(error).__mro__], describe(error)
     text = message.removeprefix(kinds[0]).removeprefix(": ")
     ours = isinstance(error, NotReceived) or (

@@ -90,6 +90,7 @@ class Reader:
                 yield field, f"sets {field.attr}, which nothing uses. Did you mean {other}?"
 
     def _idle_lines(self, function: ast.FunctionDef) -> Iterator[tuple[ast.expr, str]]:
+        last = [getattr(f.body[-1], "value", None) for f in nodes(function, ast.FunctionDef)]
         for value in (statement.value for statement in nodes(function, ast.Expr)):
             text = ast.unparse(value)[:60]
             if isinstance(value, ast.Compare):
@@ -100,7 +101,8 @@ class Reader:
                     f"names {text}, but does nothing with it. To call it, add brackets: ().",
                 )
             elif isinstance(value, ast.BinOp) or self._only_gives_a_result(value):
-                yield value, f"works out {text}, and throws the result away. Assign or return it."
+                cure = "Did you forget return?" if value in last else "Assign it to a name."
+                yield value, f"works out {text}, but the result is thrown away. {cure}"
 
     def _only_gives_a_result(self, call: ast.expr) -> bool:
         name = _last_name(call.func) if isinstance(call, ast.Call) else ""

@@ -69,7 +69,10 @@ def proven_master(
             supply_kit(course.source(name))
     master = load_master(course, name, settings)
     if master.has_suites and not unproven:
-        master = with_known_mistakes(master, course.source(name))
+        try:
+            master = with_known_mistakes(master, course.source(name))
+        except KitError as error:  # only verify insists on the seeded bugs
+            warn(f"Students will not be told which seeded bug theirs looks like. {error}")
     failed = False
     for claim, problems, warnings in proofs(master, course.source(name), thorough, unproven, allow):
         show_outcome(claim, problems)

@@ -9,8 +9,8 @@ import sys
 from pathlib import Path
 
 from autograder.authoring.requirements import as_we_require, requirements
-from autograder.checks.report_text import failure_text
-from autograder.checks.results import CheckResult
+from autograder.checks.report_text import failure_text, notes
+from autograder.checks.results import CheckResult, QuestionResult
 from autograder.engine.doubts import beside_the_model
 from autograder.engine.grader import grade
 from autograder.errors import KitError
@@ -96,6 +96,15 @@ def _check_row(question: str, check: CheckResult, share: float) -> Json:
     }
 
 
+def _reasons(result: QuestionResult) -> list[Json]:
+    """Why hidden points went. It waits for the grades, or each resubmission would probe them."""
+    lines = [failure_text(check) for check in result.checks if check.shows_its_case]
+    lines += [f"Not met: {c.rule}" for c in result.checks if c.hidden and not c.passed]
+    output = "\n".join(dict.fromkeys([*lines, *notes(result)]))
+    row = {"name": f"{result.name}: at marking", "output": output, "visibility": "after_published"}
+    return [row | {"score": 0, "max_score": 0}] if output else []
+
+
 def results(master: Master, result: Result) -> Json:
     rows, total = [], 0.0
     for name, notebook in master.notebooks.items():
@@ -106,6 +115,7 @@ def results(master: Master, result: Result) -> Json:
             total += (score := result.notebooks[name].scores[question] or 0)
             if checks := result.checks.get(question):
                 rows += [_check_row(question, check, points / len(checks)) for check in checks]
+                rows += _reasons(QuestionResult(question, question, points, checks))
             else:
                 visibility = "visible" if cell.source == released.source else "hidden"
                 marks = {"score": score, "max_score": points}

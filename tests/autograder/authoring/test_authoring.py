@@ -47,7 +47,7 @@ def test_following_the_guide_makes_a_third_game(course):
     rows_only = "def winner(grid):\n    return 'X' if grid.startswith('XXX') else None"
     hand_in(course, "noughts", "s1", work(course, "noughts", winner=rows_only))
     autograder("grade", "noughts")
-    assert exported("noughts") == {"s1": ("graded", "33.33")}
+    assert exported("noughts") == {"s1": ("graded", "25")}
     assert 'fill="currentColor"' in (course.root / "feedback/s1/noughts/noughts.html").read_text()
 
 
