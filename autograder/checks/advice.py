@@ -37,14 +37,18 @@ def where_it_hung(error: BaseException, namespace: Namespace) -> tuple[list[str]
     """The calls down to the outermost running `while`, and its line. Deeper ones are by chance."""
     steps = [s for s in traceback.walk_tb(error.__traceback__) if s[0].f_globals is namespace]
     names = [frame.f_code.co_name for frame, _ in steps]
-    for kind in (ast.While, ast.For, ast.stmt):
+    for kind in (ast.While, ast.For):
         for depth, (frame, line) in enumerate(steps):
             function = own_code.tree_of(frame.f_code) or ast.Pass()
             for node in own_code.own_nodes(function, kind):
                 if node.lineno <= line <= (node.end_lineno or 0):
-                    text = linecache.getline(frame.f_code.co_filename, node.lineno).strip()
-                    return names[: depth + 1], [f"in {names[depth]}, line {node.lineno}: {text}"]
-    return names, []
+                    return names[: depth + 1], [_quoted(frame, node.lineno)]
+    return names[:1], [_quoted(*step) for step in steps[:1]]
+
+
+def _quoted(frame: FrameType, line: int) -> str:
+    text = linecache.getline(frame.f_code.co_filename, line).strip()
+    return f"in {frame.f_code.co_name}, line {line}: {text}"
 
 
 def delete_the_raise(line: int) -> str:
