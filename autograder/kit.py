@@ -12,21 +12,25 @@ PACKAGES = ("gamelib", "autograder")
 MARKER = "GENERATED.txt"
 
 _GROUND = ["__init__", "errors", "files", "cells"]
-_ALWAYS = ["guard", "timelimit", "svg", "views", "views.svg", "views.panel"]
+_ALWAYS = ["guard", "timelimit", "svg", "views", "views.svg"]
+_ALWAYS += ["views.panel", "views.current", "views.still"]
 # What has been split off a module that an assignment.toml may name.
 _PARTS = {
     "gamelib.tsuro.board": ["tsuro.geometry"],
     "gamelib.tsuro.notation": ["tsuro.geometry"],
+    "gamelib.tsuro.referee": ["tsuro.fouls"],
     "gamelib.tsuro.tiles": ["tsuro.picture"],
     "gamelib.views.bounty": ["bounty.picture", "bounty.levels", "bounty.bounties"],
+    "gamelib.views.case_builder": ["views.tsuro_flaws"],
     "gamelib.views.tsuro": ["tsuro.picture"],
+    "gamelib.views.tsuro_board": ["views.tsuro_hand"],
 }
 _MARKER_TEXT = b"Copied here by `autograder release`, which replaces this folder each time.\n"
 
 
 def kit_files(modules: tuple[str, ...]) -> Files:
     games, autograder = package_folders()
-    checks = [path for path in (autograder / "checks").iterdir() if path.suffix in (".py", ".css")]
+    checks = [path for kind in ("py", "css", "js") for path in autograder.glob(f"checks/*.{kind}")]
     paths = [games / "__init__.py", *(autograder / f"{name}.py" for name in _GROUND), *checks]
     parts = [*_ALWAYS, *(part for module in modules for part in _PARTS.get(module, ()))]
     for module in [*(f"gamelib.{part}" for part in parts), *modules]:

@@ -5,6 +5,7 @@ from html import escape
 
 PAPER, GRID, INK, FAINT = "#fbf9f4", "#ddd6c6", "#22272e", "#625c50"
 DIFFERENT, CURSOR = "#d1127a", "#0b62c4"
+NAMESPACE = "http://www.w3.org/2000/svg"
 
 
 def tag(name: str, *inside: str, **attributes: object) -> str:
@@ -58,10 +59,29 @@ def click_targets(count: int, side: int) -> str:
 def picture(area: tuple[float, float, float, float], width: float, label: str, *parts: str) -> str:
     """A whole picture of `area` (left, top, width, height), shown `width` pixels wide."""
     paper, height = box(*area, rx=8, fill=PAPER, stroke=GRID), width * area[3] / area[2]
-    return tag("svg", paper, *parts, xmlns="http://www.w3.org/2000/svg",
+    return tag("svg", paper, *parts, xmlns=NAMESPACE,
                viewBox=" ".join(map(str, area)), width=round(width), height=round(height),
                role="img", aria_label=label, font_family="system-ui,sans-serif",
                text_anchor="middle", fill=INK, style="max-width:100%;height:auto")  # fmt: skip
+
+
+def as_image(markup: str) -> str:
+    """A picture as an `img`, which even an untrusted notebook shows. Other markup is unchanged."""
+    from base64 import b64encode  # the harnesses start quicker without these
+    from xml.etree import ElementTree
+
+    try:
+        root = ElementTree.fromstring(markup)
+    except (ElementTree.ParseError, UnicodeError):
+        return markup
+    if root.tag == "svg":
+        markup = markup.replace("<svg", f'<svg xmlns="{NAMESPACE}"', 1)
+    elif root.tag != f"{{{NAMESPACE}}}svg":
+        return markup
+    label = root.get("aria-label") or " ".join(root.itertext()) or "A picture"
+    source = "data:image/svg+xml;base64," + b64encode(markup.encode()).decode()
+    style = f"max-width:100%;background-color:{PAPER};border-radius:8px"
+    return tag("img", alt=label, aria_label=label, style=style, src=source)
 
 
 def is_whole(*values: object) -> bool:

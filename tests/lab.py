@@ -76,6 +76,7 @@ class Lab:
         nbformat.write(notebook, self.root / name)
         self.open(page, name)
         command(page, "notebook:run-all-cells")
+        return name
 
 
 def command(page, name, **arguments):

@@ -7,13 +7,17 @@ from functools import cache
 from html import escape
 from pathlib import Path
 
-from gamelib.svg import tag
+from gamelib.svg import as_image, tag
 
 from .assignment import Assignment
 from .results import Scene, Step
 
-OWN_KEYS = {"data_lm_suppress_shortcuts": ""}  # or JupyterLab takes the arrow keys and Enter
+OWN_KEYS = {"onkeydown": (Path(__file__).parent / "own_keys.js").read_text(encoding="utf-8")}
 
+# An untrusted notebook drops the style sheet, and keeps these. It shows only the last frame.
+_CALL = "display:flex;gap:6px;align-items:baseline"
+_FRAME = "flex-wrap:wrap;gap:10px;align-items:flex-start"
+_PICTURE = "flex:1 1 220px;max-width:330px;font-weight:600"
 
 Draw = Callable[[Scene, Scene | None], str]
 
@@ -29,11 +33,14 @@ def replay_html(steps: Sequence[Step], assignment: Assignment) -> str:
     parts, frame = [], ""
     for step, line in zip(steps, lines, strict=True):
         frame = _frame(step, draw) or frame
-        checked = "" if step is steps[-1] else None
-        button = tag("input", type="radio", checked=checked, name_="step", **OWN_KEYS)
-        parts += [tag("label", button, line), tag("div", frame, class_="gk-frame")]
+        checked, display = ("", "flex") if step is steps[-1] else (None, "none")
+        button = tag("input", type="radio", checked=checked, name_="step")
+        parts.append(tag("label", button, line, style=_CALL))
+        parts.append(tag("div", frame, class_="gk-frame", style=f"display:{display};{_FRAME}"))
+    parts.append(tag("p", "Run this cell to choose another call.", class_="gk-untrusted"))
     rows = f"grid-template-rows:repeat({len(steps)},min-content) 1fr"
-    return tag("form", *parts, class_="gk-replay", style=rows, aria_label="Replay: choose a call")
+    label = "Replay: choose a call"
+    return tag("form", *parts, class_="gk-replay", style=rows, aria_label=label, **OWN_KEYS)
 
 
 @cache
@@ -50,9 +57,13 @@ def _frame(step: Step, draw: Draw) -> str:
         return ""
     try:
         if step.expected and step.expected != step.actual:
-            expected = tag("div", "Expected", draw(step.expected, step.actual))
-            return expected + tag("div", "Actual", draw(step.actual, step.expected))
+            expected = _titled("Expected", draw(step.expected, step.actual))
+            return expected + _titled("Actual", draw(step.actual, step.expected))
         heading = "After this call" if step.call else "Start"
-        return tag("div", heading, draw(step.actual, None))
+        return _titled(heading, draw(step.actual, None))
     except (TypeError, ValueError, LookupError, AttributeError):
         return tag("div", "This result is too odd to draw.")
+
+
+def _titled(heading: str, picture: str) -> str:
+    return tag("div", tag("div", heading), as_image(picture), style=_PICTURE)

@@ -57,12 +57,13 @@ LEVELS = {
     "Order matters": Level.parse("""
         p . . *2 . . . . . .
         . . . . . w . . . .
-        . . . . . w . . +4 .
+        . . . . . w . . . .
         . w w w . w . . . .
-        . . . . . . . . . .
+        . . . . . . . . +4 .
         . +5 . . . . w w w .
         . . . . w . . . . .
-        . . . . w . . *3 . .
-        . . -3 . w . . . . .
+        . . . . w . . . . *3
+        . . +3 . w . . . . .
         """),
 }
+BEST_SCORES = {"First steps": 16, "Walled garden": 25, "Order matters": 72}

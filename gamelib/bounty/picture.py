@@ -79,7 +79,7 @@ def as_text(scene: Scene) -> str:
 
 def draw(scene: Scene, other: Scene | None = None, clickable: bool = False) -> str:
     """The scene as SVG. Whatever differs from `other` is ringed."""
-    parts = [svg.grid(range(SIZE), range(SIZE), SIDE, 12)]
+    parts = [svg.grid(range(SIZE), range(SIZE), SIDE, 14)]
     if scene["saved"] and scene["player"]:
         parts.append(_rectangle(scene["saved"], scene["player"]))
     parts += [box(x * SIDE + 1, y * SIDE + 1, 34, 34, rx=4, fill=WALL) for x, y in scene["walls"]]
@@ -90,16 +90,30 @@ def draw(scene: Scene, other: Scene | None = None, clickable: bool = False) -> s
     if target := scene.get("target"):
         parts.append(svg.outline(target[0] * SIDE, target[1] * SIDE, SIDE, svg.CURSOR))
     for x, y in sorted(_differences(scene, other)) if other else ():
-        parts.append(svg.outline(x * SIDE, y * SIDE, SIDE, svg.DIFFERENT, "6 3"))
-    parts.append(_footer(scene, other or scene))
+        parts.append(svg.outline(_near(x) * SIDE, _near(y) * SIDE, SIDE, svg.DIFFERENT, "6 3"))
+    players = [of["player"] for of in (scene, other or scene) if of["player"]]
+    left, right = _extent([x for x, _ in players])
+    top, bottom = _extent([y for _, y in players])
+    parts.append(_footer(scene, other or scene, bottom + 17))
     if clickable:
         parts.append(svg.click_targets(SIZE, SIDE))
-    area = (-MARGIN, -MARGIN, SIZE * SIDE + MARGIN + 12, SIZE * SIDE + MARGIN + 34)
+    area = (left, top, right - left + 12, bottom - top + 34)
     return svg.picture(area, 420 if clickable else 330, summary(scene), *parts)
 
 
+def _near(coordinate: int) -> int:
+    """Whatever has left the grid is drawn just off it, however far it went."""
+    return min(SIZE, max(-1, coordinate))
+
+
+def _extent(coordinates: list[int]) -> tuple[int, int]:
+    """Where the picture starts and ends, with room for any of these that is off the grid."""
+    start = -SIDE - 6 if any(c < 0 for c in coordinates) else -MARGIN
+    return start, (SIZE + any(c >= SIZE for c in coordinates)) * SIDE
+
+
 def _centre(x: int, y: int) -> tuple[int, int]:
-    return x * SIDE + SIDE // 2, y * SIDE + SIDE // 2
+    return _near(x) * SIDE + SIDE // 2, _near(y) * SIDE + SIDE // 2
 
 
 def _covered(scene: Scene) -> int:
@@ -109,7 +123,9 @@ def _covered(scene: Scene) -> int:
 
 
 def _rectangle(saved: Square, player: Square) -> str:
-    (left, right), (top, bottom) = map(sorted, zip(saved, player, strict=True))
+    (left, right), (top, bottom) = (
+        sorted(map(_near, ends)) for ends in zip(saved, player, strict=True)
+    )
     x, y = _centre(*saved)
     area = box(left * SIDE, top * SIDE, (right - left + 1) * SIDE, (bottom - top + 1) * SIDE,
                fill=SAVED, fill_opacity=0.14, stroke=SAVED, stroke_width=2)  # fmt: skip
@@ -159,15 +175,16 @@ def _differences(scene: Scene, other: Scene) -> set[Square]:
     return {square for square, _ in things(scene) ^ things(other) if square}
 
 
-def _footer(scene: Scene, other: Scene) -> str:
+def _footer(scene: Scene, other: Scene, y: int) -> str:
     def lines(of: Scene) -> list[str]:
-        saved = f"Rectangle {_covered(of)} of 9" if _covered(of) else ""
-        return [f"Score {of['score']}", svg.short(of.get("caption", saved), 30)]
+        note = f"Rectangle {_covered(of)} of 9" if _covered(of) else ""
+        if of["player"] and not all(0 <= c < SIZE for c in of["player"]):
+            note = f"Off the grid at {of['player']}"
+        return [f"Score {of['score']}", svg.short(of.get("caption", note), 30)]
 
     parts = []
     ends = [(0, "start"), (SIZE * SIDE, "end")]
     for words, theirs, (x, anchor) in zip(lines(scene), lines(other), ends, strict=True):
         style = {"fill": svg.DIFFERENT, "text_decoration": "underline"} if words != theirs else {}
-        y = SIZE * SIDE + 17
-        parts.append(text(x, y, words, 15, text_anchor=anchor, font_weight=600, **style))
+        parts.append(text(x, y, words, 16, text_anchor=anchor, font_weight=600, **style))
     return "".join(parts)

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Sequence
 from functools import cache
 from itertools import pairwise
+from math import ceil
+from textwrap import wrap
 from typing import Any, TypedDict
 
 from gamelib import svg
@@ -147,11 +149,11 @@ def avatar(colour: str, spot: Sequence[Any], ghost: bool = False, shift: int = 0
     x, y = point(spot)
     x, y = x + OUT[spot[2]][0] * shift, y + OUT[spot[2]][1] * shift
     if ghost:
-        disc = tag("circle", cx=x, cy=y, r=10, fill=svg.PAPER, stroke=svg.INK, stroke_width=2,
+        disc = tag("circle", cx=x, cy=y, r=12, fill=svg.PAPER, stroke=svg.INK, stroke_width=2,
                    stroke_dasharray="3 2")  # fmt: skip
-        return disc + text(x, y, letter, 12, font_weight=700)
-    disc = tag("circle", cx=x, cy=y, r=10.5, fill=fill, stroke=svg.INK, stroke_width=1.5)
-    return disc + text(x, y, letter, 13, fill=ink, font_weight=700)
+        return disc + text(x, y, letter, 15, font_weight=700)
+    disc = tag("circle", cx=x, cy=y, r=12.5, fill=fill, stroke=svg.INK, stroke_width=1.5)
+    return disc + text(x, y, letter, 16, fill=ink, font_weight=700)
 
 
 def draw_tile(
@@ -162,6 +164,37 @@ def draw_tile(
     width: int = 130,
 ) -> str:
     """One tile with its port letters. `paths` are drawn on top, and `wrong` ones marked."""
+    if caption is None:
+        caption = str(list(tile)) if tile else ""
+    card = _card(tile, paths, wrong, caption)
+    return svg.picture((-16, -16, 92, 108), width, f"Tile {caption}", card)
+
+
+def draw_tiles(tiles: Sequence[Sequence[int]], columns: int) -> str:
+    """A sheet of tiles, each with its port letters."""
+    cards = [
+        tag("g", _card(tile, (), (), str(list(tile))),
+            transform=f"translate({number % columns * 94} {number // columns * 112})")
+        for number, tile in enumerate(tiles)
+    ]  # fmt: skip
+    area = (-18, -18, columns * 94 + 2, ceil(len(tiles) / columns) * 112 + 2)
+    return svg.picture(area, area[2], f"{len(tiles)} tiles", *cards)
+
+
+def tile_icon(tile: Sequence[int]) -> str:
+    return svg.picture((-2, -2, 64, 64), 64, "Tile", tile_at(tile, 0, 0))
+
+
+def avatar_icon(colour: str) -> str:
+    return svg.picture((5, -15, 30, 30), 24, colour, avatar(colour, (0, 0, "A")))
+
+
+def _card(
+    tile: Sequence[int] | None,
+    paths: Iterable[Sequence[str]],
+    wrong: Iterable[Sequence[str]],
+    caption: str,
+) -> str:
     parts = [tile_at(tile, 0, 0) if tile else box(0.5, 0.5, 59, 59, rx=4, fill=CARD)]
     for path in paths:
         colour, dashes = (svg.DIFFERENT, "4 2") if path in wrong else (svg.CURSOR, None)
@@ -171,12 +204,10 @@ def draw_tile(
             parts.append(tag("path", d=_inside(*path), fill="none", stroke=colour,
                              stroke_width=2.5, stroke_dasharray=dashes))  # fmt: skip
     for port, (x, y) in POINT.items():
-        parts.append(text(x + OUT[port][0] * 8, y + OUT[port][1] * 8, port, 9, fill=svg.FAINT))
-    if caption is None:
-        caption = str(list(tile)) if tile else ""
-    size = 10 if len(caption) < 14 else 6.5
+        parts.append(text(x + OUT[port][0] * 8, y + OUT[port][1] * 8, port, 11, fill=svg.FAINT))
+    size = 12 if len(caption) < 11 else 10 if len(caption) < 14 else 6.5
     parts.append(text(30, 82, svg.short(caption, 24), size, font_weight=600))
-    return svg.picture((-16, -16, 92, 108), width, f"Tile {caption}", *parts)
+    return "".join(parts)
 
 
 def _drawable_paths(scene: Scene) -> list[str]:
@@ -197,13 +228,18 @@ def _window(*scenes: Scene) -> tuple[range, range]:
 def frame(columns: range, rows: range, width: int, label: str, caption: str, *parts: str) -> str:
     """Put the grid under `parts`, and a caption below them."""
     span = len(columns) * SIDE
-    size = max(11, round(span / 40))
+    size = max(11, round(span / 28))  # larger where the picture is scaled down further
     left, top, margin = columns.start * SIDE, rows.start * SIDE, size * 2
-    footer = margin if caption else 0
+    lines = wrap(caption, 34, max_lines=3, placeholder="…")
+    type_size = round(span / 19)
+    footer = len(lines) * (type_size + 4)
     area = (left - margin, top - margin, span + margin + 16, span + margin + 16 + footer)
-    words = text(left + span / 2, top + span + 8 + size, svg.short(caption, 44), size,
-                 font_weight=600)  # fmt: skip
-    return svg.picture(area, width, label, svg.grid(columns, rows, SIDE, size), *parts, words)
+    words = (
+        text(left + span / 2, top + span + 10 + (row + 0.5) * (type_size + 4), line, type_size,
+             font_weight=600)
+        for row, line in enumerate(lines)
+    )  # fmt: skip
+    return svg.picture(area, width, label, svg.grid(columns, rows, SIDE, size), *parts, *words)
 
 
 def draw(scene: Scene, other: Scene | None = None, clickable: bool = False) -> str:
@@ -251,5 +287,5 @@ def _differences(scene: Scene, other: Scene) -> list[str]:
     points = sorted({point(spot) for _, spot in spots ^ their_spots})
     ring = {"fill": "none", "stroke": svg.DIFFERENT, "stroke_width": 3, "stroke_dasharray": "6 3"}
     return [svg.outline(x * SIDE, y * SIDE, SIDE, svg.DIFFERENT, "6 3") for x, y in squares] + [
-        tag("circle", cx=x, cy=y, r=16, **ring) for x, y in points
+        tag("circle", cx=x, cy=y, r=18, **ring) for x, y in points
     ]

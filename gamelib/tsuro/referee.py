@@ -6,6 +6,7 @@ from typing import Protocol
 
 from .actions import Action, FirstTile, Turn, read_action
 from .board import Board, InfiniteLoop
+from .fouls import Foul, report_fouls
 from .notation import Malformed
 from .numbering import COLOURS, PATHS
 from .players import Choices, Player, Strategy
@@ -106,16 +107,24 @@ def require_distinct(names: Iterable[str]) -> None:
         seen.add(name)
 
 
-def ask(table: Table, strategy: Strategy, deadline: float) -> None:
-    """Have the strategy make the next move. All that it is shown is immutable."""
+def ask(table: Table, strategy: Strategy, deadline: float) -> str:
+    """Have the strategy make the next move, and give what it printed. All it sees is immutable."""
     view = table.board, table.colour, table.hand
     question = "first_tile" if table.starting else "turn"
     if type(strategy) is Choices and strategy.built_in:
-        return table.play(getattr(strategy, question)(*view))
-    from gamelib.guard import attempt, describe  # which the harnesses start quicker without
+        table.play(getattr(strategy, question)(*view))
+        return ""
+    from gamelib.guard import attempt, describe, own_lines  # the harnesses start quicker without
 
-    action, error, _ = attempt(lambda: _checked(getattr(strategy, question)(*view)), deadline)
-    return table.expel(describe(error)) if error else table.play(action)
+    action, error, printed = attempt(lambda: _checked(getattr(strategy, question)(*view)), deadline)
+    if error:
+        table.expel(describe(error))
+    else:
+        table.play(action)
+    if reason := table.events[-1].foul:
+        foul = Foul(reason, own_lines(error) if error else [], printed)
+        table.events[-1] = table.events[-1]._replace(foul=foul)
+    return printed
 
 
 def _checked(answer: object) -> Action:
@@ -134,6 +143,19 @@ def play_game(
     observers: Sequence[Observer] = (),
 ) -> Record:
     """Referee 3 to 5 players, oldest first. `deadline` is the processor seconds for one move."""
+    record = play_quietly(players, seed, variant, deadline, observers)
+    report_fouls([record])
+    return record
+
+
+def play_quietly(
+    players: Sequence[Player],
+    seed: int | None,
+    variant: Variant = Variant.COURSE,
+    deadline: float = 1.0,
+    observers: Sequence[Observer] = (),
+) -> Record:
+    """`play_game` without its report, for those who play many games and report once."""
     table = Table([player.name for player in players], deck(seed), variant)
     strategies = {colour: player.strategy for colour, player in zip(COLOURS, players, strict=False)}
     while not table.over:

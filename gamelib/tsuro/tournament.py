@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from typing import NamedTuple, TypeVar
 
+from .fouls import report_fouls
 from .players import Player, Strategy, second_s
-from .record import Result
-from .referee import FEWEST, MOST, play_game, require_distinct
+from .record import Record, Result
+from .referee import FEWEST, MOST, play_quietly, require_distinct
 
 T = TypeVar("T")
 
@@ -25,17 +26,22 @@ def play_tournament(
 ) -> Result:
     """Play rounds, oldest first, in which the top two ranks of each game go on."""
     require_distinct(player.name for player in players)
-    cheaters: list[str] = []
+    records: list[Record] = []
+    final = None
     while len(players) >= FEWEST:
-        results = [play_game(t, seed=seed, deadline=deadline).result for t in seatings(players)]
-        cheaters += [name for result in results for name in result.cheaters]
-        if len(results) == 1:
-            return Result(results[0].winners, cheaters)
-        through = {name for result in results for rank in result.winners[:2] for name in rank}
+        games = [play_quietly(table, seed, deadline=deadline) for table in seatings(players)]
+        records += games
+        if len(games) == 1:
+            final = games[0].result
+            break
+        through = {name for game in games for rank in game.result.winners[:2] for name in rank}
         if len(through) == len(players):
             break
         players = [player for player in players if player.name in through]
-    return Result([[player.name for player in players]] if players else [], cheaters)
+    report_fouls(records)
+    unranked = [[player.name for player in players]] if players else []
+    cheaters = [name for record in records for name in record.result.cheaters]
+    return Result(final.winners if final else unranked, cheaters)
 
 
 class WinRate(NamedTuple):
@@ -62,9 +68,13 @@ def win_rate(
     """Outright wins on the deals with seeds 0, 1, 2 and so on, moving one seat along each game."""
     if games < 1:
         raise ValueError(f"a win rate needs at least one game, not {games}")
-    wins = 0
+    wins, with_fouls = 0, []
     for seed in range(games):
         players = [Player(f"opponent {i}", opponent) for i, opponent in enumerate(opponents)]
         players.insert(seed % (len(opponents) + 1), Player("you", strategy))
-        wins += play_game(players, seed=seed).result.winners[:1] == [["you"]]
+        record = play_quietly(players, seed)
+        wins += record.result.winners[:1] == [["you"]]
+        if record.result.cheaters:
+            with_fouls.append(record)
+    report_fouls(with_fouls)
     return WinRate(wins, games)

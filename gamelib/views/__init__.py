@@ -8,7 +8,9 @@ _HOMES = {
     "CaseBuilder": "case_builder",
     "LevelEditor": "level_editor",
     **dict.fromkeys(["TileGallery", "TsuroBoard"], "tsuro_board"),
-    **dict.fromkeys(["GameViewer", "PlayTheBots", "plot_win_rates"], "tsuro_games"),
+    "GameViewer": "tsuro_games",
+    "PlayTheBots": "tsuro_bots",
+    "plot_win_rates": "win_rates",
 }
 __all__ = sorted(_HOMES)
 

@@ -1,19 +1,21 @@
 """A playable board for any bounty `Game`."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from copy import deepcopy
 from functools import partial
 from typing import Any, ClassVar, NamedTuple, TypedDict
 
 from gamelib.bounty import picture
-from gamelib.bounty.levels import LEVELS, Level, Square
+from gamelib.bounty.levels import BEST_SCORES, LEVELS, Level, Square
 from gamelib.bounty.picture import Scene
-from gamelib.svg import short
+from gamelib.svg import short, tag
 
+from .current import current
 from .panel import Panel, Problem, arrow_keys, button, call, entry, menu, nudged, row
 
 ARROWS = {"left": "←", "up": "↑", "down": "↓", "right": "→"}
 LONGEST_TRAIL = 200  # letters of one move string that are traced
+YOURS = "Your game"
 
 
 class Moment(NamedTuple):
@@ -41,34 +43,35 @@ class BountyBoard(Panel):
     }
 
     def __init__(self, game: Any = None, levels: Mapping[str, Level] = LEVELS) -> None:
-        if game is None:
-            from gamelib.bounty import Game
-
-            game = Game
-        maker: Any = game if callable(game) else type(game)
-        self._starts: dict[str, Callable[[], Any]] = {}
-        if maker is not game:
-            self._starts["Your game"] = partial(deepcopy, game)
-        for name, level in levels.items():
-            self._starts[name] = partial(maker, *deepcopy(level))
-        self._level = next(iter(self._starts))
+        self._given = _reference_game() if game is None else game
+        is_maker = callable(self._given)
+        self._maker: Any = self._given if is_maker else type(self._given)
+        self._levels = levels
+        self._names = [*levels] if is_maker else [YOURS, *levels]
+        self._level = self._names[0]
         self._history: list[Moment] = []
         self._preview = Preview()
+        self._restarted = False
         super().__init__("reset")
 
     @property
     def game(self) -> Any:
-        """The game as it now stands."""
-        if not self._history:
+        """The game as it now stands. One that an earlier class made is not played on."""
+        if not self._history or current(self._maker) != self._maker:
+            self._restarted = len(self._history) > 1
             self.do_reset()
         return self._history[-1].game
 
+    def act(self, action: str, **fields: str) -> None:
+        self._restarted = False
+        super().act(action, **fields)
+
     def do_reset(self) -> None:
-        self._history, self._preview = [], Preview()
-        self._remember(call("Game", self._starts[self._level]), [])
+        self._maker, self._history, self._preview = current(self._maker), [], Preview()
+        self._remember(call("Game", self._start), [])
 
     def do_level(self, number: str) -> None:
-        self._level = list(self._starts)[int(number)]
+        self._level = self._names[int(number)]
         self.do_reset()
 
     def do_undo(self) -> None:
@@ -104,6 +107,13 @@ class BountyBoard(Panel):
         start = self._preview.get("target") or self._scene()["player"] or (0, 0)
         self.do_square(*map(str, nudged(start, dx, dy)))
 
+    def _start(self) -> Any:
+        if self._level in self._levels:
+            return self._maker(*deepcopy(self._levels[self._level]))
+        game = deepcopy(self._given)
+        game.__class__ = self._maker
+        return game
+
     def _copy(self) -> Any:
         """Moves are made on a copy, so one that fails half-way leaves the board as it was."""
         return call("Game", partial(deepcopy, self.game))
@@ -122,15 +132,27 @@ class BountyBoard(Panel):
 
     def status(self) -> str:
         words = picture.summary(self._scene()) if self._history else "There is no game yet."
+        if self._restarted:
+            words += " Your class has changed, so the level began again."
         if "route" in self._preview:
             route = short(self._preview["route"], 40)
             words += f' suggest_move{self._preview["target"]} gives "{route}".'
         return words
 
     def controls(self) -> str:
+        best = BEST_SCORES.get(self._level) if self._levels is LEVELS else None
+        target = tag("span", f"Best score: {best}") if best else ""
         return "".join([
-            row(menu("Level", "level", self._starts, self._level)),
+            row(menu("Level", "level", self._names, self._level), target),
             row(*(button(arrow, f"step {name}", name=name) for name, arrow in ARROWS.items())),
             row(button("Save", "step save"), button("Undo", "undo"), button("Reset", "reset")),
-            row(entry("Moves", "moves", "move", placeholder="rrd", size=14), button("Go", "move")),
+            row(entry("Moves", "moves", "move", placeholder="rrd", size=10), button("Go", "move")),
         ])  # fmt: skip
+
+
+def _reference_game() -> Any:
+    try:
+        from gamelib.bounty.game import Game
+    except ImportError:
+        raise TypeError("this folder has no ready-made game: try BountyBoard(Game)") from None
+    return Game

@@ -1,4 +1,4 @@
-"""Build an input for the board harness by hand, or paste one and step through it."""
+"""Build a test of the board harness by hand, or paste one and step through it."""
 
 import json
 from typing import Any, ClassVar
@@ -7,12 +7,14 @@ from gamelib.jsonstream import BadStream, read_values
 from gamelib.svg import tag
 from gamelib.tsuro import picture
 from gamelib.tsuro.numbering import COLOURS, PATHS, PORTS
-from gamelib.tsuro.picture import State
+from gamelib.tsuro.picture import Scene, State
 
 from .panel import Editor, Problem, button, copyable, editor_keys, menu, row
-from .tsuro_moves import MakeBoard, Position, reference_board
+from .tsuro_flaws import flaw
+from .tsuro_moves import Loop, MakeBoard, Position, or_reference
 
 TOOLS = ("tile", "avatar", "erase")
+FORMS = ("a Python test", "harness JSON")
 
 
 class CaseBuilder(Editor):
@@ -26,10 +28,12 @@ class CaseBuilder(Editor):
     KEYS: ClassVar = editor_keys(TOOLS) | {"r": "rotate", "b": "back", "n": "forward"}
 
     def __init__(self, text: str = "[]", board: MakeBoard | None = None) -> None:
-        self._make_board = board or reference_board
+        self._make_board = or_reference(board)
         self._state: State = []
         self._actions: list[Any] = []
-        self._steps = [Position([], {})]
+        self._step = 0  # how many of the actions are shown as played
+        self._position, self._loop, self._problem = Position([], {}), "", ""
+        self._form = FORMS[0]
         self.tool, self._tile, self._colour, self._port = "avatar", [0, 0], "red", "E"
         super().__init__()
         self.act("load", pasted=text)
@@ -37,6 +41,15 @@ class CaseBuilder(Editor):
     @property
     def json(self) -> str:
         return "\n".join(json.dumps(value) for value in [self._state, *self._actions])
+
+    @property
+    def python(self) -> str:
+        """One entry for a list of tests. The answer is for its author to work out."""
+        parts = json.dumps(self._state), json.dumps(self._actions), '"your expected answer here"'
+        return "(\n" + "".join(f"    {part},\n" for part in parts) + "),"
+
+    def do_form(self, number: str) -> None:
+        self._form = FORMS[int(number)]
 
     def do_index(self, index: str) -> None:
         self._tile = [int(index), self._tile[1]]
@@ -63,23 +76,29 @@ class CaseBuilder(Editor):
         taken = {(x, y) for *_, x, y in standing}
         self._state = [[list(tiles[x, y]), c, port, x, y] for c, port, x, y in standing]
         self._state += [[list(t), x, y] for (x, y), t in tiles.items() if (x, y) not in taken]
-        self._steps = [Position(self._state, {})]
+        self._step, self.edited = 0, True
 
     def do_add(self) -> None:
+        if reason := self._flaw():
+            raise Problem(reason)
+        self._step = len(self._actions)
+        self._play()
+        if self._loop:
+            raise Problem("Nothing is played after a loop. Remove that action first.")
+        if self._colour not in self._position.avatars:
+            raise Problem(f"Not added: {self._colour} is not on the board at that point.")
         self._actions.append([self._colour, self._tile])
-        while len(self._steps) <= len(self._actions):
-            self.do_forward()
+        self._step, self.edited = len(self._actions), True
 
     def do_drop(self) -> None:
         self._actions = self._actions[:-1]
-        del self._steps[len(self._actions) + 1 :]
+        self._step = min(self._step, len(self._actions))
 
     def do_forward(self) -> None:
-        for colour, tile in self._actions[len(self._steps) - 1 :][:1]:
-            self._steps.append(self._steps[-1].after(self._make_board, colour, tile))
+        self._step = min(self._step + 1, len(self._actions))
 
     def do_back(self) -> None:
-        self._steps = self._steps[:-1] or self._steps
+        self._step = max(self._step - 1, 0)
 
     def do_load(self) -> None:
         try:
@@ -96,28 +115,63 @@ class CaseBuilder(Editor):
                 case [colour, tile] if colour in COLOURS and picture.is_tile(tile):
                     continue
             raise Problem(f"{where}: an action is [colour, tile-pat].")
-        self._state, self._actions = state, [action for _, action in values[1:]]
-        self._steps = [Position(state, {})]
+        if reason := flaw(state):
+            raise Problem(f"Not loaded, since the state is not valid: {reason}.")
+        self._state, self._actions, self._step = state, [action for _, action in values[1:]], 0
+
+    def _flaw(self) -> str:
+        present = picture.contents(self._state)[1]
+        absent = (
+            f"{c} acts, but is not on the board" for c, _ in self._actions if c not in present
+        )
+        reason = flaw(self._state) or next(absent, "")
+        return reason and f"This is not a valid test yet: {reason}."
+
+    def _play(self) -> Scene:
+        """Play up to the step from the very start, since the board's code may have changed."""
+        self._position, self._loop, self._problem = Position(self._state, {}), "", self._flaw()
+        for number, (colour, tile) in enumerate(self._actions[: self._step], start=1):
+            if self._problem:
+                break
+            before = self._position
+            try:
+                self._position = before.after(self._make_board, colour, tile)
+            except Loop as loop:
+                self._step, self._loop = number, str(loop)
+                routes = before.routes(self._make_board, colour, tile)
+                pending = before.pending(colour, tile)
+                return {**before.scene(), "pending": pending, "previews": routes}
+            except Problem as problem:
+                self._problem = f"Action {number}: {problem}"
+        return self._position.scene()
 
     def picture(self) -> str:
-        return picture.draw(self._steps[-1].scene() | {"cursor": self.cursor}, clickable=True)
+        return picture.draw(self._play() | {"cursor": self.cursor}, clickable=True)
+
+    def standing_problem(self) -> str:
+        return self._problem
 
     def status(self) -> str:
-        step = f"After {len(self._steps) - 1} of {len(self._actions)} actions"
-        return f"{step}: {picture.summary(self._steps[-1].state)} Cursor at {self.cursor}."
+        step = f"After {self._step} of {len(self._actions)} actions"
+        outcome = self._loop or picture.summary(self._position.state)
+        return f"{step}: {outcome} Cursor at {self.cursor}."
 
     def controls(self) -> str:
-        pasted = tag("textarea", data_field="pasted", rows=2, aria_label="Harness JSON to load",
+        pasted = tag("textarea", data_field="pasted", rows=1, aria_label="Harness JSON to load",
                      placeholder="Paste harness JSON here")  # fmt: skip
+        case = self.python if self._form == FORMS[0] else self.json
         return "".join([
             row(*(button(tool.title(), f"tool {tool}", tool == self.tool) for tool in TOOLS)),
-            row(picture.draw_tile(self._tile, width=84), button("Rotate", "rotate"),
-                menu("Tile", "index", range(len(PATHS)), self._tile[0])),
+            row(picture.draw_tile(self._tile, width=72),
+                tag("div", row(menu("Tile", "index", range(len(PATHS)), self._tile[0])),
+                    button("Rotate", "rotate"))),
             row(menu("Colour", "colour", COLOURS, self._colour),
                 menu("Port", "port", PORTS, self._port)),
             row(button("Add action", "add"), button("Remove last", "drop"),
                 button("Step back", "back"), button("Step forward", "forward")),
-            copyable("the harness JSON", self.json),
+            self.unsaved_warning(),
+            row(menu("Show as", "form", FORMS, self._form)),
+            "" if self._flaw() else copyable("the case", case),
             pasted,
             row(button("Load", "load")),
         ])  # fmt: skip

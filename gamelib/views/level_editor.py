@@ -54,6 +54,7 @@ class LevelEditor(Editor):
         self._walls.discard(square)
         if self.tool == "wall" and not was_wall:
             self._walls.add(square)
+        self.edited = True
 
     def _amount(self) -> int:
         try:
@@ -74,4 +75,5 @@ class LevelEditor(Editor):
     def controls(self) -> str:
         tools = (button(tool.title(), f"tool {tool}", tool == self.tool) for tool in TOOLS)
         amount = entry("Amount", "amount", "nothing", value=2, size=4)
-        return row(*tools) + row(amount) + copyable("the level as Python", self.python)
+        python = copyable("the level as Python", self.python)
+        return row(*tools) + row(amount) + self.unsaved_warning() + python

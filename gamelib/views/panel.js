@@ -1,51 +1,85 @@
 // Shows the markup that Python sends, and sends back the name of each key or click.
 
+const PATIENCE = 4000; // milliseconds to wait for an answer
+const NO_ANSWER = "The kernel has not answered. If no cell is running, run the cells from the top.";
+
+// Saving, running the cell and leaving it are for the notebook, wherever the keyboard is.
+function isForTheNotebook({ key, ctrlKey, metaKey, altKey, shiftKey }) {
+  return ctrlKey || metaKey || altKey || /^(Escape|Tab|F\d+)$/.test(key) || (shiftKey && key === "Enter");
+}
+
 function render({ model, el }) {
   el.innerHTML = `
-    <div class="gk-panel" data-lm-suppress-shortcuts="true">
+    <style>.${model.get("still")} { display: none; }</style>
+    <div class="gk-panel">
       <div class="gk-main">
         <div class="gk-picture" role="application" tabindex="0"></div>
         <div class="gk-status" role="status"></div>
+        <pre class="gk-problem" role="alert"></pre>
+        <pre class="gk-printed" role="log" aria-label="What your code printed" tabindex="0"></pre>
       </div>
       <div class="gk-side">
         <div class="gk-controls"></div>
-        <pre class="gk-problem" role="alert"></pre>
         <div class="gk-help"></div>
       </div>
     </div>`;
-  const panel = el.firstElementChild;
+  const panel = el.lastElementChild;
   const part = (name) => panel.querySelector(`.gk-${name}`);
   const typed = () => [...panel.querySelectorAll("[data-field]")];
-  let shownControls;
+  const focusBoard = () => part("picture").focus({ preventScroll: true });
+  let shownControls, waiting, frozen, browsingMenu;
 
   function send(action) {
+    if (frozen) return;
     const fields = Object.fromEntries(typed().map((box) => [box.dataset.field, box.value]));
+    waiting ??= setTimeout(() => (part("problem").textContent = NO_ANSWER), PATIENCE);
     model.send({ action, fields });
+  }
+
+  function stopWaiting() {
+    clearTimeout(waiting);
+    waiting = undefined;
   }
 
   // Redrawing must not lose what is being typed, or where the keyboard is.
   function showControls(markup) {
     if (markup === shownControls) return;
     shownControls = markup;
-    const all = () => [...part("controls").querySelectorAll("button, input, select, textarea")];
-    const focused = all().indexOf(document.activeElement);
+    const focused = part("controls").querySelector(":focus");
     const values = typed().map((box) => [box.dataset.field, box.value]);
     part("controls").innerHTML = markup;
     for (const [name, value] of values) {
       const box = panel.querySelector(`[data-field="${name}"]`);
       if (box) box.value = value;
     }
-    if (focused >= 0) (all()[focused] ?? part("picture")).focus({ preventScroll: true });
+    if (!focused) return;
+    const twin = [...part("controls").querySelectorAll(focused.tagName)].find(
+      (control) => control.dataset.action === focused.dataset.action,
+    );
+    (twin ?? part("picture")).focus({ preventScroll: true });
   }
 
   function show() {
     const view = model.get("view");
+    stopWaiting();
     part("picture").innerHTML = view.picture;
+    panel.style.setProperty("--picture-width", `${part("picture").firstChild.getAttribute("width")}px`);
     part("picture").setAttribute("aria-label", `${view.title}. ${view.help}`);
-    part("status").textContent = view.status;
-    part("problem").textContent = view.problem;
-    part("help").textContent = view.help;
+    for (const name of ["status", "problem", "printed", "help"]) part(name).textContent = view[name];
     showControls(view.controls);
+  }
+
+  // What can be copied stays, since it may be all that is left of a drawing.
+  function freeze() {
+    frozen = true;
+    stopWaiting();
+    panel.classList.add("gk-frozen");
+    part("picture").removeAttribute("tabindex");
+    part("picture").removeAttribute("role");
+    part("picture").removeAttribute("aria-label");
+    part("problem").textContent = model.get("advice");
+    part("controls").replaceChildren(...panel.querySelectorAll(".gk-copyable"));
+    part("help").textContent = "";
   }
 
   async function copy(button) {
@@ -59,31 +93,44 @@ function render({ model, el }) {
   panel.addEventListener("click", (event) => {
     const target = event.target.closest("[data-action]");
     if (!target || target.matches("input, select")) return;
-    if (target.dataset.action === "copy") copy(target);
-    else send(target.dataset.action);
-    if (part("picture").contains(target)) part("picture").focus({ preventScroll: true });
+    if (target.dataset.action === "copy") return copy(target);
+    send(target.dataset.action);
+    if (event.detail) focusBoard(); // it was the mouse, so the next key is for the board
   });
 
   panel.addEventListener("change", ({ target }) => {
-    if (target.matches("select")) send(`${target.dataset.action} ${target.value}`);
+    if (!target.matches("select")) return;
+    send(`${target.dataset.action} ${target.value}`);
+    if (!browsingMenu) focusBoard();
   });
 
   panel.addEventListener("keydown", (event) => {
-    event.stopPropagation();
     const { target, key } = event;
+    if (key === "Escape") panel.closest("[tabindex]")?.focus({ preventScroll: true });
+    if (isForTheNotebook(event)) return;
+    event.stopPropagation();
+    if (target.matches("select")) {
+      browsingMenu = true;
+      setTimeout(() => (browsingMenu = false));
+    }
     if (target.matches("input") && key === "Enter") send(target.dataset.action);
-    if (key === "Tab" || event.ctrlKey || event.metaKey || event.altKey) return;
-    if (target.matches("input, select, textarea")) return;
+    if (target.matches("input, select, textarea, .gk-printed")) return;
     if (target.matches("button") && (key === "Enter" || key === " ")) return;
     event.preventDefault();
     const name = key.length === 1 ? key.toLowerCase() : (event.shiftKey ? "Shift+" : "") + key;
     const action = model.get("view").keys[name];
-    if (action) send(action);
+    if (!action) return;
+    send(action);
+    focusBoard();
   });
 
   model.on("change:view", show);
+  model.on("comm_live_update", freeze); // the kernel has been restarted
   show();
-  return () => model.off("change:view", show);
+  return () => {
+    model.off("change:view", show);
+    model.off("comm_live_update", freeze);
+  };
 }
 
 export default { render };

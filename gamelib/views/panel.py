@@ -1,17 +1,25 @@
 """What all playable boards share: a picture, a status line, controls, and safe calls."""
 
 from collections.abc import Callable, Iterable
+from contextvars import ContextVar
 from html import escape
+from itertools import count
 from pathlib import Path
 from typing import Any, ClassVar
 
 import anywidget
 import traitlets
 
-from gamelib.guard import attempt, describe, own_lines
+from gamelib.guard import Sink, attempt, describe, own_lines
 from gamelib.svg import tag
 
+from .still import ADVICE, show_with_still
+
 HERE = Path(__file__).parent
+UNSAVED = "This drawing is not saved: running the cell again wipes it. Copy it to keep it."
+
+_printed: ContextVar[Sink] = ContextVar("printed")  # by the code that the latest action called
+_view_numbers = count()
 
 
 class Problem(Exception):
@@ -20,13 +28,18 @@ class Problem(Exception):
 
 def call(name: str, action: Callable[[], Any]) -> Any:
     """Run code that may be unfinished or wrong. `name` is what to call it if so."""
-    value, error, _ = attempt(action)
+    value, error, printed = attempt(action)
+    show_printed(printed)
     missing = isinstance(error, AttributeError) and not own_lines(error)
     if missing or isinstance(error, NotImplementedError):
         raise Problem(f"{name} is not written yet.")
     if error:
-        raise Problem("\n".join([f"{name}: {describe(error)}", *own_lines(error)]))
+        raise Problem("\n".join([f"{name}: {describe(error)}", *own_lines(error)])) from error
     return value
+
+
+def show_printed(text: str) -> None:
+    _printed.get(Sink()).write(text)
 
 
 class Panel(anywidget.AnyWidget):
@@ -35,6 +48,8 @@ class Panel(anywidget.AnyWidget):
     _esm = (HERE / "panel.js").read_text(encoding="utf-8")
     _css = (HERE / "panel.css").read_text(encoding="utf-8")
     view: Any = traitlets.Dict().tag(sync=True)
+    still = traitlets.Unicode().tag(sync=True)  # the CSS class of its still picture
+    advice = traitlets.Unicode(ADVICE).tag(sync=True)
 
     TITLE: ClassVar[str]
     HELP: ClassVar[str]
@@ -42,6 +57,7 @@ class Panel(anywidget.AnyWidget):
 
     def __init__(self, first_action: str = "nothing") -> None:
         super().__init__()
+        self.still = f"gk-still-{self.model_id}"
         self.fields: dict[str, str] = {}
         self.on_msg(lambda _, message, __: self.act(message["action"], **message["fields"]))
         self.act(first_action)
@@ -49,6 +65,7 @@ class Panel(anywidget.AnyWidget):
     def act(self, action: str, **fields: str) -> None:
         name, *arguments = action.split()
         self.fields, problem = fields, ""
+        _printed.set(printed := Sink())
         try:
             getattr(self, f"do_{name}")(*arguments)
         except Problem as error:
@@ -56,6 +73,7 @@ class Panel(anywidget.AnyWidget):
         except Exception as error:  # Jupyter would show it nowhere
             problem = describe(error)
         self.view = {
+            "number": next(_view_numbers),  # so that every action is answered
             "title": self.TITLE,
             "help": self.HELP,
             "keys": self.KEYS,
@@ -63,6 +81,7 @@ class Panel(anywidget.AnyWidget):
             "status": self.status(),
             "controls": self.controls(),
             "problem": problem or self.standing_problem(),
+            "printed": printed.text,
         }
 
     def do_nothing(self) -> None:
@@ -83,10 +102,8 @@ class Panel(anywidget.AnyWidget):
     def __repr__(self) -> str:
         return f"{self.TITLE}. {self.view.get('status', '')}"
 
-    def _repr_mimebundle_(self, **options: Any) -> Any:
-        """Add a still picture, for feedback pages and wherever else widgets do not run."""
-        data, metadata = super()._repr_mimebundle_(**options) or ({}, {})
-        return {**data, "text/html": self.view["picture"], "text/plain": repr(self)}, metadata
+    def _ipython_display_(self) -> None:
+        show_with_still(self, self.view["picture"], self.still)
 
 
 class Editor(Panel):
@@ -94,6 +111,7 @@ class Editor(Panel):
 
     tool: str
     cursor = (0, 0)
+    edited = False
 
     def do_tool(self, tool: str) -> None:
         self.tool = tool
@@ -107,6 +125,9 @@ class Editor(Panel):
 
     def do_use(self) -> None:
         raise NotImplementedError
+
+    def unsaved_warning(self) -> str:
+        return warning(UNSAVED) if self.edited else ""
 
 
 def row(*controls: str) -> str:
@@ -133,8 +154,12 @@ def entry(words: str, field: str, action: str, **attributes: object) -> str:
 
 
 def copyable(words: str, content: str) -> str:
-    box = tag("textarea", escape(content), readonly="", rows=6, aria_label=words)
-    return box + row(button(f"Copy {words}", "copy"))
+    box = tag("textarea", escape(content), readonly="", rows=7, wrap="off", aria_label=words)
+    return tag("div", box, row(button(f"Copy {words}", "copy")), class_="gk-copyable")
+
+
+def warning(words: str) -> str:
+    return tag("p", escape(words), class_="gk-warning")
 
 
 def arrow_keys(action: str, prefix: str = "") -> dict[str, str]:

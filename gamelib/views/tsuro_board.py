@@ -1,26 +1,18 @@
 """The tile gallery, and a playable Tsuro board."""
 
-from collections.abc import Callable, Sequence
-from functools import partial
-from html import escape
-from typing import Any, ClassVar
+from collections.abc import Sequence
+from importlib.util import find_spec
+from typing import Any, ClassVar, NamedTuple
 
-from gamelib.svg import tag
 from gamelib.tsuro import picture
-from gamelib.tsuro.numbering import COLOURS, DEGREES, PATHS
+from gamelib.tsuro.numbering import COLOURS, PATHS
 from gamelib.tsuro.picture import Scene, State
 
-from .panel import Panel, Problem, button, call, menu, row
-from .tsuro_moves import MakeBoard, Position, reference_board
-
-# Given a board, a colour, a tile-pat and the hand: True, False, or the reason it is not legal.
-Legal = Callable[[Any, str, list[int], list[int]], bool | str]
-Verdict = tuple[str, str]  # a short mark, and the reason
+from .panel import Panel, Problem, button, menu, row
+from .tsuro_hand import CHOOSING_KEYS, HandPanel, Legal
+from .tsuro_moves import Loop, MakeBoard, Position, made, or_reference
 
 OPENING = [[[12, 0], "white", "E", 2, 0], [[7, 0], "red", "D", 0, 2], [[19, 0], "blue", "F", 4, 0]]
-
-CHOOSING_KEYS = {"ArrowLeft": "shift -1", "ArrowRight": "shift 1", "ArrowUp": "shift -4"}
-CHOOSING_KEYS |= {"ArrowDown": "shift 4", "r": "rotate", "Enter": "place", " ": "place"}
 
 
 class TileGallery(Panel):
@@ -38,8 +30,7 @@ class TileGallery(Panel):
         self._degrees = (self._degrees + int(degrees)) % 360
 
     def picture(self) -> str:
-        tiles = (picture.draw_tile((i, self._degrees), width=88) for i in range(len(PATHS)))
-        return tag("div", *tiles, style="display:grid;grid-template-columns:repeat(7,auto);gap:4px")
+        return picture.draw_tiles([(index, self._degrees) for index in range(len(PATHS))], 7)
 
     def status(self) -> str:
         return f"35 tiles, turned {self._degrees} degrees clockwise. The letters stay in place."
@@ -49,77 +40,33 @@ class TileGallery(Panel):
 
 
 def reference_legal(board: Any, colour: str, tile: list[int], hand: list[int]) -> bool | str:
-    from gamelib.tsuro import Tile, Turn, Variant, refusal
+    from gamelib.tsuro.actions import Turn
+    from gamelib.tsuro.rules import Variant, refusal
+    from gamelib.tsuro.tiles import Tile
 
     refused = refusal(board, Turn(colour, Tile(*tile)), hand, Variant.MERCIFUL)
     return refused.reason if refused else True
 
 
-class HandPanel(Panel):
-    """A board with a hand of two tiles, one of whose eight options is being previewed."""
-
-    hand: Sequence[int]
-    chosen = 0
-    verdicts: Sequence[Verdict] = ()
-
-    @property
-    def options(self) -> list[list[int]]:
-        return [[index, degrees] for index in self.hand for degrees in DEGREES]
-
-    def do_choose(self, option: str) -> None:
-        self.chosen = int(option)
-
-    def do_shift(self, by: str) -> None:
-        self.chosen = (self.chosen + int(by)) % 8
-
-    def do_rotate(self) -> None:
-        self.chosen = self.chosen // 4 * 4 + (self.chosen + 1) % 4
-
-    def judge(self, legal: Legal, board: Callable[[], Any], colour: str) -> None:
-        self.verdicts = ()
-        answers = [
-            call("The rule", partial(legal, call("Board", board), colour, tile, list(self.hand)))
-            for tile in self.options
-        ]
-        self.verdicts = [_verdict(answer) for answer in answers]
-
-    def choice(self) -> str:
-        verdict = ": ".join(filter(None, self.verdicts[self.chosen])) if self.verdicts else ""
-        return f"{self.options[self.chosen]} {verdict}".strip()
-
-    def option_buttons(self) -> str:
-        verdicts = self.verdicts or [("", "")] * 8
-        buttons = [
-            tag("button", picture.draw_tile(tile, width=84), mark, data_action=f"choose {i}",
-                title=reason or None, aria_pressed=str(i == self.chosen).lower())
-            for i, (tile, (mark, reason)) in enumerate(zip(self.options, verdicts, strict=True))
-        ]  # fmt: skip
-        reasons = [
-            tag("div", escape(f"✗ {tile}: {reason}"))
-            for tile, (_, reason) in zip(self.options, verdicts, strict=True)
-            if reason
-        ]
-        return tag("div", *buttons, class_="gk-options") + tag("p", *reasons)
-
-
-def _verdict(answer: object) -> Verdict:
-    if answer is True:
-        return "✓ legal", ""
-    if answer is False or isinstance(answer, str):
-        return "✗ illegal", answer or ""
-    return "? unclear", f"the rule gave a {type(answer).__name__}, not True or False"
+class Moment(NamedTuple):
+    position: Position
+    colour: str  # to play, or "" once the game is over
+    contenders: Sequence[str]  # who began this round. At the end, who won
+    news: str = ""
 
 
 class TsuroBoard(HandPanel):
     """Play from `state`. With no `board`, the reference moves the avatars and judges each option.
 
     `board` makes a board from a state array, and `legal(board, colour, tile, hand)` judges.
+    In `free_play`, or with nothing to judge by, anyone may lay anything, and nobody wins.
     """
 
     TITLE = "Tsuro board"
     HELP = (
         "Click the board, then choose with the arrow keys, or R to rotate. Dashed rings show "
-        "where avatars would end. Enter places the tile, N deals a new hand, U undoes."
+        "where avatars would end. Enter places the tile, and U undoes. "
+        "In free play any tile may be laid, and N deals a new hand."
     )
     KEYS: ClassVar = CHOOSING_KEYS | {"u": "undo", "n": "deal"}
 
@@ -130,15 +77,19 @@ class TsuroBoard(HandPanel):
         board: MakeBoard | None = None,
         legal: Legal | None = None,
         colour: str | None = None,
+        free_play: bool = False,
     ) -> None:
         if len(hand) != 2 or not all(picture.is_tile([index, 0]) for index in hand):
             raise ValueError(f"a hand is two tile indexes from 0 to 34, not {hand!r}")
-        self._make_board = board or reference_board
-        self._legal = legal or (None if board else reference_legal)
-        self._position = Position(state, {})
-        self._colour = colour or next(iter(self._position.avatars), "")
-        self._history: list[tuple[Position, str, Sequence[int]]] = []
-        self._judged: object = None
+        self._make_board = or_reference(board)
+        has_rules = not board and find_spec("gamelib.tsuro.rules")
+        self._legal = legal or (reference_legal if has_rules else None)
+        self._free = free_play or not self._legal
+        position = Position(state, {})
+        colours = _in_turn_order(position)
+        self._now = Moment(position, colour or next(iter(position.avatars), ""), colours)
+        self._start = self._now, hand
+        self._history: list[tuple[Moment, Sequence[int]]] = []
         self._problem = ""
         self.hand = hand
         super().__init__()
@@ -146,42 +97,73 @@ class TsuroBoard(HandPanel):
     @property
     def state(self) -> State:
         """The state array of the board as it now stands."""
-        return self._position.state
+        return self._now.position.state
 
     def do_place(self) -> None:
-        after = self._position.after(self._make_board, self._colour, self.options[self.chosen])
-        self._history.append((self._position, self._colour, self.hand))
-        turn = COLOURS.index(self._colour) + 1
-        waiting = (c for c in COLOURS[turn:] + COLOURS[:turn] if c in after.avatars)
-        self._position, self._colour = after, next(waiting, "")
-        self.do_deal()
+        position, colour = self._now[:2]
+        if not colour:
+            raise Problem("The game is over. Undo, or Reset.")
+        if not self._free:
+            self._judge()
+            self.require_legal(" Choose another, or turn on Free play.")
+        try:
+            after = position.after(self._make_board, colour, self.options[self.chosen])
+            gone = [name for name in position.avatars if name not in after.avatars]
+            news = f"Out: {', '.join(gone)}." if gone else ""
+        except Loop:
+            if self._free:
+                raise
+            after = position.without(colour)
+            news = f"{colour.title()} is forced into a loop, and is out."
+        self._history.append((self._now, self.hand))
+        self._now = self._next_turn(after)._replace(news=news)
+        self._deal()
 
     def do_deal(self) -> None:
-        self.hand, self.chosen = [(index + 11) % len(PATHS) for index in self.hand], 0
+        if not self._free:
+            raise Problem("By the rules you play the hand that you are dealt. Try Free play.")
+        self._deal()
+
+    def do_free(self) -> None:
+        self._free = not (self._free and self._legal)
+        if self._free and not self._now.colour:
+            self._now = self._now._replace(colour=next(iter(self._now.position.avatars), ""))
 
     def do_colour(self, number: str) -> None:
-        self._colour = list(self._position.avatars)[int(number)]
+        self._now = self._now._replace(colour=list(self._now.position.avatars)[int(number)])
 
     def do_undo(self) -> None:
         if self._history:
-            self._position, self._colour, self.hand = self._history.pop()
+            self._now, self.hand = self._history.pop()
 
     def do_reset(self) -> None:
-        del self._history[1:]
-        self.do_undo()
+        (self._now, self.hand), self._history, self.chosen = self._start, [], 0
+
+    def _deal(self) -> None:
+        self.hand, self.chosen = [(index + 11) % len(PATHS) for index in self.hand], 0
+
+    def _next_turn(self, after: Position) -> Moment:
+        left, contenders = _in_turn_order(after), self._now.contenders
+        if waiting := [c for c in left if COLOURS.index(c) > COLOURS.index(self._now.colour)]:
+            return Moment(after, waiting[0], contenders)
+        if len(left) > 1 or (left and self._free):
+            return Moment(after, left[0], left)
+        return Moment(after, "", left or contenders)
+
+    def _judge(self) -> None:
+        if self._legal:
+            self.judge(self._legal, lambda: made(self._make_board, self.state), self._now.colour)
 
     def picture(self) -> str:
-        scene: Scene = self._position.scene()
-        tile = self.options[self.chosen]
-        if (question := (self._position, self._colour, self.hand)) != self._judged:
-            self._judged, self._problem, self.verdicts = question, "", ()
+        """Nothing is remembered from the last time, since the code may have changed."""
+        (position, colour), tile = self._now[:2], self.options[self.chosen]
+        scene: Scene = position.scene()
+        self._problem, self.verdicts = "", ()
         try:
-            if self._colour:
-                scene["pending"] = self._position.pending(self._colour, tile)
-            if self._colour and not self._problem:  # code that hung once is not asked again
-                scene["previews"] = self._position.routes(self._make_board, self._colour, tile)
-                if self._legal and not self.verdicts:
-                    self.judge(self._legal, lambda: self._make_board(self.state), self._colour)
+            if colour:
+                scene["pending"] = position.pending(colour, tile)
+                scene["previews"] = position.routes(self._make_board, colour, tile)
+                self._judge()
         except Problem as problem:
             self._problem = str(problem)
         return picture.draw(scene)
@@ -190,16 +172,28 @@ class TsuroBoard(HandPanel):
         return self._problem
 
     def status(self) -> str:
-        turn = f"{self._colour.title()} to play {self.choice()}. " if self._colour else ""
-        return turn + picture.summary(self.state)
+        _, colour, contenders, news = self._now
+        if colour:
+            turn = f"{colour.title()} to play {self.choice()}."
+        elif self._free or not contenders:
+            turn = "Nobody is left to play."
+        else:
+            verb = "wins" if len(contenders) == 1 else "share the win"
+            turn = f"Game over: {' and '.join(contenders)} {verb}."
+        return f"{news} {turn} {picture.summary(self.state)}".strip()
 
     def controls(self) -> str:
-        return (
-            row(menu("To play", "colour", self._position.avatars, self._colour))
-            + row(*(button(words, action) for words, action in _BUTTONS.items()))
-            + self.option_buttons()
-        )
+        position, colour = self._now[:2]
+        mode = [button("Free play", "free", self._free)] if self._legal else []
+        parts = [row(button("Undo", "undo"), button("Reset", "reset"), *mode)]
+        if colour and self._free:
+            to_play = menu("To play", "colour", position.avatars, colour)
+            parts.append(row(to_play, button("New hand", "deal")))
+        if colour:
+            parts.append(row(button("Place", "place"), button("Rotate", "rotate")))
+            parts.append(self.option_buttons())
+        return "".join(parts)
 
 
-_BUTTONS = {"Place": "place", "Rotate": "rotate", "New hand": "deal", "Undo": "undo",
-            "Reset": "reset"}  # fmt: skip
+def _in_turn_order(position: Position) -> list[str]:
+    return sorted(position.avatars, key=COLOURS.index)

@@ -1,5 +1,6 @@
 """A recorded Tsuro game as a series of scenes."""
 
+from html import escape
 from typing import TypedDict
 
 from gamelib.svg import tag
@@ -14,6 +15,7 @@ class Film:
     def __init__(self, names: list[str]) -> None:
         self._names = dict(zip(COLOURS, names, strict=False))
         self._board = Board()
+        self._fates: list[dict[str, str]] = [{}]  # at each step, of those who have gone
         self.scenes: list[Scene] = [{"state": [], "trails": {}}]
         self.commentary = [", ".join(f"{name} is {c}" for c, name in self._names.items()) + "."]
 
@@ -30,7 +32,18 @@ class Film:
             trails[colour] = [*trails.get(colour, [spot]), *board.route(spot)]
         self.scenes.append({"state": board.state(), "trails": trails})
         self.commentary.append(self._describe(event, board))
+        gone = {colour: "out" for colour in self._board.colours if not board.avatar(colour)}
+        expelled = {event.colour: f"expelled: {event.foul}"} if event.foul else {}
+        self._fates.append(self._fates[-1] | gone | expelled)
         self._board = board
+
+    def players(self, step: int = -1) -> str:
+        """A list of which colour is whose, and what has become of each by this step."""
+        items = []
+        for colour, name in self._names.items():
+            words = ", ".join(filter(None, [f"{name}: {colour}", self._fates[step].get(colour)]))
+            items.append(tag("li", picture.avatar_icon(colour), escape(words)))
+        return tag("ul", *items, class_="gk-players")
 
     def _describe(self, event: Event, board: Board) -> str:
         who = f"{self._names[event.colour]} ({event.colour})"

@@ -1,21 +1,42 @@
 """Ask somebody's Tsuro board what a tile would do, and keep the answer as plain data."""
 
 from collections.abc import Callable, Sequence
+from importlib.util import find_spec
 from typing import Any, NamedTuple
 
 from gamelib.tsuro import picture
 from gamelib.tsuro.numbering import SIZE
 from gamelib.tsuro.picture import Scene, State, Trails
 
+from .current import current
 from .panel import Problem, call
 
 MakeBoard = Callable[[State], Any]
+
+
+class Loop(Problem):
+    """The board refused a tile by raising its `InfiniteLoop`. That is an answer, not a fault."""
 
 
 def reference_board(state: State) -> Any:
     from gamelib.tsuro.board import Board
 
     return Board.from_state(state)
+
+
+def or_reference(board: MakeBoard | None) -> MakeBoard:
+    if board is None and not find_spec("gamelib.tsuro.board"):
+        raise TypeError("this folder has no ready-made board: pass yours, as in board=Board")
+    return board or reference_board
+
+
+def made(make_board: MakeBoard, state: State) -> Any:
+    """A board by the latest code. It is given a copy of the state, which it may change."""
+    return call("Board", lambda: current(make_board)(_copied(state)))
+
+
+def _copied(value: Any) -> Any:
+    return [_copied(item) for item in value] if isinstance(value, list) else value
 
 
 class Position(NamedTuple):
@@ -28,6 +49,10 @@ class Position(NamedTuple):
 
     def scene(self) -> Scene:
         return {"state": self.state, "trails": self.trails}
+
+    def without(self, colour: str) -> "Position":
+        places = [[p[0], *p[-2:]] if colour in p else p for p in self.state]
+        return self._replace(state=places)
 
     def pending(self, colour: str, tile: Sequence[int]) -> list[Any]:
         """The place that the tile would take."""
@@ -43,14 +68,21 @@ class Position(NamedTuple):
         """Where each avatar would go, starting from where it stands."""
         tiles = [[list(t), x, y] for (x, y), t in picture.contents(self.state)[0].items()]
         tiles.append(self.pending(colour, tile))
-        board = call("Board", lambda: make_board(tiles))
+        board = made(make_board, tiles)
         spots = self.avatars.items()
         return call("route", lambda: {c: [spot, *board.route(spot)] for c, spot in spots})  # type: ignore[no-any-return]
 
     def after(self, make_board: MakeBoard, colour: str, tile: Sequence[int]) -> "Position":
         routes = self.routes(make_board, colour, tile)
-        board = call("Board", lambda: make_board(self.state))
-        after = call("place", lambda: board.place(colour, list(tile)))
+        board = made(make_board, self.state)
+        try:
+            after = call("place", lambda: board.place(colour, list(tile)))
+        except Problem as problem:
+            if type(problem.__cause__).__name__ == "InfiniteLoop":  # a student has their own
+                raise Loop(
+                    f"{list(tile)} makes a loop (InfiniteLoop), so it is not laid."
+                ) from None
+            raise
         state = call("state", lambda: list(after.state()))
         longer = {c: [*self.trails.get(c, [])[:-1], *route] for c, route in routes.items()}
         return Position(state, self.trails | longer)

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.lab import jupyterlab
+from tests.lab import command, jupyterlab
 
 pytestmark = pytest.mark.xdist_group("boards")
 
@@ -29,7 +29,7 @@ def test_the_bounty_board(lab, page):
     panel, status = show(lab, page, "BountyBoard()")
     press(page, "s ArrowRight ArrowDown ArrowDown")
     expect(status).to_have_text("Player at (1, 2). Score 1. Saved (0, 0): 6 of 9 squares.")
-    press(page, "d d a b x m Escape Shift+Enter u")  # each of these means something to JupyterLab
+    press(page, "d d a b x m u")  # each of these means something to JupyterLab
     expect(status).to_contain_text("Player at (1, 1). Score 0.")
     expect(page.locator(".jp-CodeCell")).to_have_count(2)
     panel.locator('[data-action="square 1 4"]').click()
@@ -38,12 +38,42 @@ def test_the_bounty_board(lab, page):
     expect(status).to_contain_text('suggest_move(1, 3) gives "dd"')
     press(page, "Tab ArrowDown")
     expect(panel.get_by_label("Level")).to_have_value("1")
+    expect(panel.get_by_label("Level")).to_be_focused()
+    panel.get_by_label("Level").select_option(label="First steps")
+    expect(status).to_contain_text("Player at (0, 0)")
+    press(page, "ArrowDown")
+    expect(status).to_contain_text("Player at (0, 1)")
     panel.get_by_label("Moves").press_sequentially("dd?\n")
     expect(panel.get_by_role("alert")).to_contain_text("'?' is not a move")
     press(page, "Backspace Enter")
-    expect(status).to_contain_text("Player at (1, 3)")
+    expect(status).to_contain_text("Player at (0, 3)")
     expect(page.locator(".jp-CodeCell")).to_have_count(2)
     assert page.refused == []
+
+
+def test_a_board_follows_the_class_and_leaves_jupyterlab_its_keys(lab, page):
+    mine = """from gamelib import bounty, views
+runs = globals().get("runs", 0) + 1
+class Game(bounty.Game):
+    def save(self, run=runs):
+        print("<b>run", run)"""
+    name = lab.run(page, mine, "views.BountyBoard(Game)", "'next'")
+    board, cells = page.get_by_role("application"), page.locator(".jp-CodeCell")
+    board.press("s")
+    expect(page.locator(".gk-printed")).to_have_text("<b>run 1")
+    expect(page.get_by_text("This is a still picture")).to_be_hidden()
+    cells.first.locator(".cm-content").click()
+    command(page, "notebook:run-cell")
+    board.click()
+    press(page, "s")
+    expect(page.locator(".gk-printed")).to_have_text("<b>run 2")
+    with page.expect_response(lambda answer: answer.request.method == "PUT" and name in answer.url):
+        press(page, "Control+s")
+    assert "still picture" in (lab.root / name).read_text()
+    press(page, "Escape")
+    expect(cells.nth(1)).to_be_focused()
+    board.press("Shift+Enter")
+    expect(cells.nth(1).locator(".jp-InputPrompt")).to_have_text("[5]:")
 
 
 def test_an_endless_loop_leaves_the_board_usable(lab, page):
@@ -60,7 +90,9 @@ def test_an_endless_loop_leaves_the_board_usable(lab, page):
 def test_the_editor_copies_its_level(lab, page):
     page.context.grant_permissions(["clipboard-read", "clipboard-write"])
     panel, status = show(lab, page, "LevelEditor()")
+    panel.get_by_role("button", name="Wall").click()
     press(page, "ArrowRight Enter a")
+    expect(panel).to_contain_text("This drawing is not saved")
     panel.get_by_label("Amount").fill("7")
     panel.locator('[data-action="square 5 6"]').click()
     expect(status).to_contain_text("Walls: 1. Bounties: 1.")
@@ -85,6 +117,19 @@ def test_a_pasted_case_is_stepped_through(lab, page):
     panel.get_by_role("button", name="Load").click()
     panel.get_by_role("button", name="Step forward").click()
     expect(status).to_contain_text("After 1 of 1 actions: 2 tiles; red at (4, 1) E.")
+
+
+def test_one_more_enter_does_not_wipe_the_result(lab, page):
+    code = "from gamelib.tsuro import *\nbad = make_strategy(lambda *view: Trun)\n"
+    panel, status = show(lab, page, code + "PlayTheBots([bad, bad])")
+    panel.locator('[data-action="square 9 5"]').click()
+    press(page, "Enter")
+    expect(status).to_contain_text("white at (9, 5)")
+    panel.get_by_role("button", name="✓ legal").first.click()
+    panel.get_by_role("button", name="Place").press("Enter")
+    expect(status).to_have_text("Result: 1. You; expelled: Bot 1, Bot 2.")
+    expect(panel.get_by_role("alert")).to_contain_text("name 'Trun' is not defined")
+    expect(page.get_by_role("application")).to_be_focused()
 
 
 def test_a_game_plays_and_jumps(lab, page):

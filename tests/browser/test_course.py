@@ -13,7 +13,7 @@ from tests.lab import command, jupyterlab
 def steps_through(report):
     """In the replay of a failed up(), the boards differ, and the first step is the start."""
     replay = report.locator(".gk-replay").first
-    pictures = replay.locator("svg:visible")
+    pictures = replay.locator("img:visible")
     expect(pictures).to_have_count(2)
     expect(pictures.last).to_have_attribute("aria-label", "Player at (4, 7). Score 0.")
     replay.get_by_role("radio").last.press("ArrowUp")

@@ -1,13 +1,15 @@
 import copy
 from fractions import Fraction
 from functools import reduce
-from itertools import permutations
+from itertools import combinations, permutations
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gamelib.bounty import Game, GameProducer, Level, TooManyBounties, add, multiply
+from gamelib.bounty.levels import BEST_SCORES, LEVELS
+from gamelib.bounty.planning import best_score
 
 squares = st.tuples(st.integers(0, 9), st.integers(0, 9))
 factors = st.fractions(-3, 3, max_denominator=3).map(multiply)
@@ -120,3 +122,16 @@ def test_a_game_prints_and_draws_itself():
     game = Game(*Level.parse("p w +5 *2"))
     assert str(game).splitlines()[1].split()[:5] == ["0", "p", "w", "+5", "×2"]
     assert ">+5</text>" in game._repr_svg_()
+
+
+@pytest.mark.parametrize("name", LEVELS)
+def test_a_levels_best_score_is_reached_and_cannot_be_beaten(name):
+    game, bounties = Game(*LEVELS[name]), [bounty for *_, bounty in LEVELS[name].bounties]
+    some = (part for size in range(len(bounties)) for part in combinations(bounties, size + 1))
+    assert max(best_score(0, part) for part in some) == BEST_SCORES[name]
+    if name == "Walled garden":  # its best bounty takes a rectangle
+        game.save()
+        game.move("rrrrrdddddllll")
+    else:
+        game.move(game.suggest_solution())
+    assert game.score == BEST_SCORES[name]

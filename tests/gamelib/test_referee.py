@@ -18,10 +18,12 @@ from gamelib.tsuro import (
     look_ahead,
     make_strategy,
     play_game,
+    play_tournament,
     random_player,
     replay,
     second_s,
     third_s,
+    win_rate,
 )
 from gamelib.tsuro.tournament import WinRate, seatings
 
@@ -75,6 +77,34 @@ def test_a_bad_player_is_removed_and_the_game_goes_on(turn, foul):
     assert foul in record.events[3].foul
     assert record.result == against_two(lambda *view: None).result
     assert len(replay(record)) > 10
+
+
+def misspelt(board, colour, hand):
+    print("thinking")
+    return Trun(colour, hand)  # noqa: F821
+
+
+FIELD = [Player("odd", make_strategy(misspelt)), Player("b", first_s), Player("c", first_s)]
+
+
+@pytest.mark.parametrize(
+    "play",
+    [
+        lambda: play_game(FIELD).to_json(),
+        lambda: play_tournament(FIELD),
+        lambda: win_rate(FIELD[0].strategy, games=5),
+    ],
+)
+def test_a_typo_is_explained_once_and_only_in_a_notebook(play, monkeypatch, capsys):
+    monkeypatch.delattr("builtins.__IPYTHON__", raising=False)
+    result = json.dumps(play())
+    assert capsys.readouterr() == ("", "")
+    assert "thinking" not in result
+    monkeypatch.setattr("builtins.__IPYTHON__", True, raising=False)
+    assert json.dumps(play()) == result
+    told = capsys.readouterr().err
+    for words in ["Expelled", "NameError", "return Trun(colour, hand)", "thinking"]:
+        assert told.count(words) == 1
 
 
 def test_a_stored_record_of_format_1_still_replays():

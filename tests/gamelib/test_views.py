@@ -1,10 +1,26 @@
 import json
+import sys
+from base64 import b64decode
+from random import Random
+from types import ModuleType
 from xml.etree import ElementTree
 
 import pytest
 
-from gamelib.bounty import Game, GameProducer, add, multiply
-from gamelib.tsuro import Player, play_game, second_s
+from gamelib.bounty import Game, GameProducer, add, multiply, picture
+from gamelib.svg import as_image
+from gamelib.tsuro import (
+    Board,
+    InvalidState,
+    Player,
+    Tile,
+    Turn,
+    Variant,
+    make_strategy,
+    play_game,
+    second_s,
+)
+from gamelib.tsuro.referee import Table, deck
 from gamelib.tsuro.tournament import WinRate
 from gamelib.views import (
     BountyBoard,
@@ -16,6 +32,7 @@ from gamelib.views import (
     TsuroBoard,
     plot_win_rates,
 )
+from gamelib.views.tsuro_flaws import flaw
 
 PAIR = [[[33, 90], "red", "G", 2, 0], [[33, 0], "blue", "C", 0, 0]]
 NASTY = "<b>&'\"</b>"
@@ -35,6 +52,7 @@ def test_the_bounty_board_plays_a_copy():
     assert "Player at (1, 1)" in after(board, "undo")["status"]
     assert 'suggest_move(4, 4) gives "dddrrr"' in after(board, "square 4 4")["status"]
     assert "Player at (1, 1)" in after(board, "level 2")["status"]
+    assert "Best score: 72" in after(board, "level 3")["controls"]
     assert game.player_x == 0
 
 
@@ -70,23 +88,22 @@ def test_the_editors_python_makes_its_level():
 
 
 def test_the_gallery_has_every_tile_in_any_rotation():
-    picture = after(TileGallery(), "turn 270")["picture"]
-    assert all(f"[{index}, 270]" in picture for index in range(35))
+    sheet = after(TileGallery(), "turn 270")["picture"]
+    assert all(f"[{index}, 270]" in sheet for index in range(35))
 
 
 def test_the_tsuro_board_judges_previews_and_undoes():
     board = TsuroBoard(PAIR, hand=[32, 6])
     assert board.view["controls"].count("✓ legal") == 3
     assert "this is a loop" in after(board, "choose 2")["status"]
-    assert "InfiniteLoop" in after(board, "place")["problem"]
+    assert "Not placed: this is a loop" in after(board, "place")["problem"]
+    assert "this is a" not in "".join(ElementTree.fromstring(board.option_buttons()).itertext())
     assert "red at (1, 0) E." in after(board, "choose 5", "place")["status"]
     after(board, "undo")
     assert board.state == PAIR
 
 
 def test_the_tsuro_board_takes_its_answers_from_the_code_it_is_given():
-    from gamelib.tsuro import Board
-
     board = TsuroBoard(PAIR, board=Board.from_state, legal=lambda *question: NASTY)
     assert board.view["controls"].count("✗ illegal") == 8
     assert NASTY not in board.view["controls"]
@@ -125,3 +142,165 @@ def test_a_person_can_always_finish_a_game_against_the_bots(seed):
 def test_the_plot_shows_names_as_text():
     words = list(ElementTree.fromstring(plot_win_rates({NASTY: WinRate(3, 4)}).data).itertext())
     assert {NASTY, "75% of 4"} <= set(words)
+
+
+@pytest.fixture
+def run_cell(monkeypatch):
+    notebook = ModuleType("notebook")
+    monkeypatch.setitem(sys.modules, "notebook", notebook)
+
+    def run(source):
+        exec(f"from gamelib import bounty, tsuro\n{source}", vars(notebook))
+        return notebook
+
+    return run
+
+
+@pytest.mark.parametrize("actions", [["reset", "step save"], ["step save"]])
+@pytest.mark.parametrize("given", [lambda game: game, lambda game: game()])
+def test_the_bounty_board_runs_the_latest_class(run_cell, given, actions):
+    cell = "class Game(bounty.Game):\n  def save(self): self.score += {}"
+    board = BountyBoard(given(run_cell(cell.format(12)).Game))
+    assert "Score 12" in after(board, "step save")["status"]
+    run_cell(cell.format(11))
+    status = after(board, *actions)["status"]
+    assert "Score 11" in status
+    assert ("began again" in status) == ("reset" not in actions)
+    assert after(board, "step save")["status"].endswith("Score 22.")
+
+
+@pytest.mark.parametrize(
+    ("make", "action"),
+    [
+        (lambda board: TsuroBoard(board=board), "reset"),
+        (lambda board: TsuroBoard(board=board), "rotate"),
+        (lambda board: CaseBuilder(f'{json.dumps(PAIR)} ["red", [6, 0]]', board=board), "forward"),
+    ],
+)
+def test_the_tsuro_boards_run_the_latest_class(run_cell, make, action):
+    panel = make(run_cell("class Board:\n  def __init__(self, state): pass").Board)
+    assert "route is not written yet" in after(panel, action)["problem"]
+    run_cell("class Board:\n  def __new__(_, s): print('new'); return tsuro.Board.from_state(s)")
+    view = after(panel, action)
+    assert (view["problem"], view["printed"][:4]) == ("", "new\n")
+
+
+def test_the_tsuro_board_asks_the_latest_rule(run_cell):
+    board = TsuroBoard(legal=run_cell("def rule(*question): return False").rule)
+    assert "Not placed" in after(board, "place")["problem"]
+    run_cell("def rule(*question): return True")
+    assert "4 tiles" in after(board, "place")["status"]
+
+
+@pytest.mark.parametrize("square", [(10, 3), (-1, 0), (4, 10), (0, -1), (500, -500)])
+def test_a_player_off_the_grid_is_in_the_picture(square):
+    drawn = ElementTree.fromstring(picture.draw(picture.snapshot(Game()) | {"player": square}))
+    left, top, width, height = map(float, drawn.get("viewBox").split())
+    x, y, radius = (float(drawn.find("{*}circle").get(name)) for name in ("cx", "cy", "r"))
+    assert left + radius <= x <= left + width - radius
+    assert top + radius <= y <= top + height - radius
+    assert f"Off the grid at {square}" in drawn.itertext()
+
+
+def test_an_authors_picture_becomes_an_image_if_it_can():
+    image = ElementTree.fromstring(as_image("<svg><text>&lt;X</text></svg>") + "</img>")
+    assert image.get("alt") == "<X"
+    assert b64decode(image.get("src").partition(",")[2]).startswith(b'<svg xmlns="http')
+    for other in ["<svg>&nbsp;</svg>", "<table></table>", "words"]:
+        assert as_image(other) == other
+
+
+@pytest.mark.parametrize("index", range(0, 35, 7))
+def test_the_tsuro_board_ends_a_game_as_the_referee_does(index):
+    record = play_game([Player(name, second_s) for name in "abc"], seed=index)
+    table = Table(["white", "black", "red"], deck(index), Variant.MERCIFUL)
+    for event in record.events[:3]:
+        table.play(event.action)
+    board = TsuroBoard(table.board.state(), hand=[index, 17])
+    while not table.over:
+        legal = [mark for mark, _ in board.verdicts].index("✓ legal")
+        table.hand = board.hand
+        table.play(Turn(table.colour, Tile(*board.options[legal])))
+        assert after(board, f"choose {legal}", "place")["problem"] == ""
+        assert dict(Board.from_state(board.state).avatars) == dict(table.board.avatars)
+    assert f"Game over: {' and '.join(table.record().result.winners[0])} " in board.view["status"]
+    assert "game is over" in after(board, "place")["problem"]
+
+
+def test_a_forced_loop_lays_no_tile_and_puts_the_player_out():
+    mixed = [[[33, 90], "red", "E", 0, 8], [[7, 90], "green", "D", 1, 9]]
+    statuses = [
+        after(TsuroBoard(mixed, hand=[16, 29]), f"choose {option}", "place")["status"]
+        for option in range(8)
+    ]
+    assert any("Red is forced into a loop" in s and "2 tiles; green" in s for s in statuses)
+
+
+def test_free_play_is_chosen():
+    board = TsuroBoard(PAIR, hand=[32, 6])
+    assert "Free play" in after(board, "deal")["problem"]
+    suicide = next(i for i, (_, reason) in enumerate(board.verdicts) if "a suicide" in reason)
+    after(board, f"choose {suicide}", "place")
+    assert board.state == PAIR
+    assert "Out: red" in after(board, "free", "place")["status"]
+
+
+def test_a_copied_case_is_a_test_with_its_answer_left_open():
+    builder = CaseBuilder(f'{json.dumps(PAIR)} ["red", [32, 180]]')
+    assert eval(f"[{builder.python}]") == [
+        (PAIR, [["red", [32, 180]]], "your expected answer here")
+    ]
+    assert "your expected answer" in builder.view["controls"]
+    assert "your expected answer" not in after(builder, "form 1")["controls"]
+    view = after(builder, "forward")
+    assert (view["problem"], "makes a loop" in view["status"]) == ("", True)
+
+
+def test_an_invalid_case_cannot_be_loaded_or_copied():
+    builder = CaseBuilder()
+    assert "faces off" in after(builder, "load", pasted='[[[0,0],"red","A",0,0]]')["problem"]
+    view = after(builder, "square 4 1")
+    assert "not joined to the edge" in view["problem"]
+    assert "gk-copyable" not in view["controls"]
+    assert "gk-copyable" in after(builder, "tool tile", "square 4 0")["controls"]
+    assert "blue is not on the board" in after(builder, "colour 4", "add")["problem"]
+    assert builder.json.count("\n") == 0
+
+
+def test_flaws_are_those_that_the_reference_finds():
+    chance, valid = Random(0), 0
+    for _ in range(2000):
+        standing = [[], [], ["red", chance.choice("ACEG")], ["blue", chance.choice("BDFH")]]
+        state = [
+            [[chance.randrange(2), 0], *chance.choice(standing), *chance.choices(range(3), k=2)]
+            for _ in range(4)
+        ]
+        if flaw(state):
+            with pytest.raises(InvalidState):
+                Board.from_state(state)
+        else:
+            valid += bool(Board.from_state(state))
+    assert valid > 100
+
+
+def misspelt(board, colour, hand):
+    print("thinking")
+    return Trun(colour, hand)  # noqa: F821
+
+
+def test_a_person_starts_where_they_choose_and_sees_why_a_bot_was_expelled():
+    game = PlayTheBots([make_strategy(misspelt), second_s])
+    assert "not an edge square" in after(game, "square 4 4", "place")["problem"]
+    assert "white at (0, 5) D" in after(game, "square 0 5", "port 3", "choose 9", "place")["status"]
+    view = after(game, f"choose {game.verdicts.index(('✓ legal', ''))}", "place")
+    assert "Bot 1: black, expelled: NameError" in view["controls"]
+    assert "Bot 2: red" in view["controls"]
+    assert "return Trun(colour, hand)" in view["problem"]
+    assert view["printed"] == "thinking\n"
+
+
+def test_the_viewer_says_why_a_strategy_was_expelled():
+    record = play_game([Player(name, make_strategy(misspelt)) for name in "abc"])
+    problem = GameViewer(record).screen.view["problem"]
+    assert problem.startswith("Expelled 3 times: a, b, c.\nNameError")
+    assert problem.endswith("It printed:\nthinking")
