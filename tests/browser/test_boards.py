@@ -119,6 +119,7 @@ def test_a_pasted_case_is_stepped_through(lab, page):
     expect(status).to_contain_text("After 1 of 1 actions: 2 tiles; red at (4, 1) E.")
 
 
+@pytest.mark.slow
 def test_one_more_enter_does_not_wipe_the_result(lab, page):
     code = "from gamelib.tsuro import *\nbad = make_strategy(lambda *view: Trun)\n"
     panel, status = show(lab, page, code + "PlayTheBots([bad, bad])")

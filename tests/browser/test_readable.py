@@ -1,4 +1,4 @@
-"""Boards and replays in a narrow window, without a kernel, and in a notebook that is not trusted."""
+"""Boards and replays in a narrow window, without a kernel, and in an untrusted notebook."""
 
 import shutil
 

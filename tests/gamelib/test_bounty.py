@@ -130,8 +130,9 @@ def test_a_levels_best_score_is_reached_and_cannot_be_beaten(name):
     some = (part for size in range(len(bounties)) for part in combinations(bounties, size + 1))
     assert max(best_score(0, part) for part in some) == BEST_SCORES[name]
     if name == "Walled garden":  # its best bounty takes a rectangle
+        game.down(2)
         game.save()
-        game.move("rrrrrdddddllll")
+        game.move("uurrrrrdddddllll")
     else:
         game.move(game.suggest_solution())
     assert game.score == BEST_SCORES[name]
