@@ -11,7 +11,7 @@ from .notation import Malformed
 from .numbering import COLOURS, PATHS
 from .players import Choices, Player, Strategy
 from .record import Event, Record, Result
-from .rules import Variant, refusal
+from .rules import Variant, legal_turns, refusal
 
 FEWEST, MOST = 3, 5
 
@@ -121,7 +121,9 @@ def ask(table: Table, strategy: Strategy, deadline: float) -> str:
         table.expel(describe(error))
     else:
         table.play(action)
-    if reason := table.events[-1].foul:
+    reason = table.events[-1].foul
+    # With a hand that has no legal turn, there is nothing for the strategy's author to mend.
+    if reason and (error or question == "first_tile" or legal_turns(*view, table.variant)):
         foul = Foul(reason, own_lines(error) if error else [], printed)
         table.events[-1] = table.events[-1]._replace(foul=foul)
     return printed

@@ -154,7 +154,7 @@ def entry(words: str, field: str, action: str, **attributes: object) -> str:
 
 
 def copyable(words: str, content: str) -> str:
-    box = tag("textarea", escape(content), readonly="", rows=7, wrap="off", aria_label=words)
+    box = tag("textarea", escape(content), readonly="", rows=6, wrap="off", aria_label=words)
     return tag("div", box, row(button(f"Copy {words}", "copy")), class_="gk-copyable")
 
 

@@ -25,6 +25,7 @@ from gamelib.tsuro import (
     third_s,
     win_rate,
 )
+from gamelib.tsuro.fouls import explain_fouls
 from gamelib.tsuro.tournament import WinRate, seatings
 
 strategies = st.sampled_from([first_s, second_s, third_s, random_player(1), look_ahead])
@@ -105,6 +106,16 @@ def test_a_typo_is_explained_once_and_only_in_a_notebook(play, monkeypatch, caps
     told = capsys.readouterr().err
     for words in ["Expelled", "NameError", "return Trun(colour, hand)", "thinking"]:
         assert told.count(words) == 1
+
+
+def test_an_illegal_turn_is_explained_unless_none_was_legal():
+    def expelled(turn):
+        players = [Player(name, make_strategy(turn)) for name in "abc"]
+        games = (play_game(players, seed=seed) for seed in range(300))
+        return [next(game for game in games if game.result.cheaters)]
+
+    assert "is safe" in explain_fouls(expelled(first_s.turn))
+    assert explain_fouls(expelled(second_s.turn)) == ""
 
 
 def test_a_stored_record_of_format_1_still_replays():
