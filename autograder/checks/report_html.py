@@ -31,7 +31,7 @@ def question_html(result: QuestionResult, assignment: Assignment) -> str:
     passes = [check for check in checks if check.passed]
     head = [points(result), _bar(checks), counts(checks), at_marking(result)]
     spans = (tag("span", part) for part in head if part)
-    parts = [tag("div", tag("b", escape(result.title)), *spans, class_="gk-head")]
+    parts = [_row(tag("b", escape(result.title)), *spans, kind="gk-head")]
     for number, group in enumerate(shown_failures(result.checks, assignment)):
         parts.append(failure_html(group, assignment, not number or group[0].shows_its_case))
     parts += [_list(words, group, "waiting") for words, group in unfinished(checks)]
@@ -44,10 +44,14 @@ def question_html(result: QuestionResult, assignment: Assignment) -> str:
 
 def summary_html(results: Sequence[QuestionResult], assignment: Assignment) -> str:
     rows = [
-        tag("span", escape(r.title)) + tag("span", points(r)) + _bar(visible(r.checks, assignment))
+        _row(
+            tag("span", escape(r.title)),
+            tag("span", points(r)),
+            _bar(visible(r.checks, assignment)),
+        )
         for r in results
     ]
-    total = tag("b", "So far") + tag("b", points(*results)) + tag("span", at_marking(*results))
+    total = _row(tag("b", "So far"), tag("b", points(*results)), tag("span", at_marking(*results)))
     return boxed(tag("div", *rows, total, class_="gk-totals"))
 
 
@@ -65,6 +69,11 @@ def failure_html(group: Sequence[CheckResult], assignment: Assignment, opened: b
     if check.printed:
         parts += [tag("b", "Your code printed"), tag("pre", escape(check.printed))]
     return tag("details", *parts, class_="failed", open="" if opened else None)
+
+
+def _row(*parts: str, kind: str = "gk-row") -> str:
+    """With spaces, since a notebook that is not trusted drops our styles."""
+    return tag("div", " ".join(parts), class_=kind)
 
 
 def _summary(heading: str) -> str:
