@@ -9,6 +9,7 @@ from .protocol import Namespace
 from .results import Scene
 
 Play = Callable[[Any, Any], Iterable[Any]]
+Form = Callable[[list[Any]], Any]
 
 
 class Direct:
@@ -38,10 +39,10 @@ class Direct:
         return self._camera() | self._scene
 
 
-def observe(code: Direct, play: Play, cases: bytes) -> list[list[Any]]:
-    """What `play` yields for each case, up to the first that raises."""
+def observe(code: Direct, play: Play, cases: bytes, form: Form) -> list[Any]:
+    """What `play` yields for each case, in that form, up to the first case that raises."""
     seen = []
     with suppress(Exception):
         for case in pickle.loads(cases):
-            seen.append(list(play(code, case)))
+            seen.append(form(list(play(code, case))))
     return seen

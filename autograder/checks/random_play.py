@@ -5,22 +5,39 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from itertools import islice, zip_longest
+from random import Random
 from typing import Any
 
+from autograder.errors import KitError
 from gamelib.guard import attempt
 
-from .direct import Direct, Play, observe
+from .direct import Direct, Form, Play, observe
 from .protocol import Operation
 from .student import Student
 from .student_errors import Halt, StudentError
 
 MOST_TRIES, AT_ONCE = 400, 12  # smaller cases, in shrinking one failure
+MOST_DRAWS = 100_000
 
 
 class Differs(AssertionError):
     def __init__(self, actual: Any, expected: Any) -> None:
         super().__init__()
         self.compared = "==", actual, expected
+
+
+@lru_cache(maxsize=512)
+def random_cases(count: int, draw: Callable[..., Any], *arguments: Any) -> list[Any]:
+    """Cases from `draw(chance, *arguments)`, which may give None to draw again.
+
+    Its name and the arguments are the seed, so the cases are always the same.
+    """
+    chance = Random(f"{draw.__name__} {arguments}")
+    drawn = (draw(chance, *arguments) for _ in range(MOST_DRAWS))
+    cases = list(islice((case for case in drawn if case is not None), count))
+    if len(cases) < count:
+        raise KitError(f"{draw.__name__} gave {len(cases)} cases in {MOST_DRAWS:,} draws.")
+    return cases
 
 
 def play_against(
@@ -54,8 +71,8 @@ def play_against(
 
 
 @lru_cache(maxsize=512)
-def _expected(model: Direct, play: Play, cases: bytes) -> list[list[Any]]:
-    return [list(play(model, case)) for case in pickle.loads(cases)]
+def _expected(model: Direct, play: Play, cases: bytes) -> list[str]:
+    return [repr(list(play(model, case))) for case in pickle.loads(cases)]
 
 
 class _Match:
@@ -64,19 +81,20 @@ class _Match:
     ) -> None:
         self._model, self._student, self._play, self._valid = model, student, play, valid
 
-    def _agreeing(self, cases: bytes, expected: list[list[Any]]) -> int:
+    def _agreeing(self, cases: bytes, expected: list[Any], form: Form = list) -> int:
         """How many cases agree, before one that may not. It is quick, and records nothing."""
         student, count = self._student, 0
         with suppress(StudentError, Halt, AssertionError):
-            actual = student._ask("random play", Operation.PLAY, observe, self._play, cases)
+            actual = student._ask("random play", Operation.PLAY, observe, self._play, cases, form)
             while count < min(len(actual), len(expected)) and actual[count] == expected[count]:
                 count += 1
         student._halt = None  # the limit is for one call, and that was many
         return count
 
     def first_failure(self, cases: bytes) -> tuple[Any, BaseException] | None:
-        agreeing = self._agreeing(cases, _expected(self._model, self._play, cases))
-        for case in pickle.loads(cases)[agreeing:]:
+        expected = _expected(self._model, self._play, cases)
+        agreeing = self._agreeing(cases, expected, repr)  # text is far quicker to bring back
+        for case in pickle.loads(cases)[agreeing:] if agreeing < len(expected) else ():
             try:
                 self.replay(case)
             except (Exception, Halt) as error:
@@ -87,10 +105,11 @@ class _Match:
         """Call by call, on the record. Only this can fail a check."""
         self._student._forget_calls()
         theirs, ours = pickle.loads(pickle.dumps(case)), pickle.loads(pickle.dumps(case))
-        pairs = zip_longest(self._play(self._student, theirs), self._play(self._model, ours))
+        model = Direct(self._model._names)  # with no picture left from another play
+        pairs = zip_longest(self._play(self._student, theirs), self._play(model, ours))
         for actual, expected in pairs:
             if not actual == expected:  # noqa: SIM201  (a student's != may be anything)
-                self._student.show(expected=self._model.picture())
+                self._student.show(expected=model.picture())
                 raise Differs(actual, expected)
 
     def _outcome(self, case: Any) -> list[Any] | None:

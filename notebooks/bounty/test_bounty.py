@@ -66,6 +66,13 @@ def picture_of(game, parts):
     return scene
 
 
+def expect_payouts(student, game, square, expected, scores=(0, 10)):
+    """Compare what a square's bounty makes of these scores."""
+    paid = student.run(lambda g, x, y: [g.bounties[x][y](s) for s in scores], game, *square)
+    student.show({"target": square, "caption": f"gives {paid}"}, {"caption": f"gives {expected}"})
+    assert paid == expected, f"What the bounty at {square} makes of the scores {list(scores)}:"
+
+
 def expect_route(student, game, target, *routes, note=""):
     route = game.suggest_move(*target)
     right = route if route in routes else routes[0]
@@ -78,29 +85,40 @@ def expect_route(student, game, target, *routes, note=""):
     assert route in routes
 
 
-def expect_best(student, game, best):
+def expect_best(student, game, best, order=""):
+    """`order` has the labels of the bounties, in an order that gives `best`."""
     answer = game.max_bounty()
-    student.show({"caption": f"max_bounty {answer!r}"}, {"caption": f"max_bounty {best}"})
+    if answer != best:
+        squares = {label: (x, y) for x, y, label in snapshot(game)["bounties"]}
+        trail = [squares[label] for label in order.split() if label in squares]
+        student.show(
+            {"caption": f"max_bounty {answer!r}"},
+            {"trail": trail, "caption": f"{order or 'No bounty'} gives {best}"},
+        )
     assert answer == best
 
 
-def expect_solution(student, picture, best):
-    """Any moves that reach `best` are right. If `best` is None, the answer is the empty string."""
-    game, level = start(student, picture), Level.parse(picture.replace("/", "\n"))
-    moves = game.suggest_solution()
-    student.show({"route": str(moves), "caption": repr(moves)})
-    if best is None:
-        assert moves == ""
-        return game
-    x, y, score = level.player_x, level.player_y, 0
-    waiting = {(x, y): function for x, y, function in level.bounties}
-    for letter in "".join(moves.lower().split()):
+def ending(moves, walls, bounties, x, y, score=0):
+    """What comes of a move string, in words."""
+    waiting = {(x, y): function for x, y, function in bounties}
+    letters = "".join(moves.lower().split())
+    for letter in letters:
         dx, dy = ARROWS.get(letter, (0, 0))
         x, y = x + dx, y + dy
-        if letter not in ARROWS or (x, y) in level.walls or {x, y} & {-1, 10}:
-            pytest.fail(f"The step {letter!r} to ({x}, {y}) cannot be taken.")
-        score = waiting.pop((x, y), add(0))(score)
-    assert score == best, f"Playing {moves!r} does not reach the best score."
+        if letter not in ARROWS or (x, y) in walls or {x, y} & {-1, 10}:
+            return f"a bump at ({x}, {y})"
+        score = waiting.pop((x, y))(score) if (x, y) in waiting else score
+    return f"a score of {score}" if moves else "no moves"
+
+
+def expect_solution(student, picture, example):
+    """Any moves that end as `example` does are right."""
+    game, level = start(student, picture), Level.parse(picture.replace("/", "\n"))
+    moves = game.suggest_solution()
+    assert moves is not None
+    actual, expected = ending(moves, *level), ending(example, *level)
+    student.show({"route": moves, "caption": actual}, {"route": example, "caption": expected})
+    assert actual == expected, f"What comes of {moves!r}:"
     return game
 
 
@@ -138,7 +156,7 @@ def test_bounty_grid(student):
     """
     game = start(student, "p . +5 / *2 . .")
     expect(student, game, bounties=[(0, 1), (2, 0)])
-    assert student.run(lambda game: game.bounties[2][0](1), game) == 6
+    expect_payouts(student, game, (2, 0), [5, 15])
 
 
 @question("start")
@@ -163,7 +181,8 @@ def test_impossible_games(student, what, arguments):
     Python accepts -1 as an index, so test the range yourself before you use a position.
     """
     with pytest.raises(ValueError):
-        student.Game(**arguments)
+        watched(student, student.Game(**arguments))
+        student.show({"caption": "No error"}, {"caption": "ValueError"})
 
 
 # 2. Moving
@@ -477,6 +496,7 @@ def test_bad_letter(student):
     game = start(student)
     with pytest.raises(ValueError) as caught:
         game.move("rr7d")
+        student.show({"caption": "No error"}, {"player": (0, 0), "caption": "ValueError"})
     if "7" not in str(caught.value):
         pytest.fail("The error's message should contain the character, 7.")
     expect(student, game, player=(0, 0))
@@ -557,17 +577,17 @@ def test_suggesting_changes_nothing(student):
 @question("max_bounty")
 def test_sum(student):
     """Bounties that add are summed, even behind walls."""
-    expect_best(student, start(student, "p +5 / +10"), 15)
-    expect_best(student, start(student, "p w +7 / w w"), 7)
+    expect_best(student, start(student, "p +5 / +10"), 15, "+5 +10")
+    expect_best(student, start(student, "p w +7 / w w"), 7, "+7")
 
 
 @question("max_bounty")
 def test_current_score(student):
     """max_bounty starts from the current score."""
     game = start(student, "p +5")
-    expect_best(student, game, 5)
+    expect_best(student, game, 5, "+5")
     game.score = 20
-    expect_best(student, game, 25)
+    expect_best(student, game, 25, "+5")
 
 
 @question("max_bounty")
@@ -585,8 +605,8 @@ def test_best_order(student):
 
     Try every order, and keep the highest result.
     """
-    expect_best(student, start(student, "p *2 +5"), 10)
-    expect_best(student, start(student, "p +1 *3 +2 *2"), 18)
+    expect_best(student, start(student, "p *2 +5"), 10, "+5 ×2")
+    expect_best(student, start(student, "p +1 *3 +2 *2"), 18, "+1 +2 ×3 ×2")
 
 
 @question("max_bounty")
@@ -595,8 +615,8 @@ def test_losses(student):
 
     The best result can be negative, so do not start your search from 0.
     """
-    expect_best(student, start(student, "p -3 *2 +5"), 7)
-    expect_best(student, start(student, "p -3 -4"), -7)
+    expect_best(student, start(student, "p -3 *2 +5"), 7, "+5 ×2 −3")
+    expect_best(student, start(student, "p -3 -4"), -7, "−3 −4")
 
 
 @question("max_bounty")
@@ -607,10 +627,10 @@ def test_any_function(student):
         return score * score
 
     game = watched(student, student.Game(bounties=[(1, 0, square), (2, 0, add(-3))]))
-    expect_best(student, game, 9)
+    expect_best(student, game, 9, "−3 f")
     expect(student, game, score=0, bounties=[(1, 0), (2, 0)])
     game.score = 5
-    expect_best(student, game, 22)
+    expect_best(student, game, 22, "f −3")
 
 
 # 8. Ready-made games
@@ -623,19 +643,14 @@ def produce(student, name):
     return watched(student, getattr(student.GameProducer, name)())
 
 
-def payouts(student, game, square):
-    """What a square's bounty makes of the scores 0 and 10."""
-    return student.run(lambda g, x, y: [g.bounties[x][y](s) for s in (0, 10)], game, *square)
-
-
 @question("producer")
 @cases(("name", "player"), [("game1", (0, 0)), ("game3", (4, 1))])
 def test_games_one_and_three(student, name, player):
     """{name}() matches the table."""
     game = produce(student, name)
     expect(student, game, player=player, score=0, walls=SHORT_WALL, bounties=[(3, 3), (4, 1)])
-    assert payouts(student, game, (4, 1)) == [5, 15], "From scores of 0 and 10, at (4, 1):"
-    assert payouts(student, game, (3, 3)) == [10, 20], "From scores of 0 and 10, at (3, 3):"
+    expect_payouts(student, game, (4, 1), [5, 15])
+    expect_payouts(student, game, (3, 3), [10, 20])
 
 
 @question("producer")
@@ -646,8 +661,8 @@ def test_game_two(student):
     """
     game = produce(student, "game2")
     expect(student, game, player=(3, 2), walls=TWO_WALLS, bounties=[(4, 4), (6, 3)])
-    assert payouts(student, game, (4, 4)) == [1, 11], "From scores of 0 and 10, at (4, 4):"
-    assert payouts(student, game, (6, 3)) == [1, 13], "From scores of 0 and 10, at (6, 3):"
+    expect_payouts(student, game, (4, 4), [1, 11])
+    expect_payouts(student, game, (6, 3), [1, 13])
 
 
 @question("producer")
@@ -666,22 +681,22 @@ def test_fresh_games(student):
 @question("suggest_solution")
 def test_simple_tours(student):
     """A solution collects the bounties."""
-    expect_solution(student, "p . +5", 5)
-    expect_solution(student, "p w / . w / . . +3 / . / +4", 7)
+    expect_solution(student, "p . +5", "rr")
+    expect_solution(student, "p w / . w / . . +3 / . / +4", "ddrrlldd")
 
 
 @question("suggest_solution")
 def test_far_one_first(student):
     """A solution takes the bounties in the best order."""
-    expect_solution(student, "*2 p . . +5", 10)
-    expect_solution(student, "+1 / . / . / p / *3", 3)
+    expect_solution(student, "*2 p . . +5", "rrrllll")
+    expect_solution(student, "+1 / . / . / p / *3", "uuudddd")
 
 
 @question("suggest_solution")
 def test_no_solution(student):
     """A bounty that is walled in gives the empty string."""
-    expect_solution(student, "p +1 w +5 w / . . w w w", None)
-    expect_solution(student, "p +1", 1)
+    expect_solution(student, "p +1 w +5 w / . . w w w", "")
+    expect_solution(student, "p +1", "r")
 
 
 @question("suggest_solution")
@@ -690,8 +705,8 @@ def test_forced_order(student):
 
     The leg to the +5 collects the *2 on the way. Play the plan on a copy, and compare the score.
     """
-    expect_solution(student, "p *2 +5 w / w w w w", None)
-    expect_solution(student, "p +5 *2 w / w w w w", 10)
+    expect_solution(student, "p *2 +5 w / w w w w", "")
+    expect_solution(student, "p +5 *2 w / w w w w", "rr")
 
 
 @question("suggest_solution")
@@ -700,6 +715,6 @@ def test_solving_changes_nothing(student):
 
     copy.copy shares the lists of bounties. copy.deepcopy does not.
     """
-    game = expect_solution(student, "+2 p w / w w", 2)
+    game = expect_solution(student, "+2 p w / w w", "l")
     expect(student, game, player=(1, 0), score=0, bounties=[(0, 0)])
-    expect_solution(student, "p / +6", 6)
+    expect_solution(student, "p / +6", "d")

@@ -1,229 +1,794 @@
-"""The hidden checks: the stated rules again, on other levels."""
+"""The hidden checks: each stated rule, in random games against the model answer.
 
+A setting is (walls, bounties, player, score, saved square or None). A play runs beside the
+student's code, and yields only what the text settles. A `draw_` function makes one case.
+"""
+
+from functools import partial, reduce
+from itertools import permutations
+from operator import neg
 from pathlib import Path
-from random import Random
 
 import pytest
-from test_bounty import (
-    NOTHING_SAVED,
-    expect,
-    expect_best,
-    expect_route,
-    expect_solution,
-    produce,
-    start,
-    watched,
-)
+from test_bounty import ending, expect, expect_payouts, filled, produce, start, watched
 
-from autograder.checks import play_against
+from autograder.checks.random_play import play_against, random_cases
 from autograder.course.answers import Answers
 from gamelib.bounty import add, multiply
+from gamelib.views.bounty import ARROWS, snapshot
 
 question, cases = pytest.mark.question, pytest.mark.parametrize
+twice = cases("seed", [1, 2])
+
+MODEL = Answers(Path(__file__).parents[1]).model()
+WAYS = ["left", "right", "up", "down"]
+GRID = {(x, y) for x in range(10) for y in range(10)}
+BOUNTIES = {
+    "gains": [add(n) for n in range(1, 10)],
+    "sums": [add(n) for n in (1, 2, 4, 8, 16, -32, -64)],
+    "factors": [multiply(n) for n in (2, 2, 3, 5, -7)],
+    "mixed": [add(1), add(3), add(7), multiply(2), multiply(3)],
+    "losses": [add(-9), add(-4), add(2), multiply(0), multiply(-1), multiply(-2), multiply(3)],
+    "functions": [abs, neg, partial(max, 4), partial(min, 2), add(-6), multiply(3)],
+}
+
+
+def draw_setting(chance, walls=0, bounties=0, kind="mixed", score=0, side=4):
+    """Everything lies in one small patch, which is often against an edge."""
+    left, top = (chance.choice([0, 10 - side, chance.randint(0, 10 - side)]) for _ in "xy")
+    patch = [(left + x, top + y) for x in range(side) for y in range(side)]
+    player, *squares = chance.sample(patch, 1 + walls + bounties)
+    prizes = [(x, y, chance.choice(BOUNTIES[kind])) for x, y in squares[walls:]]
+    return squares[:walls], prizes, player, score, None
+
+
+def is_possible(case):
+    walls, bounties, player, _, saved = case[0]
+    squares = [*walls, *((x, y) for x, y, _ in bounties)]
+    return len(set(squares)) == len(squares) and not {player, saved} & set(walls)
+
+
+def ahead(square, way, steps=1):
+    dx, dy = ARROWS[way[0]]
+    return square[0] + dx * steps, square[1] + dy * steps
+
+
+def new_game(code, setting):
+    walls, bounties, player, score, saved = setting
+    game = watched(code, code.Game(list(walls), list(bounties), *player))
+    if score:
+        game.score = score
+    if saved:
+        game.save_x, game.save_y = saved
+    return game
+
+
+def standing(game):
+    return {
+        "player at": (game.player_x, game.player_y),
+        "score": game.score,
+        "saved square at": (game.save_x, game.save_y),
+    }
+
+
+def grids(game):
+    return {"list of walls": filled(game.field), "list of bounty squares": filled(game.bounties)}
+
+
+def play_calls(code, case):
+    setting, calls = case
+    game = new_game(code, setting)
+    for name, *arguments in calls:
+        getattr(game, name)(*arguments)
+        yield standing(game)
+    if setting[1]:
+        yield {"list of bounty squares": filled(game.bounties)}
+
+
+def compare(student, play, count, draw, *arguments, valid=is_possible):
+    play_against(MODEL, student, play, random_cases(count, draw, *arguments), valid)
+
+
+# 1. A new game
+
+
+def draw_level(chance, walls, bounties, seed=0):
+    return (draw_setting(chance, walls, bounties, "functions", side=10),)
+
+
+def play_start(code, case):
+    game = new_game(code, case[0])
+    yield standing(game) | grids(game)
+    pays = code.run(lambda: [game.bounties[x][y](-5) for x, y, _ in case[0][1]])
+    yield {"list of what the bounties make of -5": pays}
+
+
+def draw_start_on_a_bounty(chance):
+    walls, bounties, player, *rest = draw_setting(chance, 2, 1)
+    return ((walls, [*bounties, (*player, add(3))], player, *rest),)
+
+
+def draw_edge_cases(chance, thing, axis):
+    """One thing, moved along a line from outside the grid, over it, and out of the other side."""
+    other = chance.randint(1, 8)
+    values = -chance.randint(2, 9), -1, 0, 9, 10, chance.randint(11, 19)
+    return thing, [(value, other) if axis == "x" else (other, value) for value in values]
+
+
+def draw_walls_underfoot(chance):
+    return "player and wall", [draw_setting(chance, side=10)[2]]
+
+
+def play_refusal(code, case):
+    thing, squares = case
+    for x, y in squares:
+        player = {"player_x": x, "player_y": y}
+        games = {
+            "player": [player],
+            "wall": [{"walls": [(9, 9), (x, y)], "player_x": 5, "player_y": 5}],
+            "bounty": [{"bounties": [(9, 9, abs), (x, y, abs)]}],
+            "player and wall": [{"walls": [(x, y)]} | player, {"walls": [(y, x)]} | player],
+        }
+        for arguments in games[thing]:
+            try:
+                watched(code, code.Game(**arguments))
+                error = None
+            except ValueError:
+                code.watch(lambda: snapshot(None))
+                error = "ValueError"
+            code.show({"caption": error or "No error"})
+            yield {"error": error}
 
 
 @question("start")
 def test_games_share_nothing(student):
-    """Two games have grids of their own, right into the far corner."""
+    """Each game has grids of its own."""
     first = watched(student, student.Game([(9, 9)], [(9, 0, add(1))], 0, 9))
-    expect(student, first, walls=[(9, 9)], bounties=[(9, 0)], player=(0, 9))
     expect(student, start(student), walls=[], bounties=[])
+    expect(student, watched(student, first), walls=[(9, 9)], bounties=[(9, 0)], player=(0, 9))
 
 
 @question("start")
-def test_other_impossible_games(student):
-    """A player, wall or bounty off any side of the grid raises ValueError."""
-    for x, y in [(-1, 4), (4, -1), (10, 4), (4, 10)]:
-        player = {"player_x": x, "player_y": y}
-        for arguments in (player, {"walls": [(x, y)]}, {"bounties": [(x, y, add(1))]}):
-            with pytest.raises(ValueError):
-                student.Game(**arguments)
+def test_random_players(student):
+    """The player starts where it is told to, with no score and nothing saved."""
+    compare(student, play_start, 3, draw_level, 0, 0)
+
+
+@question("start")
+@twice
+def test_random_walls(student, seed):
+    """Every wall goes in field[x][y], and nowhere else."""
+    compare(student, play_start, 2, draw_level, 25, 0, seed)
+
+
+@question("start")
+def test_random_bounties(student):
+    """Every bounty's function goes in bounties[x][y]."""
+    compare(student, play_start, 3, draw_level, 0, 12)
+
+
+@question("start")
+def test_random_starts_on_a_bounty(student):
+    """A bounty under the starting square is not collected."""
+    compare(student, play_start, 2, draw_start_on_a_bounty)
+
+
+@question("start")
+@cases("thing", ["player", "wall", "bounty"])
+def test_off_the_grid(student, thing):
+    """A player, wall or bounty off the grid raises ValueError, and one on its edge does not."""
+    lines = [case for axis in "xy" for case in random_cases(1, draw_edge_cases, thing, axis)]
+    play_against(MODEL, student, play_refusal, lines)
+
+
+@question("start")
+def test_player_on_a_wall(student):
+    """A player on a wall raises ValueError, and one elsewhere does not."""
+    play_against(MODEL, student, play_refusal, random_cases(3, draw_walls_underfoot))
+
+
+# 2. Moving
+
+
+def draw_open_steps(chance, way):
+    setting = draw_setting(chance, side=10)
+    steps = chance.randint(2, 5)
+    return (setting, [(way,), (way, steps)]) if ahead(setting[2], way, steps + 1) in GRID else None
+
+
+def draw_wall_ahead(chance, way):
+    walls, _, player, *rest = draw_setting(chance, 3, side=10)
+    wall = ahead(player, way, chance.randint(2, 6))
+    if wall in GRID - set(walls):
+        return ([*walls, wall], [], player, *rest), [(way, chance.randint(6, 9)), (way,)]
+
+
+def draw_walk(chance, walls, least, most, seed=0):
+    calls = [(way, chance.randint(least, most)) for way in chance.sample(WAYS * 2, 8)]
+    return draw_setting(chance, walls, side=6), calls
 
 
 @question("moving")
-@cases(("way", "end"), [("left", (1, 3)), ("right", (4, 3)), ("up", (3, 2)), ("down", (3, 5))])
-def test_walls_on_every_side(student, way, end):
-    """{way}(5) stops at a wall."""
-    game = start(student, ". / . . . w / . / w . . p . w / . / . / . . . w")
-    getattr(game, way)(5)
-    expect(student, game, player=end)
+@cases("way", WAYS)
+def test_open_steps(student, way):
+    """Each direction takes n steps, or one if n is left out."""
+    compare(student, play_calls, 3, draw_open_steps, way)
 
 
 @question("moving")
-def test_negative_the_other_ways(student):
-    """Negative steps do nothing in any direction."""
-    game = start(student, at=(3, 7))
-    for way in ("right", "down", "left"):
-        getattr(game, way)(-1)
-        expect(student, game, player=(3, 7))
-    game.up(3)
-    expect(student, game, player=(3, 4))
+@cases("way", WAYS)
+def test_wall_ahead(student, way):
+    """A wall stops the player, in each direction."""
+    compare(student, play_calls, 3, draw_wall_ahead, way)
+
+
+@question("moving")
+@twice
+def test_random_edges(student, seed):
+    """The edge of the grid stops the player."""
+    compare(student, play_calls, 2, draw_walk, 0, 5, 14, seed)
+
+
+@question("moving")
+@twice
+def test_random_negative_steps(student, seed):
+    """Zero or negative steps do nothing, in any direction."""
+    compare(student, play_calls, 3, draw_walk, 0, -2, 2, seed)
+
+
+@question("moving")
+@twice
+def test_random_walks(student, seed):
+    """A blocked step changes nothing, and later steps go on from there."""
+    compare(student, play_calls, 3, draw_walk, 9, 1, 4, seed)
+
+
+# 3. Bounties
+
+
+def draw_harvest(chance, kind, seed=0):
+    calls = [(way, chance.randint(1, 3)) for way in chance.sample(WAYS * 2, 8)]
+    return draw_setting(chance, 1, 10, kind), calls
+
+
+def draw_underfoot(chance, seed):
+    walls, bounties, player, *rest = draw_setting(chance, 0, 3, score=chance.randint(-9, 9))
+    bounties.append((*player, chance.choice(BOUNTIES["losses"])))
+    return (walls, bounties, player, *rest), [("check_bounty",), ("check_bounty",)]
+
+
+def draw_bump(chance, way, obstacle):
+    """The player stands on a bounty, gets nowhere, and then steps off it and back."""
+    player = chance.choice(sorted(GRID))
+    back, blocked = WAYS[WAYS.index(way) ^ 1], ahead(player, way)
+    if (blocked in GRID) == (obstacle == "wall") and ahead(player, back) in GRID:
+        setting = [blocked] * (blocked in GRID), [(*player, add(4))], player, 0, None
+        return setting, [(way,), (way, 2), (back, 0), (back,), (way,)]
 
 
 @question("bounties")
-def test_collects_in_every_direction(student):
-    """Bounties are collected in all four directions, losses included."""
-    game = start(student, "*3 . -1 / +2 . +4 / . +1 p")
-    game.left(2)
-    game.up(2)
-    game.right(2)
-    game.down(2)
-    expect(student, game, score=12, bounties=[])
+@twice
+def test_random_harvests(student, seed):
+    """Each bounty that is stepped on is applied to the score, once."""
+    compare(student, play_calls, 3, draw_harvest, "mixed", seed)
 
 
 @question("bounties")
-def test_bounty_that_gives_zero(student):
-    """A bounty that makes the score 0 still counts."""
-    game = start(student, "p +9 *0 +2")
-    game.right(3)
-    expect(student, game, score=2, bounties=[])
+def test_random_losses(student):
+    """A bounty may take the score to zero, or below it."""
+    compare(student, play_calls, 4, draw_harvest, "losses")
+
+
+@question("bounties")
+def test_random_functions(student):
+    """A bounty may be any function."""
+    compare(student, play_calls, 3, draw_harvest, "functions")
+
+
+@question("bounties")
+@twice
+def test_random_underfoot(student, seed):
+    """check_bounty() collects what is under the player, and nothing else."""
+    compare(student, play_calls, 3, draw_underfoot, seed)
+
+
+@question("bounties")
+@cases("obstacle", ["wall", "edge"])
+def test_bumps(student, obstacle):
+    """A blocked step collects nothing, in any direction."""
+    bumps = [case for way in WAYS for case in random_cases(1, draw_bump, way, obstacle)]
+    play_against(MODEL, student, play_calls, bumps, is_possible)
+
+
+# 4. The saved rectangle. Its order is open, so a game's bounties all add or all multiply.
+
+
+def draw_rectangle(chance, width, height, kind="sums", walls=0):
+    """The saved square is on any side of the player, with bounties in and around the rectangle."""
+    x, y = player = chance.choice(sorted(GRID))
+    saved = x + chance.choice([-1, 1]) * (width - 1), y + chance.choice([-1, 1]) * (height - 1)
+    if saved in GRID:
+        xs, ys = (range(min(pair) - 1, max(pair) + 2) for pair in zip(player, saved, strict=True))
+        near = sorted({(x, y) for x in xs for y in ys} & GRID - {player, saved})
+        squares = [*chance.sample(near, min(len(near), 7 + walls)), saved, player]
+        bounties = [(*square, chance.choice(BOUNTIES[kind])) for square in squares[walls:]]
+        return (squares[:walls], bounties, player, 1, saved), [("check_bounties",)]
+
+
+def rectangles(student, sizes, *arguments):
+    drawn = [case for size in sizes for case in random_cases(1, draw_rectangle, *size, *arguments)]
+    play_against(MODEL, student, play_calls, drawn, is_possible)
+
+
+def draw_saving_walk(chance, kind, saves, seed=0):
+    calls = []
+    for _ in range(saves):
+        ways = chance.sample([chance.choice(WAYS[:2]), *WAYS], 3)
+        calls += [("save",), *((way, chance.randint(1, 4)) for way in ways)]
+    return draw_setting(chance, 2, 12, kind, score=1, side=6), calls
+
+
+def draw_closing_step(chance, way):
+    """One step lands on a factor, and closes a rectangle of sums."""
+    if case := draw_rectangle(chance, 3, 4):
+        _, bounties, landing, _, saved = case[0]
+        if (player := ahead(landing, way, -1)) in GRID:
+            return ([], [*bounties[:-1], (*landing, multiply(3))], player, 1, saved), [(way,)]
+
+
+def has_one_result(case):
+    (_, bounties, player, _, _), calls = case
+    factors = {(x, y) for x, y, bounty in bounties if bounty == multiply(3)}
+    return is_possible(case) and all(factors <= {ahead(player, way)} for (way,) in calls)
+
+
+def draw_bump_in_a_rectangle(chance, way):
+    if case := draw_rectangle(chance, 4, 3):
+        _, bounties, player, score, saved = case[0]
+        wall = ahead(player, way)
+        others = [bounty for bounty in bounties if bounty[:2] != wall]
+        return ([wall] * (wall in GRID), others, player, score, saved), [(way,), *case[1]]
 
 
 @question("rectangle")
-def test_far_corner(student):
-    """A rectangle in the far corner is collected."""
-    game = watched(student, student.Game([], [(9, 8, add(3)), (6, 8, add(50))], 9, 9))
-    game.save()
-    game.left(2)
-    game.up(2)
-    expect(student, game, score=3, saved=NOTHING_SAVED, bounties=[(6, 8)])
+@cases(
+    "sizes", [[(2, 4), (4, 2), (3, 3), (2, 5), (5, 2)], [(1, 8), (8, 1), (1, 9), (9, 1), (1, 1)]]
+)
+def test_nine_squares(student, sizes):
+    """A rectangle of any shape is collected if it has 9 squares or more, and not otherwise."""
+    rectangles(student, sizes)
 
 
 @question("rectangle")
-def test_second_rectangle(student):
-    """After one rectangle closes, another needs a new save."""
-    game = start(student, "p / . +1 / . / . . . +10 / . / . . . . . +100")
-    game.save()
-    game.right(2)
-    game.down(4)
-    game.right(2)
-    expect(student, game, score=1, saved=NOTHING_SAVED)
-    game.save()
-    game.up(2)
-    game.left(2)
-    expect(student, game, score=11, bounties=[(5, 5)])
+@cases("sizes", [[(3, 4), (4, 3), (4, 4), (6, 2)], [(2, 6), (5, 3), (3, 5), (10, 10)]])
+def test_inside_and_outside(student, sizes):
+    """Every bounty inside the rectangle is collected, and none outside, on any side."""
+    rectangles(student, sizes)
 
 
 @question("rectangle")
-def test_rectangle_can_shrink(student):
-    """The rectangle depends on where the player is, not where it has been."""
-    game = start(student, ". . . . . . . p / . . . . . . +5")
-    game.save()
-    game.left(6)
-    game.right(6)
-    game.down(3)
-    expect(student, game, score=0, saved=(7, 0))
-    game.left()
-    game.down()
-    expect(student, game, score=5, saved=NOTHING_SAVED)
+def test_walls_inside(student):
+    """Walls inside the rectangle count as squares, and hide nothing."""
+    rectangles(student, [(3, 3), (2, 5), (9, 1)], "sums", 5)
+
+
+@question("rectangle")
+def test_one_after_another(student):
+    """Each bounty in the rectangle is applied to the score that the one before it left."""
+    rectangles(student, [(3, 3), (4, 3), (3, 5)], "factors")
+
+
+@question("rectangle")
+@cases("kind", ["gains", "sums", "factors"])
+def test_random_saving_walks(student, kind):
+    """The rectangle closes at the first step that gives it 9 squares, and then nothing is saved."""
+    compare(student, play_calls, 3, draw_saving_walk, kind, 1)
+
+
+@question("rectangle")
+@twice
+def test_random_saves(student, seed):
+    """Each save() starts a new rectangle, in place of any earlier one."""
+    compare(student, play_calls, 2, draw_saving_walk, "sums", 3, seed)
+
+
+@question("rectangle")
+def test_closing_steps(student):
+    """The square that a step lands on pays before the rest of the rectangle."""
+    steps = [case for way in WAYS for case in random_cases(1, draw_closing_step, way)]
+    play_against(MODEL, student, play_calls, steps, has_one_result)
+
+
+@question("rectangle")
+def test_bumps_close_nothing(student):
+    """A blocked step does not check the rectangle."""
+    bumps = [case for way in WAYS for case in random_cases(1, draw_bump_in_a_rectangle, way)]
+    play_against(MODEL, student, play_calls, bumps, is_possible)
+
+
+# 5. Move strings. A text is a list of characters, so that it can shrink.
+
+
+def draw_text(chance, letters, walls=0, bounties=0, kind="mixed", saved=False):
+    *setting, _ = draw_setting(chance, walls, bounties, kind)
+    texts = [chance.choices(letters, k=12), [], chance.choices(letters, k=5)]
+    return (*setting, setting[2] if saved else None), texts
+
+
+def draw_bad_text(chance, strangers):
+    setting, (text, _, other) = draw_text(chance, "lrud", bounties=8)
+    text.insert(chance.choice([0, 5, 12, 12]), chance.choice(strangers))
+    return setting, [text, other]
+
+
+def play_texts(code, case):
+    setting, texts = case
+    game = new_game(code, setting)
+    for text in map("".join, texts):
+        try:
+            game.move(text)
+            error = None
+        except ValueError as raised:
+            strangers = set("".join(text.split())) - set("lrudLRUD")
+            error = "ValueError" + ", with the character" * any(c in str(raised) for c in strangers)
+        code.show({"caption": error or "No error"})
+        yield {"error": error} | standing(game)
+    yield {"list of bounty squares": filled(game.bounties)}
 
 
 @question("move")
-def test_long_string(student):
-    """A long string with bumps ends in the right place, and an empty one does nothing."""
-    game = start(student, "p . w / +2 . w / w *5")
-    game.move("")
-    game.move("LLdDdrrrDDlu uu")
-    expect(student, game, player=(0, 3), score=10)
+def test_random_letters(student):
+    """Each letter is one step, and an empty string does nothing."""
+    compare(student, play_texts, 2, draw_text, "lrud")
 
 
 @question("move")
-def test_bad_character_last(student):
-    """A bad last character stops the whole string."""
-    game = start(student, "p +5")
-    with pytest.raises(ValueError, match="%"):
-        game.move("r d %")
-    with pytest.raises(ValueError, match="Z"):
-        game.move("rZ")
-    expect(student, game, player=(0, 0), score=0)
+def test_random_bumps(student):
+    """A blocked letter is skipped, and the rest go on."""
+    compare(student, play_texts, 3, draw_text, "lrud", 6)
+
+
+@question("move")
+def test_random_collecting(student):
+    """Each letter's step collects the bounty that it lands on."""
+    compare(student, play_texts, 2, draw_text, "lrud", 0, 10)
+
+
+@question("move")
+def test_random_closing(student):
+    """Each letter's step checks the rectangle."""
+    compare(student, play_texts, 4, draw_text, "lrrudd", 0, 10, "sums", True)
+
+
+@question("move")
+def test_random_capitals(student):
+    """Capital letters work as small ones do."""
+    compare(student, play_texts, 2, draw_text, "LRUDLRUDlrud")
+
+
+@question("move")
+def test_random_white_space(student):
+    """Spaces, tabs and new lines are ignored."""
+    compare(student, play_texts, 2, draw_text, "lrud \t\n")
+
+
+@question("move")
+@cases("strangers", ["ZQX", "zqx", "%7;"])
+def test_random_strangers(student, strangers):
+    """Any other character raises ValueError, which names it, before any step is taken."""
+    compare(student, play_texts, 3, draw_bad_text, strangers)
+
+
+# 6. Suggesting a move
+
+
+def free_routes(walls, player, target):
+    """Each route with at most one turn that meets no wall, and the squares that it passes."""
+    dx, dy = target[0] - player[0], target[1] - player[1]
+    across, along = "r" * dx + "l" * -dx, "d" * dy + "u" * -dy
+    free = {}
+    for route in (across + along, along + across):
+        squares = [player]
+        for letter in route:
+            squares.append(ahead(squares[-1], letter))
+        if not any(square in walls for square in squares):
+            free[route] = squares[1:]
+    return free
+
+
+def play_routes(code, case):
+    setting, targets = case
+    game = new_game(code, setting)
+    for target in targets:
+        route = game.suggest_move(*target)
+        code.show({"target": target, "route": str(route), "caption": repr(route)})
+        if route and route[0] in "ud":  # either free route will do
+            free = list(free_routes(setting[0], setting[2], target))
+            route = free[0] if route in free else route
+        yield route
+    if setting[1]:
+        yield standing(game) | grids(game)
+
+
+def draw_targets(chance, kind, seed=0):
+    """Three targets of this kind, and one in a free straight line."""
+    setting = walls, _, player, _, _ = draw_setting(chance, 5, side=6)
+    found = {kind: [], "straight": []}
+    for target in chance.sample(sorted(GRID - {player}), 99):
+        count = len(free_routes(walls, player, target))
+        if target in walls:
+            its_kind = "wall"
+        elif target[0] == player[0] or target[1] == player[1]:
+            its_kind = "straight" if count else "no detour"
+        else:
+            its_kind = ["neither", "one", "both"][count]
+        found.get(its_kind, []).append(target)
+        if len(found[kind]) > 2 and found["straight"]:
+            return setting, [*found[kind][:3], found["straight"][-1]]
+
+
+def draw_outside(chance, seed):
+    setting = draw_setting(chance, side=10)
+    (x, y), n = setting[2], chance.randint(0, 9)
+    outside = [(-1, y), (10, y), (x, -1), (x, 10), (n, 12), (11, n), (-3, -n), (x, y)]
+    return setting, [*outside, (0, 9), (9, 0)]
+
+
+def draw_busy_game(chance):
+    walls, bounties, player, *_ = draw_setting(chance, 2, 8)
+    return (walls, bounties, player, 3, player), [bounty[:2] for bounty in bounties[:3]]
 
 
 @question("suggest_move")
-def test_every_quarter(student):
-    """The free route is found towards each corner."""
-    game = start(student, ". w / . . . . w / . . p / w / . . . w")
-    for target, route in {(0, 0): "lluu", (4, 0): "uurr", (4, 4): "rrdd", (0, 4): "ddll"}.items():
-        expect_route(student, game, target, route)
+def test_random_straight_lines(student):
+    """A target in a free straight line needs no turn."""
+    compare(student, play_routes, 3, draw_targets, "straight")
 
 
 @question("suggest_move")
-def test_no_detours(student):
-    """A blocked straight line gives the empty string, though a detour exists."""
-    game = start(student, ". / p . w .")
-    expect_route(student, game, (4, 1), "")
-    expect_route(student, game, (10, 0), "")
-    expect_route(student, game, (1, -1), "")
-    expect_route(student, game, (9, 9), "d" * 8 + "r" * 9)
+@twice
+def test_random_two_routes(student, seed):
+    """If both routes are free, one of them is given."""
+    compare(student, play_routes, 2, draw_targets, "both", seed)
+
+
+@question("suggest_move")
+@cases("seed", [1, 2, 3])
+def test_random_one_route(student, seed):
+    """If only one route is free, that one is given."""
+    compare(student, play_routes, 3, draw_targets, "one", seed)
+
+
+@question("suggest_move")
+@cases("kind", ["neither", "no detour"])
+def test_random_no_route(student, kind):
+    """If no route with at most one turn is free, the answer is the empty string."""
+    compare(student, play_routes, 3, draw_targets, kind)
+
+
+@question("suggest_move")
+def test_random_wall_targets(student):
+    """A target that is a wall gives the empty string."""
+    compare(student, play_routes, 2, draw_targets, "wall")
+
+
+@question("suggest_move")
+@twice
+def test_random_outside(student, seed):
+    """A target off the grid, or the player's own square, gives the empty string."""
+    compare(student, play_routes, 1, draw_outside, seed)
+
+
+@question("suggest_move")
+def test_random_suggestions_change_nothing(student):
+    """Bounties are not in the way, and a suggestion changes nothing in the game."""
+    compare(student, play_routes, 2, draw_busy_game)
+
+
+# 7. The best score
+
+
+def total(score, order):
+    return reduce(lambda score, bounty: bounty[2](score), order, score)
+
+
+def order_picture(game, setting, answer):
+    """An order of the bounties that gives this answer, if one does."""
+    scene, (_, bounties, _, score, _) = snapshot(game), setting
+    labels = {(x, y): label for x, y, label in scene["bounties"]}
+    order = next((o for o in permutations(bounties) if total(score, o) == answer), ())
+    trail = [(x, y) for x, y, _ in order]
+    words = " ".join(labels.get(square, "?") for square in trail) or "max_bounty"
+    return scene | {"trail": trail, "caption": f"{words} gives {answer!r}"}
+
+
+def play_best(code, case):
+    game = new_game(code, case[0])
+    answer = game.max_bounty()
+    code.watch(lambda: order_picture(game, case[0], answer))
+    yield answer
+    yield standing(game) | {"list of bounty squares": filled(game.bounties)}
+
+
+def draw_prizes(chance, count, kind, score=0, walls=0):
+    return (draw_setting(chance, walls, count, kind, chance.randint(-score, score)),)
+
+
+def draw_prize_underfoot(chance):
+    walls, bounties, player, *rest = draw_setting(chance, 0, 2)
+    return ((walls, [*bounties, (*player, add(5))], player, *rest),)
 
 
 @question("max_bounty")
-def test_six_bounties(student):
-    """Six bounties, with negative factors."""
-    expect_best(student, start(student, "p *-2 +3 / -4 *3 +1 *-1"), 48)
-    expect_best(student, start(student, "p *0 +3 -8"), 3)
+def test_random_orders(student):
+    """The bounties are applied in the best order."""
+    compare(student, play_best, 3, draw_prizes, 4, "mixed")
 
 
 @question("max_bounty")
-def test_equal_bounties_in_far_squares(student):
-    """Equal bounties each count, in the last row and column too."""
-    game = watched(student, student.Game([], [(9, 9, add(2)), (0, 9, add(2)), (9, 0, multiply(3))]))
-    expect_best(student, game, 12)
-    game.score = 1
-    expect_best(student, game, 15)
+def test_random_scores(student):
+    """The best score starts from the current one, whatever that is."""
+    compare(student, play_best, 4, draw_prizes, 2, "mixed", 20)
+
+
+@question("max_bounty")
+def test_random_losing_bounties(student):
+    """Every bounty is applied, even one that lowers the score."""
+    compare(student, play_best, 5, draw_prizes, 3, "losses", 3)
+
+
+@question("max_bounty")
+def test_random_odd_bounties(student):
+    """The best order is found for bounties that are any functions."""
+    compare(student, play_best, 4, draw_prizes, 3, "functions", 9)
+
+
+@question("max_bounty")
+def test_random_walled_prizes(student):
+    """Walls make no difference to the best score."""
+    compare(student, play_best, 2, draw_prizes, 3, "gains", 0, 12)
+
+
+@question("max_bounty")
+def test_prize_underfoot(student):
+    """A bounty under the player is one of those that remain."""
+    compare(student, play_best, 3, draw_prize_underfoot)
+
+
+@question("max_bounty")
+def test_equal_prizes(student):
+    """Equal bounties each count, wherever they lie."""
+    corners = [(9, 9, add(2)), (0, 9, add(2)), (9, 0, multiply(3)), (0, 0, multiply(3))]
+    settings = [(([], corners[:count], (4, 4), 1, None),) for count in (2, 4)]
+    play_against(MODEL, student, play_best, settings, is_possible)
+
+
+@question("max_bounty")
+def test_few_and_many(student):
+    """The best score is found for any number of bounties, up to six."""
+    sizes = [case for n in (0, 1, 6) for case in random_cases(1, draw_prizes, n, "mixed", 9)]
+    play_against(MODEL, student, play_best, sizes, is_possible)
+
+
+# 8. Ready-made games
 
 
 @question("producer")
 def test_all_are_fresh(student):
-    """The games are new each time, and game2's odd bounty pays 3 on a negative score."""
-    assert student.run(lambda game: game.bounties[6][3](-5), produce(student, "game2")) == -2
+    """Each method makes a new game every time."""
     for name, player in {"game2": (3, 2), "game3": (4, 1), "game1": (0, 0)}.items():
         produce(student, name).player_x = 8
         expect(student, produce(student, name), player=player)
 
 
+@question("producer")
+def test_odd_bounty(student):
+    """The odd bounty of game2 pays 3 on every score but 0."""
+    expect_payouts(student, produce(student, "game2"), (6, 3), [-2, 2, 4, 5], (-5, -1, 1, 2))
+
+
+# 9. Stretch
+
+
+def is_sure(walls, bounties, player, score, best):
+    """Whether legs from bounty to bounty reach `best`, whichever free route each one takes."""
+    for bounty in bounties:
+        others = [other for other in bounties if other is not bounty]
+        routes = free_routes(walls, player, bounty[:2]).values()
+        clear = routes and not any(other[:2] in route for other in others for route in routes)
+        if clear and is_sure(walls, others, bounty[:2], bounty[2](score), best):
+            return True
+    return not bounties and score == best
+
+
+def is_reachable(walls, bounties, player, score, best):
+    """Whether any walk at all comes to `best`."""
+    waiting, seen, frontier = {b[:2]: b for b in bounties}, {player, *walls}, [player]
+    for square in frontier:
+        for near in {ahead(square, way) for way in WAYS} & GRID - seen:
+            seen.add(near)
+            if near not in waiting:
+                frontier.append(near)
+                continue
+            others = [other for other in bounties if other[:2] != near]
+            if is_reachable(walls, others, near, waiting[near][2](score), best):
+                return True
+    return score == best
+
+
+def verdict(case):
+    """What the text promises of a puzzle: it is "solvable", "impossible", or None if neither."""
+    walls, bounties, player, score, _ = case[0]
+    best = max(total(score, order) for order in permutations(bounties))
+    if not is_possible(case) or best == score or player in [b[:2] for b in bounties]:
+        return None
+    if is_sure(walls, bounties, player, score, best):
+        return "solvable"
+    return None if is_reachable(walls, bounties, player, score, best) else "impossible"
+
+
+def draw_puzzle(chance, walls, count, kind, score=0):
+    case = (draw_setting(chance, walls, count, kind, score),)
+    return case if verdict(case) == "solvable" else None
+
+
+def draw_corridor(chance, wanted, kind):
+    """Two bounties in a corridor. A wall cuts off a gain, or else the order is forced."""
+    _, bounties, player, *rest = draw_setting(chance, 0, 2, kind)
+    way = chance.choice(WAYS)
+    steps = 4 if wanted == "impossible" and kind == "gains" else 2
+    corridor = [ahead(player, way, n) for n in range(3)]
+    squares = [corridor[1], ahead(player, way, steps)]
+    walls = {ahead(square, side) for square in corridor for side in WAYS} & GRID - set(corridor)
+    bounties = [(*square, bounty[2]) for square, bounty in zip(squares, bounties, strict=True)]
+    case = ((sorted(walls), bounties, player, *rest),)
+    return case if squares[1] in GRID and verdict(case) == wanted else None
+
+
+def play_solution(code, case):
+    walls, bounties, player, score, _ = case[0]
+    game = new_game(code, case[0])
+    moves = game.suggest_solution()
+    result = ending(moves, walls, bounties, *player, score)
+    code.show({"route": moves, "caption": result})
+    yield {"solution's result": result}
+    yield standing(game) | {"list of bounty squares": filled(game.bounties)}
+
+
+@question("suggest_solution")
+def test_random_tours(student):
+    """A solution collects the bounties without a bump, and leaves the game as it was."""
+    compare(student, play_solution, 3, draw_puzzle, 5, 2, "gains", valid=verdict)
+
+
+@question("suggest_solution")
+def test_random_best_orders(student):
+    """A solution takes the bounties in an order that gives the best score."""
+    compare(student, play_solution, 3, draw_puzzle, 1, 3, "mixed", valid=verdict)
+
+
+@question("suggest_solution")
+def test_random_losing_tours(student):
+    """A solution starts from the current score, and allows for bounties that lower it."""
+    compare(student, play_solution, 3, draw_puzzle, 1, 2, "losses", -3, valid=verdict)
+
+
+@question("suggest_solution")
+def test_random_mazes(student):
+    """A bounty may be reachable only from another bounty."""
+    compare(student, play_solution, 2, draw_puzzle, 8, 3, "gains", valid=verdict)
+
+
 @question("suggest_solution")
 def test_four_bounties(student):
-    """Four bounties round a crossing are taken in the best order."""
-    expect_solution(student, "w -1 w / *2 p +3 / w +4 w", 13)
-    expect_solution(student, "w w +2 / *3 . p / w w +1", 9)
+    """A solution is found for as many as four bounties."""
+    compare(student, play_solution, 2, draw_puzzle, 2, 4, "mixed", valid=verdict)
 
 
 @question("suggest_solution")
-def test_far_squares(student):
-    """Bounties in the last row and column are collected."""
-    expect_solution(student, "p" + " ." * 8 + " +2", 2)
-    expect_solution(student, "p" + " / ." * 8 + " / +3", 3)
-
-
-@question("suggest_solution")
-def test_leg_by_way_of_another(student):
-    """A bounty may be reachable only from another bounty."""
-    expect_solution(student, "p w +5 w / . w . w / . +1 . w / w w w w", 6)
-    expect_solution(student, "p -3 *2 +1 w / w w w w w", None)
-
-
-MODEL = Answers(Path(__file__).parents[1]).model()
-
-
-def walks(seed):
-    chance = Random(seed)
-    for _ in range(20):
-        player, *walls = chance.sample([(x, y) for x in range(10) for y in range(10)], 20)
-        steps = [
-            (chance.choice(["left", "right", "up", "down"]), chance.randint(0, 6)) for _ in range(8)
-        ]
-        yield walls, player, steps
-
-
-def walk(code, case):
-    walls, player, steps = case
-    game = watched(code, code.Game(walls, [], *player))
-    for way, n in steps:
-        getattr(game, way)(n)
-        yield {"player at": (game.player_x, game.player_y)}
-
-
-@question("moving")
-def test_random_walks(student):
-    """Walls and edges stop the player, in random games."""
-    play_against(MODEL, student, walk, list(walks(0)))
+@cases("kind", ["gains", "mixed"])
+def test_random_impossible(student, kind):
+    """The answer is the empty string when no moves reach the best score, and only then."""
+    impossible = random_cases(2, draw_corridor, "impossible", kind)
+    solvable = random_cases(1, draw_corridor, "solvable", kind)
+    play_against(MODEL, student, play_solution, impossible + solvable, verdict)
