@@ -4,8 +4,13 @@ from collections.abc import Iterator
 from random import Random
 from typing import Any, NamedTuple
 
-from .board import Board, InvalidState
-from .numbering import COLOURS, DEGREES, PATHS, PORTS, SIZE
+from .board import Board
+from .geometry import AHEAD, SPOTS, SQUARES, Spot, neighbours, on_edge
+from .numbering import COLOURS, PATHS, PORTS, SIZE
+from .tiles import ROTATIONS, Tile
+
+PATCH = 4  # squares along the side of the area that a position takes up
+CURLY = (4, 11, 20, 22, 24, 25, 32, 33, 34)  # these turn a path back, and so make loops
 
 
 class Sample(NamedTuple):
@@ -14,27 +19,66 @@ class Sample(NamedTuple):
     hand: list[int]
 
 
+def any_tile(chance: Random) -> Tile:
+    index = chance.choice(CURLY) if chance.random() < 0.3 else chance.randrange(len(PATHS))
+    return chance.choice(ROTATIONS[index])
+
+
 def samples(seed: int, most_tiles: int = 9) -> Iterator[Sample]:
-    """Valid positions without end, each in one of the corners. Red is always on the board."""
+    """Valid positions without end, each against an edge. Red is always on the board."""
     chance = Random(seed)
     while True:
-        xs, ys = (chance.choice([range(4), range(SIZE - 4, SIZE)]) for _ in "xy")
-        squares = chance.sample([(x, y) for x in xs for y in ys], chance.randint(2, most_tiles))
-        tiles = {s: [chance.randrange(len(PATHS)), chance.choice(DEGREES)] for s in squares}
-        state = [[tile, *square] for square, tile in tiles.items()]
-        try:
-            board = Board.from_state(state)
-        except InvalidState:
-            continue
-        for colour in dict.fromkeys(["red", *chance.sample(COLOURS, 4)]):
-            square = chance.choice(squares)
-            place = [tiles[square], colour, chance.choice(PORTS), *square]
-            try:
-                board = Board.from_state([*board.state(), place])
-            except InvalidState:
-                continue
-        if board.avatar("red") and not board.has_collision():
-            yield Sample(board, chance.choice(board.colours), chance.sample(range(len(PATHS)), 2))
+        squares = _tiles(chance, chance.randint(2, most_tiles))
+        laid = (SPOTS[number].values() for number, tile in enumerate(squares) if tile)
+        free = [s for spots in laid for s in spots if s in AHEAD and not squares[AHEAD[s][0]]]
+        focus = AHEAD[chance.choice(free)][0]  # avatars that face one square affect each other
+        facing = [spot for spot in free if AHEAD[spot][0] == focus]
+        colours = dict.fromkeys(["red", *chance.sample(COLOURS, chance.randint(1, 4))])
+        spots = dict.fromkeys(chance.choice(chance.choice([facing, facing, free])) for _ in colours)
+        board = Board(squares, tuple(zip(colours, spots, strict=False)))
+        yield Sample(board, chance.choice(board.colours), chance.sample(range(len(PATHS)), 2))
+
+
+def _tiles(chance: Random, count: int) -> tuple[Tile | None, ...]:
+    ends = 0, SIZE - PATCH
+    left, top = chance.sample([chance.choice(ends), chance.choice([*ends, 3])], 2)
+    patch = [(left + x, top + y) for x in range(PATCH) for y in range(PATCH)]
+    tiles: dict[tuple[int, int], Tile] = {}
+    while len(tiles) < count:
+        square = chance.choice(patch)
+        if on_edge(*square) or not tiles.keys().isdisjoint(neighbours(*square)):
+            tiles[square] = any_tile(chance)
+    return tuple(map(tiles.get, SQUARES))
+
+
+def shuffled_state(chance: Random, board: Board) -> list[tuple[Any, ...]]:
+    """Its places and tile-pats are tuples, which stay whole when a failing case is shrunk."""
+    places = [(tuple(tile), *rest) for tile, *rest in board.state()]
+    return chance.sample(places, len(places))
+
+
+def routes(board: Board, colour: str, tile: Tile) -> dict[str, list[Spot]]:
+    """Each avatar's spot, followed by those that it would reach if this tile were laid."""
+    squares, spots = list(board.squares), dict(board.avatars)
+    squares[AHEAD[spots[colour]][0]] = tile
+    laid = Board(tuple(squares))
+    return {name: [spot, *laid.route(spot)] for name, spot in spots.items()}
+
+
+def happenings(board: Board, colour: str, tile: Tile) -> set[str]:
+    """What laying this tile would do, in words by which to choose a case."""
+    words, ends = set(), []
+    for name, route in routes(board, colour, tile).items():
+        if len(route) == 1:
+            fate = "stays"
+        else:
+            fate = "loops" if route[-1] == route[0] else "moves" if route[-1] in AHEAD else "leaves"
+        words |= {fate, f"{name} {fate}", f"{'actor' if name == colour else 'another'} {fate}"}
+        words |= {"long"} if len(route) > 3 else set()
+        ends.append(route[-1])
+    for end in {end for end in ends if ends.count(end) > 1}:
+        words.add("collision" if end in AHEAD else "leave together")
+    return words
 
 
 def turned(state: list[list[Any]]) -> list[list[Any]]:

@@ -1,9 +1,12 @@
 """The public checks. Most ask twice, so that no fixed answer can pass."""
 
+import json
+from pathlib import Path
+
 import pytest
 
 from autograder.checks import StudentError
-from gamelib.tsuro.numbering import PORTS
+from gamelib.tsuro.numbering import COLOURS, PORTS, SIZE
 from gamelib.views.tsuro import is_place
 
 question, cases = pytest.mark.question, pytest.mark.parametrize
@@ -26,6 +29,8 @@ SHARING = [
 ]
 THREE = [[[26, 270], "red", "A", 9, 3], [[8, 0], "blue", "H", 9, 1], [[8, 0], "black", "F", 9, 1]]
 SIMPLER = "That case is right, but this simpler one is not."
+# For the pictures: the last tile that each xboard case lays, and the routes that it makes.
+LAST_MOVES = json.loads((Path(__file__).parent / "last_moves.json").read_text())
 
 
 def tidy(value):
@@ -43,6 +48,57 @@ def make_board(student, state):
     return student.Board(state)
 
 
+def meeting(spot, answer):
+    """White stands on a spot, and blue on the one that is said to meet it."""
+    said = answer if isinstance(answer, list) else []
+    places = [[[2, 0], "white", spot[2], *spot[:2]], [[2, 0], "blue", *said[2:], *said[:2]]]
+    return {"state": places, "zoom": True, "caption": f"{spot[2]} meets {answer}"}
+
+
+def side_by_side(a, b, answer):
+    return {"state": [[a, 1, 1], [b, 2, 1]], "zoom": True, "caption": f"The same: {answer!r}"}
+
+
+def one_square(state, square, tile):
+    """The board, with the tile that is said to be on this square."""
+    places = [place for place in state if tuple(place[-2:]) != square] + [[tile, *square]]
+    return {"state": places, "zoom": True, "cursor": square, "caption": f"{square} has {tile}"}
+
+
+def one_avatar(state, colour, spot):
+    """The tiles, with this avatar where it is said to be."""
+    said, tiles = spot if isinstance(spot, list) else [], tiles_of(state)
+    standing = [[tile, colour, *said[2:], x, y] for tile, x, y in tiles if [x, y] == said[:2]]
+    return {"state": tiles + standing, "zoom": True, "caption": f"{colour} is at {spot}"}
+
+
+def as_answered(move, answer):
+    """The last move of a game, with red where the answer has it."""
+    scene = move | {"zoom": True, "previews": {}, "caption": repr(answer)}
+    if is_place(answer) or answer == "red died":
+        others = [[p[0], *p[-2:]] if "red" in p else p for p in move["state"]]
+        scene["state"] = others + [answer] * is_place(answer)
+        if is_place(answer) and move["pending"] and move["pending"][1:] == answer[3:]:
+            scene["pending"] = None  # which would hide the tile that the answer names
+    return scene
+
+
+def tiles_of(state, *more):
+    return [[place[0], *place[-2:]] for place in state] + list(more)
+
+
+def expect_tile(student, state, board, square, expected):
+    answer = tidy(board.tile_at(*square))
+    student.show(one_square(state, square, answer), one_square(state, square, expected))
+    assert answer == expected
+
+
+def expect_avatar(student, state, board, colour, expected):
+    answer = tidy(board.avatar(colour))
+    student.show(one_avatar(state, colour, answer), one_avatar(state, colour, expected))
+    assert answer == expected
+
+
 def expect_exit(student, tile, port, expected):
     answer = student.exit_port(tile, port)
     student.show({"tile": tile, "paths": [port + str(answer)]}, {"paths": [port + expected]})
@@ -50,7 +106,9 @@ def expect_exit(student, tile, port, expected):
 
 
 def expect_state(student, board, expected):
-    actual, expected = (sorted(tidy(state), key=str) for state in (board.state(), expected))
+    answer = board.state()
+    assert answer is not None
+    actual, expected = (sorted(tidy(state), key=str) for state in (answer, expected))
     student.show({"state": actual, "zoom": True}, {"state": expected})
     assert actual == expected
 
@@ -66,33 +124,45 @@ def expect_route(student, state, spot, expected, note=""):
 
 
 def expect_place(student, state, colour, tile, expected):
-    expect_state(student, make_board(student, state).place(colour, tile), expected)
+    after = make_board(student, state).place(colour, tile)
+    assert after is not None
+    expect_state(student, after, expected)
 
 
-def expect_loop(student, state, colour, tile):
-    board = make_board(student, state)
+def expect_loop(student, colour):
+    board, move = make_board(student, PAIR), last_move(PAIR, [["red", [32, 180]]])
     with pytest.raises(StudentError) as caught:
-        board.place(colour, tile)
+        board.place(colour, [32, 180])
+        student.show(
+            move | {"zoom": True, "previews": {}, "caption": "No error"},
+            move | {"caption": "InfiniteLoop"},
+        )
         pytest.fail("This tile makes a loop, so place should have raised InfiniteLoop.")
     if "InfiniteLoop" not in caught.value.details["kinds"]:
         raise caught.value
 
 
-def expect_answer(student, state, actions, expected, note=""):
-    def scene(answer):
-        if is_place(answer):
-            others = [[p[0], *p[-2:]] if "red" in p else p for p in state]
-            return {"state": [*others, answer], "caption": str(answer), "zoom": True}
-        return {"state": state, "caption": repr(answer), "zoom": True}
+def last_move(state, actions):
+    return LAST_MOVES[repr([state, actions])]
 
+
+def expect_answer(student, state, actions, expected, note=""):
     student.start({"state": state, "zoom": True})
     answer, expected = tidy(student.xboard(state, actions)), tidy(expected)
-    student.show(scene(answer), scene(expected))
+    if answer != expected:
+        move = last_move(state, actions)
+        shown = move if move["pending"] else as_answered(move, expected)
+        student.show(as_answered(move, answer), shown | {"caption": repr(expected)})
     assert answer == expected, note
 
 
 def spelled(pairings):
     return sorted(" ".join(sorted("".join(sorted(pair)) for pair in way)) for way in pairings)
+
+
+def first_not_in(ways, others):
+    way = next((way for way in ways if way not in others), "")
+    return {"paths": way.split(), "caption": f"{len(ways)} ways" + f", with {way}" * bool(way)}
 
 
 # 1. Ports
@@ -130,7 +200,10 @@ def test_across(student, side, ports, square, meets):
     The port it meets is the mirror image, not the diagonally opposite one. North is y - 1.
     """
     for port, met in zip(ports, meets, strict=True):
-        assert tidy(student.across((2, 5, port))) == [*square, met]
+        spot, expected = (2, 5, port), [*square, met]
+        answer = tidy(student.across(spot))
+        student.show(meeting(spot, answer), meeting(spot, expected))
+        assert answer == expected
 
 
 # 2. Tiles
@@ -166,7 +239,9 @@ def test_same_tile(student, what, same, different):
     Compare where every port leads, not the two spellings.
     """
     for pair, expected in [(same, True), (different, False)]:
-        assert student.same_tile(*pair) == expected
+        answer = student.same_tile(*pair)
+        student.show(side_by_side(*pair, answer), side_by_side(*pair, expected))
+        assert answer == expected
 
 
 # 3. Why 35 tiles?
@@ -175,8 +250,10 @@ def test_same_tile(student, what, same, different):
 @question("catalogue")
 def test_small_pairings(student):
     """Two ports pair up in one way, and four in three."""
-    assert spelled(student.pairings("AB")) == ["AB"]
-    assert spelled(student.pairings("ACEG")) == ["AC EG", "AE CG", "AG CE"]
+    for ports, expected in {"AB": ["AB"], "ACEG": ["AC EG", "AE CG", "AG CE"]}.items():
+        ways = spelled(student.pairings(ports))
+        student.show(first_not_in(ways, expected), first_not_in(expected, ways))
+        assert ways == expected
 
 
 @question("catalogue")
@@ -219,8 +296,8 @@ def test_thirty_five(student):
 def test_tile_at(student):
     """tile_at finds tiles with and without an avatar."""
     board = make_board(student, CHAIN)
-    assert tidy(board.tile_at(1, 3)) == [15, 270]
-    assert tidy(board.tile_at(0, 3)) == [15, 90]
+    expect_tile(student, CHAIN, board, (1, 3), [15, 270])
+    expect_tile(student, CHAIN, board, (0, 3), [15, 90])
 
 
 @question("board")
@@ -230,18 +307,18 @@ def test_no_tile(student):
     If you keep a list of lists, remember that index -1 is its last item.
     """
     board = make_board(student, CORNER)
-    assert tidy(board.tile_at(9, 9)) == [18, 180]
+    expect_tile(student, CORNER, board, (9, 9), [18, 180])
     for square in [(8, 9), (9, 7), (-1, 9), (9, -1), (9, 10), (10, 9)]:
-        assert board.tile_at(*square) is None
+        expect_tile(student, CORNER, board, square, None)
 
 
 @question("board")
 def test_avatar(student):
     """avatar gives (x, y, port), or None."""
     board = make_board(student, SHARING)
-    assert tidy(board.avatar("white")) == [0, 2, "A"]
-    assert tidy(board.avatar("green")) == [0, 2, "C"]
-    assert board.avatar("blue") is None
+    expect_avatar(student, SHARING, board, "white", [0, 2, "A"])
+    expect_avatar(student, SHARING, board, "green", [0, 2, "C"])
+    expect_avatar(student, SHARING, board, "blue", None)
 
 
 @question("board")
@@ -256,10 +333,6 @@ def test_state(student, what, state):
 
 
 # 5. Following a path
-
-
-def tiles_of(state, *more):
-    return [[place[0], *place[-2:]] for place in state] + list(more)
 
 
 @question("route")
@@ -348,8 +421,8 @@ def test_place(student, what, state, colour, tile, after):
 @question("place")
 def test_loops(student):
     """place raises InfiniteLoop, whoever would loop."""
-    expect_loop(student, PAIR, "blue", [32, 180])
-    expect_loop(student, PAIR, "red", [32, 180])
+    expect_loop(student, "blue")
+    expect_loop(student, "red")
 
 
 @question("place")
@@ -360,8 +433,9 @@ def test_old_board(student):
     """
     before = make_board(student, ALONE)
     after = before.place("red", [0, 0])
+    assert after is not None
     expect_state(student, before, ALONE)
-    assert tidy(after.avatar("red")) == [2, 1, "F"]
+    expect_avatar(student, [*ALONE, [[0, 0], 2, 1]], after, "red", [2, 1, "F"])
 
 
 # 7. The board harness
@@ -398,22 +472,83 @@ def test_xboard(student, what, state, actions, answer):
 KINDS = ["a place", "collision", "infinite", "red died", "red never played"]
 
 
-def five_tests(student):
-    tests = student.board_tests()
-    assert len(tests) == 5, "The number of tests:"
-    for number, test in enumerate(tests, start=1):
-        match test:
-            case [[*state], [*_], _]:
-                for place in (place for place in state if not is_place(place)):
-                    pytest.fail(f"In test {number}, {place} is not a place. See section 4.")
+def kind_of(test):
+    """Which kind of answer a test expects, or None."""
+    match test:
+        case [_, _, [_, "red", _, _, _] as place] if is_place(place):
+            return "a place"
+        case [_, _, str(words)] if words in KINDS[1:]:
+            return words
+    return None
+
+
+def beside(x, y):
+    """The squares that the ports face, two ports to a square."""
+    return [(x, y - 1), (x + 1, y), (x, y + 1), (x - 1, y)]
+
+
+def state_faults(state):
+    if strays := [place for place in state if not is_place(place)]:
+        yield f"{strays[0]!r} is not a place (see section 4)"
+        return
+    tiles = {(x, y): tile for tile, *_, x, y in tidy(state)}
+    for tile, *standing, x, y in tidy(state):
+        if tile != tiles[x, y]:
+            yield f"{(x, y)} has two different tiles"
+        if standing:
+            colour, port = standing
+            ahead = beside(x, y)[PORTS.index(port) // 2]
+            if sum(colour in place for place in state) > 1:
+                yield f"{colour} appears twice"
+            if ahead in tiles or {-1, SIZE} & set(ahead):
+                yield f"{colour} does not face an empty square of the board"
+    joined = [square for square in tiles if {0, SIZE - 1} & set(square)]
+    for square in joined:  # which grows as we go
+        joined += [near for near in beside(*square) if near in tiles and near not in joined]
+    for square in sorted(tiles.keys() - set(joined)):
+        yield f"the tile at {square} is not joined to the edge"
+
+
+def action_faults(state, actions):
+    for action in actions:
+        match action:
+            case [str(colour), tile] if colour in COLOURS and is_place([tile, 0, 0]):
+                if not any(colour in place for place in state):
+                    yield f"an action is for {colour}, which is not in the state"
             case _:
-                pytest.fail(f"Test {number} is not (state, actions, expected).")
-    kinds = sorted("a place" if is_place(expected) else str(expected) for *_, expected in tests)
-    assert kinds == KINDS, "The kinds of answer:"
-    return tests
+                yield f"{action!r} is not an action, [colour, tile-pat]"
+
+
+def fault_of(test):
+    """Why a test is not well formed, as far as that can be told without playing it."""
+    match test:
+        case [[*state], [*actions], expected]:
+            fault = next(state_faults(state), None) or next(action_faults(state, actions), None)
+            return fault or ("" if kind_of(test) else f"{expected!r} is not an answer of xboard")
+    return "it is not (state, actions, expected)"
+
+
+def expect_one_of_each(tests):
+    assert len(tests) == 5, "The number of tests:"
+    if missing := [kind for kind in KINDS if kind not in map(kind_of, tests)]:
+        pytest.fail(f"No test expects: {', '.join(missing)}.")
 
 
 @question("board_tests")
 def test_shape(student):
-    """There are five tests, one for each kind of answer."""
-    five_tests(student)
+    """There are five well-formed tests, one for each kind of answer."""
+    tests = student.board_tests()
+    assert tests is not None
+    for number, test in enumerate(tests[:10], start=1):
+        fault = fault_of(test)
+        words = f"is not well formed: {fault}" if fault else f"is well formed ({kind_of(test)})"
+        student.tell_student(f"{'✗' if fault else '✓'} Test {number} {words}.")
+    covered = [kind for kind in KINDS if kind in [kind_of(t) for t in tests if not fault_of(t)]]
+    student.tell_student(
+        f"The well-formed tests cover {len(covered)} of the 5 kinds of answer"
+        + f": {', '.join(covered)}" * bool(covered)
+        + "."
+    )
+    expect_one_of_each(tests)
+    if faulty := [str(number) for number, test in enumerate(tests, start=1) if fault_of(test)]:
+        pytest.fail(f"Not well formed: test {', '.join(faulty)}.")

@@ -1,6 +1,7 @@
 """The public checks. Each asks twice, so that no fixed answer can pass."""
 
 import json
+from itertools import zip_longest
 from pathlib import Path
 
 import pytest
@@ -41,14 +42,26 @@ def scene(state, action):
     pending = action.to_json() if isinstance(action, FirstTile) else None
     pending = [action.tile, *spot.across()[:2]] if spot else pending
     caption = str(action.to_json()) if pending else repr(action)
-    return {"state": state, "zoom": True, "pending": pending, "caption": caption}
+    previews = {}
+    if spot:
+        laid = Board.from_state([[place[0], *place[-2:]] for place in [*state, pending]])
+        previews = {action.colour: [spot, *laid.route(spot)]}
+    shown = {"pending": pending, "previews": previews, "caption": caption}
+    return {"state": state, "zoom": True} | shown
 
 
 def choose(student, name, state, colour, hand):
     student.start({"state": state, "zoom": True})
     action = action_of(student[name](Board.from_state(state), colour, hand))
     student.show(scene(state, action))
+    assert action is not None
     return action
+
+
+def refuse(student, state, action, words):
+    """Fail, with the board as it would be without this action."""
+    student.show(scene(state, action), scene(state, None) | {"caption": "Not this action"})
+    pytest.fail(words)
 
 
 def expect_action(student, state, action, expected):
@@ -59,7 +72,9 @@ def expect_action(student, state, action, expected):
 
 def expect_choice(student, name, state, hand, expected):
     colour = read_action(expected).colour
-    expect_action(student, state, choose(student, name, state, colour, hand), expected)
+    student.start({"state": state, "zoom": True})
+    answer = student[name](Board.from_state(state), colour, hand)
+    expect_action(student, state, action_of(answer), expected)
 
 
 def expect_asking(student, state, colour, hand, move, accepted):
@@ -75,24 +90,47 @@ def scripted_game(student, scripts, tiles):
     return student.run(ScriptedGame, scripts, tiles)
 
 
+def request(colour, hand, state):
+    """What matters of one request to a player."""
+    avatars = {place[1]: (*place[3:], place[2]) for place in state if len(place) == 5}
+    return {
+        "player": colour,
+        "hand": hand,
+        "number of tiles on the board": len({tuple(place[-2:]) for place in state}),
+        "list of avatars on the board": sorted(avatars.items()),
+    }
+
+
+def request_scene(colour, hand, state):
+    square = next((tuple(place[-2:]) for place in state if colour in place), None)
+    caption = f"{colour} is asked, with {hand}" if colour else "Nobody is asked"
+    return {"state": state, "zoom": True, "cursor": square, "caption": caption}
+
+
+def standings(ranks, cheaters):
+    return {"ranking": [sorted(rank) for rank in ranks], "list of cheaters": sorted(cheaters)}
+
+
+def standings_scene(state, result):
+    ranks = " > ".join("=".join(map(str, rank)) for rank in result["ranking"]) or "no ranks"
+    cheaters = " ".join(map(str, result["list of cheaters"]))
+    return {"state": state, "zoom": True, "caption": ranks + f"; cheat {cheaters}" * bool(cheaters)}
+
+
 def expect_game(student, scripts, asked, ranks, cheaters):
     student.start({"state": [], "zoom": True})
     game = scripted_game(student, scripts, [index for _, hand, _ in asked for index in hand])
-    their_ranks, their_cheaters = student.referee(game.players, game.tiles)
-    seen = [
-        [colour, hand, len({tuple(p[-2:]) for p in state})] for _, colour, hand, state in game.log
-    ]
-    for number, (theirs, ours) in enumerate(zip([*seen, None], [*asked, None], strict=False)):
-        if theirs != ours:
-            state = game.log[min(number, len(seen) - 1)][3] if seen else []
-            student.show(
-                {"state": state, "zoom": True, "caption": str(theirs)}, {"caption": str(ours)}
-            )
-        assert theirs == ours, f"Request {number + 1}, as [colour, hand, tiles on the board]:"
-    actual = {"ranks": [sorted(r) for r in their_ranks], "cheaters": sorted(their_cheaters)}
-    expected = {"ranks": [sorted(r) for r in ranks], "cheaters": sorted(cheaters)}
-    last = {"state": game.log[-1][3], "zoom": True, "caption": str(actual["ranks"])}
-    student.show(last, {"caption": str(expected["ranks"])})
+    result = student.referee(game.players, game.tiles)
+    assert result is not None
+    seen = [entry[1:] for entry in game.log]
+    for number, (theirs, ours) in enumerate(zip_longest(seen, asked), start=1):
+        theirs, ours = theirs or (None, [], ours[2]), ours or (None, [], theirs[2])
+        student.show(request_scene(*theirs), request_scene(*ours))
+        assert theirs[0] == ours[0], f"The player asked in request {number}:"
+        assert request(*theirs) == request(*ours), f"Request {number} is not right."
+    their_ranks, their_cheaters = result
+    actual, expected = standings(their_ranks, their_cheaters), standings(ranks, cheaters)
+    student.show(standings_scene(asked[-1][2], actual), standings_scene(asked[-1][2], expected))
     assert actual == expected
 
 
@@ -172,7 +210,7 @@ GOOD_START = [[5, 0], "white", "H", 9, 4]
 def test_bad_turns(student, what, move):
     """ask accepts a legal turn, but not {what}.
 
-    Put the call and all your tests of its answer inside one try.
+    Go through the list in the text, point by point. Which of them stops this player?
     """
     expect_asking(student, PAIR, "red", [32, 6], ["red", [6, 90]], True)
     expect_asking(student, PAIR, "red", [32, 6], move, False)
@@ -215,9 +253,9 @@ def test_my_start(student):
         hand = [len(state), 20 + len(state), 30]
         action = choose(student, "my_start", state, "white", hand)
         if not isinstance(action, FirstTile) or action.colour != "white":
-            pytest.fail("That is not a FirstTile for white.")
+            refuse(student, state, action, "That is not a FirstTile for white.")
         if refused := refusal(Board.from_state(state), action, hand):
-            pytest.fail(f"That is illegal: {refused}.")
+            refuse(student, state, action, f"That is illegal: {refused}.")
 
 
 @question("strategy")
@@ -231,6 +269,9 @@ def test_my_turn(student):
     for state, colour, hand in [*hands, (MIXED, "red", [16, 29]), (together, "blue", [1, 20])]:
         action = choose(student, "my_turn", state, colour, hand)
         if not isinstance(action, Turn):
-            pytest.fail("That is not a Turn.")
+            refuse(student, state, action, "That is not a Turn.")
         if legal := legal_turns(Board.from_state(state), colour, hand):
+            student.show(
+                scene(state, action), scene(state, action if action in legal else legal[0])
+            )
             assert action in legal

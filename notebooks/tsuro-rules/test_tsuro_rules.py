@@ -2,6 +2,7 @@
 
 import pytest
 
+from autograder.checks import StudentError
 from gamelib.tsuro.board import Board
 
 question, cases = pytest.mark.question, pytest.mark.parametrize
@@ -20,17 +21,23 @@ RINGS = [
 CONTRAST = "That case is right, but this contrasting one is not."
 
 
+def picture(state, action, verdict):
+    """The action on its board, with where it leads. Its tile is laid if the verdict allows that."""
+    scene = {"state": state, "zoom": True, "pending": action, "caption": repr(verdict)}
+    if len(action) == 2:
+        board, (colour, tile) = Board.from_state(state), action
+        scene["pending"] = [tile, *board.avatar(colour).across()[:2]]
+        laid = Board.from_state([[p[0], *p[-2:]] for p in [*state, scene["pending"]]])
+        scene["previews"] = {c: [spot, *laid.route(spot)] for c, spot in board.avatars}
+        if verdict == "suicide":
+            scene["state"] = [[p[0], *p[-2:]] if colour in p else p for p in state]
+    scene["cursor"] = tuple(scene["pending"][-2:])
+    return scene | {"pending": None} if verdict in (False, "cheating", "loop") else scene
+
+
 def judged(student, state, action, answer, expected, note=""):
-    """Draw the action on its board, with where it leads, and compare the verdicts."""
-    student.start({"state": state, "zoom": True})
     if answer != expected:
-        scene = {"state": state, "zoom": True, "pending": action, "caption": repr(answer)}
-        if len(action) == 2:
-            board, (colour, tile) = Board.from_state(state), action
-            scene["pending"] = [tile, *board.avatar(colour).across()[:2]]
-            laid = Board.from_state([[p[0], *p[-2:]] for p in [*state, scene["pending"]]])
-            scene["previews"] = {c: [spot, *laid.route(spot)] for c, spot in board.avatars}
-        student.show(scene, {"caption": repr(expected)})
+        student.show(picture(state, action, answer), picture(state, action, expected))
     assert answer == expected, note
 
 
@@ -61,6 +68,7 @@ def expect_verdict(student, state, request, expected):
 
 
 def fields(student, action, names):
+    assert action is not None
     values = student.run(lambda: [getattr(action, name) for name in names.split()])
     return [list(value) if isinstance(value, tuple) else value for value in values]
 
@@ -99,7 +107,7 @@ def test_frozen(student):
     """
     for action in student.Turn("red", (6, 90)), student.FirstTile("red", (5, 0), 9, 4, "H"):
         assert fields(student, action, "colour") == ["red"]
-        with pytest.raises((AttributeError, TypeError)):
+        with pytest.raises((StudentError, AttributeError)):
             action.colour = "blue"
             pytest.fail("Assigning to its colour should have raised an error.")
 
@@ -145,7 +153,7 @@ def test_reading_nonsense(student):
 def test_first_tile(student, what, legal, illegal):
     """A first tile must {what}.
 
-    Write one small test for each point in the list, and join them with `and`.
+    Write one small test for each point in the list. All of them must hold.
     """
     expect_first(student, ONE, illegal, [3, 4, 5], False)
     expect_first(student, ONE, legal, [3, 4, 5], True)
@@ -262,6 +270,8 @@ def test_xrules(student, what, legal, cheating):
 @question("memo_length")
 def test_memo_length(student):
     """The memo has from 100 to 900 words."""
-    words = len(student.memo().split())
+    memo = student.memo()
+    assert memo is not None
+    words = len(memo.split())
     assert words <= 900, "The number of words:"
     assert words >= 100, "The number of words:"
