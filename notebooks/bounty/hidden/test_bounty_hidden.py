@@ -247,8 +247,15 @@ def test_random_walks(student, seed):
 
 
 def draw_harvest(chance, kind, seed=0):
+    """A walk that comes back on itself, with every bounty of this kind on the way."""
     calls = [(way, chance.randint(1, 3)) for way in chance.sample(WAYS * 2, 8)]
-    return draw_setting(chance, 1, 10, kind), calls
+    path = [chance.choice(sorted(GRID))]
+    for way, steps in calls:
+        path += [ahead(path[-1], way, n) for n in range(1, steps + 1)]
+    squares, functions = sorted(set(path[1:])), BOUNTIES[kind]
+    if set(path) <= GRID and len(functions) <= len(squares) < len(path) - 3:
+        places = zip(chance.sample(squares, len(functions)), functions, strict=True)
+        return ([], [(*square, function) for square, function in places], path[0], 0, None), calls
 
 
 def draw_underfoot(chance, seed):

@@ -35,7 +35,7 @@ from gamelib.tsuro.numbering import PORTS
 from gamelib.tsuro.players import CLOCKWISE, Choices
 from gamelib.tsuro.referee import Table
 from gamelib.tsuro.rules import options
-from gamelib.tsuro.samples import CURLY, any_tile, happenings, samples, shuffled_state
+from gamelib.tsuro.samples import any_tile, happenings, samples, shuffled_state
 
 question, cases = pytest.mark.question, pytest.mark.parametrize
 twice = cases("seed", [1, 2])
@@ -338,7 +338,7 @@ def random_game(seed):
     """A short game among neighbours: what happens in it, its scripts, and the tiles dealt."""
     chance = Random(seed)
     names, dishonesty = COLOURS[: chance.choice([3, 3, 4, 5])], chance.choice([0, 0, 0.15])
-    deck = iter(lambda: chance.choice([34, chance.choice(CURLY), chance.randrange(35)]), None)
+    deck = iter(lambda: 34 if chance.random() < 0.2 else any_tile(chance).index, None)  # 34 loops
     table, scripts = Table(names, deck, Variant.COURSE), {name: [] for name in names}
     first, words = chance.randrange(36), {f"{len(names)} players"}
     while not table.over:
