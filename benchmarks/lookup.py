@@ -2,8 +2,8 @@
 
 python benchmarks/lookup.py [NAME ...]
 
-The table knows every call that the visible checks make, with all that it returns and changes. To any
-other call it gives that function's commonest answer. A method's call includes its object's state.
+The table knows every call that the visible checks make, with all that it returns and changes. To
+any other it gives that function's commonest answer. A method's call includes its object's state.
 """
 
 import sys

@@ -28,7 +28,7 @@ from gamelib.guard import attempt
 NOTEBOOKS = Path(__file__).parents[1] / "notebooks"
 NAMES = ["bounty", "tsuro-board", "tsuro-rules", "tsuro-referee"]
 SECONDS = 0.25  # for a call, since many mutants never end
-# These need arguments, or make bit twiddling and tests of identity, which are no slips of a student.
+# These need arguments, or bring in powers, bits or identity, which are not a student's slips.
 UNUSED = r"Variable|BinaryOperator_\w+_(Pow|.Shift|Bit)|ComparisonOperator_(Not)?(Eq|Lt|Gt)E?_Is"
 OPERATORS = [OperatorProvider()[n]() for n in OperatorProvider() if not re.search(UNUSED, n)]
 

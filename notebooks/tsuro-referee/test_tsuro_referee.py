@@ -19,6 +19,12 @@ PAIR = [[[33, 90], "red", "G", 2, 0], [[33, 0], "blue", "C", 0, 0]]
 CORNER = [[[18, 0], "red", "D", 8, 9], [[32, 90], "black", "A", 7, 9]]
 DOOMED = [[[24, 0], "red", "C", 1, 1], [[8, 180], "green", "B", 0, 1]]
 MIXED = [[[33, 90], "red", "E", 0, 8], [[7, 90], "green", "D", 1, 9]]
+RINGS = [
+    [[34, 90], "red", "G", 7, 9],
+    [[34, 90], "black", "C", 7, 9],
+    [[32, 270], "green", "A", 9, 9],
+    [[32, 270], "blue", "G", 9, 9],
+]
 TOP = [[[0, 0], x, 0] for x in (2, 5, 8)]
 RIGHT = [[[0, 0], 9, y] for y in (2, 5, 8)]
 BOTTOM = [[[0, 0], x, 9] for x in (7, 4, 1)]
@@ -249,7 +255,7 @@ def test_game(student, what):
 @question("strategy")
 def test_my_start(student):
     """my_start is legal, on empty and crowded boards."""
-    for state in ([], PAIR, TOP + RIGHT + BOTTOM):
+    for state in ([], PAIR, TOP + RIGHT + BOTTOM, [[[0, 0], x, 9] for x in (7, 4, 2)]):
         hand = [len(state), 20 + len(state), 30]
         action = choose(student, "my_start", state, "white", hand)
         if not isinstance(action, FirstTile) or action.colour != "white":
@@ -265,8 +271,9 @@ def test_my_turn(student):
     legal_turns can be empty, place can raise InfiniteLoop, and two avatars can share a spot.
     """
     hands = [(PAIR, "red", [32, 6]), (CORNER, "red", [4, 13]), (DOOMED, "green", [8, 7])]
+    hands += [(RINGS, "blue", [32, 33]), (MIXED, "red", [16, 29])]  # only loops, and nothing legal
     together = Board.from_state(PAIR).place("red", [6, 0]).state()  # both on one spot
-    for state, colour, hand in [*hands, (MIXED, "red", [16, 29]), (together, "blue", [1, 20])]:
+    for state, colour, hand in [*hands, (together, "blue", [1, 20])]:
         action = choose(student, "my_turn", state, colour, hand)
         if not isinstance(action, Turn):
             refuse(student, state, action, "That is not a Turn.")

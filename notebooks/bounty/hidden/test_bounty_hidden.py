@@ -739,17 +739,14 @@ def draw_puzzle(chance, walls, count, kind, score=0):
     return case if verdict(case) == "solvable" else None
 
 
-def draw_corridor(chance, wanted, kind):
-    """Two bounties in a corridor. A wall cuts off a gain, or else the order is forced."""
-    _, bounties, player, *rest = draw_setting(chance, 0, 2, kind)
-    way = chance.choice(WAYS)
-    steps = 4 if wanted == "impossible" and kind == "gains" else 2
+def draw_corridor(chance, wanted, near, far, distance):
+    """A corridor of three squares. Its far bounty is at the end, or else beyond a wall."""
+    player, way = chance.choice(sorted(GRID)), chance.choice(WAYS)
     corridor = [ahead(player, way, n) for n in range(3)]
-    squares = [corridor[1], ahead(player, way, steps)]
     walls = {ahead(square, side) for square in corridor for side in WAYS} & GRID - set(corridor)
-    bounties = [(*square, bounty[2]) for square, bounty in zip(squares, bounties, strict=True)]
-    case = ((sorted(walls), bounties, player, *rest),)
-    return case if squares[1] in GRID and verdict(case) == wanted else None
+    bounties = [(*corridor[1], near), (*ahead(player, way, distance), far)]
+    case = ((sorted(walls), bounties, player, 0, None),)
+    return case if bounties[1][:2] in GRID and verdict(case) == wanted else None
 
 
 def play_solution(code, case):
@@ -792,10 +789,19 @@ def test_four_bounties(student):
     compare(student, play_solution, 2, draw_puzzle, 2, 4, "mixed", valid=verdict)
 
 
+def corridors(student, *impossible):
+    drawn = [("impossible", *row) for row in impossible] + [("solvable", add(4), multiply(3), 2)]
+    puzzles = [case for row in drawn for case in random_cases(1, draw_corridor, *row)]
+    play_against(MODEL, student, play_solution, puzzles, verdict)
+
+
 @question("suggest_solution")
-@cases("kind", ["gains", "mixed"])
-def test_random_impossible(student, kind):
-    """The answer is the empty string when no moves reach the best score, and only then."""
-    impossible = random_cases(2, draw_corridor, "impossible", kind)
-    solvable = random_cases(1, draw_corridor, "solvable", kind)
-    play_against(MODEL, student, play_solution, impossible + solvable, verdict)
+def test_walled_off(student):
+    """The answer is the empty string when a wall keeps the score from being max_bounty()."""
+    corridors(student, (add(3), add(7), 4), (add(6), add(-2), 4))
+
+
+@question("suggest_solution")
+def test_forced_orders(student):
+    """The answer is the empty string when the only way to one bounty collects another too soon."""
+    corridors(student, (multiply(3), add(2), 2), (add(-1), multiply(2), 2))
