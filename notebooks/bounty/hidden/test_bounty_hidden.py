@@ -48,6 +48,12 @@ def is_possible(case):
     return len(set(squares)) == len(squares) and not {player, saved} & set(walls)
 
 
+def starts_clear(case):
+    """A bounty under the player has rules of its own, which a smaller case should not bring in."""
+    _, bounties, player, _, _ = case[0]
+    return is_possible(case) and player not in [bounty[:2] for bounty in bounties]
+
+
 def ahead(square, way, steps=1):
     dx, dy = ARROWS[way[0]]
     return square[0] + dx * steps, square[1] + dy * steps
@@ -85,7 +91,7 @@ def play_calls(code, case):
         yield {"list of bounty squares": filled(game.bounties)}
 
 
-def compare(student, play, count, draw, *arguments, valid=is_possible):
+def compare(student, play, count, draw, *arguments, valid=starts_clear):
     play_against(MODEL, student, play, random_cases(count, draw, *arguments), valid)
 
 
@@ -170,7 +176,7 @@ def test_random_bounties(student):
 @question("start")
 def test_random_starts_on_a_bounty(student):
     """A bounty under the starting square is not collected."""
-    compare(student, play_start, 2, draw_start_on_a_bounty)
+    compare(student, play_start, 2, draw_start_on_a_bounty, valid=is_possible)
 
 
 @question("start")
@@ -296,7 +302,7 @@ def test_random_functions(student):
 @twice
 def test_random_underfoot(student, seed):
     """check_bounty() collects what is under the player, and nothing else."""
-    compare(student, play_calls, 3, draw_underfoot, seed)
+    compare(student, play_calls, 3, draw_underfoot, seed, valid=is_possible)
 
 
 @question("bounties")
@@ -622,7 +628,7 @@ def draw_prizes(chance, count, kind, score=0, walls=0):
 
 
 def draw_prize_underfoot(chance):
-    walls, bounties, player, *rest = draw_setting(chance, 0, 2)
+    walls, bounties, player, *rest = draw_setting(chance, 0, 2, "gains")
     return ((walls, [*bounties, (*player, add(5))], player, *rest),)
 
 
@@ -659,13 +665,13 @@ def test_random_walled_prizes(student):
 @question("max_bounty")
 def test_prize_underfoot(student):
     """A bounty under the player is one of those that remain."""
-    compare(student, play_best, 3, draw_prize_underfoot)
+    compare(student, play_best, 3, draw_prize_underfoot, valid=is_possible)
 
 
 @question("max_bounty")
 def test_equal_prizes(student):
     """Equal bounties each count, wherever they lie."""
-    corners = [(9, 9, add(2)), (0, 9, add(2)), (9, 0, multiply(3)), (0, 0, multiply(3))]
+    corners = [(x, y, add(2)) for x in (9, 0) for y in (9, 0)]
     settings = [(([], corners[:count], (4, 4), 1, None),) for count in (2, 4)]
     play_against(MODEL, student, play_best, settings, is_possible)
 
@@ -727,7 +733,7 @@ def verdict(case):
     """What the text promises of a puzzle: it is "solvable", "impossible", or None if neither."""
     walls, bounties, player, score, _ = case[0]
     best = max(total(score, order) for order in permutations(bounties))
-    if not is_possible(case) or best == score or player in [b[:2] for b in bounties]:
+    if not starts_clear(case) or best == score:
         return None
     if is_sure(walls, bounties, player, score, best):
         return "solvable"
@@ -804,4 +810,4 @@ def test_walled_off(student):
 @question("suggest_solution")
 def test_forced_orders(student):
     """The answer is the empty string when the only way to one bounty collects another too soon."""
-    corridors(student, (multiply(3), add(2), 2), (add(-1), multiply(2), 2))
+    corridors(student, (multiply(3), add(2), 2), (multiply(-1), add(-5), 2))

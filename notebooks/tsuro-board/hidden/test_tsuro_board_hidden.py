@@ -87,7 +87,7 @@ def test_every_turn(student, ports):
 @cases("ports", ["AB", "CD", "EF", "GH"])
 def test_random_across(student, ports):
     """across gives the same point from the next square, wherever it is asked."""
-    compare(student, play_across, 6, draw_spot, ports, True, valid=bool)
+    compare(student, play_across, 6, draw_spot, ports, True, valid=lambda spot: spot in AHEAD)
 
 
 @question("ports")

@@ -303,25 +303,31 @@ def test_random_forgers(student):
 
 
 def play_referee(code, case):
+    """A case names the `aspects` to compare, so that one mistake does not fail every check."""
+    scripts, tiles, aspects = case
     code.start({"state": [], "zoom": True})
-    game = code.run(ScriptedGame, *case)
+    game = code.run(ScriptedGame, scripts, tiles)
     ranks, cheaters = code.referee(game.players, game.tiles)
-    state = []
-    for number, (_, colour, hand, state) in enumerate(game.log, start=1):
-        code.show(request_scene(colour, hand, state))
-        yield {f"player in request {number}": colour}
-        parts = request(colour, hand, state).items()
-        yield {f"{name} in request {number}": value for name, value in parts}
-    code.show(request_scene(None, [], state))
-    yield {f"player in request {len(game.log) + 1}": None}
-    code.show(standings_scene(state, result := standings(ranks, cheaters)))
-    yield result
+    log = [entry[1:] for entry in game.log]
+    last = log[-1][2] if log else []
+    for number, view in enumerate([*log, (None, [], last)] * ("requests" in aspects), start=1):
+        code.show(request_scene(*view))
+        yield {f"player in request {number}": view[0]}
+        yield {f"{name} in request {number}": value for name, value in request(*view).items()}
+    code.show(standings_scene(last, result := standings(ranks, cheaters)))
+    result["list of ranks, in any order,"] = sorted(result["ranking"])
+    result["list of ranked players"] = sorted(colour for rank in ranks for colour in rank)
+    yield {name: result[name] for name in aspects if name != "requests"}
 
 
 def has_moves(case):
-    scripts, _ = case
-    moves = (move for script in scripts for move in script if not isinstance(move, str))
-    return 3 <= len(scripts) <= 5 and all(map(read_action, moves))
+    moves = (move for script in case[0] for move in script if not isinstance(move, str))
+    return 3 <= len(case[0]) <= 5 and all(map(read_action, moves))
+
+
+def is_honest(case):
+    game = ScriptedGame(*case[:2])
+    return has_moves(case) and not MODEL.referee(game.players, game.tiles)[1]
 
 
 def any_start(chance, table, squares):
@@ -366,82 +372,87 @@ def random_game(seed):
     return words, (list(scripts.values()), [i for event in table.events for i in event.hand])
 
 
-def draw_game(chance, wanted, unwanted):
+def draw_game(chance, aspects, wanted, unwanted):
     words, game = random_game(chance.randrange(120))
-    return game if words.issuperset(wanted) and words.isdisjoint(unwanted) else None
+    return (*game, aspects) if words.issuperset(wanted) and words.isdisjoint(unwanted) else None
 
 
-def refereeing(student, count, *wanted, unless=("cheat", "loops")):
-    compare(student, play_referee, random_cases(count, draw_game, wanted, unless), valid=has_moves)
+def refereeing(student, count, aspects, *wanted, unless=("cheat", "loops")):
+    games = random_cases(count, draw_game, aspects, wanted, unless)
+    compare(student, play_referee, games, valid=is_honest if "cheat" in unless else has_moves)
+
+
+REQUESTS, RANKS = ("requests",), ("list of ranks, in any order,",)
+VERDICTS = ("requests", "list of cheaters", "list of ranked players")
 
 
 @question("referee")
 @cases("players", [3, 4, 5])
 def test_random_whole_games(student, players):
     """Each player in turn is dealt fresh tiles and shown the board, until at most one is left."""
-    refereeing(student, 2, f"{players} players", unless=("cheat", "loops", "alone"))
+    refereeing(student, 2, REQUESTS, f"{players} players", unless=("cheat", "loops", "alone"))
 
 
 @question("referee")
-def test_random_rankings(student):
+@cases("players", [3, 4])
+def test_random_rankings(student, players):
     """The survivor ranks first, and going out later is better."""
-    refereeing(student, 3, "survivor", unless=("cheat", "loops", "tie"))
+    refereeing(student, 3, ("ranking",), "survivor", f"{players} players")
 
 
 @question("referee")
 def test_random_ties(student):
     """Those who go out in one round share a rank."""
-    refereeing(student, 3, "tie", "4 players")
+    refereeing(student, 4, RANKS, "tie")
 
 
 @question("referee")
 def test_random_pushes(student):
     """A player that has been pushed off is dealt nothing, and not asked."""
-    refereeing(student, 4, "another leaves")
+    refereeing(student, 4, REQUESTS, "another leaves", unless=("cheat", "loops", "alone"))
 
 
 @question("referee")
 def test_random_lone_survivors(student):
     """The end is tested only between rounds, so a lone survivor still takes its turn."""
-    refereeing(student, 3, "alone")
+    refereeing(student, 3, REQUESTS, "alone")
 
 
 @question("referee")
 def test_random_wipe_outs(student):
     """A game can end with nobody left, and no rank is empty."""
-    refereeing(student, 3, "no survivor")
+    refereeing(student, 3, RANKS, "no survivor")
 
 
 @question("referee")
 def test_random_suicides(student):
-    """A legal suicide lays its tile as usual."""
-    refereeing(student, 3, "actor leaves", "5 players")
+    """A legal suicide lays its tile as usual, and is not cheating."""
+    refereeing(student, 3, VERDICTS, "actor leaves", unless=("cheat", "loops", "alone"))
 
 
 @question("referee")
 def test_random_forced_loops(student):
     """A legal loop lays no tile, and removes the acting player, who is not a cheater."""
-    refereeing(student, 2, "loops", unless=("cheat",))
+    refereeing(student, 4, VERDICTS, "loops", unless=("cheat", "alone"))
 
 
 @question("referee")
-@cases("players", [3, 5])
-def test_random_false_starts(student, players):
+def test_random_false_starts(student):
     """A player that cheats with its first tile gets no avatar, and is not ranked."""
-    refereeing(student, 2, "cheat at the start", f"{players} players", unless=("loops",))
+    refereeing(student, 3, VERDICTS, "cheat at the start", unless=("loops", "cheat in a turn"))
 
 
 @question("referee")
 @cases("players", [3, 4])
 def test_random_cheaters(student, players):
-    """A cheater lays no tile, is asked no more, and is not ranked."""
-    refereeing(student, 2, "cheat in a turn", f"{players} players", unless=("loops",))
+    """A player that cheats in a turn is listed as a cheater, and is not ranked."""
+    refereeing(student, 2, VERDICTS[1:], "cheat in a turn", f"{players} players", unless=("loops",))
 
 
 @question("referee")
 def test_cheaters_go_at_once(student):
-    """A cheater's avatar is removed before the next player's turn."""
-    refereeing(student, 3, "cheat in mid-round", unless=("loops",))
+    """A cheater lays no tile, and its avatar is removed before the next player's turn."""
+    refereeing(student, 4, REQUESTS, "cheat in mid-round", unless=("loops", "alone"))
 
 
 # 5. A strategy of your own
