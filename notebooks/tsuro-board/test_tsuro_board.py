@@ -49,9 +49,9 @@ def make_board(student, state):
 
 
 def meeting(spot, answer):
-    """White stands on a spot, and blue on the one that is said to meet it."""
+    """White stands on a spot, and red on the one that is said to meet it."""
     said = answer if isinstance(answer, list) else []
-    places = [[[2, 0], "white", spot[2], *spot[:2]], [[2, 0], "blue", *said[2:], *said[:2]]]
+    places = [[[2, 0], "white", spot[2], *spot[:2]], [[2, 0], "red", *said[2:], *said[:2]]]
     return {"state": places, "zoom": True, "caption": f"{spot[2]} meets {answer}"}
 
 

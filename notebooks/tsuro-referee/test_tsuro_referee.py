@@ -120,7 +120,8 @@ def standings(ranks, cheaters):
 def standings_scene(state, result):
     ranks = " > ".join("=".join(map(str, rank)) for rank in result["ranking"]) or "no ranks"
     cheaters = " ".join(map(str, result["list of cheaters"]))
-    return {"state": state, "zoom": True, "caption": ranks + f"; cheat {cheaters}" * bool(cheaters)}
+    caption = ranks + f"; cheated: {cheaters}" * bool(cheaters)
+    return {"state": state, "zoom": True, "cursor": None, "caption": caption}
 
 
 def expect_game(student, scripts, asked, ranks, cheaters):
