@@ -12,6 +12,7 @@ from .protocol import Namespace
 
 _CHANGING = {"append", "add", "extend", "insert", "update", "pop", "remove", "setdefault", "clear"}
 _MAKING = {"lower", "upper", "strip", "replace", "split", "join", "sorted", "reversed", "deepcopy"}
+_MAKING |= {"max", "min", "sum", "len", "abs", "any", "all"}
 _MUTABLE = (list, dict, set)
 
 

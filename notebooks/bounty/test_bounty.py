@@ -88,7 +88,7 @@ def expect_route(student, game, target, *routes, note=""):
 def expect_best(student, game, best, order=""):
     """`order` has the labels of the bounties, in an order that gives `best`."""
     answer = game.max_bounty()
-    if answer != best:
+    if answer is not None and answer != best:
         squares = {label: (x, y) for x, y, label in snapshot(game)["bounties"]}
         trail = [squares[label] for label in order.split() if label in squares]
         student.show(
@@ -178,7 +178,7 @@ def test_starting_on_a_bounty(student):
 def test_impossible_games(student, what, arguments):
     """{what} raises ValueError.
 
-    Python accepts -1 as an index, so test the range yourself before you use a position.
+    Test every position before you use it, the player's too. Python itself accepts an index of -1.
     """
     with pytest.raises(ValueError):
         watched(student, student.Game(**arguments))
