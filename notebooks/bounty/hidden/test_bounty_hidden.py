@@ -323,7 +323,7 @@ def draw_rectangle(chance, width, height, kind="sums", walls=0):
     if saved in GRID:
         xs, ys = (range(min(pair) - 1, max(pair) + 2) for pair in zip(player, saved, strict=True))
         near = sorted({(x, y) for x in xs for y in ys} & GRID - {player, saved})
-        squares = [*chance.sample(near, min(len(near), 7 + walls)), saved, player]
+        squares = [*chance.sample(near, min(len(near), 7 + walls)), *{saved} - {player}, player]
         bounties = [(*square, chance.choice(BOUNTIES[kind])) for square in squares[walls:]]
         return (squares[:walls], bounties, player, 1, saved), [("check_bounties",)]
 
