@@ -77,7 +77,9 @@ def _on_a_name(name: str, frame: FrameType) -> str:
 def _on_an_attribute(name: str, subject: object, namespace: Namespace) -> str:
     if callable(subject) and not isinstance(subject, type):
         function = getattr(subject, "__name__", "it")
-        return f"{function} is a function, and has not been called. Write {function}(...)."
+        other = near(function, getattr(getattr(subject, "__self__", None), "__dict__", ()))
+        cure = f"Did you mean {other}?" if other else f"Write {function}(...)."
+        return f"{function} is a function, and has not been called. {cure}"
     own = type(subject) in own_code.own_classes(namespace)
     for method in own_code.own_functions(namespace) if own else ():
         for node in nodes(method, ast.Name) if method.name == "__init__" else ():

@@ -51,6 +51,7 @@ class Reader:
             self._idle_lines,
             self._shared,
             self._one_round,
+            self._not_raised,
             self._unused,
         )
         for finder in finders:
@@ -162,6 +163,13 @@ class Reader:
             ends = not own_code.may_reach_its_end(loop.body) and not nodes(loop, ast.Continue)
             if returns and ends:
                 yield returns[-1], "returns inside the loop, so the loop only ever runs once."
+
+    def _not_raised(self, function: ast.FunctionDef) -> Iterator[tuple[ast.stmt, str]]:
+        for node in ast.walk(function):
+            match node:
+                case ast.Return(ast.Call(ast.Name(name))) | ast.Expr(ast.Call(ast.Name(name))):
+                    if name.endswith(("Error", "Exception")):
+                        yield node, f"makes a {name}, but does not raise it. Write raise {name}."
 
     def _unused(self, function: ast.FunctionDef) -> Iterator[tuple[ast.expr, str]]:
         read = {node.id for node in nodes(function, ast.Name) if isinstance(node.ctx, ast.Load)}

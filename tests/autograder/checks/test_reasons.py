@@ -68,6 +68,7 @@ COUNTS = "def test(student):\n    assert student.f(1) == [1]\n    assert student
             "def f(n):\n    if n:\n        return\n    return [n]",
             "The return on line 3 of f has no",
         ),
+        ("def f(n):\n    return ValueError(n)", "does not raise it"),
         ("def f(number):\n    return [numbr]", "Did you mean number?"),
         (
             "def f(n):\n    raise NotImplementedError()\n    return [n]",
