@@ -2,7 +2,7 @@
 
 from .methods import keeps_methods, method_of
 from .notebook import check, summary
-from .random_play import play_against
+from .random_play import play_against, random_cases
 from .student import Student
 from .student_errors import StudentError
 
@@ -13,5 +13,6 @@ __all__ = [
     "keeps_methods",
     "method_of",
     "play_against",
+    "random_cases",
     "summary",
 ]

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 from test_bounty import ending, expect, expect_payouts, filled, produce, start, watched
 
-from autograder.checks.random_play import play_against, random_cases
+from autograder.checks import play_against, random_cases
 from autograder.course.answers import Answers
 from gamelib.bounty import add, multiply
 from gamelib.views.bounty import ARROWS, snapshot

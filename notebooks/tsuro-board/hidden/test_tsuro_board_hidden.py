@@ -24,7 +24,7 @@ from test_tsuro_board import (
     tiles_of,
 )
 
-from autograder.checks.random_play import play_against, random_cases
+from autograder.checks import play_against, random_cases
 from autograder.course.answers import Answers
 from gamelib.tsuro import Board, InvalidState, Malformed, Tile, derive_tiles
 from gamelib.tsuro.geometry import AHEAD, SQUARES

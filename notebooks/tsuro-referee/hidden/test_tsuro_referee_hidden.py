@@ -14,7 +14,7 @@ import pytest
 from game_table import ScriptedGame
 from test_tsuro_referee import action_of, request, request_scene, scene, standings, standings_scene
 
-from autograder.checks.random_play import play_against, random_cases
+from autograder.checks import play_against, random_cases
 from autograder.course.answers import Answers
 from gamelib.tsuro import (
     COLOURS,

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 from test_tsuro_rules import TURNS, picture
 
-from autograder.checks.random_play import play_against, random_cases
+from autograder.checks import play_against, random_cases
 from autograder.course.answers import Answers
 from gamelib.tsuro import Board, outcome
 from gamelib.tsuro.actions import read_action
