@@ -83,9 +83,10 @@ class Diagnosis:
         assignment: Assignment,
         question: Question,
         findings: Findings,
-        is_faulty: Callable[[str], bool],
+        failures_of: Callable[[str], list[CheckResult]],
     ) -> None:
-        self._provided, self._question, self._is_faulty = assignment.provided(), question, is_faulty
+        self._provided, self._question = assignment.provided(), question
+        self._failures_of = failures_of
         self._absent = findings.absent
         self._functions = {function.name: function for function in findings.functions}
         self._earlier = list(takewhile(lambda q: q is not question, assignment.questions.values()))
@@ -94,20 +95,19 @@ class Diagnosis:
         """`count` is of the visible checks, and `bugs` are those that they end as they would on."""
         own = [name for question, name in bugs if question == self._question.name]
         earlier = [q for q in self._earlier if q.name in (question for question, _ in bugs)]
-        proven = [] if own else [q for q in earlier if self._is_faulty(q.name)]
+        proven = [] if own else [q for q in earlier if self._failures_of(q.name)]
         visible = [each for each in failed if not each.result.hidden]
         for each in failed:
             result = each.result
             if self._is_absent(each) or self._lies_earlier(each, proven * (not result.hidden)):
                 continue
-            suspects = [] if own or result.lines else self._faulty(self._reached_from(each.called))
+            inside = each.failure.inside if each.failure else []
+            used = inside if result.lines else self._reached_from(each.called)
+            suspects = [] if own else self._faulty(used)
             result.advice = result.advice or self._on_none(each) or self._slip(each, suspects)
-            if suspects:
-                first = suspects[0].title
-                result.advice += (
-                    f" This check uses “{first}”, which is not right yet. Fix that first."
-                )
-                result.advice = result.advice.strip()
+            for suspect in suspects:
+                also = f"This uses “{suspect.title}”, which is not right yet."
+                result.advice = f"{result.advice} {also} The fault may be there, or here.".strip()
             result.looks_like = "" if result.hidden else ", or: ".join(own[:3])
             # A hint is about what its check adds to those before it, so they must all have passed.
             first_kind = visible and _function_of(result) == _function_of(visible[0].result)
@@ -151,11 +151,17 @@ class Diagnosis:
         result.status, result.message, result.lines, result.advice = status, message, lines, advice
 
     def _lies_earlier(self, each: Evidence, proven: list[Question]) -> bool:
-        """Whether it raised inside an earlier question that fails too, or acts as a bug in one."""
+        """Whether an earlier question's own checks stop on the same line, or it acts as its bug.
+
+        An error inside earlier code proves nothing by itself: it may have been called wrongly.
+        """
         inside = each.failure.inside[::-1] if each.failure else []
         own = {name.rpartition(".")[2] for name in self._question.provides}
-        faulty = self._faulty(list(takewhile(lambda name: name not in own, inside))) or proven
-        if faulty:
+        faulty = self._faulty(list(takewhile(lambda name: name not in own, inside)))
+        if line := each.result.lines[-1:]:
+            alike = (q for q in faulty for c in self._failures_of(q.name) if c.lines[-1:] == line)
+            faulty = list(alike)
+        if faulty := faulty or proven:
             each.result.status = CheckStatus.BLOCKED
             advice = f"{each.result.advice} The fault lies in “{faulty[0].title}”. Fix that first."
             each.result.advice = advice.strip()
@@ -166,7 +172,7 @@ class Diagnosis:
 
     def _faulty(self, names: list[str]) -> list[Question]:
         """The first earlier question that has one of these functions, and fails its own checks."""
-        used = (q for q in self._earlier if self._owns(q, names) and self._is_faulty(q.name))
+        used = (q for q in self._earlier if self._owns(q, names) and self._failures_of(q.name))
         return list(filter(None, [next(used, None)]))
 
     def _reached_from(self, called: list[str]) -> list[str]:
@@ -184,8 +190,7 @@ class Diagnosis:
         if not result.expected:  # the check's own error would only confuse
             result.message = f"{name} gave None."
         if function and not function.may_forget_to_return:
-            bare = f"The return on line {function.bare_return} of {name} has no value after it."
-            return bare if function.bare_return else ""
+            return function.returns_of_none
         result.message = f"{name} gave None."
         if function and function.prints:
             return PRINT_FOR_RETURN

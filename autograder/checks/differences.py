@@ -49,7 +49,7 @@ def _differences(actual: Any, expected: Any, subject: str) -> Iterator[str]:
         theirs, ours = (
             (f", {theirs}", f", {ours}") if ours and theirs and ours != theirs else ("", "")
         )
-        verb, it = ("are", "They") if re.search(r"[a-rt-z]s$", name) else ("is", "It")
+        verb, it = ("are", "They") if re.fullmatch(r"\w+ \w+[a-rt-z]s", name) else ("is", "It")
         yield (
             f"{name} {verb}{at} {_shown(actual)}{theirs}. "
             f"{it} should be{at} {_shown(expected)}{ours}."

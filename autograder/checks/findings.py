@@ -33,14 +33,13 @@ def _describe(function: ast.FunctionDef, reader: Reader, namespace: Namespace) -
     names |= {"__init__" for kind in own_code.own_classes(namespace) if kind.__name__ in names}
     returns = list(own_code.own_nodes(function, ast.Return))
     says_none = any("None" in ast.unparse(each) for each in returns)
-    bare = [each.lineno for each in returns if not each.value]
     return Function(
         function.name,
         sorted(names),
         list(reader.slips(function))[:3],
         own_code.may_reach_its_end(function.body) and not says_none,
         own_code.prints(function),
-        bare[0] if len(bare) == 1 else 0,
+        " ".join(list(reader.returns_of_none(function))[:2]),
     )
 
 

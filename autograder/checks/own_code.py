@@ -82,6 +82,10 @@ def gives_a_value(function: ast.FunctionDef) -> bool:
     return returns or bool(nodes(function, ast.Yield) or nodes(function, ast.YieldFrom))
 
 
+def loops(function: ast.FunctionDef) -> list[ast.For | ast.While]:
+    return [node for node in ast.walk(function) if isinstance(node, ast.For | ast.While)]
+
+
 def prints(function: ast.FunctionDef) -> bool:
     return any(node.id == "print" for node in nodes(function, ast.Name))
 

@@ -160,7 +160,7 @@ class Function(NamedTuple):
     slips: list[str]
     may_forget_to_return: bool
     prints: bool
-    bare_return: int  # its line, or 0
+    returns_of_none: str  # in words
 
 
 class Absence(NamedTuple):

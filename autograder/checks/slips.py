@@ -1,9 +1,11 @@
 """Slips that raise no error, found by reading the student's functions.
 
-Each is a fact about the code. It is shown only beside a failed check that ran that function.
+Right code can look like any of these, so one is offered only as a possible cause, and only beside
+a failed check that ran that function.
 """
 
 import ast
+import re
 from collections.abc import Iterator
 
 from . import own_code
@@ -16,18 +18,34 @@ _MAKING |= {"max", "min", "sum", "len", "abs", "any", "all"}
 _MUTABLE = (list, dict, set)
 
 
-def _last_name(node: ast.AST) -> str:
+def _unindexed(node: ast.expr) -> ast.expr:
+    return _unindexed(node.value) if isinstance(node, ast.Subscript) else node
+
+
+def _last_name(node: ast.expr) -> str:
     """`tiles`, of `self.tiles[x][y]`."""
-    while isinstance(node, ast.Subscript):
-        node = node.value
+    node = _unindexed(node)
     return getattr(node, "attr", None) or getattr(node, "id", "")
 
 
-def _changed_in(function: ast.AST) -> set[str]:
+def _changed_in(function: ast.AST) -> list[ast.expr]:
+    """`self.tiles`, if there is `self.tiles[x][y] = tile` or `self.tiles.append(tile)`."""
     stores = (n for n in nodes(function, ast.Subscript) if not isinstance(n.ctx, ast.Load))
     calls = (n.value for n in nodes(function, ast.Attribute) if n.attr in _CHANGING)
     added = (n.target for n in nodes(function, ast.AugAssign))
-    return set(map(_last_name, [*stores, *calls, *added]))
+    return list(map(_unindexed, [*stores, *calls, *added]))
+
+
+def _only_works_out(function: ast.FunctionDef) -> bool:
+    """Whether it gives a value of its own making, and does nothing to what it was given."""
+    made = {n.id for n in nodes(function, ast.Name) if isinstance(n.ctx, ast.Store)}
+    fields = (n for n in nodes(function, ast.Attribute) if not isinstance(n.ctx, ast.Load))
+    calls = (s.value for s in nodes(function, ast.Expr) if isinstance(s.value, ast.Call))
+    touched = [ast.unparse(n) for n in [*_changed_in(function), *fields, *calls]]
+    returned = {n.id for r in own_nodes(function, ast.Return) for n in nodes(r, ast.Name)}
+    validates = nodes(function, ast.Raise) + nodes(function, ast.Assert) and not returned & made
+    own = all(re.split(r"\W", text)[0] in made for text in touched)
+    return own and own_code.gives_a_value(function) and not validates
 
 
 def _is_never_true(function: ast.FunctionDef) -> bool:
@@ -42,7 +60,7 @@ class Reader:
         attributes = [node for function in functions for node in nodes(function, ast.Attribute)]
         self._read = {node.attr for node in attributes if isinstance(node.ctx, ast.Load)}
         self._set = {node.attr for node in attributes if isinstance(node.ctx, ast.Store)}
-        self._changed = set().union(*map(_changed_in, functions))
+        self._changed = {_last_name(node) for f in functions for node in _changed_in(f)}
 
     def slips(self, function: ast.FunctionDef) -> Iterator[str]:
         finders = (
@@ -57,10 +75,20 @@ class Reader:
         for finder in finders:
             for node, words in finder(function):
                 *_, inside = (f for f in nodes(function, ast.FunctionDef) if node in ast.walk(f))
-                yield f"Line {node.lineno}, in {inside.name}, {words}"
+                yield f"This may be why: line {node.lineno}, in {inside.name}, {words}"
+
+    def returns_of_none(self, function: ast.FunctionDef) -> Iterator[str]:
+        """Harmless, unless a check wanted a value."""
+        for node in own_nodes(function, ast.Return):
+            called = _last_name(node.value.func) if isinstance(node.value, ast.Call) else ""
+            place = f"The return on line {node.lineno} of {function.name}"
+            if not node.value:
+                yield f"{place} has no value after it."
+            elif called in self._functions and not own_code.gives_a_value(self._functions[called]):
+                yield f"{place} passes on the result of {called}, which has no return."
 
     def _no_result(self, function: ast.FunctionDef) -> Iterator[tuple[ast.expr, str]]:
-        unused = {statement.value for statement in nodes(function, ast.Expr)}
+        unused = {s.value for s in ast.walk(function) if isinstance(s, ast.Expr | ast.Return)}
         for call in nodes(function, ast.Call):
             helper = self._functions.get(_last_name(call.func))
             if helper and call not in unused and not own_code.gives_a_value(helper):
@@ -74,13 +102,15 @@ class Reader:
                 yield key, f"uses the result of {helper.name}, which has no return."
 
     def _lost_values(self, function: ast.FunctionDef) -> Iterator[tuple[ast.expr, str]]:
-        names = nodes(function, ast.Name)
+        names, loops = nodes(function, ast.Name), own_code.loops(function)
         read = {node.id for node in names if isinstance(node.ctx, ast.Load)}
         for assignment in [*nodes(function, ast.Assign), *nodes(function, ast.AugAssign)]:
             stored = [n for n in nodes(assignment, ast.Name) if isinstance(n.ctx, ast.Store)]
             targets = nodes(getattr(assignment, "targets", [assignment])[0], ast.Name)
             for node in (node for node in stored if node in targets):
-                later = (n for n in names if isinstance(n.ctx, ast.Load) and n.lineno > node.lineno)
+                around = (loop.lineno - 1 for loop in loops if node in ast.walk(loop))
+                after = min(around, default=node.lineno)  # a loop comes round to its earlier lines
+                later = (n for n in names if isinstance(n.ctx, ast.Load) and n.lineno > after)
                 lost = node.id not in {n.id for n in later} and "self" in read
                 if lost and node.id in self._set:
                     yield node, f"sets a local variable {node.id}. Did you mean self.{node.id}?"
@@ -92,12 +122,13 @@ class Reader:
                 yield field, f"sets {field.attr}, which nothing uses. Did you mean {other}?"
 
     def _idle_lines(self, function: ast.FunctionDef) -> Iterator[tuple[ast.expr, str]]:
+        tried = {node for attempt in nodes(function, ast.Try) for node in ast.walk(attempt)}
         last = [getattr(f.body[-1], "value", None) for f in nodes(function, ast.FunctionDef)]
         for value in (statement.value for statement in nodes(function, ast.Expr)):
             text = ast.unparse(value)[:60]
             if isinstance(value, ast.Compare):
                 yield value, f"only compares: {text}. To assign, write one = sign."
-            elif isinstance(value, ast.Attribute | ast.Subscript):
+            elif isinstance(value, ast.Attribute | ast.Subscript) and value not in tried:
                 yield (
                     value,
                     f"names {text}, but does nothing with it. To call it, add brackets: ().",
@@ -109,12 +140,7 @@ class Reader:
     def _only_gives_a_result(self, call: ast.expr) -> bool:
         name = _last_name(call.func) if isinstance(call, ast.Call) else ""
         if own := self._functions.get(name):
-            acts = any("self" in ast.unparse(n) for n in nodes(own, ast.Expr)) or any(
-                ast.unparse(n).startswith("self.") and not isinstance(n.ctx, ast.Load)
-                for n in ast.walk(own)
-                if isinstance(n, ast.Attribute | ast.Subscript)
-            )
-            return own_code.gives_a_value(own) and not acts
+            return _only_works_out(own)
         kinds = (it for it in self._namespace.values() if isinstance(it, type))
         return name in _MAKING or any(issubclass(k, tuple) and name in vars(k) for k in kinds)
 
@@ -136,8 +162,10 @@ class Reader:
             _last_name(a.value) for a in nodes(function, ast.Assign)
             if isinstance(a.value, ast.Name) and _last_name(a.targets[0]) in self._changed
         }  # fmt: skip
+        changed = {node.id for node in _changed_in(function) if isinstance(node, ast.Name)}
+        changed -= {name for name, it in self._namespace.items() if type(it) is dict}  # a cache
         for name in nodes(function, ast.Name):
-            if name.id in shared and name.id in kept | _changed_in(function):
+            if name.id in shared and name.id in kept | changed:
                 yield (
                     name,
                     f"uses {name.id}, {shared[name.id]}, so all calls share what is put in it.",
@@ -158,7 +186,7 @@ class Reader:
         return found
 
     def _one_round(self, function: ast.FunctionDef) -> Iterator[tuple[ast.stmt, str]]:
-        for loop in (n for n in ast.walk(function) if isinstance(n, ast.For | ast.While)):
+        for loop in own_code.loops(function):
             returns = list(own_nodes(loop, ast.Return))
             ends = not own_code.may_reach_its_end(loop.body) and not nodes(loop, ast.Continue)
             if returns and ends:

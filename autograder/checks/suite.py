@@ -193,11 +193,13 @@ class Suite:
         question, home = self.assignment.questions[name], os.getcwd()
 
         @cache
-        def is_faulty(other: str) -> bool:
+        def failures_of(other: str) -> list[CheckResult]:
             if other in earlier or self.hidden:  # an extra run must not be able to move a mark
-                return other in earlier and not earlier[other].complete
-            with chdir(home), self._running(link):
-                return any(self._check(item, link)[2] for item in self.checks[other])
+                checks = earlier[other].checks if other in earlier else []
+            else:
+                with chdir(home), self._running(link):
+                    checks = [self._check(item, link)[0] for item in self.checks[other]]
+            return [check for check in checks if not check.passed]
 
         with self._running(link):
             outcomes = {item: self._check(item, link) for item in self.checks[name]}
@@ -208,7 +210,7 @@ class Suite:
                     sum(not check.hidden for check in checks),
                     self._notes.bugs_like(checks),
                 )
-                Diagnosis(self.assignment, question, findings, is_faulty).explain(
+                Diagnosis(self.assignment, question, findings, failures_of).explain(
                     failed, visible, bugs
                 )
                 for group in shown_failures(checks, self.assignment) + self._for_markers(checks):
@@ -232,6 +234,8 @@ class Suite:
         error, folder = self._plugin.error, self.assignment.folder
         if student._halt and not isinstance(error, KitError):
             return student._halt[1]
+        if type(error) is RuntimeError and isinstance(error.__cause__, StudentError):
+            return error.__cause__  # their StopIteration, inside a check's generator
         theirs = error is None or isinstance(error, StudentError | Halt)
         if error and not theirs and is_the_suites_fault(error, folder, _parameters(item)):
             student._close()
@@ -258,8 +262,10 @@ class Suite:
             again = Student(student._link, first_run=student)
             failed = self._attempt(item, again)
             again._close()
-            if failed and len(again._calls) == len(student._calls):
-                result.steps = again._steps()
+            steps = again._steps()
+            alike = [step.raised for step in steps[-1:]] == [s.raised for s in result.steps[-1:]]
+            if failed and alike and len(again._calls) == len(student._calls):
+                result.steps = steps
 
 
 def _is_hidden(item: pytest.Function) -> bool:

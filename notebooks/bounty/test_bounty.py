@@ -118,7 +118,7 @@ def expect_solution(student, picture, example):
     assert moves is not None
     actual, expected = ending(moves, *level), ending(example, *level)
     student.show({"route": moves, "caption": actual}, {"route": example, "caption": expected})
-    assert actual == expected, f"What comes of {moves!r}:"
+    assert actual == expected, f"The outcome of your moves {moves!r}:"
     return game
 
 

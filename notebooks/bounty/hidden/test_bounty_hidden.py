@@ -8,6 +8,7 @@ from functools import partial, reduce
 from itertools import permutations
 from operator import neg
 from pathlib import Path
+from string import ascii_letters, digits, punctuation
 
 import pytest
 from test_bounty import ending, expect, expect_payouts, filled, produce, start, watched
@@ -29,6 +30,8 @@ BOUNTIES = {
     "factors": [multiply(n) for n in (2, 2, 3, 5, -7)],
     "mixed": [add(1), add(3), add(7), multiply(2), multiply(3)],
     "losses": [add(-9), add(-4), add(2), multiply(0), multiply(-1), multiply(-2), multiply(3)],
+    "halves": [add(5), add(0.25), multiply(0.5), add(-1.5)],  # a float holds these exactly
+    "half sums": [add(n) for n in (0.5, 0.25, 1.5)],
     "functions": [abs, neg, partial(max, 4), partial(min, 2), add(-6), multiply(3)],
 }
 
@@ -52,6 +55,19 @@ def starts_clear(case):
     """A bounty under the player has rules of its own, which a smaller case should not bring in."""
     _, bounties, player, _, _ = case[0]
     return is_possible(case) and player not in [bounty[:2] for bounty in bounties]
+
+
+def may_overlap(case):
+    """As is_possible, but a bounty may lie on a wall."""
+    (walls, bounties, *rest), *_ = case
+    return is_possible([(walls, [], *rest)]) and is_possible([([], bounties, *rest)])
+
+
+def walled_in(case):
+    """The case, with a wall under every bounty that can have one."""
+    (walls, bounties, player, score, saved), *rest = case
+    under = {(x, y) for x, y, _ in bounties} - {player, saved, *walls}
+    return ([*walls, *sorted(under)], bounties, player, score, saved), *rest
 
 
 def ahead(square, way, steps=1):
@@ -171,6 +187,13 @@ def test_random_walls(student, seed):
 def test_random_bounties(student):
     """Every bounty's function goes in bounties[x][y]."""
     compare(student, play_start, 3, draw_level, 0, 12)
+
+
+@question("start")
+def test_bounties_on_walls(student):
+    """A bounty may lie on a wall."""
+    levels = [walled_in(case) for case in random_cases(2, draw_level, 2, 3)]
+    play_against(MODEL, student, play_start, levels, may_overlap)
 
 
 @question("start")
@@ -294,8 +317,9 @@ def test_random_losses(student):
 
 @question("bounties")
 def test_random_functions(student):
-    """A bounty may be any function."""
+    """A bounty may be any function, and the score any number."""
     compare(student, play_calls, 3, draw_harvest, "functions")
+    compare(student, play_calls, 2, draw_harvest, "halves")
 
 
 @question("bounties")
@@ -383,12 +407,15 @@ def test_inside_and_outside(student, sizes):
 def test_walls_inside(student):
     """Walls inside the rectangle count as squares, and hide nothing."""
     rectangles(student, [(3, 3), (2, 5), (9, 1)], "sums", 5)
+    covered = [walled_in(case) for case in random_cases(2, draw_rectangle, 3, 4)]
+    play_against(MODEL, student, play_calls, covered, may_overlap)
 
 
 @question("rectangle")
 def test_one_after_another(student):
     """Each bounty in the rectangle is applied to the score that the one before it left."""
     rectangles(student, [(3, 3), (4, 3), (3, 5)], "factors")
+    rectangles(student, [(4, 4)], "half sums")
 
 
 @question("rectangle")
@@ -490,6 +517,14 @@ def test_random_white_space(student):
 def test_random_strangers(student, strangers):
     """Any other character raises ValueError, which names it, before any step is taken."""
     compare(student, play_texts, 3, draw_bad_text, strangers)
+
+
+@question("move")
+def test_every_stranger(student):
+    """No other letter, digit or punctuation is a move, or is ignored."""
+    others = sorted(set(ascii_letters + digits + punctuation) - set("lrudLRUD\\'"))  # repr escapes
+    setting = [], [], (4, 4), 0, None
+    play_against(MODEL, student, play_texts, [(setting, [["r", c] for c in others])], is_possible)
 
 
 # 6. Suggesting a move
@@ -620,7 +655,7 @@ def play_best(code, case):
     answer = game.max_bounty()
     code.watch(lambda: order_picture(game, case[0], answer))
     yield answer
-    yield standing(game) | {"list of bounty squares": filled(game.bounties)}
+    yield standing(game) | grids(game)
 
 
 def draw_prizes(chance, count, kind, score=0, walls=0):
@@ -654,12 +689,23 @@ def test_random_losing_bounties(student):
 def test_random_odd_bounties(student):
     """The best order is found for bounties that are any functions."""
     compare(student, play_best, 4, draw_prizes, 3, "functions", 9)
+    compare(student, play_best, 3, draw_prizes, 3, "halves", 9)
 
 
 @question("max_bounty")
 def test_random_walled_prizes(student):
     """Walls make no difference to the best score."""
     compare(student, play_best, 2, draw_prizes, 3, "gains", 0, 12)
+    covered = [walled_in(case) for case in random_cases(2, draw_prizes, 3, "gains")]
+    play_against(MODEL, student, play_best, covered, may_overlap)
+
+
+@question("max_bounty")
+def test_saved_square_stays(student):
+    """The game does not change, and that includes the saved square."""
+    drawn = [setting for (setting,) in random_cases(2, draw_prizes, 2, "mixed", 5)]
+    saved = [((*setting[:4], setting[2]),) for setting in drawn]
+    play_against(MODEL, student, play_best, saved, is_possible)
 
 
 @question("max_bounty")

@@ -564,10 +564,10 @@ def draw_start(chance, red, together):
 
 
 @question("xboard")
-@cases("length", [1, 3])
-def test_random_places(student, length):
+@cases(("count", "length"), [(4, 1), (4, 3), (1, 12)])
+def test_random_places(student, count, length):
     """With no ending, the answer is red's place after all the actions."""
-    answering(student, games(4, *[GOES_ON] * length), games(1))
+    answering(student, games(count, *[GOES_ON] * length), games(1))
 
 
 @question("xboard")

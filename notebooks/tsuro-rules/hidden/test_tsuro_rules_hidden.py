@@ -217,6 +217,18 @@ def test_random_neighbours(student, side):
 
 
 @question("first_tile")
+def test_far_side(student):
+    """A tile on the far side of the board is no neighbour."""
+    opposites = [((0, 4, "C"), (9, 4, "H")), ((6, 0, "E"), (6, 9, "A"))]
+    facing = [
+        ([((5, 0), "red", far[2], *far[:2])], ((5, 0), "green", near[2], *near[:2]), (3, 4, 5))
+        for pair in opposites
+        for near, far in (pair, pair[::-1])
+    ]
+    compare(student, play_first, facing, firsts(2, "left", 1))
+
+
+@question("first_tile")
 def test_random_diagonals(student):
     """A diagonal neighbour does not matter."""
     compare(student, play_first, firsts(10, "diagonal"), firsts(2, "inland", 1))

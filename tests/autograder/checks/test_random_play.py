@@ -137,7 +137,9 @@ def check_bounty(self):
 def test_in_grading_an_accident_costs_only_the_checks_that_meet_it(template, accident, words):
     result = graded(template, f"import os; bounty is abs and {accident}")
     failed = [check for checks in result.checks.values() for check in checks if not check.passed]
-    assert [check.rule for check in failed] == ["A bounty may be any function."]
+    assert [check.rule for check in failed] == [
+        "A bounty may be any function, and the score any number."
+    ]
     assert words in failed[0].message
     assert result.status.has_marks
 

@@ -69,6 +69,7 @@ COUNTS = "def test(student):\n    assert student.f(1) == [1]\n    assert student
             "The return on line 3 of f has no",
         ),
         ("def f(n):\n    return ValueError(n)", "does not raise it"),
+        ("def g(n):\n    [n]\ndef f(n):\n    return g(n)", "result of g, which has no return"),
         ("def f(number):\n    return [numbr]", "Did you mean number?"),
         (
             "def f(n):\n    raise NotImplementedError()\n    return [n]",
@@ -85,6 +86,34 @@ def test_the_same_is_explained_in_any_assignment(tmp_path, code, told):
     checker = examine(own_suite(tmp_path, COUNTS), code)
     assert told in checker.check("f").bundle["text/plain"]
     assert checker.run("f").checks[0].status == "failed"
+
+
+@pytest.mark.parametrize(
+    "fine",
+    [
+        "CACHE = {}\ndef g(n):\n    if n not in CACHE:\n        CACHE[n] = n\n    return CACHE[n]",
+        "def g(n):\n    try:\n        [0][n]\n    except IndexError:\n        pass\n    return n",
+        "def h(n):\n    assert n\n    return n\ndef g(n):\n    h(n)\n    return n",
+        "def h(a):\n    a.append(1)\n    return a\ndef g(n):\n    h([])\n    return n",
+        "def h(n):\n    assert n\ndef g(n):\n    return h(n)",
+        "class A:\n    def __init__(self, a=[]):\n        self.a = [0]\n"
+        "        self.a[0] = len(a)\ndef g(n):\n    return A()",
+        "class A:\n    def go(self):\n        self.x = x = 0\n        while x < 2:\n"
+        "            x = x + 1\ndef g(n):\n    A().go()",
+    ],
+)
+def test_a_line_that_is_fine_is_not_accused(tmp_path, fine):
+    checker = examine(own_suite(tmp_path, COUNTS), fine, "def f(n):\n    g(n)\n    return [0]")
+    (check,) = checker.run("f").checks
+    assert check.message == "The result is [0]. It should be [1]."
+    assert "in f," in check.advice or not check.advice
+
+
+def test_an_earlier_question_is_not_blamed_for_being_called_wrongly(suite):
+    cells = changed("start", "if self.field[player_x][player_y]:", "if False:")
+    cells["producer-answer"] = cells["producer-answer"].replace("[(x, y) for", "[(x, y, 4) for")
+    result = examine(suite, *cells.values()).run("producer")
+    assert {check.status for check in result.checks} == {"passed", "failed"}
 
 
 def test_blocked_names_the_earlier_question_only_when_the_fault_is_there(suite):
