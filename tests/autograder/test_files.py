@@ -8,7 +8,7 @@ from autograder.files import decode
     [
         (b"", ""),
         *(("é€".encode(name), "é€") for name in ("utf-8", "utf-8-sig", "utf-16", "cp1252")),
-        ("é€".encode("cp1252") + b"\x81", "é€\ufffd"),
+        ("é €".encode("cp1252") + b"\x81", "é €\ufffd"),
         ("Zoë\n".encode() + "José".encode("cp1252"), "Zoë\nJosé"),
         ("ID".encode("utf-16") + b"\n", "ID\n"),
     ],

@@ -27,11 +27,11 @@ def test_a_released_notebook_with_no_reference_installed(template, student_machi
     with jupyterlab(folder, python) as lab:
         lab.open(page, "bounty.ipynb")
         command(page, "notebook:run-all-cells")
-        expect(page.locator(".gk-totals")).to_contain_text("So far0 / 100 points")
+        expect(page.locator(".gk-totals")).to_contain_text("more are decided at marking")
         expect(page.locator(".gk-problem").first).to_have_text("Game is not written yet.")
         lab.open(page, "up.ipynb")
         command(page, "notebook:run-all-cells")
-        expect(page.locator(".gk-totals")).to_contain_text("Moving11.67 / 14 points")
+        expect(page.locator(".gk-totals")).to_contain_text("Moving 5.38 / 6.46 points")
         steps_through(page.locator(".gk-report").nth(1))
         page.get_by_role("application").first.press("ArrowUp")
         expect(page.locator(".gk-status").first).to_contain_text("Player at (0, 1)")

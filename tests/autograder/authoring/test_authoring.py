@@ -48,7 +48,9 @@ def test_following_the_guide_makes_a_third_game(course):
     hand_in(course, "noughts", "s1", work(course, "noughts", winner=rows_only))
     autograder("grade", "noughts")
     assert exported("noughts") == {"s1": ("graded", "25")}
-    assert 'fill="currentColor"' in (course.root / "feedback/s1/noughts/noughts.html").read_text()
+    feedback = (course.root / "feedback/s1/noughts/noughts.html").read_text()
+    assert 'alt="X O . X O . X . . None"' in feedback
+    assert "after every move of a random game. The smallest case" in feedback
 
 
 def test_verify_reports_every_kind_of_weakness(course):

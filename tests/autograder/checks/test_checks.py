@@ -67,10 +67,10 @@ def test_a_failure_shows_calls_values_a_hint_and_both_boards(suite):
         assert words in text
     for position in ["(4, 6)", "(4, 5)", "(4, 7)"]:
         assert f'aria-label="Player at {position}' in html
-    assert "Hidden checks: 3 of 5 passed." in html
-    assert "…(5) stops at a wall" in text
-    assert "up(5)" not in html + text
-    assert verdict.score == 10.71
+    assert "Hidden checks: 6 of 14 passed." in html
+    assert "✗ A wall stops the player, in each direction." in text.splitlines()
+    assert text.count("The smallest case") == 1
+    assert verdict.score == 8.62
 
 
 def test_an_error_shows_the_students_own_lines_as_text(suite):
@@ -175,13 +175,11 @@ def test_the_zip_works_with_only_its_own_requirements(template, student_machine)
 
     right = work(template, "bounty")["bounty.ipynb"]
     whole = BOUNTY.alternative()["start-answer"].encode()
-    assert check("mine.ipynb", right) == check("mine.py", whole) == (0, "So far: 100 / 100 points")
+    total = "So far: {} / 44.9 points; 55.1 more are decided at marking"
+    assert check("mine.ipynb", right) == check("mine.py", whole) == (0, total.format(44.9))
     blank = (folder / "bounty.ipynb").read_bytes()
-    assert check("blank.ipynb", blank) == (1, "So far: 0 / 100 points")
-    assert check("cheat.py", b"from gamelib.bounty.game import Game") == (
-        1,
-        "So far: 0 / 100 points",
-    )
+    assert check("blank.ipynb", blank) == (1, total.format(0))
+    assert check("cheat.py", b"from gamelib.bounty.game import Game") == (1, total.format(0))
 
 
 def test_a_reader_that_stops_early_gets_no_traceback(template):

@@ -56,23 +56,23 @@ def test_bounty_gets_the_same_marks_and_no_hidden_check_leaks(course):
         {"bounty.ipynb": Path("release/bounty/bounty.ipynb").read_bytes()},
     )
     stock = both_ways(course, "bounty")
-    assert auto_scores(course)["bug", "bounty", "moving"] == 10.71
+    assert auto_scores(course)["bug", "bounty", "moving"] == 8.62
     assert exported("bounty")["blank"] == ("graded", "0")
     run("nbgrader", "generate_feedback", "bounty", cwd=stock)
     for root in (stock, course.root):
         page = (root / "feedback/bug/bounty/bounty.html").read_text()
-        assert "Hidden checks: 3 of 5 passed." in page
+        assert "Hidden checks: 6 of 14 passed." in page
         assert 'aria-label="Player at (4, 7)' in page
         for path in [*root.glob("feedback/**/*.*"), *root.glob("autograded/**/*.*")]:
-            assert b"stops at a wall" not in path.read_bytes()
-            assert b"test_walls_on_every_side" not in path.read_bytes()
+            assert "<b>✗ A wall stops".encode() not in path.read_bytes()
+            assert b"test_wall_ahead" not in path.read_bytes()
     with chdir(stock):
         hand_in(Course(stock), "bounty", "noisy", work(course, "bounty"))
         marks = exported("bounty")
     assert marks["bug"] == exported("bounty")["bug"]
     assert marks["noisy"] == ("changed since grading", "")
     autograder("grade", "bounty", "--show-hidden", "--student=bug")
-    assert "up(5) stops at a wall" in Path("feedback/bug/bounty/bounty.html").read_text()
+    assert "<b>✗ A wall stops" in Path("feedback/bug/bounty/bounty.html").read_text()
 
 
 def test_stock_grading_fails_loudly_without_the_hidden_suite(course):

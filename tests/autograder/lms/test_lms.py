@@ -287,8 +287,8 @@ def test_gradescope_gives_the_same_marks(course, tmp_path):
     assert sum(row["score"] for row in found["tests"]) == pytest.approx(found["score"], abs=0.05)
     visibility = {row["name"]: row["visibility"] for row in found["tests"]}
     assert visibility["moving: up() takes one step."] == "visible"
-    assert visibility["moving: up(5) stops at a wall."] == "hidden"
-    assert len(found["tests"]) == 91
+    assert visibility["moving: A wall stops the player, in each direction."] == "hidden"
+    assert visibility["moving: at marking"] == "after_published"
     assert results(b"{") is None
 
 

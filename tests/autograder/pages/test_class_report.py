@@ -28,13 +28,13 @@ def test_the_report_groups_students_under_the_bug_that_they_share(course):
 
 
 def test_a_marker_sees_the_hidden_cases_that_feedback_leaves_out(course):
-    hand_in(course, "bounty", "one", work(course, "bounty", bug="Up goes down"))
+    hand_in(course, "bounty", "one", work(course, "bounty", bug="All ten columns"))
     autograder("grade", "bounty")
     autograder("report", "bounty", "--student", "one")
     feedback = Path("feedback/one/bounty/bounty.html").read_text()
-    assert "up(5) stops at a wall" in Path("reports/bounty-student-one.html").read_text()
-    assert "…(5) stops at a wall" in feedback
-    assert "up(5) stops at a wall" not in feedback
+    assert "Game([(9, 9)]" in Path("reports/bounty-student-one.html").read_text()
+    assert "Each game has grids of its own." in feedback
+    assert "Game([(9, 9)]" not in feedback
     assert "No checks are stored for two" in autograder(
         "report", "bounty", "--student", "two", status=1
     )
