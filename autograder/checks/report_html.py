@@ -26,13 +26,15 @@ from .results import CheckResult, CheckStatus, QuestionResult
 STYLE = tag("style", (Path(__file__).parent / "report.css").read_text(encoding="utf-8"))
 
 
-def question_html(result: QuestionResult, assignment: Assignment) -> str:
+def question_html(result: QuestionResult, assignment: Assignment, apart: bool = False) -> str:
+    """With `apart`, checks that fail in the same way are each shown."""
     checks = visible(result.checks, assignment)
     passes = [check for check in checks if check.passed]
     head = [points(result), _bar(checks), counts(checks), at_marking(result)]
     spans = (tag("span", part) for part in head if part)
     parts = [_row(tag("b", escape(result.title)), *spans, kind="gk-head")]
-    for number, group in enumerate(shown_failures(result.checks, assignment)):
+    groups = shown_failures(result.checks, assignment)
+    for number, group in enumerate([[c] for g in groups for c in g] if apart else groups):
         parts.append(failure_html(group, assignment, not number or group[0].shows_its_case))
     parts += [_list(words, group, "waiting") for words, group in unfinished(checks)]
     if passes:

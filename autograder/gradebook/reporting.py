@@ -29,7 +29,9 @@ def report_on_student(course: Course, name: str, student: str) -> str:
         raise KitError(f"No checks are stored for {student}. See: autograder status {name}")
     assignment = replace(Assignment.load(course.source(name)), show_hidden=True)
     panels = [
-        question_html(QuestionResult(q.name, q.title, q.points, checks[q.name]), assignment)
+        question_html(
+            QuestionResult(q.name, q.title, q.points, checks[q.name]), assignment, apart=True
+        )
         for q in assignment.questions.values()
         if q.name in checks
     ]
