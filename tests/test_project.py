@@ -16,6 +16,7 @@ def test_every_link_in_the_docs_leads_somewhere():
 
 
 @pytest.mark.skipif(not (ROOT / ".git").exists(), reason="this is not a git checkout")
+@pytest.mark.slow
 def test_the_demo_runs_when_installed_from_a_git_url(tmp_path):
     """pip builds a wheel on the way, so this tries that too."""
     install = ["install", "-q", "--no-deps", "--target", tmp_path / "site", f"git+{ROOT.as_uri()}"]

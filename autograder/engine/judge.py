@@ -16,6 +16,8 @@ from typing import Any
 
 import autograder
 
+_ONCE_IN_BOARD = ("InvalidState", "Spot", "on_board", "on_edge")
+
 
 def _source_folder(name: str) -> Path:
     configured = os.environ.get("AUTOGRADER_SOURCE")
@@ -32,6 +34,9 @@ def _judge_for_the_first_release(address: str, source: Path) -> None:
         import_module(f"autograder.checks.{name}")
         for name in ("assignment", "channel", "examiner", "handle", "suite")
     )
+    board = import_module("gamelib.tsuro.board")
+    for name in _ONCE_IN_BOARD:  # a pickle names a module, which the notebook's copy must have
+        getattr(board, name).__module__ = board.__name__
     channel, examiner = channels.knock(address), None
 
     def transport(request: bytes, seconds: float) -> Any:

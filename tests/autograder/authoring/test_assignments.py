@@ -16,7 +16,9 @@ from tests.helpers import autograder
 NAMES = ["bounty", "tsuro-board", "tsuro-rules", "tsuro-referee"]
 
 
-@pytest.mark.parametrize("name", [*NAMES[:3], pytest.param(NAMES[3], marks=pytest.mark.slow)])
+@pytest.mark.parametrize(
+    "name", [pytest.param(n, marks=[pytest.mark.slow] * (n in NAMES[1::2])) for n in NAMES]
+)
 def test_the_checks_accept_right_answers_and_catch_every_wrong_one(course, name):
     lines = autograder("verify", name).splitlines()
     assert [line[:2] for line in lines[:-1]] == ["ok"] * 7
