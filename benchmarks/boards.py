@@ -6,7 +6,7 @@ import statistics
 import tempfile
 from pathlib import Path
 
-from autograder.authoring.creation import shipped_assignments
+from autograder.authoring.courses import shipped_assignments
 from autograder.course.answers import Answers
 from tests.lab import chromium, jupyterlab, local_page
 

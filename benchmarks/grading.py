@@ -18,7 +18,7 @@ from typing import NamedTuple
 
 import psutil
 
-from autograder.authoring.creation import init_course
+from autograder.authoring.courses import init_course
 from autograder.authoring.release import write_release
 from autograder.authoring.simulation import simulated_answers
 from autograder.course.answers import Answers

@@ -18,7 +18,7 @@ from IPython.core.interactiveshell import InteractiveShell
 from IPython.utils.capture import capture_output
 from traitlets.config import Config
 
-from autograder.authoring.creation import init_course
+from autograder.authoring.courses import init_course
 from autograder.authoring.known_mistakes import with_known_mistakes
 from autograder.authoring.release import write_release
 from autograder.cells import read_notebook

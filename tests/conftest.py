@@ -7,7 +7,8 @@ from contextlib import chdir
 import pytest
 from hypothesis import settings
 
-from autograder.authoring.creation import init_course, new_assignment
+from autograder.authoring.courses import init_course
+from autograder.authoring.creation import new_assignment
 from autograder.authoring.release import write_release
 from autograder.course.folder import Course
 from autograder.course.master import load_master

@@ -41,6 +41,7 @@ class Assignment:
     view: str | None  # "module:function", which draws a scene
     seconds: float  # of processor time, for one call
     show_hidden: bool
+    rules: dict[str, object]  # the `[rules]` table, whose meaning is the assignment's own
 
     @staticmethod
     def load(folder: Path) -> "Assignment":
@@ -62,6 +63,7 @@ class Assignment:
             view=settings.take("view", str, "") or None,
             seconds=settings.take("seconds", float, 1),
             show_hidden=settings.take("show_hidden", bool, False),
+            rules=settings.take("rules", dict, {}),
         )
         settings.finish()
         return assignment

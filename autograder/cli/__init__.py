@@ -4,7 +4,7 @@ import gc
 import io
 import sys
 
-from . import authoring, events, grading, late, lms
+from . import authoring, courses, events, grading, late, lms
 from .common import group
 from .demo import demo
 from .harness import harness
@@ -12,7 +12,8 @@ from .status import status
 
 __all__ = ["main"]
 
-_COMMANDS = (authoring, demo, events, grading, harness, late, lms, status)  # each adds its own
+# Each adds its own.
+_COMMANDS = (authoring, courses, demo, events, grading, harness, late, lms, status)
 
 
 def main() -> None:

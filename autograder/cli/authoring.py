@@ -1,4 +1,4 @@
-"""Commands for making a course and its assignments, and releasing them."""
+"""Commands for making, proving and releasing an assignment."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -15,20 +15,6 @@ from .console import say, show_outcome, shown, warn
 
 if TYPE_CHECKING:
     from autograder.course.folder import Course
-
-
-@group.command()
-@click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
-def init(folder: Path) -> None:
-    """Make an nbgrader course with our assignments, or add them to one.
-
-    Example: autograder init my-course
-    """
-    from autograder.authoring.creation import init_course
-
-    added = init_course(folder)
-    say(f"{folder} is a course. Assignments added: {', '.join(added) or 'none; all were there'}.")
-    say(f'Next: cd "{folder}", then: autograder release bounty')
 
 
 @group.command()
@@ -59,9 +45,9 @@ def proven_master(
     allow: tuple[str, ...] = (),
     settings: Settings | None = None,
 ) -> Master:
-    from autograder.authoring.creation import supply_kit
     from autograder.authoring.known_mistakes import with_known_mistakes
     from autograder.authoring.proofs import proofs
+    from autograder.authoring.supplying import supply_kit
     from autograder.course.master import load_master
 
     if course.has_suites(name):

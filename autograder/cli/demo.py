@@ -28,7 +28,7 @@ def demo(folder: Path) -> None:
 
     Example: autograder demo
     """
-    from autograder.authoring.creation import init_course
+    from autograder.authoring.courses import init_course
     from autograder.authoring.simulation import simulate_class
     from autograder.course.folder import Course
     from autograder.gradebook.reporting import report_on

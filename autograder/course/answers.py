@@ -6,12 +6,14 @@ from copy import copy
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from autograder.cells import parse, read_notebook
+from autograder.cells import parse
 from autograder.checks.assignment import HIDDEN, Assignment, read_toml
 from autograder.checks.direct import Direct
 from autograder.checks.protocol import Namespace
 from autograder.errors import KitError
 from autograder.files import decode
+
+from .source import read_source
 
 __all__ = ["Answers"]
 
@@ -28,7 +30,7 @@ class Bug(NamedTuple):
 class Answers:
     def __init__(self, folder: Path) -> None:
         self.assignment = Assignment.load(folder)
-        books = (read_notebook(str(p), p.read_bytes()) for p in sorted(folder.glob("*.ipynb")))
+        books = map(read_source, sorted(folder.glob("*.ipynb")))
         code = [cell for book in books for cell in book.cells if cell.is_code]
         self.cells: Cells = {cell.grade_id: cell.source for cell in code if cell.is_answer}
         self._given = [cell for cell in code if not (cell.is_answer or cell.is_test)]

@@ -19,7 +19,7 @@ from nbgrader.nbgraderformat import SchemaTooOldError
 from nbgrader.utils import ignore_patterns, is_ignored
 from traitlets.utils.importstring import import_item
 
-from autograder.cells import Cell, Notebook, read_notebook
+from autograder.cells import Cell, Notebook
 from autograder.checks import limits, release_notes
 from autograder.checks.assignment import HIDDEN, SETTINGS, Assignment
 from autograder.errors import KitError, Unreadable
@@ -29,6 +29,7 @@ from autograder.model import Engine, Master, Settings
 
 from .folder import Course
 from .readable_folders import readable_folders, secrets_of
+from .source import read_source
 
 _CLEARING = steps.ClearSolutions, steps.ClearOutput, steps.SaveCells
 
@@ -127,7 +128,7 @@ def _generate(course: Course, name: str, path: Path) -> tuple[list[Cell], Notebo
         "metadata": {"path": str(path.parent), "name": path.stem},
     }
     try:
-        notebook = stored = to_notebook(read_notebook(path.name, path.read_bytes()).to_json())
+        notebook = stored = to_notebook(read_source(path).to_json())
         whole = None
         with chdir(course.root):
             for step in converter.preprocessors:
@@ -138,6 +139,8 @@ def _generate(course: Course, name: str, path: Path) -> tuple[list[Cell], Notebo
                     stored = copy.deepcopy(notebook)
                 else:
                     notebook, _ = step(parent=converter)(notebook, resources)
+    except KitError:
+        raise
     except Unreadable as error:
         raise KitError(f"{error}. Correct it, in {path.parent}.") from None
     except Exception as error:
