@@ -6,6 +6,10 @@ import logging
 class KitError(Exception):
     """A problem for a person to put right. The message says how."""
 
+    def _render_traceback_(self) -> list[str]:
+        """What a notebook shows of it."""
+        return str(self).splitlines()
+
 
 class Unreadable(Exception):
     """There is no notebook here that can fairly be marked."""

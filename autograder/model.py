@@ -70,7 +70,10 @@ class Master:
     def model_job(self) -> "Job":
         """The source notebooks, handed in as if by a student."""
         names = [*(f"{name}.ipynb" for name in self.notebooks), *self.editable]
-        return Job("the model answer", {n: self.source[n] for n in names if n in self.source})
+        files = {name: self.source[name] for name in names if name in self.source}
+        for name, cells in self.model.items() if self.has_suites else ():  # we may label its cells
+            files[f"{name}.ipynb"] = self.released[name]._replace(cells=cells).to_bytes()
+        return Job("the model answer", files)
 
     def own_modules(self) -> set[str]:
         return {name.partition("/")[0].removesuffix(".py") for name in self.data}

@@ -1,5 +1,7 @@
 import pytest
 
+collect_ignore_glob = ["templates/*/*.py", "templates/*/hidden"]  # they have no reference.py
+
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):

@@ -8,11 +8,14 @@ import pytest
 from hypothesis import settings
 
 from autograder.authoring.courses import init_course
-from autograder.authoring.creation import new_assignment
 from autograder.authoring.release import write_release
+from autograder.authoring.supplying import supply_kit
 from autograder.course.folder import Course
 from autograder.course.master import load_master
-from tests.helpers import work
+from autograder.files import read_folder, write_files
+from tests.helpers import ROOT, work
+
+collect_ignore = ["nim"]  # a small assignment, with its questions in assignment.toml
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -20,11 +23,12 @@ settings.load_profile("seeded")
 
 @pytest.fixture(scope="session")
 def template(tmp_path_factory):
-    """A course with bounty, tsuro-rules and the starter (as nim) released. Tests copy it."""
+    """A course with bounty, tsuro-rules and nim released. Tests copy it."""
     root = tmp_path_factory.mktemp("template") / "course"
     init_course(root)
     course = Course(root)
-    new_assignment(course, "nim")
+    write_files(course.folder("source", "nim"), read_folder(ROOT / "tests" / "nim", []))
+    supply_kit(course.source("nim"))
     for name in ("nim", "bounty", "tsuro-rules"):
         write_release(course, load_master(course, name))
     return course

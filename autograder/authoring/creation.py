@@ -1,29 +1,36 @@
 """Start a new assignment."""
 
 import re
+from importlib.util import find_spec
 from pathlib import Path
 
+from autograder.cells import imported_by, read_notebook
+from autograder.checks.assignment import HIDDEN
 from autograder.course.folder import Course
 from autograder.errors import KitError
 from autograder.files import read_folder, replace_folder
 
 from .courses import configure, shipped_notebooks
-from .supplying import supply_kit
 
 
-def new_assignment(course: Course, name: str) -> Path:
+def new_assignment(course: Course, name: str, template: str = "plain") -> Path:
     if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]{0,60}", name):
         raise KitError("Choose a name of letters, digits, - and _ that starts with a letter.")
     if (folder := course.folder("source", name)).exists():
         raise KitError(f"{folder} exists already. Choose another name.")
     configure(course.root)
-    module = name.replace("-", "_").lower()
-    files = {
-        path.replace("test_starter", f"test_{module}").replace("starter", name): re.sub(
-            rb"(test_)?starter", lambda m: (f"test_{module}" if m[1] else name).encode(), content
-        )
-        for path, content in read_folder(shipped_notebooks() / "starter", []).items()
-    }
-    replace_folder(folder, files)
-    supply_kit(folder)
+    suite = f"test_{name.replace('-', '_').lower()}"
+
+    def renamed(text: str) -> str:
+        return re.sub(r"(test_)?NAME", lambda found: suite if found[1] else name, text)
+
+    files = read_folder(shipped_notebooks() / "templates" / template, [])
+    replace_folder(folder, {renamed(n): renamed(it.decode()).encode() for n, it in files.items()})
+    (folder / HIDDEN).mkdir(exist_ok=True)
     return folder
+
+
+def missing_packages(notebook: Path) -> list[str]:
+    cells = read_notebook(notebook.name, notebook.read_bytes()).cells
+    modules = {m.partition(".")[0] for c in cells if c.is_code for m in imported_by(c.source)}
+    return sorted(module for module in modules if not find_spec(module))

@@ -91,7 +91,8 @@ def _removed_from(where: str, cell: Cell, released: Cell) -> Iterator[Secret]:
             yield from _of_bundle(f"the attachment {name} of {where}", bundle, False)
     for output in () if released.outputs else cell.outputs:
         bundle = output.get("data") or {"text/plain": output.get("text", "")}
-        yield from _of_bundle(f"the output of {where}", bundle, True)
+        if "gk-report" not in str(bundle.get("text/html")):  # our own, which quotes the checks
+            yield from _of_bundle(f"the output of {where}", bundle, True)
 
 
 def _of_bundle(where: str, bundle: Json, output: bool) -> Iterator[Secret]:

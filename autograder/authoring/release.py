@@ -3,13 +3,16 @@
 from pathlib import Path
 
 import nbformat
+import tomlkit
 
+from autograder.checks.assignment import FORMAT, SETTINGS
 from autograder.course.folder import Course
-from autograder.files import Files, replace_folder, save, zipped
+from autograder.files import Files, decode, replace_folder, save, zipped
 from autograder.gradebook.registering import register
 from autograder.model import Master
 
 from .requirements import FILE, requirements
+from .supplying import companions
 
 
 def released_files(master: Master) -> Files:
@@ -18,8 +21,25 @@ def released_files(master: Master) -> Files:
         for name, notebook in master.released.items()
     }
     data = {name: content for name, content in master.data.items() if name not in master.withheld}
-    needs = {FILE: listed} if (listed := requirements(master)) else {}
-    return data | needs | notebooks | (master.kit if master.has_suites else {})
+    if master.has_suites:
+        data = companions(master.title, min(notebooks)) | data | master.kit
+        data[SETTINGS] = _with_questions(master)
+    needs = {FILE: listed} if (listed := requirements(master, data.get(FILE, b""))) else {}
+    return data | needs | notebooks
+
+
+def _with_questions(master: Master) -> bytes:
+    """A student may edit their notebook's headings, so their questions are in assignment.toml."""
+    own = master.source.get(SETTINGS, b"")
+    settings = tomlkit.loads(decode(own)).unwrap()
+    if settings.get("questions"):
+        return own
+    questions = {
+        name: {"title": question.title, "points": question.points, "provides": question.provides}
+        for name, question in master.questions.items()
+    }
+    known = {"format": FORMAT, "name": master.name, "title": master.title, "questions": questions}
+    return tomlkit.dumps(settings | known).encode()
 
 
 def release_zip(master: Master) -> bytes:

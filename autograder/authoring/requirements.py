@@ -26,9 +26,9 @@ def _plain(name: str) -> str:
     return re.sub(r"[-_.]+", "-", name).lower()
 
 
-def requirements(master: Master) -> bytes:
-    """The assignment's own list, and whatever else its notebooks and modules import."""
-    own = decode(master.data.get(FILE, b""))
+def requirements(master: Master, given: bytes) -> bytes:
+    """The `given` list, and whatever else its notebooks and modules import."""
+    own = decode(given)
     listed = {_plain(name) for name in re.findall(r"(?m)^\s*([\w.-]+)", own)}
     cells = (cell for cells in master.model.values() for cell in cells)
     sources = [cell.source for cell in cells if cell.is_code]
@@ -43,7 +43,7 @@ def requirements(master: Master) -> bytes:
         if _plain(found[0]) not in listed
     }
     if not missing:
-        return master.data.get(FILE, b"")
+        return given
     return "".join(f"{line}\n" for line in [*own.splitlines(), *sorted(missing)]).encode()
 
 

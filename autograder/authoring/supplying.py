@@ -2,20 +2,23 @@
 
 from pathlib import Path
 
+import nbformat
+
 from autograder.checks import release_notes
-from autograder.checks.assignment import Assignment
+from autograder.checks.assignment import HIDDEN, Assignment, is_outlined, notebooks_in
 from autograder.checks.release_notes import ReleaseNotes
 from autograder.checks.suite import Suite
+from autograder.course.labels import labelled
 from autograder.errors import KitError
-from autograder.files import replace_folder
+from autograder.files import Files, replace_folder, save
 from autograder.kit import MARKER, PACKAGES, kit_files
 
 from .requirements import as_we_require
 
 
-def instructions(assignment: Assignment, notebook: str) -> bytes:
+def _instructions(title: str, notebook: str) -> bytes:
     return f"""\
-{assignment.title}
+{title}
 
 You need Python 3.11 or later. In this folder, run:
 
@@ -28,6 +31,16 @@ The same checks also run in a terminal:
 
 Hand in {notebook} and nothing else.
 """.encode()
+
+
+def companions(title: str, notebook: str) -> Files:
+    """What students get beside a notebook, unless the author has written their own."""
+    needs = as_we_require("anywidget ipywidgets jupyterlab pytest")
+    return {"requirements.txt": needs.encode(), "README.txt": _instructions(title, notebook)}
+
+
+def is_supplied(folder: Path) -> bool:
+    return any((folder / package).exists() for package in PACKAGES)
 
 
 def supply_kit(folder: Path) -> None:
@@ -43,9 +56,10 @@ def supply_kit(folder: Path) -> None:
         if (folder / package).exists() and not (folder / package / MARKER).exists():
             raise KitError(f"{folder / package} is needed for the kit's own files. Rename yours.")
         replace_folder(folder / package, files)
-    notebook = min(folder.glob("*.ipynb")).name
-    needs = as_we_require("anywidget ipywidgets jupyterlab pytest")
-    extras = {"requirements.txt": needs.encode(), "README.txt": instructions(assignment, notebook)}
-    for name, content in extras.items():
+    for name, content in companions(assignment.title, min(folder.glob("*.ipynb")).name).items():
         if not (folder / name).exists():
             (folder / name).write_bytes(content)
+    (folder / HIDDEN).mkdir(exist_ok=True)  # git keeps no empty folder, and it marks a source
+    for name, notebook in notebooks_in(folder).items() if is_outlined(folder) else ():
+        if (with_labels := labelled(name, notebook)) != notebook:
+            save(folder / name, nbformat.writes(nbformat.from_dict(with_labels.to_json())) + "\n")

@@ -1,12 +1,16 @@
-"""An assignment is a folder, described by its `assignment.toml`."""
+"""An assignment is a folder, whose questions are in its notebook or in its `assignment.toml`."""
 
+import re
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from autograder.errors import KitError
+from autograder.cells import Notebook, read_notebook
+from autograder.errors import KitError, Unreadable
 from autograder.files import decode
+
+from .outline import checked_in, headings, sections, written_in
 
 FORMAT = 1
 SETTINGS = "assignment.toml"
@@ -46,18 +50,23 @@ class Assignment:
     @staticmethod
     def load(folder: Path) -> "Assignment":
         path = folder / SETTINGS
-        settings = _Table(read_toml(path), str(path))
-        if (version := settings.take("format", int)) != FORMAT:
+        settings = _Table(
+            read_toml(path) if path.exists() or not is_assignment(folder) else {}, str(path)
+        )
+        if (version := settings.take("format", int, FORMAT)) != FORMAT:
             raise KitError(f"{path} has format {version}, and this kit reads {FORMAT}. Upgrade it.")
         questions = {
             name: _read_question(name, _Table(table, f"{path}, question {name}"))
-            for name, table in settings.take("questions", dict).items()
+            for name, table in settings.take("questions", dict, {}).items()
         }
+        name = settings.take("name", str, folder.resolve().name)
+        notebooks = {} if questions else notebooks_in(folder)
+        titles = (h.title for book in notebooks.values() for c in book.cells for h in headings(c))
         assignment = Assignment(
             folder=folder.resolve(),
-            name=settings.take("name", str),
-            title=settings.take("title", str),
-            questions=questions,
+            name=name,
+            title=settings.take("title", str, next(titles, name)),
+            questions=questions or _outlined_questions(folder, notebooks),
             modules=tuple(settings.take("modules", list, [])),
             reveals=tuple(settings.take("reveals", list, [])),
             view=settings.take("view", str, "") or None,
@@ -72,10 +81,59 @@ class Assignment:
         folders = [self.folder, self.folder / HIDDEN] if hidden else [self.folder]
         return [path for folder in folders for path in sorted(folder.glob("test_*.py"))]
 
+    def modules_of_suites(self) -> list[Path]:
+        return _python_files(self.folder)
+
     def provided(self) -> dict[str, Question]:
         """The question in which a student writes each function, method and class."""
         pairs = [(name, q) for q in self.questions.values() for name in q.provides]
         return {name.partition(".")[0]: q for name, q in reversed(pairs)} | dict(pairs)
+
+
+def is_assignment(folder: Path) -> bool:
+    """Whether it uses our checks. If not, it may be an ordinary nbgrader assignment."""
+    uses = (
+        b"from autograder.checks import" in path.read_bytes() for path in folder.glob("*.ipynb")
+    )
+    return (folder / SETTINGS).exists() or any(uses)
+
+
+def is_outlined(folder: Path) -> bool:
+    """Whether its notebook's headings give its questions."""
+    path = folder / SETTINGS
+    return not read_toml(path).get("questions") if path.exists() else is_assignment(folder)
+
+
+def notebooks_in(folder: Path) -> dict[str, Notebook]:
+    try:
+        paths = sorted(folder.glob("*.ipynb"))
+        return {path.name: read_notebook(path.name, path.read_bytes()) for path in paths}
+    except Unreadable as error:
+        raise KitError(f"{error}. Correct it, in {folder}.") from None
+
+
+def _python_files(folder: Path) -> list[Path]:
+    return [*folder.glob("*.py"), *folder.glob(f"{HIDDEN}/*.py")]
+
+
+def _outlined_questions(folder: Path, notebooks: dict[str, Notebook]) -> dict[str, Question]:
+    """A question provides what its answer defines and a suite names. The rest are its helpers."""
+    suites = " ".join(decode(path.read_bytes()) for path in _python_files(folder))
+    named, questions = {"__init__", *re.findall(r"\w+", suites)}, {}
+    for file, notebook in notebooks.items():
+        for section in sections(file, notebook):
+            written = (it for place in section.answers for it in written_in(notebook.cells[place]))
+            provides = tuple(it for it in dict.fromkeys(written) if it.split(".")[-1] in named)
+            for name in filter(None, (checked_in(notebook.cells[n]) for n in section.checks)):
+                if name in questions:
+                    raise KitError(
+                        f"check({name!r}) stands twice, the second time in {file}. Give each "
+                        "question a name of its own, and keep copies of the notebook elsewhere."
+                    )
+                questions[name] = Question(name, section.title, section.points, provides)
+    if not questions:
+        raise KitError(f'No notebook in {folder} has a test cell, such as: check("mean")')
+    return questions
 
 
 def read_toml(path: Path) -> dict[str, object]:

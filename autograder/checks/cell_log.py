@@ -29,7 +29,12 @@ def _note(result: Any) -> None:
 
 
 def defines(source: str, name: str) -> bool:
-    return bool(re.search(rf"(?m)^\s*(def|class)\s+{re.escape(name)}\b", source))
+    """As a function or class or, if no cell makes it one of those, as a variable."""
+    written = re.compile(rf"(?m)^\s*(def|class)\s+{re.escape(name)}\b")
+    if written.search(source):
+        return True
+    assigned = re.search(rf"(?m)^(\w+, *)*{re.escape(name)}(, *\w+)* *=[^=]", source)
+    return bool(assigned) and not any(written.search(cell.source) for cell in ran)
 
 
 def last_to_define(name: str) -> RanCell | None:

@@ -55,6 +55,7 @@ def state_the_facts(
     plain = f"{len(student._calls)} {seen}".translate(str.maketrans("()", "[]"))
     result.behaviour = hashlib.sha256(plain.encode(errors="replace")).hexdigest()[:12]
     called = [call.name for call in student._calls]
+    hint = "" if getattr(error, "of_form", False) else hint
     return Evidence(result, hint, failure, called, student._gave_none * unusable)
 
 

@@ -21,15 +21,19 @@ def _shown(value: Any) -> str:
     return brief(value, 120, by_name=False)
 
 
-def _listed(items: Sequence[Any]) -> str:
+def kind_of(value: Any) -> str:
+    return _KINDS.get(type(value)) or _shown(value)
+
+
+def listed(items: Sequence[Any]) -> str:
     more = f" and {len(items) - MOST_ITEMS} more" * (len(items) > MOST_ITEMS)
     return ", ".join(map(_shown, items[:MOST_ITEMS])) + more
 
 
-def _differ(first: Any, second: Any) -> bool:
+def differ(first: Any, second: Any) -> bool:
     try:
         return not first == second  # noqa: SIM201
-    except (ValueError, AssertionError):  # an array, or something that claims to equal everything
+    except (ValueError, TypeError, AssertionError):  # an array, NA, or it equals everything
         return True
 
 
@@ -65,24 +69,24 @@ def _is_one_thing(actual: Any, expected: Any) -> bool:
 def _of_dicts(actual: Any, expected: Any, subject: str, whose: str = "Your") -> Iterator[str]:
     if actual.keys() != expected.keys():
         yield from _of_collections(set(actual), set(expected), f"{subject} has other keys, and")
-    for key in (key for key in expected if key in actual and _differ(actual[key], expected[key])):
+    for key in (key for key in expected if key in actual and differ(actual[key], expected[key])):
         name = f"{whose} {key}" if isinstance(key, str) else f"{subject}[{_shown(key)}]"
         yield from _differences(actual[key], expected[key], name)
 
 
 def _of_collections(actual: Any, expected: Any, subject: str) -> Iterator[str]:
     lacking = (
-        [item for item in expected if all(_differ(item, other) for other in actual)]
+        [item for item in expected if all(differ(item, other) for other in actual)]
         if len(expected) < 300
         else []
     )
     extra = (
-        [item for item in actual if all(_differ(item, other) for other in expected)]
+        [item for item in actual if all(differ(item, other) for other in expected)]
         if len(actual) < 300
         else []
     )
     ordered = not isinstance(expected, set) and len(actual) == len(expected)
-    places = [n for n in range(len(actual)) if _differ(actual[n], expected[n])] if ordered else []
+    places = [n for n in range(len(actual)) if differ(actual[n], expected[n])] if ordered else []
     nested = places and isinstance(expected[places[0]], list) and len(expected[places[0]]) > 5
     record = len(set(map(type, expected))) > 1 and len(expected) <= 5
     if places and sorted(map(repr, actual)) == sorted(map(repr, expected)):
@@ -91,8 +95,8 @@ def _of_collections(actual: Any, expected: Any, subject: str) -> Iterator[str]:
         for n in places:
             yield from _differences(actual[n], expected[n], f"{subject}[{n}]")
     elif lacking or extra:
-        parts = [f"should also have {_listed(lacking)}"] * bool(lacking)
-        parts += [f"should not have {_listed(extra)}"] * bool(extra)
+        parts = [f"should also have {listed(lacking)}"] * bool(lacking)
+        parts += [f"should not have {listed(extra)}"] * bool(extra)
         yield f"{subject} {', and '.join(parts)}."
     elif len(actual) != len(expected):
         yield f"{subject} should have {len(expected)} items, not {len(actual)}."

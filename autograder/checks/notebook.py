@@ -15,7 +15,7 @@ from gamelib.guard import Sink
 from gamelib.svg import tag
 
 from . import release_notes
-from .assignment import SETTINGS, Assignment
+from .assignment import HIDDEN, SETTINGS, Assignment
 from .call_server import CallServer
 from .cell_log import keep_log
 from .protocol import Ask, Broken, Call, Channel, Door, Namespace, Report
@@ -76,6 +76,8 @@ def _folder() -> Path:
 def _run_here(question: str | None) -> Report:
     folder = _folder()
     files = [*folder.glob("*.py"), *folder.glob(SETTINGS), *folder.glob(release_notes.FILE)]
+    if is_source := (folder / HIDDEN).exists() or not (folder / SETTINGS).exists():
+        files += folder.glob("*.ipynb")  # which holds the questions and the model answer
     checker = _checker(folder, tuple(path.stat().st_mtime_ns for path in files))
     checker.results.clear()  # any cell may have changed since
     assignment = checker.assignment
@@ -89,6 +91,8 @@ def _run_here(question: str | None) -> Report:
             r.name for r in checker.results.values() if r.score > _at_own_cell.get(r.name, r.score)
         ]
         warnings = list(out_of_order(assignment, risen))
+    if is_source and checker.suite.expected and not report.complete:
+        warnings.append("expected values come from this notebook as it was last saved.")
     for warning in warnings:
         report.bundle["text/plain"] = f"Careful: {warning}\n{report.bundle['text/plain']}"
         report.bundle["text/html"] = (

@@ -7,6 +7,7 @@ from pathlib import Path
 from gamelib.svg import tag
 
 from .assignment import Assignment
+from .exhibits import exhibits_html
 from .replay_html import OWN_KEYS, replay_html
 from .report_text import (
     MARKS,
@@ -67,7 +68,7 @@ def failure_html(group: Sequence[CheckResult], assignment: Assignment, opened: b
     if check.lines:
         parts.append(tag("pre", escape("\n".join(check.lines))))
     parts += [tag("p", escape(line)) for line in explanations(check)]
-    parts.append(replay_html(check.steps, assignment))
+    parts += [replay_html(check.steps, assignment), exhibits_html(check.exhibits)]
     if check.printed:
         parts += [tag("b", "Your code printed"), tag("pre", escape(check.printed))]
     return tag("details", *parts, class_="failed", open="" if opened else None)

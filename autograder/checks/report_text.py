@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from .assignment import Assignment
+from .exhibits import exhibits_text
 from .results import CheckResult, CheckStatus, QuestionResult
 
 MARKS = dict(zip(CheckStatus, "✓✗⊘○", strict=True))
@@ -87,6 +88,7 @@ def failure_text(*group: CheckResult) -> str:
     check = group[0]
     calls = [f"{step.call}  {step.outcome}".rstrip() for step in check.steps if step.call]
     lines = [check.message, *check.lines, *explanations(check), *(f"> {call}" for call in calls)]
+    lines += exhibits_text(check.exhibits)
     lines += [f"It printed: {check.printed.strip()[:200]!r}"] * bool(check.printed)
     return "\n".join([heading(group), *(f"    {line}" for line in lines if line)])
 

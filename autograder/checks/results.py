@@ -23,6 +23,15 @@ class Step(NamedTuple):
     raised: str = ""  # the class of the error
 
 
+class Exhibit(NamedTuple):
+    """A table, whose first row and column are its headings, or else a plot."""
+
+    caption: str
+    rows: list[list[str]]
+    marked: list[list[int]]  # the row and column of each cell that differs
+    png: str = ""  # in base 64
+
+
 @dataclass
 class CheckResult:
     id: str
@@ -38,6 +47,7 @@ class CheckResult:
     printed: str = ""
     lines: list[str] = field(default_factory=list)  # of the student's own traceback
     steps: list[Step] = field(default_factory=list)
+    exhibits: list[Exhibit] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # for the student, from the check itself
     rule: str = ""  # of a hidden check: its title, without the particulars of its case
     shows_its_case: bool = False  # though it is hidden
@@ -68,6 +78,7 @@ class CheckResult:
         check = CheckResult(**stored)
         check.status = CheckStatus(check.status)
         check.steps = [_read_step(*_with_tuples(step)) for step in check.steps]
+        check.exhibits = [Exhibit(*exhibit) for exhibit in check.exhibits]
         return check
 
 

@@ -30,7 +30,11 @@ def stale_code(
     assignment: Assignment, question: str, namespace: Namespace, complete: bool
 ) -> list[str]:
     names = [name.rpartition(".")[2] for name in assignment.questions[question].provides]
-    code = [cell for cell in cell_log.ran if defined_names(cell.source)]
+    code = [
+        cell
+        for cell in cell_log.ran
+        if defined_names(cell.source) or any(cell_log.defines(cell.source, name) for name in names)
+    ]
     again = bool(code) and _last_checked.get(question) is code[-1]
     _last_checked[question] = code and code[-1]
     warnings = list(_not_run(names, assignment, namespace))[:1]

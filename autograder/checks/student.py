@@ -3,7 +3,7 @@
 import pickle
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -13,10 +13,12 @@ from gamelib.guard import MOST_PRINTED, PATIENCE
 
 from . import limits
 from .arguments import Lender, refill
+from .model_values import ModelValues
 from .protocol import Call, Failure, Findings, Operation, Reply, read_findings
-from .results import Scene, Step
+from .results import Exhibit, Scene, Step
 from .standins import StandIn, is_opaque, key_of, new_stand_in
 from .student_errors import Halt, StudentError, as_error, error_class
+from .tables import as_table, exhibit
 from .values import MUTABLE, decode_value
 
 MOST_ITEMS = 20_000  # taken one by one from the student's iterators, in one check
@@ -60,6 +62,7 @@ class RecordedCall(NamedTuple):
     name: str
     words: Callable[[], str]  # made only if the check fails
     result: Any
+    given: list[Any]  # its arguments
 
 
 class Student:
@@ -74,6 +77,8 @@ class Student:
         self._forget_calls()
         self._notes: list[str] = []
         self._shows_its_case = False  # though the check is hidden
+        self._model: tuple[ModelValues, str, Iterator[int]] | None = None  # with the check's id
+        self._plot: Callable[[], list[Exhibit]] = list  # the last that was drawn
         self._gave_none = ""  # the name of the last call, if it did
         self._labels: list[tuple[Any, str]] = []  # for collections of stand-ins
         self._halt: tuple[int, Halt] | None = None
@@ -152,7 +157,7 @@ class Student:
         self._lender.undo()
         self._link.student = None
 
-    def _record(self, name: str, words: Callable[[], str], *request: Any) -> Any:
+    def _record(self, name: str, words: Callable[[], str], given: list[Any], *request: Any) -> Any:
         result: Any = None
         try:
             stop = self._first_run and self._first_run._halt
@@ -166,7 +171,7 @@ class Student:
             result = error
             raise
         finally:
-            self._calls.append(RecordedCall(name.rpartition(".")[2], words, result))
+            self._calls.append(RecordedCall(name.rpartition(".")[2], words, result, given))
             self._photograph()
 
     def _ask(self, name: str, operation: Operation, *arguments: Any) -> Any:
@@ -230,9 +235,14 @@ class Student:
             refill(known, held)
         return known
 
+    def _inputs(self) -> list[Exhibit]:
+        """The tables in the last call. Closing has put them back as they were given."""
+        given = self._calls[-1].given if self._calls else []
+        return [exhibit("Input", table) for table in filter(None, map(as_table, given))]
+
     def _steps(self) -> list[Step]:
         steps = [Step("", "", self._start, None)] if self._start else []
-        for number, (_, words, result) in enumerate(self._calls, start=1):
+        for number, (_, words, result, _) in enumerate(self._calls, start=1):
             call = words()
             if is_opaque(result):
                 call, result = f"{result._forwarder_.name(self)} = {call}", None
@@ -294,7 +304,14 @@ class Forwarder:
             return f"{name}({', '.join(given)})"
 
         return student._record(
-            name, words, Operation.CALL, self.own, method, args, *keywords.items()
+            name,
+            words,
+            [*args, *keywords.values()],
+            Operation.CALL,
+            self.own,
+            method,
+            args,
+            *keywords.items(),
         )
 
     def apply(self, function: Callable[..., Any], *args: Any, shown: str = "") -> Any:
@@ -311,7 +328,7 @@ class Forwarder:
         def words() -> str:
             return shown.format(*map(brief, args), all=", ".join(map(brief, args)))
 
-        return student._record(name, words, Operation.RUN, function, args)
+        return student._record(name, words, [], Operation.RUN, function, args)
 
     def text(self) -> str | None:
         """The object's own repr. A report may ask for it, so a broken one must cost nothing."""
@@ -337,5 +354,5 @@ def brief(value: Any, limit: int = 600, by_name: bool = True) -> str:
         return str(value._forwarder_.label)
     text = repr(value)
     if "\n" in text:  # a whole board or table, which a picture or the check's own words show better
-        return type(value).__name__.lower()
+        return type(value).__name__.lower().replace("ndarray", "array")
     return text if len(text) <= limit else text[: limit - 1] + "…"

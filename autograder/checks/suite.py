@@ -9,6 +9,7 @@ import sys
 from collections.abc import Iterator, Mapping
 from contextlib import chdir, contextmanager, redirect_stdout
 from functools import cache, cached_property
+from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -19,9 +20,12 @@ from _pytest.runner import runtestprotocol
 
 from autograder.errors import KitError
 
+from . import model_values
 from .assignment import HIDDEN, Assignment
 from .call_server import CallServer
 from .diagnosis import Diagnosis, Evidence, state_the_facts
+from .model_run import questions_reached
+from .model_values import ModelValues
 from .protocol import Call, Namespace, Reply
 from .release_notes import ReleaseNotes
 from .report_text import shown_failures
@@ -30,7 +34,7 @@ from .student import Link, Student
 from .student_errors import Halt, StudentError
 from .suite_faults import account_of, is_the_suites_fault
 
-MARKER = "question(name): the question of assignment.toml that this check counts towards"
+MARKER = "question(name): the question that this check counts towards"
 _UNUSED_PLUGINS = "cacheprovider faulthandler logging warnings threadexception unraisableexception"
 
 
@@ -126,14 +130,20 @@ class Suite:
         self, assignment: Assignment, hidden: bool = False, shared_folder: Path | None = None
     ) -> None:
         self.assignment, self.hidden = assignment, hidden
-        self._plugin = _Plugin()
+        self._plugin, self.expected = _Plugin(), ModelValues({})
+        self._unrecorded = any(
+            b"same_as_model" in p.read_bytes() for p in assignment.modules_of_suites()
+        )
         self._plugin.shared_folder = shared_folder
         self.checks: dict[str, list[pytest.Function]] = {name: [] for name in assignment.questions}
         for item in self._collect(hidden):
             marker = item.get_closest_marker("question")
-            if not marker or marker.args[0] not in self.checks:
+            if not (marker and marker.args) or marker.args[0] not in self.checks:
                 names = ", ".join(self.checks)
-                raise KitError(f"Mark {item.nodeid} with @pytest.mark.question, one of: {names}.")
+                raise KitError(
+                    f"Mark {item.nodeid} with @pytest.mark.question, one of: {names}. "
+                    "A question needs a test cell in the saved notebook."
+                )
             self.checks[marker.args[0]].append(item)
         for name, items in self.checks.items():
             if not items:
@@ -173,6 +183,32 @@ class Suite:
             )  # an author's
         return notes or ReleaseNotes({}, {})
 
+    @contextmanager
+    def recording(self) -> Iterator[bool]:
+        """Whether the model's values are still wanted. If so, the runs inside give them."""
+        wanted, self._unrecorded = self._unrecorded, False
+        if wanted:
+            self.expected = ModelValues()
+        try:
+            yield wanted
+        finally:
+            self.expected.recording = False
+
+    def _find_expected(self) -> None:
+        """A student has them from the release. Beside the model answer, they are made afresh."""
+        folder = self.assignment.folder
+        if (folder / model_values.FILE).exists() and not (
+            self.hidden or (folder / HIDDEN).exists()
+        ):
+            self.expected, self._unrecorded = ModelValues.load(folder), False
+        namespace: Namespace = {}
+        with self.recording() as wanted:
+            for name in questions_reached(self.assignment, namespace) if wanted else ():
+                self.run(name, local_link(self.assignment, namespace), {})
+
+    def public_ids(self) -> set[str]:
+        return {i.nodeid for items in self.checks.values() for i in items if not _is_hidden(i)}
+
     def hidden_counts(self) -> dict[str, int]:
         return {name: sum(map(_is_hidden, items)) for name, items in self.checks.items()}
 
@@ -189,7 +225,13 @@ class Suite:
     def run(self, name: str, link: Link, earlier: Mapping[str, QuestionResult]) -> QuestionResult:
         """Run one question's checks. `earlier` results tell a blocked check from a failed one."""
         if name not in self.checks:
-            raise KitError(f"There is no question {name!r}. Try one of: {', '.join(self.checks)}.")
+            unsaved = (
+                " If it is new, save the notebook." * (self.assignment.folder / HIDDEN).exists()
+            )
+            names = ", ".join(self.checks)
+            raise KitError(f"There is no question {name!r}. Try one of: {names}.{unsaved}")
+        if self._unrecorded:
+            self._find_expected()
         question, home = self.assignment.questions[name], os.getcwd()
 
         @cache
@@ -227,6 +269,7 @@ class Suite:
 
     def _attempt(self, item: pytest.Function, student: Student) -> BaseException | None:
         self._plugin.current = student
+        student._model = self.expected, item.nodeid, count()
         student._echo = "capsys" in item.fixturenames
         student._link.arrays = uses_arrays(item.path)
         random.seed(0)
@@ -251,7 +294,10 @@ class Suite:
         if error := self._attempt(item, student):
             evidence = state_the_facts(result, hint, error, self._plugin.compared, student)
             result.rule, result.shows_its_case = rule * result.hidden, student._shows_its_case
+            shown = not result.hidden or self.assignment.show_hidden  # a picture takes time
+            result.exhibits = [*getattr(error, "exhibits", ()), *(student._plot() if shown else ())]
         student._close()
+        result.exhibits[:0] = student._inputs() if error else []
         result.notes, result.steps = student._notes, student._steps() if error else []
         result.on_its_word = student._took_its_word and not error
         return result, student, evidence

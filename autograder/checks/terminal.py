@@ -13,9 +13,10 @@ from autograder.files import decode
 from gamelib.guard import PATIENCE, Sink, no_keyboard
 
 from . import limits
-from .assignment import SETTINGS, Assignment
+from .assignment import Assignment, is_assignment
 from .cell_runner import CellRunner
 from .checker import Checker
+from .outline import checked_in
 from .protocol import Ending, RunCell
 from .suite import Suite, local_link
 
@@ -28,7 +29,7 @@ def check_file(path: Path, folder: Path | None = None, questions: Sequence[str] 
     from traitlets.config import Config
 
     beside = path.resolve().parent
-    assignment = Assignment.load(folder or (beside if (beside / SETTINGS).exists() else Path()))
+    assignment = Assignment.load(folder or (beside if is_assignment(beside) else Path()))
     cells, suite = _cells(path), Suite(assignment)
     shell: Any = InteractiveShell.instance(config=Config({"HistoryManager": {"enabled": False}}))
     shell.user_ns.update(exit=sys.exit, quit=sys.exit)
@@ -45,14 +46,15 @@ def check_file(path: Path, folder: Path | None = None, questions: Sequence[str] 
         cell_runner = CellRunner(shell, PATIENCE)
         checker = Checker(suite, local_link(assignment, shell.user_ns))
         for number, cell in enumerate(cells, start=1):
-            test = cell.grade_id in assignment.questions
+            question = cell.grade_id or checked_in(cell) or ""
+            test = question in assignment.questions
             cell_runner.prepare(RunCell(cell.source, seconds, test, [], forgiving=True))
             problems = _run(shell, cell_runner)
             for problem in problems:
                 print(f"Cell {number}, {problem}" if len(cells) > 1 else f"{path.name}, {problem}")
-            if cell.grade_id in waiting:  # at the same point as in grading
+            if question in waiting:  # at the same point as in grading
                 cells_passed = cells_passed and not problems
-                examine(cell.grade_id)
+                examine(question)
         for question in waiting[:]:
             examine(question)
     if not questions:

@@ -16,7 +16,7 @@ from nbgrader.apps.baseapp import NbGrader
 from nbgrader.coursedir import CourseDirectory
 from sqlalchemy.exc import DatabaseError
 
-from autograder.checks.assignment import SETTINGS
+from autograder.checks.assignment import is_assignment
 from autograder.errors import KitError
 from autograder.files import executables, walk
 from autograder.model import Job
@@ -90,7 +90,7 @@ class Course:
         return self.folder("source", name)
 
     def has_suites(self, name: str) -> bool:
-        return (self.source(name) / SETTINGS).exists()
+        return is_assignment(self.source(name))
 
     def students(self, name: str) -> list[str]:
         """Those who have a folder in `submitted`."""

@@ -75,6 +75,13 @@ class Grader:
             self.suite = Suite(
                 replace(assignment, show_hidden=show_hidden), True, self.folders.temporary
             )
+            self._record_the_model(self.suite)
+
+    def _record_the_model(self, suite: Suite) -> None:
+        """It is run just as a submission is, so that each check meets it at the same cell."""
+        with suite.recording() as wanted:
+            if wanted:
+                self.grade(self.master.model_job())
 
     def _programs(self) -> list[str]:
         if self._fast:

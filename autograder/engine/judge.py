@@ -23,7 +23,7 @@ def _source_folder(name: str) -> Path:
     configured = os.environ.get("AUTOGRADER_SOURCE")
     places = [Path(configured)] if configured else []
     for source in [*places, *(parent / "source" for parent in Path.cwd().parents)]:
-        if (source / name / "assignment.toml").exists():
+        if any((source / name).glob("test_*.py")):
             return source / name
     sys.exit(f"The source of {name} was not found. Set AUTOGRADER_SOURCE to its parent.")
 

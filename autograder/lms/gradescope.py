@@ -74,7 +74,7 @@ def build(master: Master, minutes: int = 10) -> bytes:
         for folder in package_folders()
         for name, content in read_folder(folder, ["notebooks"]).items()
     }
-    theirs = decode(requirements(master)).splitlines()
+    theirs = decode(requirements(master, master.data.get("requirements.txt", b""))).splitlines()
     extras = "".join(f"{line}\n" for line in theirs if not line.startswith("jupyterlab"))
     files |= {
         "master.pickle": pickle.dumps((master, minutes), protocol=5),  # for the kit beside it

@@ -93,7 +93,7 @@ def _example(
         [],
         result.message.partition(":")[0] if result.lines else result.message,
     )
-    result.advice = result.printed = ""
+    result.advice, result.printed, result.exhibits = "", "", []
     result.steps = [
         s._replace(outcome=f"raised {s.raised}") if s.raised else s for s in result.steps
     ]

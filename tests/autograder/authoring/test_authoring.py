@@ -2,55 +2,166 @@
 
 import json
 import re
-import subprocess
+import shlex
+import zipfile
 
+import nbformat
 import pytest
+from nbclient import NotebookClient
 
+from autograder.course.folder import Course
+from autograder.files import read_folder
 from tests.helpers import (
-    NOT_ACTIVATED,
     ROOT,
-    SCRIPTS,
+    auto_scores,
     autograder,
     cell,
     edit,
     exported,
     hand_in,
-    named,
+    notebook,
+    run,
     work,
 )
 
+GUIDE = (ROOT / "docs" / "authoring.md").read_text()
+RIGHT_IN_ANOTHER_WAY = {
+    "stations": """
+def by_station(readings):
+    readings.dropna(inplace=True)
+    rows = {s: (sum(g.mm) / len(g), max(g.mm)) for s, g in readings.groupby("station")}
+    return pd.DataFrame.from_dict(rows, orient="index", columns=["mean", "max"])""",
+    "scores": "def standardise(v):\n    return ((v - v.mean()) / v.std()).round(3)",
+    "total": "total_mm = sum(x for x in rain.mm[::-1] if x == x)",
+    "chart": """
+def plot_totals(readings):
+    readings.groupby("station").mm.sum().plot.bar(ylabel="mm")
+    plt.show()
+    plt.close()""",
+}
+WRONG = {
+    "stations": "by_station = lambda r: r.fillna(0).groupby('station').mm.agg(['mean', 'max'])",
+    "scores": "def standardise(v):\n    return ((v - v.mean()) / v.std())[:, None]",
+    "total": "total_mm = rain.mm.sum() + 0.1",
+    "chart": "def plot_totals(r):\n    r.groupby('station').mm.mean().plot.bar(ylabel='mm')",
+}
 
-def test_following_the_guide_makes_a_third_game(course):
-    guide = (ROOT / "docs" / "authoring.md").read_text()
-    commands = re.search(r"```sh\n(.*?)```", guide, re.DOTALL)[1]
-    environment = NOT_ACTIVATED | {"PATH": f"{SCRIPTS}:{NOT_ACTIVATED['PATH']}"}
-    subprocess.run(["sh", "-ec", commands], env=environment, check=True)
-    folder = course.source("noughts")
-    blocks = dict(re.findall(r"\*\*(.+?)\*\*\n```\w+\n((?s:.*?))```", guide))
-    answer = cell(
-        blocks.pop("Autograded answer, with id winner-answer"), "winner-answer", solution=True
-    )
-    source = blocks.pop("Autograder tests, with id winner and 100 points")
-    book = json.loads((folder / "noughts.ipynb").read_text())
-    test = cell(source, "winner", grade=True, locked=True, points=100)
-    book["cells"] = [
-        named(book, "setup"),
-        answer | {"id": "a"},
-        test | {"id": "t"},
-        named(book, "summary"),
+
+def follow(part, folder):
+    """Do what this part of the guide says, and return what its commands print."""
+    cells, printed = [], ""
+    for label, language, text in re.findall(r"(?:\*\*(.+?)\*\*\n)?```(\w+)\n((?s:.*?))```", part):
+        if language == "sh":
+            printed += "".join(autograder(*shlex.split(line)[1:]) for line in text.splitlines())
+        elif label.endswith(" cell"):
+            cells.append(cell(text.strip(), kind=label.split()[0].lower()))
+            (folder / "words.ipynb").write_bytes(notebook(*cells))
+        elif label:
+            (folder / label).write_text(text)
+    return printed
+
+
+def outputs_of(data, folder, save_as=None):
+    """What each code cell shows, as text, in a real kernel."""
+    book = nbformat.reads(data, 4)
+    NotebookClient(book, allow_errors=True, resources={"metadata": {"path": folder}}).execute()
+    if save_as:
+        nbformat.write(book, save_as)
+    return [
+        "\n".join(o.get("data", {}).get("text/plain") or o.get("evalue", "") for o in c.outputs)
+        for c in book.cells
+        if c.cell_type == "code"
     ]
-    (folder / "noughts.ipynb").write_text(json.dumps(book))
-    for name, text in blocks.items():
-        (folder / name).write_text(text)
-    assert "All 1 seeded bugs are caught" in autograder("verify", "noughts")
-    autograder("release", "noughts")
-    rows_only = "def winner(grid):\n    return 'X' if grid.startswith('XXX') else None"
-    hand_in(course, "noughts", "s1", work(course, "noughts", winner=rows_only))
-    autograder("grade", "noughts")
-    assert exported("noughts") == {"s1": ("graded", "25")}
-    feedback = (course.root / "feedback/s1/noughts/noughts.html").read_text()
-    assert 'alt="X O . X O . X . . None"' in feedback
-    assert "after every move of a random game. The smallest case" in feedback
+
+
+def test_following_the_guide_makes_an_assignment(course):
+    tutorial, reference = GUIDE.split("## The folder")
+    folder = course.folder("source", "words")
+    assert "Wrote release/words" in follow(tutorial, folder)
+    follow(reference, folder)
+    autograder("release", "words")
+    hand_in(course, "words", "s1", work(course, "words", bug="Capitals"))
+    autograder("grade", "words")
+    assert auto_scores(course) == {("s1", "words", "counts"): 35, ("s1", "words", "speed"): 0}
+    feedback = (course.root / "feedback/s1/words/words.html").read_text()
+    assert "This looks like: Capitals count as other letters" in feedback
+    assert "random texts. The smallest case" in feedback
+    assert 'alt="{' in feedback
+
+
+def test_a_new_assignment_is_two_files_and_runs_as_it_stands(course):
+    autograder("new", "my-game")
+    folder = course.source("my-game")
+    source = (folder / "my-game.ipynb").read_text()
+    assert "So far: 100 / 100 points" in outputs_of(source, folder, folder / "my-game.ipynb")[-1]
+    assert "Warning" not in autograder("verify", "my-game")
+    assert {path.name for path in folder.iterdir()} == {
+        "hidden",
+        "my-game.ipynb",
+        "test_my_game.py",
+    }
+    unsaved = outputs_of(source.replace("pile % 4 or 1", "pile % 4"), folder)[-2]
+    assert "The result is 0. It should be 1." in unsaved
+    assert "as it was last saved" in unsaved
+
+
+def test_the_data_template_marks_by_value_and_shows_what_differs(course, tmp_path):
+    autograder("new", "rain", "--template", "data")
+    assert "Warning" not in autograder("release", "rain")
+    hand_in(course, "rain", "right", work(course, "rain", **RIGHT_IN_ANOTHER_WAY))
+    hand_in(course, "rain", "wrong", wrong := work(course, "rain", **WRONG))
+    autograder("grade", "rain")
+    assert exported("rain") == {"right": ("graded", "85"), "wrong": ("graded", "24.17")}
+    feedback = (course.root / "feedback/wrong/rain/rain.html").read_text()
+    assert "differs in 2 of 6 cells, in column &#x27;mean&#x27;" in feedback
+    assert all(part in feedback for part in ["<mark>2.1</mark>", "<mark>2.8</mark>", ">Input<"])
+    assert "has shape (3, 1). It should have shape (3,)" in feedback
+    assert 'alt="Your plot"' in feedback
+    assert "37.4" not in feedback  # the hidden total
+
+    zipfile.ZipFile("release/rain.zip").extractall(tmp_path)
+    recorded = json.loads((tmp_path / "rain/autograder/expected.json").read_text())
+    assert not any("hidden" in check for check in recorded["checks"])
+    shown = outputs_of(wrong["rain.ipynb"], tmp_path / "rain")
+    assert re.search(r"Harbour +\*2.1\* +6.1", shown[2])
+    assert "So far: 24.17 / 50.83 points" in shown[-1]
+
+
+@pytest.mark.slow
+def test_the_data_template_verifies_and_grades_alike_under_stock_nbgrader(course):
+    autograder("new", "rain", "--template", "data")
+    autograder("verify", "rain")
+    autograder("release", "rain")
+    hand_in(course, "rain", "right", work(course, "rain", **RIGHT_IN_ANOTHER_WAY))
+    hand_in(course, "rain", "wrong", work(course, "rain", **WRONG))
+    before = read_folder(course.source("rain"), [])
+    run("nbgrader", "autograde", "rain")
+    stock = auto_scores(course)
+    autograder("grade", "rain", "--force")
+    assert auto_scores(Course(course.root)) == stock
+    assert stock["right", "rain", "stations"] == 30
+    assert read_folder(course.source("rain"), []) == before
+
+
+def test_a_variable_is_compared_at_its_own_cell_and_a_public_one_is_warned_of(course):
+    autograder("new", "a")
+    cells = [
+        cell("## Total (5 points)", kind="markdown"),
+        cell("### BEGIN SOLUTION\ntotal = 6 * 7\n### END SOLUTION"),
+        cell("from autograder.checks import check\ncheck('total')"),
+        cell("total = 0"),
+    ]
+    (course.source("a") / "a.ipynb").write_bytes(notebook(*cells))
+    (course.source("a") / "test_a.py").write_text(
+        "import pytest\nfrom autograder.checks import same_as_model\n"
+        "@pytest.mark.question('total')\n"
+        "def test_total(student):\n    same_as_model(student, lambda code: code.total)"
+    )
+    assert "value of a variable, which they could copy" in autograder("release", "a")
+    hand_in(course, "a", "s1", work(course, "a", total="total = 42"))
+    hand_in(course, "a", "s2", work(course, "a", total="total = 0"))
+    autograder("grade", "a")
+    assert exported("a") == {"s1": ("graded", "5"), "s2": ("graded", "0")}
 
 
 def test_verify_reports_every_kind_of_weakness(course):

@@ -1,0 +1,37 @@
+"""Record for students what the model answer gives in the public checks."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from autograder.checks import model_values
+from autograder.engine.grader import grader_for
+from autograder.engine.pools import LocalPool
+from autograder.files import save
+from autograder.model import Master
+
+from .supplying import is_supplied
+
+
+def with_model_values(master: Master, folder: Path, warn: Callable[[str], object]) -> Master:
+    """The values are saved in the source folder's copy of the kit too, if it has one."""
+    suites = (data for name, data in master.source.items() if name.endswith(".py"))
+    if not (master.has_suites and any(b"same_as_model" in data for data in suites)):
+        return master
+    with LocalPool(master) as pool:
+        ((recorded, variables),) = pool.map(_public_values, [None])
+    for check in variables:
+        warn(
+            f"{check} shows students the model's value of a variable, which they could copy. "
+            "Move that check into hidden/."
+        )
+    if is_supplied(folder):
+        save(folder / model_values.FILE, recorded)
+    return replace(master, kit=master.kit | {model_values.FILE: recorded})
+
+
+def _public_values(master: Master, _: None) -> tuple[bytes, list[str]]:
+    suite = grader_for(master).suite
+    assert suite
+    public = suite.public_ids()
+    return suite.expected.to_bytes(public), sorted(suite.expected.variables & public)

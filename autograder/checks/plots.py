@@ -1,0 +1,98 @@
+"""What a student's matplotlib plot shows, as plain data and as a picture."""
+
+import base64
+import io
+from contextlib import suppress
+from typing import Any
+from unittest.mock import patch
+
+from .protocol import Operation
+from .results import Exhibit
+from .standins import is_opaque
+from .student import brief
+from .student_errors import Halt, StudentError
+
+_last: list[Any] = []  # in the student's process: the figure, in case its check fails
+
+
+def plot_of(subject: Any, *args: Any, **keywords: Any) -> dict[str, Any]:
+    """Call a function that draws, or take a figure or its axes, and describe the plot."""
+    assert is_opaque(subject), f"It is {brief(subject, 80)}, and should be a plot."
+    student, name = subject._forwarder_._student, subject._forwarder_.label
+
+    def picture() -> list[Exhibit]:
+        with suppress(StudentError, Halt):
+            return [Exhibit("Your plot", [], [], str(student.run(_picture)))]
+        return []
+
+    def words() -> str:
+        given = [*map(brief, args), *(f"{key}={brief(it)}" for key, it in keywords.items())]
+        return f"{name}({', '.join(given)})"
+
+    student._plot = list
+    request = Operation.RUN, _panels, (subject, *args), *keywords.items()
+    if callable(subject):
+        panels = student._record(name, words, [*args, *keywords.values()], *request)
+        student._calls[-1] = student._calls[-1]._replace(result=None)  # it gave a plot, not facts
+    else:
+        panels = student._ask(name, *request)
+    assert panels, f"{name} has drawn no plot."
+    student._plot = picture
+    return {**panels[0], "panels": panels}
+
+
+def _panels(subject: Any, /, *args: Any, **keywords: Any) -> list[dict[str, Any]]:
+    drawn = _drawn_by(subject, args, keywords) if callable(subject) else [subject]
+    figures = [it.figure for it in drawn if hasattr(it, "figure")]
+    for figure in reversed(figures):
+        used = [axes for axes in figure.axes if axes.has_data() and not hasattr(axes, "_colorbar")]
+        if used:
+            _last[:] = [figure]
+            return list(map(_facts, [subject] if subject in used else used))
+    return []
+
+
+def _drawn_by(function: Any, args: Any, keywords: Any) -> list[Any]:
+    """The figures that it makes, even if it shows or closes them, and then what it returns."""
+    from matplotlib import pyplot
+    from matplotlib.figure import Figure
+
+    made, start = [], Figure.__init__
+
+    def note(figure: Any, *args: Any, **keywords: Any) -> None:
+        start(figure, *args, **keywords)
+        made.append(figure)
+
+    with patch.object(Figure, "__init__", note), patch.object(pyplot, "show"):
+        try:
+            pyplot.figure()  # or it would draw over whatever came before
+            result = function(*args, **keywords)
+        finally:
+            for figure in made:
+                pyplot.close(figure)
+    return [*made, result]
+
+
+def _facts(axes: Any) -> dict[str, Any]:
+    titles = [axes.get_title(side) for side in ("center", "left", "right")]
+    bars = [bars for bars in axes.containers if hasattr(bars, "datavalues")]
+    dots = [dots for dots in axes.collections if type(dots).__name__ == "PathCollection"]
+    legend = axes.get_legend()
+    return {
+        "title": "".join(titles) or axes.figure.get_suptitle(),
+        "x label": axes.get_xlabel(),
+        "y label": axes.get_ylabel(),
+        "x ticks": [label.get_text() for label in axes.get_xticklabels()],
+        "legend": [label.get_text() for label in legend.get_texts()] if legend else [],
+        "lines": [
+            dict(zip("xy", line.get_xydata().T.tolist(), strict=True)) for line in axes.lines
+        ],
+        "bars": [float(size) for group in bars for size in group.datavalues],
+        "points": [tuple(point) for group in dots for point in group.get_offsets().tolist()],
+    }
+
+
+def _picture() -> str:
+    png = io.BytesIO()
+    _last[0].savefig(png, format="png", dpi=min(72, 640 / max(_last[0].get_size_inches())))
+    return base64.b64encode(png.getvalue()).decode()
