@@ -19,14 +19,25 @@ if TYPE_CHECKING:
 
 @group.command()
 @click.argument("name")
-def new(name: str) -> None:
-    """Make a small working assignment for you to edit.
+@click.option(
+    "--template",
+    type=click.Choice(["plain", "data"]),
+    default="plain",
+    help="plain has two functions; data has tables, arrays, a plot and a written answer.",
+)
+def new(name: str, template: str) -> None:
+    """Make a small working assignment for you to edit: a notebook and a test file.
 
-    Example: autograder new my-game
+    Example: autograder new rainfall --template data
     """
-    from autograder.authoring.creation import new_assignment
+    from autograder.authoring.creation import missing_packages, new_assignment
 
-    say(f"Made {shown(new_assignment(here(), name))}. Edit it, then run: autograder verify {name}")
+    folder = new_assignment(here(), name, template)
+    say(
+        f"Made {shown(folder)}. Edit its notebook and test file, then run: autograder verify {name}"
+    )
+    if missing := missing_packages(folder / f"{name}.ipynb"):
+        warn(f"It needs more packages. Run: python -m pip install {' '.join(missing)}")
 
 
 _allow_option = click.option(
@@ -47,13 +58,15 @@ def proven_master(
 ) -> Master:
     from autograder.authoring.known_mistakes import with_known_mistakes
     from autograder.authoring.proofs import proofs
-    from autograder.authoring.supplying import supply_kit
+    from autograder.authoring.recording import with_model_values
+    from autograder.authoring.supplying import is_supplied, supply_kit
     from autograder.course.master import load_master
 
-    if course.has_suites(name):
+    if course.has_suites(name) and (not thorough or is_supplied(course.source(name))):
         with course.lock():
             supply_kit(course.source(name))
     master = load_master(course, name, settings)
+    master = with_model_values(master, course.source(name), warn)
     if master.has_suites and not unproven:
         try:
             master = with_known_mistakes(master, course.source(name))
