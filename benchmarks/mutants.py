@@ -1,13 +1,10 @@
 """Does every mutant of a model answer lose points? It fails on a survivor that is not listed.
 
-pip install -e '.[benchmarks]'
 python benchmarks/mutants.py [NAME ...]
 
 mutants.toml lists the survivors, each with the reason why it breaks no stated rule.
 """
 
-import ast
-import re
 import sys
 import tomllib
 import warnings
@@ -16,10 +13,7 @@ from copy import copy
 from dataclasses import replace
 from pathlib import Path
 
-from cosmic_ray.ast import ast_nodes, get_ast
-from cosmic_ray.mutating import mutate_code
-from cosmic_ray.operators.provider import OperatorProvider
-
+from autograder.authoring.mutants import in_the_language, mutants
 from autograder.checks.student import Student
 from autograder.checks.suite import Suite, importing_from, local_link
 from autograder.course.answers import Answers
@@ -28,34 +22,6 @@ from gamelib.guard import attempt
 NOTEBOOKS = Path(__file__).parents[1] / "notebooks"
 NAMES = ["bounty", "tsuro-board", "tsuro-rules", "tsuro-referee"]
 SECONDS = 0.25  # for a call, since many mutants never end
-# These need arguments, or bring in powers, bits or identity, which are not a student's slips.
-UNUSED = r"Variable|BinaryOperator_\w+_(Pow|.Shift|Bit)|ComparisonOperator_(Not)?(Eq|Lt|Gt)E?_Is"
-OPERATORS = [OperatorProvider()[n]() for n in OperatorProvider() if not re.search(UNUSED, n)]
-
-
-def variants(source):
-    """Cosmic Ray's mutants, and then each simple statement left out, which it does not try."""
-    nodes = list(ast_nodes(get_ast(source)))
-    for operator in OPERATORS:
-        count = sum(1 for node in nodes for _ in operator.mutation_positions(node))
-        yield from (mutate_code(source, operator, number) for number in range(count))
-    lines = source.split("\n")
-    for node in ast.walk(ast.parse(source)):
-        if isinstance(node, ast.stmt) and not hasattr(node, "body"):
-            blank = " " * node.col_offset + "pass"
-            yield "\n".join([*lines[: node.lineno - 1], blank, *lines[node.end_lineno :]])
-
-
-def mutants(source):
-    """Those in what a student writes, each with its changed line."""
-    lines = source.split("\n")
-    for variant in dict.fromkeys(variants(source)):
-        pairs = enumerate(zip(lines, variant.split("\n"), strict=False))
-        number, old, new = next(((n, a, b) for n, (a, b) in pairs if a != b), (0, "", ""))
-        before = "\n".join(lines[:number])
-        if before.count("BEGIN SOLUTION") > before.count("END SOLUTION"):
-            words = f"without {old.strip()}" if new.strip() in ("pass", "") else new
-            yield " ".join(words.split()), variant
 
 
 def earns_everything(suite, answers, question):
@@ -81,7 +47,7 @@ def trials(name):
     with importing_from(answers.assignment):
         assert earns_everything(suite, answers, next(iter(suite.checks)))
         for question, (cell, source) in zip(suite.checks, answers.cells.items(), strict=True):
-            for words, variant in mutants(source):
+            for variant, _, words, _ in mutants(source, in_the_language):
                 mutant = copy(answers)
                 mutant.cells = answers.cells | {cell: variant}
                 yield f"{question}: {words}", earns_everything(suite, mutant, question)

@@ -1,16 +1,20 @@
 """Make a course, with our assignments in it."""
 
 import re
+from collections.abc import Collection
 from pathlib import Path
 
 from autograder.checks.assignment import SETTINGS
 from autograder.course.folder import CONFIG, Course
-from autograder.files import read_folder, replace_folder, write_files
+from autograder.errors import KitError
+from autograder.files import read_folder, replace_folder, save
 from autograder.kit import package_folders
 
 from .supplying import supply_kit
 
 OUR_SETTINGS = "# Settings for the autograder kit, format 1."
+# Each notebook of explore/, and how the names of its game's assignments start.
+_TOURS = {"bounty.ipynb": "bounty", "tsuro.ipynb": "tsuro", "tournament.ipynb": "tsuro"}
 
 
 def shipped_notebooks() -> Path:
@@ -21,9 +25,13 @@ def shipped_notebooks() -> Path:
     )
 
 
-def shipped_assignments() -> list[Path]:
-    folders = (path.parent for path in shipped_notebooks().glob(f"*/{SETTINGS}"))
-    return sorted(folder for folder in folders if folder.name != "starter")
+def shipped_assignments(names: Collection[str] | None = None) -> list[Path]:
+    """Those with these names, or all."""
+    folders = sorted(path.parent for path in shipped_notebooks().glob(f"*/{SETTINGS}"))
+    ours = {folder.name: folder for folder in folders if folder.name != "starter"}
+    for name in sorted(set(names or ()) - ours.keys()):
+        raise KitError(f"{name!r} is not one of our assignments. Choose from: {', '.join(ours)}")
+    return [folder for name, folder in ours.items() if names is None or name in names]
 
 
 def configure(root: Path) -> None:
@@ -39,17 +47,21 @@ def configure(root: Path) -> None:
             file.write(f"\n{OUR_SETTINGS}\n{settings}")
 
 
-def init_course(root: Path) -> list[str]:
+def init_course(root: Path, names: Collection[str] | None = None) -> list[str]:
     """Return the assignments added. Whatever is there already is left as it is."""
+    wanted = shipped_assignments(names)
     root.mkdir(parents=True, exist_ok=True)
     configure(root)
     course, added = Course(root), []
-    for shipped in shipped_assignments():
+    (course.root / course.folders.source_directory).mkdir(parents=True, exist_ok=True)
+    for shipped in wanted:
         if not (folder := course.folder("source", shipped.name)).exists():
             replace_folder(folder, read_folder(shipped, []))
-            supply_kit(folder)
+            supply_kit(folder)  # or stock `generate_assignment` would release it without checks
             added.append(shipped.name)
-    if not (root / "explore").exists():
-        write_files(root / "explore", read_folder(shipped_notebooks() / "explore", []))
+    for tour, game in _TOURS.items():
+        path = root / "explore" / tour
+        if any(shipped.name.startswith(game) for shipped in wanted) and not path.exists():
+            save(path, (shipped_notebooks() / "explore" / tour).read_bytes())
     with course.gradebook():
         return added

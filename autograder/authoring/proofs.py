@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -108,14 +109,8 @@ def suite_proofs(master: Master, answers: Answers, pool: Pool) -> Iterator[Proof
     if cells := answers.alternative():
         (result,) = pool.grade([Job("hidden/alternative.py", submission(master, cells))])
         yield Proof("A second right answer earns everything", shortfall(master, result))
-    results, missed = bug_results(master, answers, pool), []
-    for bug in answers.bugs:
-        statuses = {check.status for check in results[bug.name].checks.get(bug.question, [])}
-        if (
-            CheckStatus.FAILED not in statuses
-        ):  # a bug that does not even load would be "not attempted"
-            missed.append(f"No check of {bug.question} fails on “{bug.name}”.")
-    yield Proof(f"All {len(answers.bugs)} seeded bugs are caught", missed)
+    if answers.bugs:
+        yield bug_proof(master, answers, pool)
     model = submission(master, answers.cells)
     futures = {q: pool.submit(paying_stubs, (q, model)) for q in master.questions}
     paying = [
@@ -124,6 +119,17 @@ def suite_proofs(master: Master, answers: Answers, pool: Pool) -> Iterator[Proof
         for constant in future.result()
     ]
     yield Proof(_STUBS, paying)
+
+
+def bug_proof(master: Master, answers: Answers, pool: Pool) -> Proof:
+    results, names = bug_results(master, answers, pool), Counter(bug.name for bug in answers.bugs)
+    problems = [f"{n} bugs are called “{name}”. Rename them." for name, n in names.items() if n > 1]
+    for bug in answers.bugs:
+        checks = results[bug.name].checks.get(bug.question, [])
+        # Not just any that does not pass: a bug that does not even load is "not attempted".
+        if not any(check.status is CheckStatus.FAILED for check in checks):
+            problems.append(f"No check of {bug.question} fails on “{bug.name}”.")
+    return Proof(f"All {len(answers.bugs)} seeded bugs are caught", problems)
 
 
 def _require_plain_checks(master: Master) -> None:

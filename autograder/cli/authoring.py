@@ -12,6 +12,7 @@ from autograder.model import Master, Settings
 
 from .common import group, here, output_option
 from .console import say, show_outcome, shown, warn
+from .mutants import offer_mutants
 
 if TYPE_CHECKING:
     from autograder.course.folder import Course
@@ -73,15 +74,26 @@ def proven_master(
 @group.command()
 @click.argument("name")
 @_allow_option
-def verify(name: str, allow: tuple[str, ...]) -> None:
+@click.option(
+    "--mutants",
+    metavar="N",
+    type=click.IntRange(0),
+    default=20,
+    show_default=True,
+    help="Grade at most this many mutants of the model answer; 0 for none.",
+)
+def verify(name: str, allow: tuple[str, ...], mutants: int) -> None:
     """Test an assignment's checks, without releasing it.
 
     The model answer must earn everything, and the blank notebook and stubs nothing. Every
     seeded bug must be caught. The zip must leak nothing, and work where the kit is not installed.
+    Then it makes small changes to the model answer, and offers those that no check catches.
 
     Example: autograder verify bounty
     """
-    proven_master(here(), name, thorough=True, allow=allow)
+    master = proven_master(here(), name, thorough=True, allow=allow)
+    if mutants:
+        offer_mutants(master, mutants)
     say(f"Next: autograder release {name}")
 
 

@@ -1,0 +1,69 @@
+"""Know our own files in a course, whichever kit put them there."""
+
+import codecs
+import json
+from pathlib import Path
+from typing import NamedTuple
+
+from autograder.cells import Cell, read_notebook
+from autograder.checks.assignment import SETTINGS
+from autograder.errors import KitError, Unreadable
+from autograder.files import Files, Json, decode, digest
+
+LIST, FORMAT = Path(__file__).with_name("versions.json"), 1
+
+# What Jupyter and its like write in a cell's metadata when nobody has changed the cell.
+_TRACES = {"collapsed", "scrolled", "jupyter", "trusted", "execution", "ExecuteTime", "vscode"}
+_DEFAULTS = {"editable": True, "deletable": True, "tags": [], "slideshow": {"slide_type": ""}}
+_NBGRADERS_OWN = {"schema_version", "checksum", "cell_type"}
+
+
+class Version(NamedTuple):
+    """An assignment, as some kit shipped it."""
+
+    fingerprints: dict[str, str]  # by file, apart from the settings
+    settings: str  # in full, to tell an instructor's changes from ours
+
+    @staticmethod
+    def of(files: Files) -> "Version":
+        return Version(
+            {name: fingerprint(name, files[name]) for name in sorted(files) if name != SETTINGS},
+            decode(essence(SETTINGS, files.get(SETTINGS, b""))),
+        )
+
+
+def listed_versions(name: str) -> list[Version]:
+    """Oldest first."""
+    stored = json.loads(LIST.read_bytes())
+    if stored["format"] != FORMAT:
+        raise KitError(f"{LIST} has format {stored['format']}, not {FORMAT}. Reinstall the kit.")
+    return [Version(**version) for version in stored["assignments"].get(name, [])]
+
+
+def fingerprint(name: str, data: bytes) -> str:
+    return digest({"": essence(name, data)})[:16]
+
+
+def essence(name: str, data: bytes) -> bytes:
+    """What a person wrote in a file: not its line endings, nor what running a notebook leaves."""
+    if not name.endswith(".ipynb"):
+        return data.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
+    try:
+        cells = read_notebook(name, data).cells
+    except Unreadable:
+        return data
+    return "".join(
+        f"--- {cell.kind} cell {json.dumps(_chosen(cell), sort_keys=True)}\n{cell.source}\n"
+        for cell in cells
+        if cell.text or cell.grade_id  # running the last cell adds an empty one
+    ).encode()
+
+
+def _chosen(cell: Cell) -> Json:
+    marking = {key: it for key, it in cell.marking.items() if it and key not in _NBGRADERS_OWN}
+    metadata = cell.metadata | {"nbgrader": marking, "attachments": cell.attachments}
+    return {
+        key: it
+        for key, it in metadata.items()
+        if key not in _TRACES and it != _DEFAULTS.get(key, {})
+    }
