@@ -11,6 +11,7 @@ from autograder.files import read_folder, replace_folder, save
 from autograder.kit import package_folders
 
 from .supplying import supply_kit
+from .upgrade import settle
 
 OUR_SETTINGS = "# Settings for the autograder kit, format 1."
 # Each notebook of explore/, and how the names of its game's assignments start.
@@ -55,7 +56,8 @@ def init_course(root: Path, names: Collection[str] | None = None) -> list[str]:
     course, added = Course(root), []
     (course.root / course.folders.source_directory).mkdir(parents=True, exist_ok=True)
     for shipped in wanted:
-        if not (folder := course.folder("source", shipped.name)).exists():
+        settle(folder := course.folder("source", shipped.name))  # an upgrade may have it aside
+        if not folder.exists():
             replace_folder(folder, read_folder(shipped, []))
             supply_kit(folder)  # or stock `generate_assignment` would release it without checks
             added.append(shipped.name)

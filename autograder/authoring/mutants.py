@@ -18,6 +18,7 @@ _CONFUSED = """mean/median sum/mean min/max argmin/argmax idxmin/idxmax minimum/
     nanmean/mean nansum/sum std/var floor/ceil cumsum/cumprod zeros/ones hstack/vstack head/tail
     first/last nlargest/nsmallest count/size count/nunique isna/notna isnull/notnull ffill/bfill"""
 _PAIRS = [pair.split("/") for pair in _CONFUSED.split()]
+_MODULES = {"np", "numpy", "pd", "pandas", "math"}
 
 _MAGIC = re.compile(r"(?m)^([ \t]*)((?:[\w, ]+=[ \t]*)?[%!](?![= ]).*|! .*)")
 _MASK = "pass  # magic: "
@@ -46,7 +47,7 @@ def in_the_language(source: str) -> Iterator[str]:
 def in_library_calls(source: str) -> Iterator[str]:
     """An answer in numpy or pandas has few operators. Its mistakes are in what it calls."""
 
-    def text(node: ast.expr) -> str:
+    def text(node: ast.AST) -> str:
         return ast.get_source_segment(source, node) or ""
 
     for node in ast.walk(ast.parse(source)):
@@ -59,10 +60,13 @@ def in_library_calls(source: str) -> Iterator[str]:
         name = called.attr if isinstance(called, ast.Attribute) else text(called)
         for twin in (twin for pair in _PAIRS if name in pair for twin in pair if twin != name):
             yield _replaced(source, called, text(called).removesuffix(name) + twin)
-        if isinstance(called, ast.Attribute):  # a link of a chain, such as .dropna(), left out
-            yield _replaced(source, node, re.sub(r"\s*\.\s*\w+$", "", text(called)))
+        if isinstance(called, ast.Attribute) and text(called.value) not in _MODULES:
+            yield _replaced(source, node, re.sub(r"\s*\.\s*\w+$", "", text(called)))  # .dropna()
+        elif isinstance(called, ast.Attribute) and node.args:
+            yield _replaced(source, node, f"({text(node.args[0])})")  # np.abs(x)
         for keyword in node.keywords:
-            yield _replaced(source, keyword, "", and_after=rb"\s*,\s*")
+            arguments = [text(it) for it in [*node.args, *node.keywords] if it is not keyword]
+            yield _replaced(source, node, f"{text(called)}({', '.join(arguments)})")
 
 
 def mutants(source: str, *makers: Maker) -> Iterator[Mutant]:
@@ -74,13 +78,11 @@ def mutants(source: str, *makers: Maker) -> Iterator[Mutant]:
     for variant in dict.fromkeys(variant for make in makers for variant in make(masked)):
         changed = variant.replace(_MASK, "")
         pairs = enumerate(zip(lines, changed.split("\n"), strict=False))
-        for number, old, new in [(n, a, b) for n, (a, b) in pairs if a != b][:1]:
-            if _is_students(source, number):
-                words = f"without {old.strip()}" if new.strip() in ("pass", "") else new
-                is_idle = words.startswith(('without """', "without '''")) or not _is_python(
-                    variant
-                )
-                yield Mutant(changed, number, " ".join(words.split()), is_idle)
+        number, old, new = next(((n, a, b) for n, (a, b) in pairs if a != b), (0, "", ""))
+        if old != new and _is_students(source, number):
+            words = f"without {old.strip()}" if new.strip() in ("pass", "") else new
+            is_idle = words.startswith(('without """', "without '''")) or not _is_python(variant)
+            yield Mutant(changed, number, " ".join(words.split()), is_idle)
 
 
 def _is_students(source: str, line: int) -> bool:
@@ -99,10 +101,8 @@ def _is_python(source: str) -> bool:
     return True
 
 
-def _replaced(
-    source: str, node: ast.stmt | ast.expr | ast.keyword, text: str, and_after: bytes = b""
-) -> str:
+def _replaced(source: str, node: ast.stmt | ast.expr, text: str) -> str:
     lines = source.encode().splitlines(keepends=True)  # a node's columns count bytes
     before = b"".join(lines[: node.lineno - 1]) + lines[node.lineno - 1][: node.col_offset]
     after = b"".join(lines[(node.end_lineno or 0) - 1 :])[node.end_col_offset :]
-    return (before + text.encode() + re.sub(b"^" + and_after, b"", after)).decode()
+    return (before + text.encode() + after).decode()
