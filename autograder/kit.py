@@ -16,11 +16,13 @@ _ALWAYS = ["guard", "timelimit", "svg", "views", "views.svg"]
 _ALWAYS += ["views.panel", "views.current", "views.still"]
 # What has been split off a module that an assignment.toml may name.
 _PARTS = {
+    "gamelib.bounty.game": ["bounty.rules"],
+    "gamelib.bounty.levels": ["bounty.rules"],
     "gamelib.tsuro.board": ["tsuro.geometry"],
     "gamelib.tsuro.notation": ["tsuro.geometry"],
     "gamelib.tsuro.referee": ["tsuro.fouls"],
     "gamelib.tsuro.tiles": ["tsuro.picture"],
-    "gamelib.views.bounty": ["bounty.picture", "bounty.levels", "bounty.bounties"],
+    "gamelib.views.bounty": ["bounty.picture", "bounty.levels", "bounty.bounties", "bounty.rules"],
     "gamelib.views.case_builder": ["views.tsuro_flaws"],
     "gamelib.views.tsuro": ["tsuro.picture"],
     "gamelib.views.tsuro_board": ["views.tsuro_hand"],

@@ -13,6 +13,7 @@ from autograder.checks.protocol import Namespace
 from autograder.errors import KitError
 from autograder.files import decode
 
+from .rules import require_released_rules, rewording
 from .source import read_source
 
 __all__ = ["Answers"]
@@ -30,10 +31,12 @@ class Bug(NamedTuple):
 class Answers:
     def __init__(self, folder: Path) -> None:
         self.assignment = Assignment.load(folder)
+        require_released_rules(self.assignment.folder)
         books = map(read_source, sorted(folder.glob("*.ipynb")))
         code = [cell for book in books for cell in book.cells if cell.is_code]
         self.cells: Cells = {cell.grade_id: cell.source for cell in code if cell.is_answer}
         self._given = [cell for cell in code if not (cell.is_answer or cell.is_test)]
+        self._reworded = rewording(folder)
         self._bugs_file = folder / HIDDEN / "bugs.toml"
         self._alternative_file = folder / HIDDEN / "alternative.py"
 
@@ -46,7 +49,7 @@ class Answers:
                 raise KitError(f"{place}: give it the strings name, question, old and new.")
             if table["question"] not in self.assignment.questions:
                 raise KitError(f"{place}: name a question of assignment.toml.")
-        return [Bug(**table) for table in tables]
+        return [Bug(**table | {"name": self._reworded(table["name"])}) for table in tables]
 
     def with_bug(self, bug: Bug, cells: Cells | None = None) -> Cells:
         cells = cells or self.cells
@@ -61,7 +64,7 @@ class Answers:
         """The second right answer, all in the first answer cell."""
         if not self._alternative_file.exists():
             return None
-        whole = decode(self._alternative_file.read_bytes())
+        whole = self._reworded(decode(self._alternative_file.read_bytes()))
         return dict.fromkeys(self.cells, "") | {next(iter(self.cells)): whole}
 
     def model(self, bug: str | None = None) -> Direct:

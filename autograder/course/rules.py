@@ -1,9 +1,111 @@
-"""An assignment's `[rules]`."""
+"""Make a source notebook follow the `[rules]` table of its `assignment.toml`.
 
+The notebook is plain text and code, written for the rules in its `require_rules(...)` line.
+`phrases(table)`, in the assignment's `hidden/wording.py`, lists all in it that depends on them.
+"""
+
+import json
+import os
+import re
+import runpy
+import tomllib
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
-from autograder.cells import Notebook
+from autograder.cells import Notebook, read_notebook
+from autograder.checks.assignment import HIDDEN, SETTINGS, read_toml
+from autograder.errors import KitError
+from autograder.files import save
+
+WORDING = f"{HIDDEN}/wording.py"
+
+Changes = dict[str, str]  # from each old phrase to the new
 
 
 def with_rules(notebook: Notebook, folder: Path) -> Notebook:
-    return notebook
+    """The notebook, reworded for the rules of the assignment in this folder."""
+    stated = _stated(notebook)
+    changes = _changes(folder, stated or {})
+    if stated is None:
+        if changes and all(other is None for other in _statements(folder)):
+            raise KitError(
+                f"No notebook in {folder} says which rules it is written for. "
+                "Put the require_rules line back in its setup cell."
+            )
+        return notebook
+    for phrase in changes:
+        if not any(phrase in cell.source for cell in notebook.cells):
+            raise KitError(
+                f"The notebook in {folder} cannot follow [rules], since it no longer says "
+                f"“{phrase}”. Put that back, or make the same change in {WORDING}."
+            )
+    cells = [replace(cell, source=_changed(cell.source, changes)) for cell in notebook.cells]
+    return notebook._replace(cells=cells)
+
+
+def rewording(folder: Path) -> Callable[[str], str]:
+    """For the assignment's other text, which is always written for its default rules."""
+    return partial(_changed, changes=_changes(folder, {}))
+
+
+def save_rules(folder: Path) -> None:
+    """Reword the source notebooks themselves, for JupyterLab and for stock nbgrader."""
+    for path in folder.glob("*.ipynb") if (folder / WORDING).exists() else ():
+        notebook = read_notebook(path.name, path.read_bytes())
+        if (varied := with_rules(notebook, folder)) != notebook:
+            text = json.dumps(varied.to_json(), indent=1, sort_keys=True, ensure_ascii=False)
+            save(path, f"{text}\n".encode())
+
+
+def require_released_rules(folder: Path) -> None:
+    """Stock `nbgrader autograde` cannot hold a mark back, so it must not start on other rules."""
+    if os.environ.get("NBGRADER_EXECUTION") == "autograde" and (folder / WORDING).exists():
+        release = folder.parent.parent / "release" / folder.name
+        statements = _statements(release)
+        if statements and _changes(folder, next(filter(None, statements), {})):
+            raise KitError(
+                f"{release} has other rules than {folder / SETTINGS}. "
+                "Put back the rules that students were given."
+            )
+
+
+def _stated(notebook: Notebook) -> dict[str, object] | None:
+    """The arguments of the notebook's `require_rules` line, if it has one."""
+    code = "\n".join(cell.source for cell in notebook.cells if cell.is_code)
+    if not (line := re.search(r"(?m)^require_rules\((.*?)\)", code)):
+        return None
+    try:
+        return dict(tomllib.loads(f"rules = {{{line[1]}}}")["rules"])
+    except ValueError:
+        raise KitError(f"Undo the edit to {line[0]}, and set the rules in {SETTINGS}.") from None
+
+
+def _statements(folder: Path) -> list[dict[str, object] | None]:
+    return [_stated(read_notebook(path.name, path.read_bytes())) for path in folder.glob("*.ipynb")]
+
+
+def _changes(folder: Path, stated: Mapping[str, object]) -> Changes:
+    settings = folder / SETTINGS
+    table = read_toml(settings).get("rules", {}) if settings.exists() else {}
+    if not isinstance(table, dict):
+        raise KitError(f"{settings}: set `rules` to a table.")
+    if not (folder / WORDING).exists():
+        if table:
+            raise KitError(f"{settings}: this assignment has no rules to vary. Remove [rules].")
+        return {}
+    phrases = runpy.run_path(str(folder / WORDING))["phrases"]
+    lists = []
+    for place, rules in (f"{settings}, [rules]", table), (f"require_rules, in {folder}", stated):
+        try:
+            lists.append(phrases(rules))
+        except ValueError as error:
+            raise KitError(f"{place}: {error}") from None
+    return {old: new for new, old in zip(*lists, strict=True) if old != new}
+
+
+def _changed(text: str, changes: Changes) -> str:
+    """All at once, since one phrase's new text may be another's old."""
+    longest_first = "|".join(map(re.escape, sorted(changes, key=len, reverse=True)))
+    return re.sub(longest_first, lambda old: changes[old[0]], text) if changes else text

@@ -6,24 +6,13 @@ from typing import Any
 
 from . import picture, planning
 from .bounties import Bounty
-from .levels import SIZE, Square
-
-STEPS = {"l": (-1, 0), "r": (1, 0), "u": (0, -1), "d": (0, 1)}
-ENOUGH_SQUARES = 9
-
-
-def on_grid(x: int, y: int) -> bool:
-    return 0 <= x < SIZE and 0 <= y < SIZE
+from .levels import Square
+from .rules import Rules
 
 
 def between(a: int, b: int) -> range:
     """The whole numbers from the smaller to the larger, both included."""
     return range(min(a, b), max(a, b) + 1)
-
-
-def _require_square(what: str, x: int, y: int) -> None:
-    if not (isinstance(x, int) and isinstance(y, int) and on_grid(x, y)):
-        raise ValueError(f"the {what} at ({x!r}, {y!r}) is off the {SIZE} by {SIZE} grid")
 
 
 def _alias(name: str) -> Any:
@@ -33,6 +22,8 @@ def _alias(name: str) -> Any:
 class Game:
     """A player on a grid of walls and bounties. The origin is top left, and y runs down."""
 
+    rules = Rules(size=10, rectangle=9, letters="lrud")  # a subclass may have others
+
     def __init__(
         self,
         walls: Iterable[Square] = (),
@@ -40,19 +31,20 @@ class Game:
         player_x: int = 0,
         player_y: int = 0,
     ) -> None:
-        self.field = [[False] * SIZE for _ in range(SIZE)]
-        self.bounties: list[list[Bounty | None]] = [[None] * SIZE for _ in range(SIZE)]
+        size = self.rules.size
+        self.field = [[False] * size for _ in range(size)]
+        self.bounties: list[list[Bounty | None]] = [[None] * size for _ in range(size)]
         for x, y in walls:
-            _require_square("wall", x, y)
+            self._require_square("wall", x, y)
             self.field[x][y] = True
         for x, y, bounty in bounties:
-            _require_square("bounty", x, y)
+            self._require_square("bounty", x, y)
             if not callable(bounty):
                 raise ValueError(f"the bounty at ({x}, {y}) is not a function; try add({bounty!r})")
             if self.bounties[x][y] is not None:
                 raise ValueError(f"there are two bounties at ({x}, {y})")
             self.bounties[x][y] = bounty
-        _require_square("player", player_x, player_y)
+        self._require_square("player", player_x, player_y)
         if self.field[player_x][player_y]:
             raise ValueError(f"the player at ({player_x}, {player_y}) is on a wall")
         self.player_x, self.player_y = player_x, player_y
@@ -60,25 +52,25 @@ class Game:
         self.score: float = 0
 
     def left(self, n: int = 1) -> None:
-        self._walk("l", n)
+        self._walk(-1, 0, n)
 
     def right(self, n: int = 1) -> None:
-        self._walk("r", n)
+        self._walk(1, 0, n)
 
     def up(self, n: int = 1) -> None:
-        self._walk("u", n)
+        self._walk(0, -1, n)
 
     def down(self, n: int = 1) -> None:
-        self._walk("d", n)
+        self._walk(0, 1, n)
 
     def move(self, text: str) -> None:
-        """Take one step for each of the letters l, r, u and d."""
-        letters = "".join(text.split())
+        """Take one step for each letter: l, r, u or d, in the usual rules."""
+        letters, steps = "".join(text.split()), self.rules.steps
         for letter in letters:
-            if letter.lower() not in STEPS:
-                raise ValueError(f"{letter!r} is not a move; use l, r, u or d")
+            if letter.lower() not in steps:
+                raise ValueError("{!r} is not a move; use {}, {}, {} or {}".format(letter, *steps))
         for letter in letters.lower():
-            self._walk(letter, 1)
+            self._walk(*steps[letter], 1)
 
     def save(self) -> None:
         """Make the player's square one corner of the saved rectangle."""
@@ -93,7 +85,7 @@ class Game:
         if (self.save_x, self.save_y) == (-1, -1):
             return
         columns, rows = between(self.save_x, self.player_x), between(self.save_y, self.player_y)
-        if len(columns) * len(rows) >= ENOUGH_SQUARES:
+        if len(columns) * len(rows) >= self.rules.rectangle:
             for x in columns:
                 for y in rows:
                     self._collect(x, y)
@@ -111,11 +103,15 @@ class Game:
         """Moves from bounty to bounty that reach `max_bounty()`, or "" if there are none."""
         return planning.best_tour(self._stage())
 
-    def _is_free(self, x: int, y: int) -> bool:
-        return on_grid(x, y) and not self.field[x][y]
+    def _require_square(self, what: str, x: int, y: int) -> None:
+        if not (isinstance(x, int) and isinstance(y, int) and self.rules.on_grid(x, y)):
+            size = self.rules.size
+            raise ValueError(f"the {what} at ({x!r}, {y!r}) is off the {size} by {size} grid")
 
-    def _walk(self, letter: str, steps: int) -> None:
-        dx, dy = STEPS[letter]
+    def _is_free(self, x: int, y: int) -> bool:
+        return self.rules.on_grid(x, y) and not self.field[x][y]
+
+    def _walk(self, dx: int, dy: int, steps: int) -> None:
         for _ in range(steps):
             if not self._is_free(self.player_x + dx, self.player_y + dy):
                 return
@@ -139,18 +135,20 @@ class Game:
 
     def _routes(self, x: int, y: int) -> Iterator[str]:
         """The free routes to (x, y) along the sides of a rectangle."""
-        if not on_grid(x, y):
+        if not self.rules.on_grid(x, y):
             return
         dx, dy = x - self.player_x, y - self.player_y
-        across, along = "r" * dx + "l" * -dx, "d" * dy + "u" * -dy
+        left, right, up, down = self.rules.steps
+        across, along = right * dx + left * -dx, down * dy + up * -dy
         for route in dict.fromkeys([across + along, along + across]):
             if route and self._is_clear(route):
                 yield route
 
     def _is_clear(self, route: str) -> bool:
         x, y = self.player_x, self.player_y
+        steps = self.rules.steps
         for letter in route:
-            dx, dy = STEPS[letter]
+            dx, dy = steps[letter]
             x, y = x + dx, y + dy
             if not self._is_free(x, y):
                 return False
@@ -170,10 +168,10 @@ class Game:
                 yield route, twin._stage()
 
     def __repr__(self) -> str:
-        return picture.as_text(picture.snapshot(self))
+        return picture.as_text(picture.snapshot(self, self.rules))
 
     def _repr_svg_(self) -> str:
-        return picture.draw(picture.snapshot(self))
+        return picture.draw(picture.snapshot(self, self.rules))
 
     # The original coursework's spellings.
     suggestMove, maxBounty = _alias("suggest_move"), _alias("max_bounty")

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from .bounties import Bounty, add, multiply
+from .rules import USUAL
 
-SIZE = 10
+SIZE = USUAL.size
 
 Square = tuple[int, int]
 

@@ -6,11 +6,12 @@ from typing import Any, NotRequired, TypedDict
 from gamelib import svg
 from gamelib.svg import box, tag, text
 
-from .levels import SIZE, Square
+from .levels import Square
+from .rules import USUAL, Rules
 
 SIDE, MARGIN = 36, 24
 WALL, COIN, FACTOR, PLAYER, SAVED = "#4a5361", "#f7c948", "#a8dcf5", "#0b62c4", "#0a7d5c"
-ARROWS = {"l": (-1, 0), "r": (1, 0), "u": (0, -1), "d": (0, 1)}
+ARROWS = USUAL.steps
 
 
 class Scene(TypedDict):
@@ -23,18 +24,19 @@ class Scene(TypedDict):
     target: NotRequired[Square]
     route: NotRequired[str]  # to the target
     caption: NotRequired[str]
+    rules: NotRequired[tuple[int, int, str]]  # unless they are the usual ones
 
 
-def snapshot(game: Any) -> Scene:
+def snapshot(game: Any, rules: Rules = USUAL) -> Scene:
     """What can be seen of a game. Whatever it does not have yet is left out of the picture."""
 
     def filled(name: str) -> list[tuple[int, int, Any]]:
         try:
-            columns = enumerate(getattr(game, name)[:SIZE])
+            columns = enumerate(getattr(game, name)[: rules.size])
             return [
                 (x, y, thing)
                 for x, column in columns
-                for y, thing in enumerate(column[:SIZE])
+                for y, thing in enumerate(column[: rules.size])
                 if thing is not None and thing is not False
             ]
         except (AttributeError, TypeError, KeyError):
@@ -45,13 +47,18 @@ def snapshot(game: Any) -> Scene:
         return (x, y) if svg.is_whole(x, y) else None  # type: ignore[return-value]
 
     saved = square("save")
-    return {
+    scene: Scene = {
         "walls": [(x, y) for x, y, wall in filled("field") if wall == 1],
         "bounties": [(x, y, label(bounty)) for x, y, bounty in filled("bounties")],
         "player": square("player"),
         "saved": None if saved == (-1, -1) else saved,
         "score": svg.short(getattr(game, "score", "?"), 12),
     }
+    return scene if rules == USUAL else scene | {"rules": (*rules,)}
+
+
+def _rules(scene: Scene) -> Rules:
+    return Rules(*scene.get("rules", USUAL))
 
 
 def label(bounty: object) -> str:
@@ -64,7 +71,7 @@ def label(bounty: object) -> str:
 def summary(scene: Scene) -> str:
     words = f"Player at {scene['player']}. Score {scene['score']}."
     if covered := _covered(scene):
-        words += f" Saved {scene['saved']}: {covered} of 9 squares."
+        words += f" Saved {scene['saved']}: {covered} of {_rules(scene).rectangle} squares."
     return words
 
 
@@ -72,48 +79,51 @@ def as_text(scene: Scene) -> str:
     marks: dict[Square | None, str] = dict.fromkeys(scene["walls"], "w")
     marks |= {(x, y): word for x, y, word in scene["bounties"]}
     marks |= {scene["saved"]: "s", scene["player"]: "p"}
-    rows = [["", *map(str, range(SIZE))]]
-    rows += [[str(y), *(marks.get((x, y), ".") for x in range(SIZE))] for y in range(SIZE)]
+    line = range(_rules(scene).size)
+    rows = [["", *map(str, line)]]
+    rows += [[str(y), *(marks.get((x, y), ".") for x in line)] for y in line]
     return "\n".join([*(" ".join(f"{word:>3}" for word in row) for row in rows), summary(scene)])
 
 
 def draw(scene: Scene, other: Scene | None = None, clickable: bool = False) -> str:
     """The scene as SVG. Whatever differs from `other` is ringed."""
-    parts = [svg.grid(range(SIZE), range(SIZE), SIDE, 14)]
+    size = _rules(scene).size
+    parts = [svg.grid(range(size), range(size), SIDE, 14)]
     if scene["saved"] and scene["player"]:
-        parts.append(_rectangle(scene["saved"], scene["player"]))
+        parts.append(_rectangle(scene["saved"], scene["player"], size))
     parts += [box(x * SIDE + 1, y * SIDE + 1, 34, 34, rx=4, fill=WALL) for x, y in scene["walls"]]
-    parts.append(_line(scene.get("trail", []), stroke=PLAYER, stroke_width=5, opacity=0.3))
-    parts += [_bounty(*bounty) for bounty in scene["bounties"]]
+    parts.append(_line(scene.get("trail", []), size, stroke=PLAYER, stroke_width=5, opacity=0.3))
+    parts += [_bounty(*bounty, size) for bounty in scene["bounties"]]
     if scene["player"]:
-        parts += [_route(scene["player"], scene.get("route", "")), _player(scene["player"], scene)]
+        parts += [_route(scene["player"], scene), _player(scene["player"], scene)]
     if target := scene.get("target"):
         parts.append(svg.outline(target[0] * SIDE, target[1] * SIDE, SIDE, svg.CURSOR))
     for x, y in sorted(_differences(scene, other)) if other else ():
-        parts.append(svg.outline(_near(x) * SIDE, _near(y) * SIDE, SIDE, svg.DIFFERENT, "6 3"))
+        corner = _near(x, size) * SIDE, _near(y, size) * SIDE
+        parts.append(svg.outline(*corner, SIDE, svg.DIFFERENT, "6 3"))
     players = [of["player"] for of in (scene, other or scene) if of["player"]]
-    left, right = _extent([x for x, _ in players])
-    top, bottom = _extent([y for _, y in players])
+    left, right = _extent([x for x, _ in players], size)
+    top, bottom = _extent([y for _, y in players], size)
     parts.append(_footer(scene, other or scene, bottom + 17))
     if clickable:
-        parts.append(svg.click_targets(SIZE, SIDE))
+        parts.append(svg.click_targets(size, SIDE))
     area = (left, top, right - left + 12, bottom - top + 34)
-    return svg.picture(area, 420 if clickable else 330, summary(scene), *parts)
+    return svg.picture(area, 42 * size if clickable else 330, summary(scene), *parts)
 
 
-def _near(coordinate: int) -> int:
+def _near(coordinate: int, size: int) -> int:
     """Whatever has left the grid is drawn just off it, however far it went."""
-    return min(SIZE, max(-1, coordinate))
+    return min(size, max(-1, coordinate))
 
 
-def _extent(coordinates: list[int]) -> tuple[int, int]:
+def _extent(coordinates: list[int], size: int) -> tuple[int, int]:
     """Where the picture starts and ends, with room for any of these that is off the grid."""
     start = -SIDE - 6 if any(c < 0 for c in coordinates) else -MARGIN
-    return start, (SIZE + any(c >= SIZE for c in coordinates)) * SIDE
+    return start, (size + any(c >= size for c in coordinates)) * SIDE
 
 
-def _centre(x: int, y: int) -> tuple[int, int]:
-    return _near(x) * SIDE + SIDE // 2, _near(y) * SIDE + SIDE // 2
+def _centre(x: int, y: int, size: int) -> tuple[int, int]:
+    return _near(x, size) * SIDE + SIDE // 2, _near(y, size) * SIDE + SIDE // 2
 
 
 def _covered(scene: Scene) -> int:
@@ -122,33 +132,33 @@ def _covered(scene: Scene) -> int:
     return (abs(a[0] - b[0]) + 1) * (abs(a[1] - b[1]) + 1) if a and b else 0
 
 
-def _rectangle(saved: Square, player: Square) -> str:
+def _rectangle(saved: Square, player: Square, size: int) -> str:
     (left, right), (top, bottom) = (
-        sorted(map(_near, ends)) for ends in zip(saved, player, strict=True)
+        sorted(_near(end, size) for end in ends) for ends in zip(saved, player, strict=True)
     )
-    x, y = _centre(*saved)
+    x, y = _centre(*saved, size)
     area = box(left * SIDE, top * SIDE, (right - left + 1) * SIDE, (bottom - top + 1) * SIDE,
                fill=SAVED, fill_opacity=0.14, stroke=SAVED, stroke_width=2)  # fmt: skip
     return area + text(x - 11, y - 10, "S", 12, fill=SAVED, font_weight=700)
 
 
-def _line(squares: list[Square], **style: object) -> str:
+def _line(squares: list[Square], size: int, **style: object) -> str:
     if len(squares) < 2:
         return ""
-    points = " ".join("{},{}".format(*_centre(*square)) for square in squares)
+    points = " ".join("{},{}".format(*_centre(*square, size)) for square in squares)
     return tag("polyline", points=points, fill="none", stroke_linejoin="round",
                stroke_linecap="round", **style)  # fmt: skip
 
 
-def _route(start: Square, letters: str) -> str:
-    squares = [start]
-    for dx, dy in (ARROWS[letter] for letter in letters[:200] if letter in ARROWS):
+def _route(start: Square, scene: Scene) -> str:
+    squares, rules = [start], _rules(scene)
+    for dx, dy in filter(None, map(rules.steps.get, scene.get("route", "")[:200])):
         squares.append((squares[-1][0] + dx, squares[-1][1] + dy))
-    return _line(squares, stroke=svg.INK, stroke_width=4, stroke_dasharray="0 9")
+    return _line(squares, rules.size, stroke=svg.INK, stroke_width=4, stroke_dasharray="0 9")
 
 
-def _bounty(column: int, row: int, word: str) -> str:
-    x, y = _centre(column, row)
+def _bounty(column: int, row: int, word: str, size: int) -> str:
+    x, y = _centre(column, row, size)
     edge = {"stroke": svg.INK, "stroke_opacity": 0.5}
     if word.startswith("×"):  # a different shape as well as a different colour
         token = box(x - 14, y - 14, 28, 28, rx=5, fill=FACTOR, **edge)
@@ -158,7 +168,7 @@ def _bounty(column: int, row: int, word: str) -> str:
 
 
 def _player(square: Square, scene: Scene) -> str:
-    x, y = _centre(*square)
+    x, y = _centre(*square, _rules(scene).size)
     radius = 13
     if any(bounty[:2] == square for bounty in scene["bounties"]):
         x, y, radius = x - 10, y + 11, 8  # step aside, so that the bounty shows
@@ -176,14 +186,16 @@ def _differences(scene: Scene, other: Scene) -> set[Square]:
 
 
 def _footer(scene: Scene, other: Scene, y: int) -> str:
+    rules = _rules(scene)
+
     def lines(of: Scene) -> list[str]:
-        note = f"Rectangle {_covered(of)} of 9" if _covered(of) else ""
-        if of["player"] and not all(0 <= c < SIZE for c in of["player"]):
+        note = f"Rectangle {_covered(of)} of {rules.rectangle}" if _covered(of) else ""
+        if of["player"] and not rules.on_grid(*of["player"]):
             note = f"Off the grid at {of['player']}"
         return [f"Score {of['score']}", svg.short(of.get("caption", note), 30)]
 
     parts = []
-    ends = [(0, "start"), (SIZE * SIDE, "end")]
+    ends = [(0, "start"), (rules.size * SIDE, "end")]
     for words, theirs, (x, anchor) in zip(lines(scene), lines(other), ends, strict=True):
         style = {"fill": svg.DIFFERENT, "text_decoration": "underline"} if words != theirs else {}
         parts.append(text(x, y, words, 16, text_anchor=anchor, font_weight=600, **style))

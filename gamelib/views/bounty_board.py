@@ -3,11 +3,13 @@
 from collections.abc import Mapping
 from copy import deepcopy
 from functools import partial
+from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, TypedDict
 
 from gamelib.bounty import picture
 from gamelib.bounty.levels import BEST_SCORES, LEVELS, Level, Square
 from gamelib.bounty.picture import Scene
+from gamelib.bounty.rules import Rules
 from gamelib.svg import short, tag
 
 from .current import current
@@ -29,7 +31,10 @@ class Preview(TypedDict, total=False):
 
 
 class BountyBoard(Panel):
-    """Play `game`: a `Game` class, such as your own, or one game of it. Yours is not changed."""
+    """Play `game`: a `Game` class, such as your own, or one game of it. Yours is not changed.
+
+    Unless `rules` are given, it is drawn for the game's own, or else those of the working folder.
+    """
 
     TITLE = "Bounty board"
     HELP = (
@@ -42,8 +47,12 @@ class BountyBoard(Panel):
         **{"s": "step save", "u": "undo", "r": "reset"},
     }
 
-    def __init__(self, game: Any = None, levels: Mapping[str, Level] = LEVELS) -> None:
+    def __init__(
+        self, game: Any = None, levels: Mapping[str, Level] = LEVELS, rules: Rules | None = None
+    ) -> None:
         self._given = _reference_game() if game is None else game
+        own = rules or getattr(self._given, "rules", None)
+        self._rules = own if isinstance(own, Rules) else Rules.of(Path.cwd())
         is_maker = callable(self._given)
         self._maker: Any = self._given if is_maker else type(self._given)
         self._levels = levels
@@ -90,7 +99,7 @@ class BountyBoard(Panel):
             squares = []
             for letter in "".join(letters.split())[:LONGEST_TRAIL]:
                 tracer.move(letter)
-                squares.append(picture.snapshot(tracer)["player"])
+                squares.append(picture.snapshot(tracer, self._rules)["player"])
             return squares
 
         self._remember(game, call("move", trace))
@@ -105,7 +114,7 @@ class BountyBoard(Panel):
 
     def do_aim(self, dx: str, dy: str) -> None:
         start = self._preview.get("target") or self._scene()["player"] or (0, 0)
-        self.do_square(*map(str, nudged(start, dx, dy)))
+        self.do_square(*map(str, nudged(start, dx, dy, self._rules.size)))
 
     def _start(self) -> Any:
         if self._level in self._levels:
@@ -119,13 +128,13 @@ class BountyBoard(Panel):
         return call("Game", partial(deepcopy, self.game))
 
     def _remember(self, game: Any, passed: list[Any]) -> None:
-        scene = call("Game", lambda: picture.snapshot(game))
+        scene = call("Game", lambda: picture.snapshot(game, self._rules))
         trail = [*self._scene().get("trail", []), *passed, scene["player"]]
         self._history.append(Moment(game, scene | {"trail": [s for s in trail if s]}))
         self._preview = Preview()
 
     def _scene(self) -> Scene:
-        return self._history[-1].scene if self._history else picture.snapshot(None)
+        return self._history[-1].scene if self._history else picture.snapshot(None, self._rules)
 
     def picture(self) -> str:
         return picture.draw({**self._scene(), **self._preview}, clickable=True)
@@ -142,11 +151,12 @@ class BountyBoard(Panel):
     def controls(self) -> str:
         best = BEST_SCORES.get(self._level) if self._levels is LEVELS else None
         target = tag("span", f"Best score: {best}") if best else ""
+        moves = entry("Moves", "moves", "move", placeholder=self._rules.spell("rrd"), size=10)
         return "".join([
             row(menu("Level", "level", self._names, self._level), target),
             row(*(button(arrow, f"step {name}", name=name) for name, arrow in ARROWS.items())),
             row(button("Save", "step save"), button("Undo", "undo"), button("Reset", "reset")),
-            row(entry("Moves", "moves", "move", placeholder="rrd", size=10), button("Go", "move")),
+            row(moves, button("Go", "move")),
         ])  # fmt: skip
 
 

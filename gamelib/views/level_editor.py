@@ -1,10 +1,12 @@
 """Draw a bounty level, and take it away as Python."""
 
+from pathlib import Path
 from typing import ClassVar
 
 from gamelib.bounty import picture
 from gamelib.bounty.bounties import add, multiply
 from gamelib.bounty.levels import Level
+from gamelib.bounty.rules import Rules
 
 from .panel import Editor, Problem, button, copyable, editor_keys, entry, row
 
@@ -12,7 +14,7 @@ TOOLS = ("wall", "add", "multiply", "player", "erase")
 
 
 class LevelEditor(Editor):
-    """Edit a copy of `level`. The result is in `.level`."""
+    """Edit a copy of `level`, for `rules` or the working folder's. The result is in `.level`."""
 
     TITLE = "Level editor"
     HELP = (
@@ -21,7 +23,9 @@ class LevelEditor(Editor):
     )
     KEYS: ClassVar = editor_keys(TOOLS)
 
-    def __init__(self, level: Level | None = None) -> None:
+    def __init__(self, level: Level | None = None, rules: Rules | None = None) -> None:
+        self._rules = rules or Rules.of(Path.cwd())
+        self.side = self._rules.size
         level = level or Level()
         self._walls = set(level.walls)
         self._bounties = {(x, y): function for x, y, function in level.bounties}
@@ -65,7 +69,8 @@ class LevelEditor(Editor):
     def picture(self) -> str:
         labels = [(x, y, picture.label(function)) for x, y, function in self.level.bounties]
         scene = picture.Scene(walls=sorted(self._walls), bounties=labels, player=self._player,
-                              saved=None, score="0", target=self.cursor)  # fmt: skip
+                              saved=None, score="0", target=self.cursor,
+                              rules=self._rules)  # fmt: skip
         return picture.draw(scene, clickable=True)
 
     def status(self) -> str:

@@ -110,6 +110,7 @@ class Editor(Panel):
     """A board with a cursor, and a tool that is used on the square under it."""
 
     tool: str
+    side = 10  # squares
     cursor = (0, 0)
     edited = False
 
@@ -117,7 +118,7 @@ class Editor(Panel):
         self.tool = tool
 
     def do_cursor(self, dx: str, dy: str) -> None:
-        self.cursor = nudged(self.cursor, dx, dy)
+        self.cursor = nudged(self.cursor, dx, dy, self.side)
 
     def do_square(self, x: str, y: str) -> None:
         self.cursor = int(x), int(y)
@@ -171,6 +172,6 @@ def editor_keys(tools: Iterable[str]) -> dict[str, str]:
     return arrow_keys("cursor") | {t[0]: f"tool {t}" for t in tools} | {"Enter": "use", " ": "use"}
 
 
-def nudged(square: tuple[int, int], dx: str, dy: str) -> tuple[int, int]:
-    """Move a cursor, keeping it on a 10 by 10 board."""
-    return min(9, max(0, square[0] + int(dx))), min(9, max(0, square[1] + int(dy)))
+def nudged(square: tuple[int, int], dx: str, dy: str, side: int = 10) -> tuple[int, int]:
+    """Move a cursor, keeping it on the board."""
+    return min(side - 1, max(0, square[0] + int(dx))), min(side - 1, max(0, square[1] + int(dy)))

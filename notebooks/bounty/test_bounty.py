@@ -1,13 +1,56 @@
-"""The public checks. In a level's picture, p is the player, w a wall, and +5 or *2 a bounty."""
+"""The public checks. In a level's picture, p is the player, w a wall, and +5 or *2 a bounty.
+
+The checks follow [rules] in assignment.toml. `spell` puts l, r, u and d into its letters.
+"""
+
+from math import ceil, sqrt
+from pathlib import Path
+from string import Template
 
 import pytest
 
 from gamelib.bounty.bounties import add
 from gamelib.bounty.levels import Level
-from gamelib.views.bounty import ARROWS, snapshot
+from gamelib.bounty.rules import Rules
+from gamelib.views import bounty as view
 
-question, cases = pytest.mark.question, pytest.mark.parametrize
+RULES = Rules.of(Path(__file__).parent)
+SIZE, LAST, RECTANGLE, STEPS = RULES.size, RULES.size - 1, RULES.rectangle, RULES.steps
 NOTHING_SAVED = (-1, -1)
+
+# Three rectangles that are just big enough: a squarish one, one that is 2 wide, and the thinnest.
+WIDTH = ceil(sqrt(RECTANGLE))
+HEIGHT = ceil(RECTANGLE / WIDTH)
+ROWS = ceil(RECTANGLE / 2)
+LONG, SHORT = RULES.shapes(RECTANGLE)[0]
+
+WORDS = {
+    "size": SIZE,
+    "last": LAST,
+    "too_far": SIZE + 2,
+    "rectangle": RECTANGLE,
+    "squarish": f"{WIDTH} by {HEIGHT}",
+    "too_few": 2 * ROWS - 2,
+    "enough": 2 * ROWS,
+    "thinnest": "straight line" if SHORT == 1 else f"{LONG} by {SHORT} strip",
+    "left": RULES.letters[0],
+}
+
+cases, spell = pytest.mark.parametrize, RULES.spell
+
+
+def question(name):
+    """Mark a check, and fill in each $word of its docstring."""
+
+    def mark(check):
+        check.__doc__ = Template(check.__doc__ or "").safe_substitute(WORDS)
+        return pytest.mark.question(name)(check)
+
+    return mark
+
+
+def snapshot(game):
+    return view.snapshot(game, RULES)
 
 
 def start(student, picture="p", at=None):
@@ -74,7 +117,7 @@ def expect_payouts(student, game, square, expected, scores=(0, 10)):
 
 
 def expect_route(student, game, target, *routes, note=""):
-    route = game.suggest_move(*target)
+    route, routes = game.suggest_move(*target), [spell(moves) for moves in routes]
     right = route if route in routes else routes[0]
     student.show(
         {"target": target, "route": str(route), "caption": repr(route)},
@@ -103,9 +146,9 @@ def ending(moves, walls, bounties, x, y, score=0):
     waiting = {(x, y): function for x, y, function in bounties}
     letters = "".join(moves.lower().split())
     for letter in letters:
-        dx, dy = ARROWS.get(letter, (0, 0))
+        dx, dy = STEPS.get(letter, (0, 0))
         x, y = x + dx, y + dy
-        if letter not in ARROWS or (x, y) in walls or {x, y} & {-1, 10}:
+        if letter not in STEPS or (x, y) in walls or {x, y} & {-1, SIZE}:
             return f"a bump at ({x}, {y})"
         score = waiting.pop((x, y))(score) if (x, y) in waiting else score
     return f"a score of {score}" if moves else "no moves"
@@ -114,7 +157,7 @@ def ending(moves, walls, bounties, x, y, score=0):
 def expect_solution(student, picture, example):
     """Any moves that end as `example` does are right."""
     game, level = start(student, picture), Level.parse(picture.replace("/", "\n"))
-    moves = game.suggest_solution()
+    moves, example = game.suggest_solution(), spell(example)
     assert moves is not None
     actual, expected = ending(moves, *level), ending(example, *level)
     student.show({"route": moves, "caption": actual}, {"route": example, "caption": expected})
@@ -133,17 +176,17 @@ def test_defaults(student):
 
 @question("start")
 def test_empty_grids(student):
-    """An empty game has 10 by 10 grids of False and None."""
+    """An empty game has $size by $size grids of False and None."""
     game = start(student)
-    assert game.field == [[False] * 10] * 10
-    assert game.bounties == [[None] * 10] * 10
+    assert game.field == [[False] * SIZE] * SIZE
+    assert game.bounties == [[None] * SIZE] * SIZE
 
 
 @question("start")
 def test_walls(student):
     """Walls go in field[x][y].
 
-    x comes first. If a whole row fills up, your ten columns are all the same list.
+    x comes first. If a whole row fills up, your $size columns are all the same list.
     """
     expect(student, start(student, "p . w / . . . / w w ."), walls=[(0, 2), (1, 2), (2, 0)])
 
@@ -170,7 +213,7 @@ def test_starting_on_a_bounty(student):
 @cases(
     ("what", "arguments"),
     [
-        ("A wall off the grid", {"walls": [(10, 3)]}),
+        ("A wall off the grid", {"walls": [(SIZE, 3)]}),
         ("A bounty off the grid", {"bounties": [(2, -1, add(1))]}),
         ("A player on a wall", {"walls": [(4, 2)], "player_x": 4, "player_y": 2}),
     ],
@@ -201,14 +244,16 @@ def test_one_step(student, way, end):
 
 
 @question("moving")
-@cases(("way", "end"), [("left", (0, 6)), ("right", (9, 6)), ("up", (4, 0)), ("down", (4, 9))])
+@cases(
+    ("way", "end"), [("left", (0, 6)), ("right", (LAST, 6)), ("up", (4, 0)), ("down", (4, LAST))]
+)
 def test_edges(student, way, end):
-    """{way}(12) stops at the edge.
+    """{way}($too_far) stops at the edge.
 
-    Squares run from 0 to 9. Test the new position before you look in the field.
+    Squares run from 0 to $last. Test the new position before you look in the field.
     """
     game = start(student, at=(4, 6))
-    getattr(game, way)(12)
+    getattr(game, way)(SIZE + 2)
     expect(student, game, player=end)
 
 
@@ -346,34 +391,29 @@ def test_save(student):
 
 
 @question("rectangle")
-@cases(
-    ("across", "along", "corner"),
-    [
-        ("right", "down", (2, 4)),
-        ("left", "down", (2, 4)),
-        ("right", "up", (2, 0)),
-        ("left", "up", (2, 0)),
-    ],
-)
-def test_three_by_three(student, across, along, corner):
-    """A 3 by 3 rectangle is collected when going {across} and {along}.
+@cases(("across", "along"), [("right", "down"), ("left", "down"), ("right", "up"), ("left", "up")])
+def test_each_direction(student, across, along):
+    """A $squarish rectangle is collected when going {across} and {along}.
 
     The width is abs(dx) + 1. Loop from the smaller coordinate to the larger, both included.
     """
-    game = start(student, ". . +4 / . / . . p / . / . . +4")
+    x, y = WIDTH - 1, HEIGHT - 1
+    prize = ". " * x + "+4"
+    game = start(student, prize + " / ." * (2 * y - 1) + " / " + prize, at=(x, y))
     game.save()
-    getattr(game, across)(2)
-    getattr(game, along)(2)
-    expect(student, game, score=4, saved=NOTHING_SAVED, bounties=[(2, 4 - corner[1])])
+    getattr(game, across)(x)
+    getattr(game, along)(y)
+    left_behind = (x, 0 if along == "down" else 2 * y)
+    expect(student, game, score=4, saved=NOTHING_SAVED, bounties=[left_behind])
 
 
 @question("rectangle")
-def test_eight_is_not_enough(student):
-    """8 squares are not enough, but 10 are."""
-    game = start(student, "p . w / . . w / . . w / +5")
+def test_too_few_squares(student):
+    """$too_few squares are not enough, but $enough are."""
+    game = start(student, "p . w" + " / . . w" * (ROWS - 3) + " / +5")
     game.save()
     game.right()
-    game.down(3)
+    game.down(ROWS - 2)
     expect(student, game, score=0, saved=(0, 0))
     game.down()
     expect(student, game, score=5, saved=NOTHING_SAVED)
@@ -385,19 +425,22 @@ def test_all_inside_none_outside(student):
 
     Collect at each covered square. check_bounty() only looks under the player.
     """
-    game = start(student, "p . . +100 / +1 w . / +2 +4 . / +100")
+    top = "p" + " ." * (WIDTH - 1) + " +100"
+    game = start(student, top + " / +1 w / +2 +4" + " / ." * (HEIGHT - 3) + " / +100")
     game.save()
-    game.right(2)
-    game.down(2)
-    expect(student, game, score=7, bounties=[(0, 3), (3, 0)])
+    game.right(WIDTH - 1)
+    game.down(HEIGHT - 1)
+    expect(student, game, score=7, bounties=[(0, HEIGHT), (WIDTH, 0)])
 
 
 @question("rectangle")
 def test_thin_rectangle(student):
-    """A straight line of 9 squares is a rectangle too."""
+    """A $thinnest of $rectangle squares is a rectangle too."""
     game = start(student, "+5")
     game.save()
-    game.right(7)
+    if SHORT > 1:
+        game.down(SHORT - 1)
+    game.right(LONG - 2)
     expect(student, game, score=0, saved=(0, 0))
     game.right()
     expect(student, game, score=5, saved=NOTHING_SAVED)
@@ -421,13 +464,13 @@ def test_needs_a_save(student):
 def test_closes_part_way(student):
     """The rectangle is checked after every step of a longer move.
 
-    It closes as soon as it has 9 squares, so later steps do not make it larger.
+    It closes as soon as it has $rectangle squares, so later steps do not make it larger.
     """
-    game = start(student, "p / +1 / . / +10")
+    game = start(student, "p / +1" + " / ." * (HEIGHT - 2) + " / +10")
     game.save()
-    game.right(2)
-    game.down(4)
-    expect(student, game, score=1, bounties=[(0, 3)], saved=NOTHING_SAVED)
+    game.right(WIDTH - 1)
+    game.down(HEIGHT + 1)
+    expect(student, game, score=1, bounties=[(0, HEIGHT)], saved=NOTHING_SAVED)
 
 
 @question("rectangle")
@@ -436,11 +479,15 @@ def test_own_square_first(student):
 
     After a step, call check_bounty first, and then check_bounties.
     """
-    for picture, ways in [("p / . +5 / . . *2", "right down"), ("*2 / . +5 / . . p", "left up")]:
+    middle = " / . +5" + " / ." * (HEIGHT - 3) + " / " + ". " * (WIDTH - 1)
+    for picture, across, along in [
+        (f"p{middle}*2", "right", "down"),
+        (f"*2{middle}p", "left", "up"),
+    ]:
         game = start(student, picture)
         game.save()
-        for way in ways.split():
-            getattr(game, way)(2)
+        getattr(game, across)(WIDTH - 1)
+        getattr(game, along)(HEIGHT - 1)
         expect(student, game, score=5)
 
 
@@ -448,7 +495,9 @@ def test_own_square_first(student):
 
 
 @question("move")
-@cases(("text", "end"), [("rrd", (6, 5)), ("llu", (2, 3)), ("drruuld", (5, 4))])
+@cases(
+    ("text", "end"), [(spell("rrd"), (6, 5)), (spell("llu"), (2, 3)), (spell("drruuld"), (5, 4))]
+)
 def test_letters(student, text, end):
     """move("{text}") takes one step for each letter."""
     game = start(student, at=(4, 4))
@@ -460,7 +509,7 @@ def test_letters(student, text, end):
 def test_skips_blocked(student):
     """A blocked step is skipped, and the rest go on."""
     game = start(student, "p . w")
-    game.move("urrrdd")
+    game.move(spell("urrrdd"))
     expect(student, game, player=(1, 2))
 
 
@@ -470,9 +519,9 @@ def test_move_collects(student):
 
     Use your four methods for the steps, and this comes free.
     """
-    game = start(student, "p +1 . / . +2 . / . . . / +50")
+    game = start(student, "p +1 / . +2" + " / ." * (HEIGHT - 2) + " / +50")
     game.save()
-    game.move("rrddd")
+    game.move(spell("r" * (WIDTH - 1) + "d" * HEIGHT))
     expect(student, game, score=3, saved=NOTHING_SAVED)
 
 
@@ -483,7 +532,7 @@ def test_capitals_and_spaces(student):
     text.split() breaks a string at any kind of white space.
     """
     game = start(student)
-    game.move("R r\tD\nd ")
+    game.move(spell("R r\tD\nd "))
     expect(student, game, player=(2, 2))
 
 
@@ -495,7 +544,7 @@ def test_bad_letter(student):
     """
     game = start(student)
     with pytest.raises(ValueError) as caught:
-        game.move("rr7d")
+        game.move(spell("rr7d"))
         student.show({"caption": "No error"}, {"player": (0, 0), "caption": "ValueError"})
     if "7" not in str(caught.value):
         pytest.fail("The error's message should contain the character, 7.")
@@ -517,7 +566,7 @@ def test_straight(student):
 def test_either_route(student):
     """With no walls, either route will do.
 
-    "l" * 3 is "lll", but "l" * -3 is empty.
+    "$left" * 3 is "$left$left$left", but "$left" * -3 is empty.
     """
     game = start(student, at=(4, 4))
     expect_route(student, game, (6, 5), "rrd", "drr")
@@ -544,7 +593,7 @@ def test_wall_on_the_corner(student):
     [
         ("Both routes being blocked", (3, 3)),
         ("A target that is a wall", (2, 0)),
-        ("A target off the grid", (0, 10)),
+        ("A target off the grid", (0, SIZE)),
         ("A negative target", (-1, 1)),
         ("The player's own square", (0, 0)),
     ],

@@ -2,22 +2,26 @@
 
 import copy
 
+# These are reworded for [rules], as the notebook is.
+SIZE = 10
+LETTERS = LEFT, RIGHT, UP, DOWN = "l", "r", "u", "d"
+
 
 class Game:
     def __init__(self, walls=(), bounties=(), player_x=0, player_y=0):
         prizes = {(x, y): function for x, y, function in bounties}
         squares = [*walls, *prizes, (player_x, player_y)]
-        if any(min(s) < 0 or max(s) > 9 for s in squares) or (player_x, player_y) in walls:
+        if any(min(s) < 0 or max(s) >= SIZE for s in squares) or (player_x, player_y) in walls:
             raise ValueError("impossible game")
-        self.field = [[(x, y) in walls for y in range(10)] for x in range(10)]
-        self.bounties = [[prizes.get((x, y)) for y in range(10)] for x in range(10)]
+        self.field = [[(x, y) in walls for y in range(SIZE)] for x in range(SIZE)]
+        self.bounties = [[prizes.get((x, y)) for y in range(SIZE)] for x in range(SIZE)]
         self.player_x, self.player_y, self.score = player_x, player_y, 0
         self.save_x = self.save_y = -1
 
     def go(self, dx, dy, n):
         for _ in range(n):
             x, y = self.player_x + dx, self.player_y + dy
-            if min(x, y) >= 0 and max(x, y) <= 9 and not self.field[x][y]:
+            if min(x, y) >= 0 and max(x, y) < SIZE and not self.field[x][y]:
                 self.player_x, self.player_y = x, y
                 self.check_bounty()
                 self.check_bounties()
@@ -48,20 +52,21 @@ class Game:
         x1, x2 = sorted([self.save_x, self.player_x])
         y1, y2 = sorted([self.save_y, self.player_y])
         covered = [(x, y) for y in range(y2, y1 - 1, -1) for x in range(x2, x1 - 1, -1)]
-        if x1 >= 0 and len(covered) > 8:
+        width, height = x2 - x1 + 1, y2 - y1 + 1
+        if x1 >= 0 and width * height >= 9:
             for square in covered:
                 self.take(*square)
             self.save_x = self.save_y = -1
 
     def move(self, text):
-        if strange := [c for c in text if c not in "lrudLRUD" and not c.isspace()]:
+        if strange := [c for c in text if c.lower() not in LETTERS and not c.isspace()]:
             raise ValueError(strange[0])
         for c in text.lower():
-            self.go((c == "r") - (c == "l"), (c == "d") - (c == "u"), int(not c.isspace()))
+            self.go((c == RIGHT) - (c == LEFT), (c == DOWN) - (c == UP), int(not c.isspace()))
 
     def suggest_move(self, x, y):
         dx, dy = x - self.player_x, y - self.player_y
-        vertical, horizontal = "ud"[dy > 0] * abs(dy), "lr"[dx > 0] * abs(dx)
+        vertical, horizontal = (UP, DOWN)[dy > 0] * abs(dy), (LEFT, RIGHT)[dx > 0] * abs(dx)
         for route in (vertical + horizontal, horizontal + vertical):
             ghost = Game(player_x=self.player_x, player_y=self.player_y)
             ghost.field = self.field
@@ -71,7 +76,8 @@ class Game:
         return ""
 
     def squares(self):
-        return [(x, y) for y in range(9, -1, -1) for x in range(9, -1, -1) if self.bounties[x][y]]
+        backwards = range(SIZE - 1, -1, -1)
+        return [(x, y) for y in backwards for x in backwards if self.bounties[x][y]]
 
     def max_bounty(self):
         def best(score, left):

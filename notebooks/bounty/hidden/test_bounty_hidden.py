@@ -11,19 +11,40 @@ from pathlib import Path
 from string import ascii_letters, digits, punctuation
 
 import pytest
-from test_bounty import ending, expect, expect_payouts, filled, produce, start, watched
+from test_bounty import (
+    HEIGHT,
+    LAST,
+    LONG,
+    RECTANGLE,
+    ROWS,
+    RULES,
+    SHORT,
+    SIZE,
+    WIDTH,
+    ending,
+    expect,
+    expect_payouts,
+    filled,
+    produce,
+    question,
+    snapshot,
+    spell,
+    start,
+    watched,
+)
 
 from autograder.checks import play_against, random_cases
 from autograder.course.answers import Answers
 from gamelib.bounty import add, multiply
-from gamelib.views.bounty import ARROWS, snapshot
+from gamelib.views.bounty import ARROWS
 
-question, cases = pytest.mark.question, pytest.mark.parametrize
+cases = pytest.mark.parametrize
 twice = cases("seed", [1, 2])
 
 MODEL = Answers(Path(__file__).parents[1]).model()
 WAYS = ["left", "right", "up", "down"]
-GRID = {(x, y) for x in range(10) for y in range(10)}
+GRID = {(x, y) for x in range(SIZE) for y in range(SIZE)}
+LETTERS = spell("lrudLRUD")
 BOUNTIES = {
     "gains": [add(n) for n in range(1, 10)],
     "sums": [add(n) for n in (1, 2, 4, 8, 16, -32, -64)],
@@ -38,7 +59,7 @@ BOUNTIES = {
 
 def draw_setting(chance, walls=0, bounties=0, kind="mixed", score=0, side=4):
     """Everything lies in one small patch, which is often against an edge."""
-    left, top = (chance.choice([0, 10 - side, chance.randint(0, 10 - side)]) for _ in "xy")
+    left, top = (chance.choice([0, SIZE - side, chance.randint(0, SIZE - side)]) for _ in "xy")
     patch = [(left + x, top + y) for x in range(side) for y in range(side)]
     player, *squares = chance.sample(patch, 1 + walls + bounties)
     prizes = [(x, y, chance.choice(BOUNTIES[kind])) for x, y in squares[walls:]]
@@ -115,7 +136,7 @@ def compare(student, play, count, draw, *arguments, valid=starts_clear):
 
 
 def draw_level(chance, walls, bounties, seed=0):
-    return (draw_setting(chance, walls, bounties, "functions", side=10),)
+    return (draw_setting(chance, walls, bounties, "functions", side=SIZE),)
 
 
 def play_start(code, case):
@@ -132,13 +153,13 @@ def draw_start_on_a_bounty(chance):
 
 def draw_edge_cases(chance, thing, axis):
     """One thing, moved along a line from outside the grid, over it, and out of the other side."""
-    other = chance.randint(1, 8)
-    values = -chance.randint(2, 9), -1, 0, 9, 10, chance.randint(11, 19)
+    other = chance.randint(1, SIZE - 2)
+    values = -chance.randint(2, 9), -1, 0, LAST, SIZE, SIZE + chance.randint(1, 9)
     return thing, [(value, other) if axis == "x" else (other, value) for value in values]
 
 
 def draw_walls_underfoot(chance):
-    return "player and wall", [draw_setting(chance, side=10)[2]]
+    return "player and wall", [draw_setting(chance, side=SIZE)[2]]
 
 
 def play_refusal(code, case):
@@ -147,8 +168,8 @@ def play_refusal(code, case):
         player = {"player_x": x, "player_y": y}
         games = {
             "player": [player],
-            "wall": [{"walls": [(9, 9), (x, y)], "player_x": 5, "player_y": 5}],
-            "bounty": [{"bounties": [(9, 9, abs), (x, y, abs)]}],
+            "wall": [{"walls": [(LAST, LAST), (x, y)], "player_x": 5, "player_y": 5}],
+            "bounty": [{"bounties": [(LAST, LAST, abs), (x, y, abs)]}],
             "player and wall": [{"walls": [(x, y)]} | player, {"walls": [(y, x)]} | player],
         }
         for arguments in games[thing]:
@@ -165,9 +186,15 @@ def play_refusal(code, case):
 @question("start")
 def test_games_share_nothing(student):
     """Each game has grids of its own."""
-    first = watched(student, student.Game([(9, 9)], [(9, 0, add(1))], 0, 9))
+    first = watched(student, student.Game([(LAST, LAST)], [(LAST, 0, add(1))], 0, LAST))
     expect(student, start(student), walls=[], bounties=[])
-    expect(student, watched(student, first), walls=[(9, 9)], bounties=[(9, 0)], player=(0, 9))
+    expect(
+        student,
+        watched(student, first),
+        walls=[(LAST, LAST)],
+        bounties=[(LAST, 0)],
+        player=(0, LAST),
+    )
 
 
 @question("start")
@@ -220,13 +247,13 @@ def test_player_on_a_wall(student):
 
 
 def draw_open_steps(chance, way):
-    setting = draw_setting(chance, side=10)
+    setting = draw_setting(chance, side=SIZE)
     steps = chance.randint(2, 5)
     return (setting, [(way,), (way, steps)]) if ahead(setting[2], way, steps + 1) in GRID else None
 
 
 def draw_wall_ahead(chance, way):
-    walls, _, player, *rest = draw_setting(chance, 3, side=10)
+    walls, _, player, *rest = draw_setting(chance, 3, side=SIZE)
     wall = ahead(player, way, chance.randint(2, 6))
     if wall in GRID - set(walls):
         return ([*walls, wall], [], player, *rest), [(way, chance.randint(6, 9)), (way,)]
@@ -255,7 +282,7 @@ def test_wall_ahead(student, way):
 @twice
 def test_random_edges(student, seed):
     """The edge of the grid stops the player."""
-    compare(student, play_calls, 2, draw_walk, 0, 5, 14, seed)
+    compare(student, play_calls, 2, draw_walk, 0, 5, SIZE + 4, seed)
 
 
 @question("moving")
@@ -340,6 +367,20 @@ def test_bumps(student, obstacle):
 # 4. The saved rectangle. Its order is open, so a game's bounties all add or all multiply.
 
 
+def enough(width, height):
+    """This shape, or the nearest to it that has enough squares."""
+    if width * height >= RECTANGLE:
+        return width, height
+    return enough(width + 1, height) if width < height else enough(width, height + 1)
+
+
+def all_enough(*shapes):
+    return [enough(*shape) for shape in shapes]
+
+
+NEARLY = next(shape for n in range(RECTANGLE - 1, 0, -1) for shape in RULES.shapes(n))
+
+
 def draw_rectangle(chance, width, height, kind="sums", walls=0):
     """The saved square is on any side of the player, with bounties in and around the rectangle."""
     x, y = player = chance.choice(sorted(GRID))
@@ -361,13 +402,13 @@ def draw_saving_walk(chance, kind, saves, seed=0):
     calls = []
     for _ in range(saves):
         ways = chance.sample([chance.choice(WAYS[:2]), *WAYS], 3)
-        calls += [("save",), *((way, chance.randint(1, 4)) for way in ways)]
-    return draw_setting(chance, 2, 12, kind, score=1, side=6), calls
+        calls += [("save",), *((way, chance.randint(1, WIDTH + 1)) for way in ways)]
+    return draw_setting(chance, 2, 12, kind, score=1, side=WIDTH + 3), calls
 
 
 def draw_closing_step(chance, way):
     """One step lands on a factor, and closes a rectangle of sums."""
-    if case := draw_rectangle(chance, 3, 4):
+    if case := draw_rectangle(chance, *enough(3, 4)):
         _, bounties, landing, _, saved = case[0]
         if (player := ahead(landing, way, -1)) in GRID:
             return ([], [*bounties[:-1], (*landing, multiply(3))], player, 1, saved), [(way,)]
@@ -380,7 +421,7 @@ def has_one_result(case):
 
 
 def draw_bump_in_a_rectangle(chance, way):
-    if case := draw_rectangle(chance, 4, 3):
+    if case := draw_rectangle(chance, *enough(4, 3)):
         _, bounties, player, score, saved = case[0]
         wall = ahead(player, way)
         others = [bounty for bounty in bounties if bounty[:2] != wall]
@@ -389,15 +430,22 @@ def draw_bump_in_a_rectangle(chance, way):
 
 @question("rectangle")
 @cases(
-    "sizes", [[(2, 4), (4, 2), (3, 3), (2, 5), (5, 2)], [(1, 8), (8, 1), (1, 9), (9, 1), (1, 1)]]
+    "sizes",
+    [
+        [(2, ROWS - 1), (ROWS - 1, 2), (WIDTH, HEIGHT), (2, ROWS), (ROWS, 2)],
+        [NEARLY[::-1], NEARLY, (SHORT, LONG), (LONG, SHORT), (1, 1)],
+    ],
 )
-def test_nine_squares(student, sizes):
-    """A rectangle of any shape is collected if it has 9 squares or more, and not otherwise."""
+def test_enough_squares(student, sizes):
+    """A rectangle of any shape is collected with $rectangle squares or more, and not with fewer."""
     rectangles(student, sizes)
 
 
 @question("rectangle")
-@cases("sizes", [[(3, 4), (4, 3), (4, 4), (6, 2)], [(2, 6), (5, 3), (3, 5), (10, 10)]])
+@cases(
+    "sizes",
+    [all_enough((3, 4), (4, 3), (4, 4), (6, 2)), all_enough((2, 6), (5, 3), (3, 5), (SIZE, SIZE))],
+)
 def test_inside_and_outside(student, sizes):
     """Every bounty inside the rectangle is collected, and none outside, on any side."""
     rectangles(student, sizes)
@@ -406,22 +454,22 @@ def test_inside_and_outside(student, sizes):
 @question("rectangle")
 def test_walls_inside(student):
     """Walls inside the rectangle count as squares, and hide nothing."""
-    rectangles(student, [(3, 3), (2, 5), (9, 1)], "sums", 5)
-    covered = [walled_in(case) for case in random_cases(2, draw_rectangle, 3, 4)]
+    rectangles(student, all_enough((3, 3), (2, 5), (9, 1)), "sums", 5)
+    covered = [walled_in(case) for case in random_cases(2, draw_rectangle, *enough(3, 4))]
     play_against(MODEL, student, play_calls, covered, may_overlap)
 
 
 @question("rectangle")
 def test_one_after_another(student):
     """Each bounty in the rectangle is applied to the score that the one before it left."""
-    rectangles(student, [(3, 3), (4, 3), (3, 5)], "factors")
-    rectangles(student, [(4, 4)], "half sums")
+    rectangles(student, all_enough((3, 3), (4, 3), (3, 5)), "factors")
+    rectangles(student, [enough(4, 4)], "half sums")
 
 
 @question("rectangle")
 @cases("kind", ["gains", "sums", "factors"])
 def test_random_saving_walks(student, kind):
-    """The rectangle closes at the first step that gives it 9 squares, and then nothing is saved."""
+    """The rectangle closes at the first step that gives it $rectangle squares, and is forgotten."""
     compare(student, play_calls, 3, draw_saving_walk, kind, 1)
 
 
@@ -451,7 +499,8 @@ def test_bumps_close_nothing(student):
 
 def draw_text(chance, letters, walls=0, bounties=0, kind="mixed", saved=False):
     *setting, _ = draw_setting(chance, walls, bounties, kind)
-    texts = [chance.choices(letters, k=12), [], chance.choices(letters, k=5)]
+    letters, length = spell(letters), WIDTH * HEIGHT + WIDTH if saved else 12
+    texts = [chance.choices(letters, k=length), [], chance.choices(letters, k=5)]
     return (*setting, setting[2] if saved else None), texts
 
 
@@ -469,7 +518,7 @@ def play_texts(code, case):
             game.move(text)
             error = None
         except ValueError as raised:
-            strangers = set("".join(text.split())) - set("lrudLRUD")
+            strangers = set("".join(text.split())) - set(LETTERS)
             error = "ValueError" + ", with the character" * any(c in str(raised) for c in strangers)
         code.show({"caption": error or "No error"})
         yield {"error": error} | standing(game)
@@ -512,8 +561,11 @@ def test_random_white_space(student):
     compare(student, play_texts, 2, draw_text, "lrud \t\n")
 
 
+STRANGERS = "".join(letter for letter in "zqxjkfg" if letter not in LETTERS)[:3]
+
+
 @question("move")
-@cases("strangers", ["ZQX", "zqx", "%7;"])
+@cases("strangers", [STRANGERS.upper(), STRANGERS, "%7;"])
 def test_random_strangers(student, strangers):
     """Any other character raises ValueError, which names it, before any step is taken."""
     compare(student, play_texts, 3, draw_bad_text, strangers)
@@ -522,9 +574,9 @@ def test_random_strangers(student, strangers):
 @question("move")
 def test_every_stranger(student):
     """No other letter, digit or punctuation is a move, or is ignored."""
-    others = sorted(set(ascii_letters + digits + punctuation) - set("lrudLRUD\\'"))  # repr escapes
-    setting = [], [], (4, 4), 0, None
-    play_against(MODEL, student, play_texts, [(setting, [["r", c] for c in others])], is_possible)
+    others = sorted(set(ascii_letters + digits + punctuation) - {*LETTERS, *"\\'"})  # repr escapes
+    setting, texts = ([], [], (4, 4), 0, None), [[spell("r"), other] for other in others]
+    play_against(MODEL, student, play_texts, [(setting, texts)], is_possible)
 
 
 # 6. Suggesting a move
@@ -540,7 +592,7 @@ def free_routes(walls, player, target):
         for letter in route:
             squares.append(ahead(squares[-1], letter))
         if not any(square in walls for square in squares):
-            free[route] = squares[1:]
+            free[spell(route)] = squares[1:]
     return free
 
 
@@ -550,7 +602,7 @@ def play_routes(code, case):
     for target in targets:
         route = game.suggest_move(*target)
         code.show({"target": target, "route": str(route), "caption": repr(route)})
-        if route and route[0] in "ud":  # either free route will do
+        if route and route[0] in spell("ud"):  # either free route will do
             free = list(free_routes(setting[0], setting[2], target))
             route = free[0] if route in free else route
         yield route
@@ -562,7 +614,7 @@ def draw_targets(chance, kind, seed=0):
     """Three targets of this kind, and one in a free straight line."""
     setting = walls, _, player, _, _ = draw_setting(chance, 5, side=6)
     found = {kind: [], "straight": []}
-    for target in chance.sample(sorted(GRID - {player}), 99):
+    for target in chance.sample(sorted(GRID - {player}), len(GRID) - 1):
         count = len(free_routes(walls, player, target))
         if target in walls:
             its_kind = "wall"
@@ -576,10 +628,10 @@ def draw_targets(chance, kind, seed=0):
 
 
 def draw_outside(chance, seed):
-    setting = draw_setting(chance, side=10)
-    (x, y), n = setting[2], chance.randint(0, 9)
-    outside = [(-1, y), (10, y), (x, -1), (x, 10), (n, 12), (11, n), (-3, -n), (x, y)]
-    return setting, [*outside, (0, 9), (9, 0)]
+    setting = draw_setting(chance, side=SIZE)
+    (x, y), n = setting[2], chance.randint(0, LAST)
+    outside = [(-1, y), (SIZE, y), (x, -1), (x, SIZE), (n, SIZE + 2), (SIZE + 1, n), (-3, -n)]
+    return setting, [*outside, (x, y), (0, LAST), (LAST, 0)]
 
 
 def draw_busy_game(chance):
@@ -717,7 +769,7 @@ def test_prize_underfoot(student):
 @question("max_bounty")
 def test_equal_prizes(student):
     """Equal bounties each count, wherever they lie."""
-    corners = [(x, y, add(2)) for x in (9, 0) for y in (9, 0)]
+    corners = [(x, y, add(2)) for x in (LAST, 0) for y in (LAST, 0)]
     settings = [(([], corners[:count], (4, 4), 1, None),) for count in (2, 4)]
     play_against(MODEL, student, play_best, settings, is_possible)
 
