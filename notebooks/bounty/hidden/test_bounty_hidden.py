@@ -15,6 +15,7 @@ from test_bounty import (
     HEIGHT,
     LAST,
     LONG,
+    NOTHING_SAVED,
     RECTANGLE,
     ROWS,
     RULES,
@@ -35,7 +36,7 @@ from test_bounty import (
 
 from autograder.checks import play_against, random_cases
 from autograder.course.answers import Answers
-from gamelib.bounty import add, multiply
+from gamelib.bounty import Rules, add, multiply
 from gamelib.views.bounty import ARROWS
 
 cases = pytest.mark.parametrize
@@ -398,12 +399,19 @@ def rectangles(student, sizes, *arguments):
     play_against(MODEL, student, play_calls, drawn, is_possible)
 
 
+def closes(play, case):
+    """A walk that closes no rectangle tests little. The default rules keep their known cases."""
+    saved = (seen.get("saved square at") for seen in play(MODEL, case))
+    return Rules() == RULES or NOTHING_SAVED in saved
+
+
 def draw_saving_walk(chance, kind, saves, seed=0):
     calls = []
     for _ in range(saves):
         ways = chance.sample([chance.choice(WAYS[:2]), *WAYS], 3)
         calls += [("save",), *((way, chance.randint(1, WIDTH + 1)) for way in ways)]
-    return draw_setting(chance, 2, 12, kind, score=1, side=WIDTH + 3), calls
+    case = draw_setting(chance, 2, 12, kind, score=1, side=WIDTH + 3), calls
+    return case if closes(play_calls, case) else None
 
 
 def draw_closing_step(chance, way):
@@ -501,7 +509,8 @@ def draw_text(chance, letters, walls=0, bounties=0, kind="mixed", saved=False):
     *setting, _ = draw_setting(chance, walls, bounties, kind)
     letters, length = spell(letters), WIDTH * HEIGHT + WIDTH if saved else 12
     texts = [chance.choices(letters, k=length), [], chance.choices(letters, k=5)]
-    return (*setting, setting[2] if saved else None), texts
+    case = (*setting, setting[2] if saved else None), texts
+    return case if not saved or closes(play_texts, case) else None
 
 
 def draw_bad_text(chance, strangers):
