@@ -4,7 +4,6 @@ The notebook is plain text and code, written for the rules in its `require_rules
 `phrases(table)`, in the assignment's `hidden/wording.py`, lists all in it that depends on them.
 """
 
-import json
 import os
 import re
 import runpy
@@ -52,10 +51,13 @@ def rewording(folder: Path) -> Callable[[str], str]:
 
 def save_rules(folder: Path) -> None:
     """Reword the source notebooks themselves, for JupyterLab and for stock nbgrader."""
+    import nbformat  # it is slow to load, and every hidden suite imports this module
+
+    _changes(folder, {})  # a refusal is one line here, and a traceback from a suite
     for path in folder.glob("*.ipynb") if (folder / WORDING).exists() else ():
         notebook = read_notebook(path.name, path.read_bytes())
         if (varied := with_rules(notebook, folder)) != notebook:
-            text = json.dumps(varied.to_json(), indent=1, sort_keys=True, ensure_ascii=False)
+            text = nbformat.writes(nbformat.from_dict(varied.to_json()))
             save(path, f"{text}\n".encode())
 
 

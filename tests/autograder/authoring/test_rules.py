@@ -61,16 +61,13 @@ def test_no_default_is_left_in_the_text_the_model_answer_or_the_bugs(bounty):
 
 
 def test_the_saved_notebook_follows_each_change_and_comes_back_the_same(bounty):
-    usual = text_of(bounty)
-    save_rules(bounty)
-    assert (bounty / "bounty.ipynb").read_bytes() == (SHIPPED / "bounty.ipynb").read_bytes()
     for rules in TWELVE, {"rectangle": 20, "letters": "dlru"}, {"size": 16, "rectangle": 7}, {}:
         set_rules(bounty, **rules)
         save_rules(bounty)
         saved = json.loads((bounty / "bounty.ipynb").read_bytes())["cells"]
         shutil.copy(SHIPPED / "bounty.ipynb", fresh := bounty / "fresh.json")
-        assert [cell["source"] for cell in saved] == [c.source for c in read_source(fresh).cells]
-    assert text_of(bounty) == usual
+        assert ["".join(c["source"]) for c in saved] == [c.source for c in read_source(fresh).cells]
+    assert (bounty / "bounty.ipynb").read_bytes() == (SHIPPED / "bounty.ipynb").read_bytes()
 
 
 @pytest.mark.parametrize(
@@ -97,6 +94,8 @@ def test_an_assignment_without_rules_refuses_the_table(tmp_path):
     set_rules(folder, size=12)
     with pytest.raises(KitError, match="no rules to vary"):
         read_source(folder / "tsuro-rules.ipynb")
+    with pytest.raises(KitError, match="no rules to vary"):
+        save_rules(folder)
 
 
 @pytest.mark.parametrize(
