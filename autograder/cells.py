@@ -165,6 +165,12 @@ def parse(source: str) -> ast.Module | None:
         return None
 
 
+def stated_rules(cells: list[Cell]) -> str | None:
+    """The arguments of a notebook's `require_rules(...)` line, which say what it is written for."""
+    code = "\n".join(cell.source for cell in cells if cell.is_code)
+    return line[1] if (line := re.search(r"(?ms)^require_rules\((.*?)\)", code)) else None
+
+
 def defined_names(source: str) -> set[str]:
     """The functions and classes that a cell defines, even if it has a syntax error."""
     return set(re.findall(r"(?m)^(?:def|class)\s+(\w+)", source))

@@ -29,7 +29,7 @@ def shipped_notebooks() -> Path:
 def shipped_assignments(names: Collection[str] | None = None) -> list[Path]:
     """Those with these names, or all."""
     folders = sorted(path.parent for path in shipped_notebooks().glob(f"*/{SETTINGS}"))
-    ours = {folder.name: folder for folder in folders if folder.name != "starter"}
+    ours = {folder.name: folder for folder in folders}
     for name in sorted(set(names or ()) - ours.keys()):
         raise KitError(f"{name!r} is not one of our assignments. Choose from: {', '.join(ours)}")
     return [folder for name, folder in ours.items() if names is None or name in names]

@@ -9,6 +9,7 @@ from autograder.checks.assignment import HIDDEN, Assignment, is_outlined, notebo
 from autograder.checks.release_notes import ReleaseNotes
 from autograder.checks.suite import Suite
 from autograder.course.labels import labelled
+from autograder.course.rules import save_rules
 from autograder.errors import KitError
 from autograder.files import Files, replace_folder, save
 from autograder.kit import MARKER, PACKAGES, kit_files
@@ -45,6 +46,7 @@ def is_supplied(folder: Path) -> bool:
 
 def supply_kit(folder: Path) -> None:
     """Put the students' modules in a source folder, where stock nbgrader also finds them."""
+    save_rules(folder)
     assignment = Assignment.load(folder)
     before = ReleaseNotes.load(folder) or ReleaseNotes({}, {})
     notes = before._replace(hidden=Suite(assignment, hidden=True).hidden_counts())

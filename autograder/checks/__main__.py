@@ -18,7 +18,7 @@ def main() -> int:
     parser = argparse.ArgumentParser("python -m autograder.checks", description=__doc__)
     parser.add_argument("file", type=Path)
     parser.add_argument("--question", action="append", default=[], help="check only this one")
-    parser.add_argument("--assignment", type=Path, help="the folder that holds assignment.toml")
+    parser.add_argument("--assignment", type=Path, help="the assignment's folder")
     options = parser.parse_args()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # an old Windows console has no tick marks

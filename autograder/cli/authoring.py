@@ -173,7 +173,7 @@ def gradescope(
 @click.option(
     "--assignment",
     type=click.Path(exists=True, file_okay=False, path_type=Path),
-    help="The folder that holds assignment.toml, if FILE is elsewhere.",
+    help="The assignment's folder, if FILE is elsewhere.",
 )
 def check(file: Path, question: tuple[str, ...], assignment: Path | None) -> None:
     """Run the public checks on a notebook or .py file, unconfined, as a student would.

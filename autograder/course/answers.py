@@ -48,7 +48,7 @@ class Answers:
             if set(table) != set(Bug._fields) or not all(type(v) is str for v in table.values()):
                 raise KitError(f"{place}: give it the strings name, question, old and new.")
             if table["question"] not in self.assignment.questions:
-                raise KitError(f"{place}: name a question of assignment.toml.")
+                raise KitError(f"{place}: name one of the assignment's questions.")
         return [Bug(**table | {"name": self._reworded(table["name"])}) for table in tables]
 
     def with_bug(self, bug: Bug, cells: Cells | None = None) -> Cells:

@@ -13,7 +13,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from autograder.cells import Notebook, read_notebook
+from autograder.cells import Notebook, read_notebook, stated_rules
 from autograder.checks.assignment import HIDDEN, SETTINGS, read_toml
 from autograder.errors import KitError
 from autograder.files import save
@@ -74,14 +74,14 @@ def require_released_rules(folder: Path) -> None:
 
 
 def _stated(notebook: Notebook) -> dict[str, object] | None:
-    """The arguments of the notebook's `require_rules` line, if it has one."""
-    code = "\n".join(cell.source for cell in notebook.cells if cell.is_code)
-    if not (line := re.search(r"(?m)^require_rules\((.*?)\)", code)):
+    if (line := stated_rules(notebook.cells)) is None:
         return None
     try:
-        return dict(tomllib.loads(f"rules = {{{line[1]}}}")["rules"])
+        return dict(tomllib.loads(f"rules = {{{line}}}")["rules"])
     except ValueError:
-        raise KitError(f"Undo the edit to {line[0]}, and set the rules in {SETTINGS}.") from None
+        raise KitError(
+            f"Undo the edit to require_rules({line}), and set the rules in {SETTINGS}."
+        ) from None
 
 
 def _statements(folder: Path) -> list[dict[str, object] | None]:

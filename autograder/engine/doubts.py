@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from difflib import get_close_matches
 from pathlib import Path
 
-from autograder.cells import Cell, defined_names, parse
+from autograder.cells import Cell, defined_names, parse, stated_rules
 from autograder.checks.protocol import Cause, Ending, Obstacle
 from autograder.kit import answers_in_the_kit
 from autograder.model import Master, Result
@@ -72,6 +72,14 @@ class Doubter:
             if ran.excess is not None:
                 points = ran.cell.points
                 yield f"cell {ran.cell.grade_id} gave {ran.excess:g}, but has {points:g} points"
+
+
+def other_rules(given: list[Cell], saved: list[Cell]) -> Iterator[str]:
+    """`[rules]` may have changed since this student got their notebook."""
+    ours, theirs = stated_rules(given), stated_rules(saved)
+    if ours is not None and re.findall(r"\w+", ours) != re.findall(r"\w+", theirs or ""):
+        written = "does not state its rules" if theirs is None else f"says require_rules({theirs})"
+        yield f"it may be written for other rules: it {written}, and yours require_rules({ours})"
 
 
 def lacked_a_file(run: Run) -> bool:

@@ -39,7 +39,7 @@ from autograder.submissions.finding import Found, find_notebooks
 from autograder.submissions.rebuilding import as_notebook, as_students_see_it, rebuild
 from autograder.submissions.repairs import REPAIRS, Sources, answered_again
 
-from .doubts import Doubter, in_words, lacked_a_file
+from .doubts import Doubter, in_words, lacked_a_file, other_rules
 from .runs import Run, best_run, run_cells
 
 _FOR_REAL_KERNELS = ("__init__.py", "agent.py", "obstacles.py")
@@ -188,6 +188,8 @@ class Grader:
             result.status = Status.REPAIRED
         doubter = Doubter(self.master, self.folders.root, found.notebook.cells)
         result.doubt(prefix + doubt for doubt in doubter.about(best))
+        if best.suspects:
+            result.doubt(prefix + doubt for doubt in other_rules(released, found.notebook.cells))
         if lacked_a_file(best):  # which an earlier notebook may have been kept from writing
             result.doubt(f"in an earlier notebook, {obstacle}" for obstacle in result.obstacles)
         obstacles = dict.fromkeys(obstacle for ran in best.ran for obstacle in ran.obstacles)

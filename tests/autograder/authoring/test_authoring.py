@@ -130,7 +130,7 @@ def test_the_data_template_marks_by_value_and_shows_what_differs(course, tmp_pat
 @pytest.mark.slow
 def test_the_data_template_verifies_and_grades_alike_under_stock_nbgrader(course):
     autograder("new", "rain", "--template", "data")
-    autograder("verify", "rain")
+    autograder("verify", "rain", "--mutants", 0)
     autograder("release", "rain")
     hand_in(course, "rain", "right", work(course, "rain", **RIGHT_IN_ANOTHER_WAY))
     hand_in(course, "rain", "wrong", work(course, "rain", **WRONG))

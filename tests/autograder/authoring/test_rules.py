@@ -149,7 +149,10 @@ def test_the_public_answer_earns_under_70_even_with_its_own_settings(course):
         Job("edited", own),
     ]
     with LocalPool(master, 1) as pool:
-        marks = {result.student: sum(result.scores.values()) for result in pool.grade(jobs)}
+        results = {result.student: result for result in pool.grade(jobs)}
+    marks = {name: sum(result.scores.values()) for name, result in results.items()}
+    assert [name for name in marks if results[name].doubts] == ["edited"]
+    assert "other rules: it says require_rules(), and yours" in results["edited"].doubts[0]
     assert marks["right"] == 100
     assert 50 <= marks["pasted"] == marks["edited"] < 70
 
@@ -158,7 +161,6 @@ def test_the_public_answer_earns_under_70_even_with_its_own_settings(course):
 @pytest.mark.parametrize("rules", [(12, 12, "adws"), (10, 20, "zqxj"), (16, 7, "dlru")])
 def test_verify_passes_and_the_source_notebook_runs(course, rules):
     set_rules(course.source("bounty"), **dict(zip(TWELVE, rules, strict=True)))
-    save_rules(course.source("bounty"))
-    lines = autograder("verify", "bounty").splitlines()
+    lines = autograder("verify", "bounty", "--mutants", "0").splitlines()
     assert [line[:2] for line in lines[:-1]] == ["ok"] * 7
     assert "Success" in run("nbgrader", "validate", "source/bounty/bounty.ipynb")
