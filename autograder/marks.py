@@ -42,7 +42,7 @@ class Status(StrEnum):
 
 def how_to_confirm(name: str) -> str:
     return (
-        "Look at the work in the Formgrader, and mark it again or press Resolve. "
+        f"To look at the work and settle it: autograder mark {name}. "
         f"To keep it as it is: autograder accept {name} STUDENT"
     )
 

@@ -60,13 +60,7 @@ class Lab:
 
     def open(self, page, path):
         self.visit(page, f"lab/workspaces/{secrets.token_hex(4)}/tree/{path}")
-        page.wait_for_function(
-            """() => {
-                const session = window.jupyterapp?.shell.currentWidget?.sessionContext;
-                return session?.session?.kernel?.status === "idle";
-            }"""
-        )
-        page.evaluate("jupyterapp.shell.collapseLeft()")
+        wait_for_kernel(page)
 
     def run(self, page, *cells):
         """Open a new notebook of these cells, and run them."""
@@ -77,6 +71,16 @@ class Lab:
         self.open(page, name)
         command(page, "notebook:run-all-cells")
         return name
+
+
+def wait_for_kernel(page):
+    page.wait_for_function(
+        """() => {
+            const session = window.jupyterapp?.shell.currentWidget?.sessionContext;
+            return session?.session?.kernel?.status === "idle";
+        }"""
+    )
+    page.evaluate("jupyterapp.shell.collapseLeft()")
 
 
 def command(page, name, **arguments):

@@ -39,7 +39,7 @@ def paying_stubs(master: Master, task: tuple[str, Files]) -> list[str]:
         link.on_return = note
         grader.suite.run(question, link, {})
         link.on_return = None
-        # A function with just one right answer, such as a memo, is a constant by nature.
+        # A function with just one right answer is a constant by nature.
         common = [text for text, _ in (+answers).most_common(6)] if len(+answers) > 1 else []
         paying = []
         for constant in dict.fromkeys(PLAIN + common):

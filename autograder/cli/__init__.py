@@ -1,25 +1,25 @@
 """The `autograder` command. Each command imports what it needs, so that --help is quick."""
 
-import gc
 import io
 import sys
+
+from autograder.startup import quicken_imports
 
 from . import authoring, courses, events, grading, late, lms
 from .common import group
 from .demo import demo
 from .harness import harness
+from .mark import mark
 from .status import status
 
 __all__ = ["main"]
 
 # Each adds its own.
-_COMMANDS = (authoring, courses, demo, events, grading, harness, late, lms, status)
+_COMMANDS = (authoring, courses, demo, events, grading, harness, late, lms, mark, status)
 
 
 def main() -> None:
-    # jsonschema would spend seconds building a parser for a format that notebooks do not use.
-    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
-    gc.set_threshold(50_000)  # sweeping as nbgrader is imported takes a fifth of that time
+    quicken_imports()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a console may lack the letters of a name
     group(prog_name="autograder")

@@ -151,7 +151,7 @@ def accept(name: str, students: tuple[str, ...], everyone: bool) -> None:
     """Make final a mark that is held back, as it stands in the gradebook.
 
     That is one that needs review, or whose answer or automatic score has changed since a marker saw
-    it. To change the mark, do that in the Formgrader first.
+    it. To change the mark, use `autograder mark`.
 
     Example: autograder accept bounty s1234
     """

@@ -95,9 +95,7 @@ def _standing(course: "Course", name: str, marks: list[Mark] | None = None) -> t
     if waiting & {Status.NOT_GRADED, Status.OUT_OF_DATE}:
         return words, f"autograder grade {name}"
     if Status.REVIEW in waiting:
-        return words, f"put the cause right and grade again, or: autograder accept {name} STUDENT"
-    if any(status.is_stale for status in waiting):
-        return words, f"press Resolve in the Formgrader, or: autograder accept {name} STUDENT"
-    if waiting == {Status.BY_HAND}:
-        return words, "jupyter lab, and mark them in the Formgrader"
+        return words, f"put the cause right and grade again, or: autograder mark {name}"
+    if any(status.is_stale for status in waiting) or waiting == {Status.BY_HAND}:
+        return words, f"autograder mark {name}"
     return words, f"autograder {'report' if waiting else 'export'} {name}"

@@ -132,10 +132,10 @@ class Course:
             ) from None
 
     @contextmanager
-    def lock(self) -> Iterator[None]:
-        """One writer at a time. The system frees the lock however the process ends."""
+    def lock(self, seconds: float = 2) -> Iterator[None]:
+        """One writer at a time; a desk holds it for a moment. It ends with its process."""
         try:
-            with FileLock(self.root / ".autograder.lock", timeout=0):
+            with FileLock(self.root / ".autograder.lock", timeout=seconds):
                 yield
         except Timeout:
             raise KitError(

@@ -105,6 +105,16 @@ class Book:
             self._commented[notebook.name] = {cell.id: cell.name for cell in commented}
         self.points = sum(p for cells in self._graded.values() for _, p in cells.values())
 
+    def grade_cell(self, notebook: str, name: str) -> tuple[str, float]:
+        """Its id in the gradebook, and its points."""
+        for key, (cell, points) in self._graded.get(notebook, {}).items():
+            if cell == name:
+                return key, points
+        raise KitError(f"The gradebook has no {name} yet. Run: autograder grade {self.name}")
+
+    def comment_cell(self, notebook: str, name: str | None) -> str | None:
+        return next((key for key, cell in self._commented[notebook].items() if cell == name), None)
+
     def _upgrade_ledger(self) -> None:
         """A line of an earlier format stays as it is. The columns added since are empty in it."""
         connection = self.db.connection()

@@ -107,6 +107,25 @@ class History:
         if rows:
             self._book.db.execute(HISTORY.insert(), rows)
 
+    def stale(self) -> set[str]:
+        """The students who had a marker's work held back when we last looked."""
+        c, ours = HISTORY.c, HISTORY.c.assignment == self._book.name
+        ever = sql.select(c.student).where(ours, c.stale.is_not(None))
+        lines = sql.select(c.student, c.notebook, c.cell, c.stale).where(ours, c.student.in_(ever))
+        last = {tuple(key): why for *key, why in self._book.db.execute(lines.order_by(c.number))}
+        return {student for (student, _, _), why in last.items() if why}
+
+    def restate(self, student: str, why: str) -> None:
+        """Record a change to a marker's work that nobody made by looking at the answer."""
+        last, lines = {key: state for _, key, _, state in self._lines(student)}, {}
+        for name, graded in self._book.marks(student).items():
+            for cell in graded.cells.keys() | graded.comments.keys():
+                manual = graded.cells[cell].manual if cell in graded.cells else None
+                old = last.get((name, cell), State())
+                if (new := old._replace(manual=manual, comment=graded.written.get(cell))) != old:
+                    lines[name, cell] = new, why
+        self.add(student, lines)
+
     def marks(
         self,
         student: str,
@@ -114,10 +133,12 @@ class History:
         regraded: str = "",
         kept: dict[Key, float] | None = None,
         confirm: bool = False,
+        marker: str = "",
     ) -> dict[str, NotebookMarks]:
         """A student's marks, after recording what has changed. Stale work is held back.
 
         `regraded` says why we have just graded, and `kept` has the lower marks that were not given.
+        `marker` is who has just made the changes, if we know.
         """
         by_notebook, lines = self._book.marks(student), {}
         last = {key: state for _, key, _, state in self._lines(student)} if by_notebook else {}
@@ -126,6 +147,9 @@ class History:
             for cell in dict.fromkeys([*graded.cells, *graded.comments]):
                 old = last.pop((name, cell), None)
                 new, why = self._next_state(old, graded, cell, view, entry, confirm, bool(regraded))
+                if marker:
+                    why = why.replace("changed by a marker", f"marked by {marker}")
+                    why = why.replace("confirmed", f"confirmed by {marker}")
                 lower = (kept or {}).get((name, cell))
                 if lower is not None:
                     why = f"kept by --never-lower, though it now scores {lower:g}"

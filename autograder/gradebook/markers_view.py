@@ -85,15 +85,15 @@ def _answers_in(path: Path, master: Notebook, source: Path) -> dict[str, str] | 
             elsewhere = not cell.is_answer or text == blanks.get(name) or LOST in text
             parts = [cell] * cell.is_answer + (_unlabelled_after(cells, place) if elsewhere else [])
             content = json.dumps([(c.text, c.attachments) for c in parts])
-            files = {n: p.read_bytes() for n, p in theirs.items() if _is_part(n, text, elsewhere)}
+            files = {n: p.read_bytes() for n, p in theirs.items() if is_part(n, text, elsewhere)}
             written[name] = digest({"": content.encode()} | files)
     return written | {
         test: digest({name: written.get(name, "").encode() for name in tested})
-        for test, tested in _tested_answers(master).items()
+        for test, tested in tested_answers(master).items()
     }
 
 
-def _is_part(file: str, answer: str, blank: bool) -> bool:
+def is_part(file: str, answer: str, blank: bool) -> bool:
     """Whether an answer names this file or imports it. A blank one may be in any document."""
     name = file.rpartition("/")[2]
     module = name.endswith(".py") and re.search(
@@ -106,7 +106,7 @@ def _unlabelled_after(cells: list[Cell], place: int) -> list[Cell]:
     return list(takewhile(lambda cell: not cell.grade_id, cells[place + 1 :]))
 
 
-def _tested_answers(master: Notebook) -> dict[str, list[str]]:
+def tested_answers(master: Notebook) -> dict[str, list[str]]:
     """A test judges the answers since the test before it, or else the same as that one."""
     tested: dict[str, list[str]] = {}
     latest: list[str] = []

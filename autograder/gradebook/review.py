@@ -10,7 +10,7 @@ from autograder.errors import KitError
 from autograder.marks import Automatic, Status, label
 from autograder.model import Engine, Master, Progress
 
-from .book import open_book
+from .book import Book, Entry, open_book
 from .class_marks import class_marks
 from .grading import refresh_feedback
 from .history import REVIEW, Change, History, State
@@ -31,14 +31,20 @@ def accept(course: Course, name: str, students: Sequence[str]) -> list[str]:
         entries, history = book.entries(), History(course, book)
         for student in chosen:
             if statuses[student] == Status.REVIEW:
-                book.enter(student, entries[student].accepted_as(book.automatic(student)))
-                why = f"accepted, though {'; '.join(entries[student].doubts)}"
-                history.add(student, {("", REVIEW): (State(), why)})
+                accept_review(book, history, student, entries[student])
             else:
                 history.marks(student, entries.get(student), confirm=True)
         book.commit()
     refresh_feedback(course, name, chosen)
     return chosen
+
+
+def accept_review(
+    book: Book, history: History, student: str, entry: Entry, marker: str = ""
+) -> None:
+    book.enter(student, entry.accepted_as(book.automatic(student)))
+    why = f"accepted{f' by {marker}' * bool(marker)}, though {'; '.join(entry.doubts)}"
+    history.add(student, {("", REVIEW): (State(), why)})
 
 
 def history_for(course: Course, name: str, student: str) -> list[Change]:

@@ -13,6 +13,7 @@ from pygments.lexers import PythonLexer
 
 from autograder.cells import Cell, Notebook, Output, is_failure, parse, uncoloured
 from autograder.checks.report_html import STYLE
+from autograder.files import Files
 from autograder.model import Master, Panel
 from gamelib.svg import tag
 
@@ -32,7 +33,7 @@ def panels(notebook: Notebook, name: str, master: Master) -> list[Panel]:
         place = cell.origin
         original = released[place] if place is not None and place < len(released) else None
         cell = cell if shown else _public(cell, original, hidden)
-        found.append(Panel(cell.grade_id, _html(cell, original)))
+        found.append(Panel(cell.grade_id, cell_html(cell, original, {})))
     return found
 
 
@@ -75,7 +76,8 @@ def _without(hidden: set[str], output: Output) -> Output:
     return output | {"text": censored(output["text"])} if "text" in output else output
 
 
-def _html(cell: Cell, original: Cell | None) -> str:
+def cell_html(cell: Cell, original: Cell | None, files: Files) -> str:
+    """`original` is the cell as it was released, and `files` are those beside its notebook."""
     source, outputs = cell.source, cell.outputs
     if cell.is_report:
         return str(outputs[0]["data"]["text/html"]).removeprefix(STYLE)

@@ -23,6 +23,10 @@ def unanswered_cells(
     return blank, notes
 
 
+def may_hold_prose(file: str) -> bool:
+    return file.lower().endswith(_DOCUMENTS) and file not in _NOT_THEIRS
+
+
 def _left_as_released(cells: list[Cell], originals: list[Cell]) -> list[Cell]:
     """Such answer cells, but for any whose answer may be in a cell of its own."""
     elsewhere = {name for c in cells if c.origin is None for name in defined_names(c.source)}
@@ -39,7 +43,7 @@ def _left_as_released(cells: list[Cell], originals: list[Cell]) -> list[Cell]:
 def _own_prose(cells: list[Cell], originals: list[Cell], own_files: Iterable[str]) -> str | None:
     """Where the student has written something that is in no answer cell."""
     for name in own_files:
-        if name.lower().endswith(_DOCUMENTS) and name not in _NOT_THEIRS:
+        if may_hold_prose(name):
             return name
     under_task = False  # what follows a task cell is the answer to that
     for cell in dropwhile(lambda cell: not cell.is_answer, cells):  # past any header or name

@@ -262,16 +262,3 @@ def test_xrules(student, what, legal, cheating):
     """
     expect_verdict(student, PAIR, legal, "legal")
     expect_verdict(student, PAIR, cheating, "cheating")
-
-
-# 6. The memo
-
-
-@question("memo_length")
-def test_memo_length(student):
-    """The memo has from 100 to 900 words."""
-    memo = student.memo()
-    assert memo is not None
-    words = len(memo.split())
-    assert words <= 900, "The number of words:"
-    assert words >= 100, "The number of words:"

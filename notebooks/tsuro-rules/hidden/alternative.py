@@ -42,7 +42,3 @@ def xrules(state, request):
     action, *hand = request
     rule = {3: first_tile_is_legal, 2: turn_is_legal}[len(hand)]
     return ["cheating", "legal"][rule(Board.from_state(state), read_action(action), hand)]
-
-
-def memo():
-    return "Only the length of this text is checked here. " * 20

@@ -1,8 +1,5 @@
 """What plain pytest checks in place of a student: the reference, in this assignment's terms."""
 
-from pathlib import Path
-
-from autograder.course.answers import Answers
 from gamelib import tsuro
 from gamelib.tsuro import FirstTile, Tile, Turn
 from gamelib.tsuro.actions import read_action
@@ -24,7 +21,3 @@ def outcome(board, colour, tile):
 
 def xrules(state, request):
     return answer_rules([("the state", state), ("the request", request)])[0]
-
-
-def memo():
-    return Answers(Path(__file__).parents[1]).cells["memo"]

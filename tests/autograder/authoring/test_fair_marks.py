@@ -18,7 +18,7 @@ from tests.helpers import ROOT
 NAMES = ["bounty", "tsuro-board", "tsuro-rules", "tsuro-referee"]
 STYLES = sorted((Path(__file__).parent / "right_answers").glob("*/*.py"))
 ALTERNATIVES = [ROOT / "notebooks" / name / "hidden" / "alternative.py" for name in NAMES]
-OPEN_ENDED = {"board_tests", "memo_length", "strategy"}  # `verify` tries the alternatives' own
+OPEN_ENDED = {"board_tests", "strategy"}  # `verify` tries the alternatives' own
 
 
 @cache

@@ -82,7 +82,9 @@ def test_the_unreadable_and_the_absent_never_get_a_zero(course):
 
 def test_manual_work_survives_a_new_check_and_a_new_cell(course):
     name, source = "tsuro-rules", course.source("tsuro-rules")
-    hand_in(course, name, "s1", work(course, name))
+    book = json.loads(work(course, name)[f"{name}.ipynb"])
+    named(book, "memo")["source"] = "My memo"
+    hand_in(course, name, "s1", {f"{name}.ipynb": json.dumps(book).encode()})
     autograder("grade", name)
     assert exported(name) == {"s1": ("needs manual grading", "")}
     with course.gradebook() as gradebook:

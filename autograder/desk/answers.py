@@ -1,0 +1,112 @@
+"""What a marker is shown of each student's work. Two answers are identical if all of that is."""
+
+import json
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+from itertools import takewhile
+from pathlib import Path
+from typing import NamedTuple
+
+from autograder.cells import Cell, read_notebook
+from autograder.course.folder import Course
+from autograder.errors import Unreadable
+from autograder.files import Files, digest, save, walk
+from autograder.gradebook.markers_view import is_part
+from autograder.model import Master, Progress
+from autograder.submissions.blanks import may_hold_prose
+from autograder.submissions.rebuilding import LOST
+
+from . import FOLDER
+from .questions import Question
+
+
+class Answer(NamedTuple):
+    cells: list[Cell]
+    files: Files  # that it names, or that may hold it
+
+    @property
+    def key(self) -> str:
+        shown = [
+            (c.kind, c.text, c.attachments, [o | {"execution_count": 0} for o in c.outputs])
+            for c in self.cells
+        ]
+        return digest(self.files | {"": json.dumps(shown).encode()})[:20]
+
+
+class Work:
+    """One autograded notebook, ours or nbgrader's, and the student's files beside it."""
+
+    def __init__(self, master: Master, path: Path) -> None:
+        self.cells = read_notebook(path.name, path.read_bytes()).cells
+        given = [*master.notebooks[path.stem].cells, *master.released[path.stem].cells]
+        self._blanks = {cell.grade_id: cell.text for cell in given}
+        self._given = {cell.text for cell in given}
+        beside = {file.relative_to(path.parent).as_posix(): file for file in walk(path.parent, [])}
+        ours = master.data.keys() - set(master.editable) | master.kit.keys()
+        self.files = {n: f for n, f in beside.items() if n not in ours and f.suffix != ".ipynb"}
+
+    def answer(self, question: Question) -> Answer:
+        """With any cells that the student added just below, or anywhere if it may be elsewhere."""
+        places, elsewhere = set(), False
+        for place, cell in enumerate(self.cells):
+            if cell.grade_id in question.answers:
+                below = takewhile(lambda other: not other.grade_id, self.cells[place + 1 :])
+                places |= {n for n, c in enumerate(below, place + 1) if self._is_own(c)}
+                elsewhere |= cell.text == self._blanks[cell.grade_id] or LOST in cell.text
+            if cell.grade_id in [*question.answers, question.cell] and not cell.is_task:
+                places.add(place)
+        if elsewhere := elsewhere and question.by_hand:
+            places |= {place for place, cell in enumerate(self.cells) if self._is_own(cell)}
+        cells = [self.cells[place] for place in sorted(places)]
+        text = "\n".join(cell.text for cell in cells)
+        files = {
+            name: path.read_bytes()
+            for name, path in self.files.items()
+            if is_part(name, text, False) or (elsewhere and may_hold_prose(name))
+        }
+        return Answer(cells, files)
+
+    def _is_own(self, cell: Cell) -> bool:
+        return bool(cell.text) and not cell.grade_id and cell.text not in self._given
+
+
+class Index:
+    """The key of every answer. It is kept on disk, since a large class takes seconds to read."""
+
+    def __init__(self, course: Course, master: Master, questions: list[Question]) -> None:
+        self._course, self._master, self._questions = course, master, questions
+        self._file = course.root / FOLDER / f".{master.name}-answers.json"
+        self._version = master.code_digest + master.source_digest
+        self._paths: dict[tuple[str, str], str] = {}
+        self._known: dict[str, tuple[int, dict[str, str]]] = {}  # a file's time, and its keys
+        with suppress(OSError, ValueError, KeyError):
+            self._known = json.loads(self._file.read_bytes())[self._version]
+
+    def path(self, student: str, notebook: str) -> str:
+        if (student, notebook) not in self._paths:
+            folder = self._course.folder("autograded", self._master.name, student)
+            self._paths[student, notebook] = str(folder / f"{notebook}.ipynb")
+        return self._paths[student, notebook]
+
+    def work(self, student: str, notebook: str) -> Work:
+        return Work(self._master, Path(self.path(student, notebook)))
+
+    def keys(
+        self, question: Question, students: Iterable[str], progress: Progress | None = None
+    ) -> dict[str, str]:
+        """For those who have an autograded notebook."""
+        keys, changed = {}, False
+        for student in students:
+            with suppress(FileNotFoundError, Unreadable):
+                time = os.stat(path := self.path(student, question.notebook)).st_mtime_ns
+                if path not in self._known or self._known[path][0] != time:
+                    work, changed = self.work(student, question.notebook), True
+                    here = [q for q in self._questions if q.notebook == question.notebook]
+                    self._known[path] = time, {q.name: work.answer(q).key for q in here}
+                keys[student] = self._known[path][1][question.name]
+            if progress:
+                progress.advance()
+        if changed:
+            save(self._file, json.dumps({self._version: self._known}))
+        return keys

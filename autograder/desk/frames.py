@@ -1,0 +1,66 @@
+"""The page that shows an answer. It goes in a frame that can run no script and load nothing."""
+
+from pathlib import Path
+
+from autograder.cells import Cell
+from autograder.files import Files, decode
+from autograder.model import Master
+from autograder.pages.panels import cell_html
+from autograder.pages.render import page
+from autograder.submissions.prose import as_prose
+
+from .answers import Index
+from .questions import Question
+
+MOST_SHOWN = 100_000  # letters of a file
+
+_TEXT, _PICTURES = (".md", ".txt", ".py", ".csv"), (".png", ".jpg", ".jpeg", ".gif", ".svg")
+
+
+def answer_frame(master: Master, index: Index, student: str, question: Question) -> str:
+    answer = index.work(student, question.notebook).answer(question)
+    written = [as_prose(cell) for cell in answer.cells]
+    return page(
+        "answer",
+        asked=[cell_html(cell, cell, master.data) for cell in question.text],
+        model=[cell_html(as_prose(cell), None, master.data) for cell in question.model],
+        cells=[cell_html(cell, None, master.data | answer.files) for cell in written],
+        words=sum(len(cell.source.split()) for cell in written if not cell.is_code),
+        files=_files(answer.files, written),
+        folder=Path(index.path(student, question.notebook)).parent,
+    )
+
+
+def notebook_frame(master: Master, index: Index, student: str) -> str:
+    cells: list[Cell] = []
+    files: Files = {}
+    for name in master.notebooks:
+        if Path(path := index.path(student, name)).exists():
+            work = index.work(student, name)
+            cells += map(as_prose, work.cells)
+            files |= {name: path.read_bytes() for name, path in work.files.items()}
+    shown = [cell_html(cell, None, master.data | files) for cell in cells]
+    return page(
+        "answer", asked=[], model=[], cells=shown, words=0, files=_files(files, cells),
+        folder=Path(path).parent,
+    )  # fmt: skip
+
+
+def _files(files: Files, cells: list[Cell]) -> dict[str, str]:
+    """Each as HTML, or empty if it must be opened elsewhere. A linked picture is shown already."""
+    text = "\n".join(cell.source for cell in cells if not cell.is_code)
+    return {
+        name: _file(name, data)
+        for name, data in files.items()
+        if not (name.lower().endswith(_PICTURES) and f"]({name})" in text and "![" in text)
+    }
+
+
+def _file(name: str, data: bytes) -> str:
+    if name.lower().endswith(_PICTURES):
+        plain = f"picture{Path(name).suffix.lower()}"
+        return cell_html(Cell("markdown", f"![A picture]({plain})"), None, {plain: data})
+    if name.lower().endswith(_TEXT) and len(data) <= MOST_SHOWN:
+        kind = "markdown" if name.lower().endswith((".md", ".txt")) else "code"
+        return cell_html(Cell(kind, decode(data)), None, {})
+    return ""

@@ -1,0 +1,193 @@
+"""The desk's reading and writing of the gradebook."""
+
+import json
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import sqlalchemy as sql
+from nbgrader import api
+
+from autograder.course.folder import Course
+from autograder.errors import KitError
+from autograder.gradebook.book import Book
+from autograder.gradebook.history import History
+from autograder.gradebook.review import accept_review
+from autograder.marks import CellMark, NotebookMarks, Status, label
+from autograder.model import Master
+
+from .questions import Question
+from .rubric import Given, Item, Rubric, rubric_in
+
+FORMAT = 1
+PATIENCE = 20  # seconds to wait for another writer, who may be changing a whole class's rubric
+
+RUBRICS = sql.Table(
+    "autograder_rubrics",
+    sql.MetaData(),
+    *(
+        sql.Column(key, sql.String(128), primary_key=True)
+        for key in ("assignment", "notebook", "cell")
+    ),
+    sql.Column("format", sql.Integer, nullable=False),
+    sql.Column("rubric", sql.Text),  # JSON
+)
+
+_GRADES, _COMMENTS = api.Grade.__table__, api.Comment.__table__
+_NOTEBOOKS, _SUBMISSIONS = api.SubmittedNotebook.__table__, api.SubmittedAssignment.__table__
+
+
+class Standing(NamedTuple):
+    """One student's mark and comment for one question."""
+
+    mark: CellMark
+    written: str
+    comment_id: str | None
+
+    @property
+    def is_waiting(self) -> bool:
+        return self.mark.score is None or self.mark.flagged
+
+
+class Held(NamedTuple):
+    """Why a student's mark is held back, and what it would be."""
+
+    reasons: list[str]
+    marks: dict[str, NotebookMarks]
+
+
+class Marking:
+    def __init__(self, course: Course, gradebook: Any, master: Master, marker: str) -> None:
+        self._course, self._marker = course, marker
+        self.book = Book(course, gradebook, master.name)
+        self.history = History(course, self.book, master)
+        RUBRICS.create(self.book.db.connection(), checkfirst=True)
+        self.book.commit()
+
+    @contextmanager
+    def alone(self) -> Iterator[None]:
+        """All that is done inside is stored, or none of it, and no other desk comes between."""
+        with self._course.lock(PATIENCE):
+            try:
+                self.book.read_cells(self.book.gradebook.find_assignment(self.book.name))
+                yield
+                self.book.commit()
+            finally:
+                self.book.db.rollback()
+
+    def points(self, question: Question) -> float:
+        return self.book.grade_cell(question.notebook, question.cell)[1]
+
+    def standings(self, question: Question) -> dict[str, Standing]:
+        cell, points = self.book.grade_cell(question.notebook, question.cell)
+        commented = self.book.comment_cell(question.notebook, question.commented)
+        g, c = _GRADES.c, _COMMENTS.c
+        query = (
+            sql.select(_SUBMISSIONS.c.student_id, c.manual_comment, c.id)
+            .add_columns(g.auto_score, g.manual_score, g.extra_credit, g.needs_manual_grade, g.id)
+            .join_from(_GRADES, _NOTEBOOKS, _NOTEBOOKS.c.id == g.notebook_id)
+            .join(_SUBMISSIONS, _SUBMISSIONS.c.id == _NOTEBOOKS.c.assignment_id)
+            .outerjoin(_COMMENTS, (c.notebook_id == g.notebook_id) & (c.cell_id == commented))
+            .where(g.cell_id == cell)
+        )
+        return {
+            student: Standing(CellMark(points, *mark), written or "", comment)
+            for student, written, comment, *mark in self.book.db.execute(query)
+        }
+
+    def rubric(self, question: Question) -> Rubric:
+        """The notebook's own, until somebody marks by it or changes it."""
+        row = self.book.db.execute(RUBRICS.select().filter_by(**self._key(question))).first()
+        if row is None:
+            try:
+                return rubric_in([*question.text, *question.model], self.points(question))
+            except KitError as error:
+                raise KitError(f"The rubric of {question.name}, in source/: {error}") from None
+        if row.format > FORMAT:
+            raise KitError("A newer kit has marked this course. Upgrade this one.")
+        return [Item(*item) for item in json.loads(row.rubric)]
+
+    def give(self, question: Question, students: Iterable[str], given: Given) -> None:
+        """For answers that the marker is looking at."""
+        self._store_rubric(question, rubric := self.rubric(question))
+        standings, entries = self.standings(question), self.book.entries()
+        for student in students:
+            self.history.marks(student, entries.get(student))  # so nobody else's work gets our name
+            self._write(standings[student], given, rubric, flagged=False)
+            self.history.marks(student, entries.get(student), marker=self._marker)
+
+    def change_rubric(self, question: Question, new: Rubric) -> int:
+        """Bring every mark into line, and say how many changed. A held mark stays held."""
+        old, entries, changed = self.rubric(question), self.book.entries(), 0
+        for student, standing in self.standings(question).items():
+            given = Given.read(old, standing.mark, standing.written)
+            if given.written(old, standing.mark) != given.written(new, standing.mark):
+                marks = self.history.marks(student, entries.get(student))[question.notebook]
+                self._write(
+                    standing,
+                    given,
+                    new,
+                    marks.cells[question.cell].flagged or question.cell in marks.stale,
+                )
+                self.history.restate(student, f"rubric changed by {self._marker}")
+                changed += 1
+        self._store_rubric(question, new)
+        return changed
+
+    def last_change(self, question: Question, student: str) -> str:
+        """Who gave this mark."""
+        cells = (question.cell, question.commented)
+        whys = [
+            c.why
+            for c in self.history.of(student)
+            if c.notebook == question.notebook and c.cell in cells
+        ]
+        return next((why for why in reversed(whys) if not why.startswith("rubric")), "")
+
+    def held_back(self) -> list[str]:
+        entries = self.book.entries()
+        review = {student for student, entry in entries.items() if entry.status is Status.REVIEW}
+        unmarked = {student for student, entry in entries.items() if not entry.status.has_marks}
+        return sorted((review | self.history.stale()) - unmarked)
+
+    def held(self, student: str) -> Held:
+        entry = self.book.entries().get(student)
+        marks = self.history.marks(student, entry)
+        doubts = entry.doubts if entry and entry.status is Status.REVIEW else ()
+        stale = [
+            f"{label(notebook, cell, len(marks) > 1)}: {why}"
+            for notebook, graded in marks.items()
+            for cell, why in graded.stale.items()
+        ]
+        return Held([*doubts, *stale], marks)
+
+    def accept(self, student: str) -> None:
+        entry = self.book.entries().get(student)
+        self.history.marks(student, entry, confirm=True, marker=self._marker)
+        if entry and entry.status is Status.REVIEW:
+            accept_review(self.book, self.history, student, entry, self._marker)
+
+    def _write(self, standing: Standing, given: Given, rubric: Rubric, flagged: bool) -> None:
+        mark, run = standing.mark, self.book.db.execute
+        score, written = given.score(rubric, mark), given.written(rubric, mark)
+        if written and not standing.comment_id:
+            raise KitError("nbgrader has no place for a comment on this test. Give other points.")
+        waiting = flagged or (score is None and mark.automatic is None)
+        run(
+            _GRADES.update().filter_by(id=mark.row_id),
+            {"manual_score": score, "needs_manual_grade": waiting},
+        )
+        run(
+            _COMMENTS.update().filter_by(id=standing.comment_id),
+            {"manual_comment": written or None},
+        )
+
+    def _store_rubric(self, question: Question, rubric: Rubric) -> None:
+        key = self._key(question)
+        self.book.db.execute(RUBRICS.delete().filter_by(**key))
+        self.book.db.execute(
+            RUBRICS.insert(), key | {"format": FORMAT, "rubric": json.dumps(rubric)}
+        )
+
+    def _key(self, question: Question) -> dict[str, Any]:
+        return {"assignment": self.book.name, "notebook": question.notebook, "cell": question.cell}

@@ -1,0 +1,61 @@
+"""Make a marker's notebook, and find the Jupyter server that can show it."""
+
+import json
+from pathlib import Path
+from urllib.parse import quote
+
+import nbformat
+from jupyter_server.serverapp import list_running_servers
+from nbformat.v4 import new_code_cell, new_notebook
+
+from autograder.course.folder import Course
+from autograder.errors import KitError
+from autograder.files import digest, save
+from autograder.model import Progress
+
+from . import FOLDER
+from .desk import Desk
+from .seats import require_name
+
+
+def prepare(course: Course, name: str, marker: str, progress: Progress) -> None:
+    """Read the class's answers now, so that no desk has to, and any fault shows in the terminal."""
+    desk = Desk(course, name, marker)
+    try:
+        classes = [(q, desk.marking.standings(q)) for q in desk.questions.values()]
+        notebooks = {question.notebook: (question, who) for question, who in classes}.values()
+        progress.begin(sum(len(students) for _, students in notebooks))
+        if not sum(len(desk.index.keys(question, who, progress)) for question, who in notebooks):
+            raise KitError(f"There is nothing to mark yet. Run: autograder grade {name}")
+        for question, _ in classes:
+            desk.marking.rubric(question)
+    finally:
+        desk.close()
+
+
+def write_notebook(course: Course, name: str, marker: str) -> Path:
+    """Each marker has their own, and so their own kernel. One that exists may be open."""
+    path = course.root / FOLDER / f"{name}-{require_name(marker)}.ipynb"
+    if not path.exists():
+        arguments = ", marker=".join(
+            json.dumps(text, ensure_ascii=False) for text in (name, marker)
+        )
+        cell = new_code_cell(
+            "from autograder.desk import open_desk  # press Shift+Enter to start\n"
+            f"open_desk({arguments})"
+        )
+        kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
+        save(path, nbformat.writes(new_notebook(cells=[cell], metadata={"kernelspec": kernel})))
+    return path
+
+
+def route(path: Path, root: Path) -> str:
+    """With a workspace of its own, or markers on one server would move each other's tabs."""
+    workspace = digest({path.name: b""})[:8]
+    return f"lab/workspaces/desk-{workspace}/tree/{quote(path.relative_to(root).as_posix())}"
+
+
+def running_server(course: Course) -> tuple[str, Path] | None:
+    """The address and folder of one that shows this course."""
+    servers = ((s["url"], Path(s["root_dir"]).resolve()) for s in list_running_servers())
+    return next(((url, root) for url, root in servers if course.root.is_relative_to(root)), None)

@@ -1,0 +1,36 @@
+"""Which answer each marker has open. It is only advice: a desk checks again before it saves."""
+
+import re
+import time
+from pathlib import Path
+
+from autograder.errors import KitError
+from autograder.files import save
+
+AWAY = 150  # seconds. A tab in the background reports about once a minute
+
+
+def require_name(marker: str) -> str:
+    if not re.fullmatch(r"\w([\w .'-]{0,38}\w)?", marker):
+        raise KitError(f"{marker!r} cannot name a marker. Use up to 40 letters, digits or spaces.")
+    return marker
+
+
+class Seats:
+    def __init__(self, folder: Path, marker: str) -> None:
+        self._own = folder / f"{require_name(marker)}.seat"
+
+    def sit(self, place: str) -> None:
+        save(self._own, place)
+
+    def last(self) -> str:
+        """Where this marker was, however long ago."""
+        return self._own.read_text(encoding="utf-8") if self._own.exists() else ""
+
+    def others(self) -> dict[str, str]:
+        """Each marker who is here now, and where."""
+        return {
+            path.stem: path.read_text(encoding="utf-8")
+            for path in sorted(self._own.parent.glob("*.seat"))
+            if path != self._own and time.time() - path.stat().st_mtime < AWAY
+        }

@@ -1,0 +1,208 @@
+"""The desk, driven by the messages that its page sends."""
+
+import json
+import shutil
+from contextlib import chdir
+from pathlib import Path
+
+import pytest
+
+from autograder.course.folder import Course
+from autograder.desk import open_desk
+from tests.essays import essay_course, stored, submit
+from tests.helpers import autograder, cell, exported, hand_in, named, run
+
+pytestmark = pytest.mark.xdist_group("desk")
+
+
+@pytest.fixture(scope="module")
+def graded(tmp_path_factory):
+    with chdir(root := tmp_path_factory.mktemp("essays")):
+        course = essay_course(root)
+        submit(course, "twin1", "They cancel.")
+        submit(course, "twin2", "They cancel.\n", a="x = 1")
+        submit(course, "other", "See notes.txt", **{"notes.txt": b"From a file"})
+        submit(course, "other2", "See notes.txt", **{"notes.txt": b"From another file"})
+        submit(course, "blank", "")
+        submit(course, "astray", "", more=[cell("Written below", kind="markdown")])
+        autograder("grade", "lab")
+    return root
+
+
+@pytest.fixture
+def lab(graded, tmp_path):
+    with chdir(shutil.copytree(graded, tmp_path / "course")):
+        yield Course(Path())
+
+
+class Marker:
+    def __init__(self, name, assignment="lab"):
+        self.widget = open_desk(assignment, name, ".")
+
+    def __call__(self, action, *words, problem=""):
+        self.widget.receive(action, self.view["turn"], list(words))
+        assert problem in self.view["problem"] and bool(problem) == bool(self.view["problem"])
+        return self.view
+
+    @property
+    def view(self):
+        return self.widget.view
+
+    def find(self, text):
+        for _ in range(10):
+            if text in self.widget.frame.partition("<main>")[2]:
+                return self
+            self("step")
+        raise AssertionError(f"No answer says {text}")
+
+    def change(self, place, points, words, **options):
+        item = self.view["items"][place]
+        was = f"{item['points']:g} {item['words']}"
+        return self("item", str(item["number"]), points, words, was, **options)
+
+
+def test_identical_answers_are_marked_once_and_everything_agrees(lab):
+    ada = Marker("ada").find("They cancel")
+    assert ada.view["who"] == "2 identical answers, marked together"
+    assert "twin1" not in json.dumps(ada.view) + ada.widget.frame
+    assert ada("names")["who"].endswith("twin1, twin2")
+    ada("tick", "1")
+    assert ada("comment", "Nearly.")["progress"] == "3 of 6 marked"
+    assert stored(lab, "twin1") == stored(lab, "twin2") == (6, "- (+6) Both signs\n\nNearly.")
+    assert "why - 6 marked by ada" in " ".join(
+        autograder("status", "lab", "--student", "twin1").split()
+    )
+    autograder("grade", "lab")
+    assert "(+6) Both signs" in Path("feedback/twin2/lab/lab.html").read_text()
+    marks = exported("lab")
+    assert [marks[s][1] for s in ("twin1", "twin2", "other", "blank")] == ["26", "6", "", "20"]
+    ada("tick", "1")
+    assert exported("lab")["twin1"] == ("needs manual grading", "")
+    ada("zero")
+    assert exported("lab")["twin1"] == ("graded", "20")
+
+
+def test_an_answer_is_shown_wherever_it_is_and_files_tell_answers_apart(lab):
+    ada = Marker("ada")
+    for text in "Written below", "From a file", "From another file":
+        assert ada.find(text).view["who"] == ""
+
+
+def test_a_changed_item_changes_everyone_who_has_it(lab):
+    ada = Marker("ada")
+    ada.find("They cancel")("tick", "1")
+    ada("tick", "2")
+    ada.find("From a file")("tick", "2")
+    assert "of 3 student(s)" in ada.change(1, "5", "Zero  too")["notices"][0]
+    assert stored(lab, "other") == (5, "- (+5) Zero too")
+    assert stored(lab, "twin2")[0] == 10 and "(−1) To stay within" in stored(lab, "twin2")[1]
+    new = ada("item", "", "-1,5", "Unclear")["items"][2]
+    assert ada("tick", str(new["number"]))["score"] == "3.5 / 10"
+    ada("tick", str(new["number"]))
+    ada.change(1, "", "")
+    assert stored(lab, "twin1") == (6, "- (+6) Both signs")
+    assert exported("lab")["other"] == ("needs manual grading", "")
+    assert "rubric changed by ada" in autograder("status", "lab", "--student", "twin1")
+    ada("item", "", "1", "Both signs", problem="in use already")
+    ada("other", "11", problem="from 0 to 10")
+
+
+def test_markers_get_different_answers_and_never_overwrite_unknowingly(lab):
+    ada, bob = Marker("ada"), Marker("bob")
+    assert ada.widget.frame != bob.widget.frame and bob.view["others"] == ["ada"]
+    ada.find("They cancel")
+    assert bob.find("They cancel").view["notices"] == ["ada has this open too."]
+    ada("tick", "1")
+    view = bob("tick", "2", problem="Not saved")
+    assert (view["score"], view["aside"]) == ("6 / 10", "marked by ada")
+    assert bob("tick", "2")["score"] == "10 / 10"
+    seen = ada.view["turn"]
+    ada("nowhere")  # it learns of the change, but a key may have been on its way
+    ada.widget.receive("comment", seen, ["Late"])
+    assert "Not saved" in ada.view["problem"] and "Late" not in stored(lab, "twin1")[1]
+    bob.change(0, "5", "Both signs")
+    ada.change(0, "3", "Both signs", problem="just changed that item")
+    assert Marker("ada").view["score"] == "9 / 10"  # a new kernel goes back to the same answer
+
+
+def test_a_score_from_the_formgrader_stands(lab):
+    ada = Marker("ada").find("From a file")
+    ada("tick", "1")
+    with lab.gradebook() as gradebook:
+        gradebook.find_grade("why", "lab", "lab", "other").manual_score = 5
+        gradebook.db.commit()
+    assert ada("tick", "2", problem="Not saved")["other"] == "-1"
+    ada("comment", "Thin.")
+    assert stored(lab, "other") == (5, "- (+6) Both signs\n- (−1) Other points\n\nThin.")
+    assert "changed by a marker" in autograder("status", "lab", "--student", "other")
+
+
+def test_a_changed_answer_stays_held_until_somebody_looks(lab):
+    ada = Marker("ada").find("They cancel")
+    ada("tick", "1")
+    submit(lab, "twin2", "Second thoughts.")
+    submit(lab, "late", "They cancel.")
+    autograder("grade", "lab")
+    assert ada("tick", "2", problem="Not saved")["who"] == ""
+    ada.change(0, "5", "Both signs")
+    assert exported("lab")["twin2"] == ("answer changed since it was marked", "")
+    assert ada("question", "(held back)")["reasons"] == ["why: answer changed since it was marked"]
+    assert ada("alone", "why")["stale"] and "Second thoughts" in ada.widget.frame
+    ada("keep")
+    assert exported("lab")["twin2"] == ("graded", "25")
+    while not ada("step")["twin"]:
+        assert ada.view["turn"] < 20
+    ada("same")
+    assert stored(lab, "late") == stored(lab, "twin1")
+
+
+def test_a_mark_that_needs_review_is_changed_and_accepted(lab):
+    submit(lab, "stuck", "", a="import sympy2\nx = sympy2.two")
+    autograder("grade", "lab")
+    ada = Marker("ada")
+    assert "sympy2" in ada("question", "(held back)")["reasons"][0]
+    ada("alone", "ta")
+    ada("other", "15")
+    ada("comment", "Our fault.")
+    assert exported("lab")["stuck"] == ("needs review", "")
+    assert ["ta", "15 / 20"] in [[name, score] for name, _, score in ada("back")["marks"]]
+    assert ada("accept")["progress"] == "0 held back"
+    assert exported("lab")["stuck"] == ("graded", "15")
+    assert stored(lab, "stuck", "ta") == (15, "Our fault.")
+    assert "accepted by ada" in autograder("status", "lab", "--student", "stuck")
+
+
+def test_the_command_makes_a_notebook_for_each_marker(lab):
+    said = autograder("mark", "lab", "--no-browser", "--marker", "ada", "--marker", "Zoë O'Neil")
+    assert "Zoë O'Neil: marking/lab-Zoë O'Neil.ipynb" in said
+    assert "cannot name a marker" in autograder("mark", "lab", "--marker", "../x", status=1)
+    shutil.rmtree("autograded")
+    assert "Run: autograder grade lab" in autograder("mark", "lab", status=1)
+
+
+@pytest.mark.slow
+def test_work_that_stock_nbgrader_graded_is_marked(lab):
+    run("nbgrader", "autograde", "lab", "--force")
+    Marker("ada").find("They cancel")("tick", "1")
+    run("nbgrader", "generate_feedback", "lab", "--force", "--student=twin1")
+    assert "Both signs" in Path("feedback/twin1/lab/lab.html").read_text()
+    assert exported("lab")["twin1"] == ("graded", "26")
+
+
+def test_the_memo_has_its_rubric_and_may_be_a_function(course):
+    name = "tsuro-rules"
+    book = json.loads(Path(f"release/{name}/{name}.ipynb").read_text())
+    assert named(book, "memo")["cell_type"] == "markdown"
+    text = "The **referee** asks each player in turn. " * 4
+    old = cell(
+        f'def memo():\n    return """\n    {text}\n    """', "memo", solution=True, grade=True
+    )
+    named(book, "memo").update(old)
+    book["cells"].insert(-2, cell('check("memo_length")', "memo_length", grade=True, points=0))
+    hand_in(course, name, "s1", {f"{name}.ipynb": json.dumps(book).encode()})
+    autograder("grade", name)
+    ada = Marker("ada", name)
+    assert [item["points"] for item in ada.view["items"]] == [5, 5, 4, 4, 2]
+    assert "<p>The <strong>referee</strong> asks" in ada.widget.frame
+    ada("tick", "1")
+    assert exported(name)["s1"][1] == "5"
