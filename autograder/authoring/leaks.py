@@ -14,6 +14,7 @@ from autograder.errors import Unreadable
 from autograder.files import Files, Json
 from autograder.model import Master
 
+from .oversights import meant_to_be_hidden, written_by_the_model
 from .unpacking import members, strings_in, text_of
 
 WINDOW = 4  # lines
@@ -156,7 +157,9 @@ def leaks(master: Master, archive: bytes, allowed: Collection[str] = ()) -> list
                     (name, secret.where), Finding(f"{name} holds {what}", not an_input)
                 )
     refusals = [*_copies(master, files), *_markers(master, texts), *_answers_given(master, texts)]
-    return [*found.values(), *(Finding(words, True) for words in refusals)]
+    refusals += meant_to_be_hidden(master, list(files))
+    doubtful = (Finding(words, False) for words in written_by_the_model(master, list(files)))
+    return [*found.values(), *doubtful, *(Finding(words, True) for words in refusals)]
 
 
 def _is_named(file: str, text: str) -> bool:

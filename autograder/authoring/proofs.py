@@ -17,6 +17,7 @@ from autograder.errors import KitError
 from autograder.model import Job, Master
 
 from .leaks import leaks
+from .oversights import checks_that_never_run
 from .rehearsal import rehearse
 from .release import release_zip, released_files
 from .stubs import PLAIN, described, paying_stubs, stubbed
@@ -53,6 +54,7 @@ def basic_proofs(master: Master, pool: Pool) -> Iterator[Proof]:
     results = {result.student: result for result in pool.grade([model, blank])}
     problems = shortfall(master, results[model.student])
     warnings = [obstacles_of(results[model.student])] if results[model.student].obstacles else []
+    warnings += checks_that_never_run(master)
     yield Proof("The model answer earns everything", problems, warnings)
     empty = results[blank.student]
     earned = [

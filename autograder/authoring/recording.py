@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from autograder.checks import model_values
-from autograder.engine.grader import grader_for
+from autograder.engine.grader import public_values
 from autograder.engine.pools import LocalPool
 from autograder.files import save
 from autograder.model import Master
@@ -19,7 +19,7 @@ def with_model_values(master: Master, folder: Path, warn: Callable[[str], object
     if not (master.has_suites and any(b"same_as_model" in data for data in suites)):
         return master
     with LocalPool(master) as pool:
-        ((recorded, variables),) = pool.map(_public_values, [None])
+        ((recorded, variables),) = pool.map(public_values, [None])
     for check in variables:
         warn(
             f"{check} shows students the model's value of a variable, which they could copy. "
@@ -28,10 +28,3 @@ def with_model_values(master: Master, folder: Path, warn: Callable[[str], object
     if is_supplied(folder):
         save(folder / model_values.FILE, recorded)
     return replace(master, kit=master.kit | {model_values.FILE: recorded})
-
-
-def _public_values(master: Master, _: None) -> tuple[bytes, list[str]]:
-    suite = grader_for(master).suite
-    assert suite
-    public = suite.public_ids()
-    return suite.expected.to_bytes(public), sorted(suite.expected.variables & public)

@@ -27,7 +27,7 @@ _LEFT_BY_RUNNING = {"language_info", "widgets"}
 
 
 @dataclass
-class Plan:
+class Upgrade:
     """What upgrading would do. It is safe only if there are no `edits`."""
 
     theirs: Files
@@ -51,15 +51,15 @@ class Plan:
             yield from unified_diff(old, new, f"yours/{name}", f"ours/{name}", lineterm="")
 
 
-def plan_upgrade(folder: Path, shipped: Path) -> Plan:
+def plan_upgrade(folder: Path, shipped: Path) -> Upgrade:
     theirs = read_folder(folder, [*PACKAGES, ".*_cache", ".hypothesis"])
-    plan = Plan(theirs, read_folder(shipped, []))
+    plan = Upgrade(theirs, read_folder(shipped, []))
     copy, today = Version.of(theirs), Version.of(plan.ours)
     versions = [*(v for v in listed_versions(shipped.name) if v != today), today]
     known = {pair for version in versions for pair in version.fingerprints.items()}
     untouched = {name for name, mark in copy.fingerprints.items() if (name, mark) in known}
     if not untouched:
-        return Plan(theirs, plan.ours, is_ours=False)
+        return Upgrade(theirs, plan.ours, is_ours=False)
 
     origins = _likeliest(copy, versions)
     given = set.intersection(*(set(version.fingerprints) for version in origins))
@@ -93,7 +93,7 @@ def _likeliest(copy: Version, versions: list[Version]) -> list[Version]:
     return [version for version, gap in zip(versions, gaps, strict=True) if gap == min(gaps)]
 
 
-def _plan_settings(plan: Plan, theirs: str, origins: list[Version], ours: str) -> None:
+def _plan_settings(plan: Upgrade, theirs: str, origins: list[Version], ours: str) -> None:
     try:
         tomllib.loads(theirs)
     except ValueError as error:
@@ -127,7 +127,7 @@ def is_released(course: Course, name: str) -> bool:
     return bool(course.students(name))
 
 
-def carry_out(plan: Plan, folder: Path) -> Path:
+def carry_out(plan: Upgrade, folder: Path) -> Path:
     """Upgrade a copy of the folder, and swap the two. Return where the old one is kept."""
     folder = folder.resolve()
     fresh, backup = _beside(folder, "upgrading"), _next_backup(folder)

@@ -1,5 +1,6 @@
 """Why a question's checks failed: first the facts, and then only what fits them."""
 
+import ast
 import hashlib
 import re
 from collections.abc import Callable
@@ -8,6 +9,7 @@ from typing import Any, NamedTuple
 
 import pytest
 
+from .assertions import claim_of, result_first
 from .assignment import Assignment, Question
 from .differences import in_words
 from .protocol import Failure, Findings
@@ -46,8 +48,11 @@ def state_the_facts(
         result.message = f"The result is not of the kind asked for ({error})."
     else:
         result.message = ("\n" + str(error)).partition("\nassert ")[0].strip()
+        claim = claim_of(error)
         if compared:
-            unusable = _compare(result, *compared)
+            unusable = _compare(result, *(compared := result_first(claim, *compared)))
+        elif claim and not result.message:
+            result.message = f"This should be true, and is not: {ast.unparse(claim)}"
         result.message = result.message or str(error)
         if compared and not unusable and _printed_it(result.printed, *compared):
             result.advice = f"It printed the right result. {PRINT_FOR_RETURN}"

@@ -16,7 +16,7 @@ class ModelValues:
     def __init__(self, stored: dict[str, list[str]] | None = None) -> None:
         self.recording = stored is None
         self._stored = stored or {}  # by check, in the order asked, as JSON
-        self.variables: set[str] = set()  # the checks that recorded a value without any call
+        self.variables: set[str] = set()  # the checks that recorded a variable's value
 
     def __bool__(self) -> bool:
         return bool(self._stored)

@@ -2,6 +2,7 @@
 
 import base64
 import io
+import math
 from contextlib import suppress
 from typing import Any
 from unittest.mock import patch
@@ -77,6 +78,10 @@ def _facts(axes: Any) -> dict[str, Any]:
     titles = [axes.get_title(side) for side in ("center", "left", "right")]
     bars = [bars for bars in axes.containers if hasattr(bars, "datavalues")]
     dots = [dots for dots in axes.collections if type(dots).__name__ == "PathCollection"]
+    joined = [line for line in axes.lines if line.get_linestyle() != "None"]
+    marked = [line.get_xydata() for line in axes.lines if line not in joined]  # plot(x, y, "o")
+    points = (p for group in [*marked, *(d.get_offsets() for d in dots)] for p in group.tolist())
+    drawn = [(x, y) for x, y in points if None not in (x, y) and math.isfinite(x + y)]
     legend = axes.get_legend()
     return {
         "title": "".join(titles) or axes.figure.get_suptitle(),
@@ -84,11 +89,9 @@ def _facts(axes: Any) -> dict[str, Any]:
         "y label": axes.get_ylabel(),
         "x ticks": [label.get_text() for label in axes.get_xticklabels()],
         "legend": [label.get_text() for label in legend.get_texts()] if legend else [],
-        "lines": [
-            dict(zip("xy", line.get_xydata().T.tolist(), strict=True)) for line in axes.lines
-        ],
+        "lines": [dict(zip("xy", line.get_xydata().T.tolist(), strict=True)) for line in joined],
         "bars": [float(size) for group in bars for size in group.datavalues],
-        "points": [tuple(point) for group in dots for point in group.get_offsets().tolist()],
+        "points": sorted(drawn, key=lambda point: [float(f"{n:.9g}") for n in point]),
     }
 
 

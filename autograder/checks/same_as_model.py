@@ -1,11 +1,13 @@
 """A check that leaves its expected value to the model answer."""
 
+import dis
 from collections.abc import Callable
 from typing import Any
 
 from autograder.errors import KitError
 
 from .sameness import assert_same
+from .standins import is_opaque
 from .student import Student
 
 
@@ -24,12 +26,22 @@ def same_as_model(
             "It runs in a notebook, or under `autograder`, but not under plain pytest."
         )
     values, check, numbers = student._model
-    calls, number = len(student._calls), next(numbers)
-    actual = work(student)
+    found, number = len(student._found), next(numbers)
+    if student._compared_after == len(student._calls) and _uses_its_argument(work):
+        student._lender.undo()  # or a function that changes its argument would spoil this input
+    calls, actual = len(student._calls), work(student)
+    student._compared_after = len(student._calls)
     if values.recording:
         values.put(check, number, actual)
-        if len(student._calls) == calls:
+        if calls == len(student._calls) or not all(map(is_opaque, student._found[found:])):
             values.variables.add(check)
     expected = values.get(check, number)
     assert_same(actual, expected, tolerance=tolerance, any_order=any_order, name=name)
-    student._lender.undo()  # or a function that changes its argument would spoil the next input
+
+
+def _uses_its_argument(work: Callable[[Any], Any]) -> bool:
+    """`lambda code: table` asks what the last call did to the table."""
+    if not (code := getattr(work, "__code__", None)):
+        return True
+    loaded = (step.argval for step in dis.get_instructions(code) if step.opname.startswith("LOAD_"))
+    return any(code.co_varnames[0] in (it if type(it) is tuple else [it]) for it in loaded)

@@ -78,6 +78,8 @@ class Student:
         self._notes: list[str] = []
         self._shows_its_case = False  # though the check is hidden
         self._model: tuple[ModelValues, str, Iterator[int]] | None = None  # with the check's id
+        self._found: list[Any] = []  # each name's value, as it was asked for
+        self._compared_after: int | None = None  # so many calls, with the model answer
         self._plot: Callable[[], list[Exhibit]] = list  # the last that was drawn
         self._gave_none = ""  # the name of the last call, if it did
         self._labels: list[tuple[Any, str]] = []  # for collections of stand-ins
@@ -105,8 +107,9 @@ class Student:
     def __getitem__(self, name: str) -> Any:
         """For a name that one of the methods below would hide, or that starts with `_`."""
         if known := self._link.objects.get(name):
-            return self._stand_ins.setdefault(known.found_key, known.own)
-        value = _named(self._ask(name, Operation.FIND, name), name)
+            self._found.append(self._stand_ins.setdefault(known.found_key, known.own))
+            return self._found[-1]
+        self._found.append(value := _named(self._ask(name, Operation.FIND, name), name))
         if is_opaque(value):
             self._link.objects[name] = value._forwarder_
             value._forwarder_.found_as = name

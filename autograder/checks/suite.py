@@ -140,10 +140,12 @@ class Suite:
             marker = item.get_closest_marker("question")
             if not (marker and marker.args) or marker.args[0] not in self.checks:
                 names = ", ".join(self.checks)
-                raise KitError(
-                    f"Mark {item.nodeid} with @pytest.mark.question, one of: {names}. "
-                    "A question needs a test cell in the saved notebook."
-                )
+                if marker and marker.args:
+                    raise KitError(
+                        f"{item.nodeid} is for {marker.args[0]!r}, but the saved notebook has a "
+                        f"check(...) only for: {names}. Spell it the same way in both."
+                    )
+                raise KitError(f"Mark {item.nodeid} with @pytest.mark.question, one of: {names}.")
             self.checks[marker.args[0]].append(item)
         for name, items in self.checks.items():
             if not items:

@@ -11,7 +11,7 @@ from .common import group, here
 from .console import say, shown, warn
 
 if TYPE_CHECKING:
-    from autograder.authoring.upgrade import Plan
+    from autograder.authoring.upgrade import Upgrade
     from autograder.course.folder import Course
 
 
@@ -73,7 +73,9 @@ def upgrade(names: tuple[str, ...], dry_run: bool, diff: bool, released: bool) -
         raise KitError(f"Not upgraded: {', '.join(left)}. The lines above say why.")
 
 
-def _upgrade_one(course: "Course", name: str, plan: "Plan", dry_run: bool, released: bool) -> bool:
+def _upgrade_one(
+    course: "Course", name: str, plan: "Upgrade", dry_run: bool, released: bool
+) -> bool:
     """Return whether it is now up to date."""
     from autograder.authoring.upgrade import carry_out, is_released
 
@@ -111,7 +113,7 @@ def _upgrade_one(course: "Course", name: str, plan: "Plan", dry_run: bool, relea
     return not dry_run
 
 
-def _show_changes(plan: "Plan") -> None:
+def _show_changes(plan: "Upgrade") -> None:
     for verb, things in {
         "replace": [name for name in plan.write if name in plan.theirs],
         "add": [name for name in plan.write if name not in plan.theirs],

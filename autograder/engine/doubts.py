@@ -78,8 +78,8 @@ def other_rules(given: list[Cell], saved: list[Cell]) -> Iterator[str]:
     """`[rules]` may have changed since this student got their notebook."""
     ours, theirs = stated_rules(given), stated_rules(saved)
     if ours is not None and re.findall(r"\w+", ours) != re.findall(r"\w+", theirs or ""):
-        written = "does not state its rules" if theirs is None else f"says require_rules({theirs})"
-        yield f"it may be written for other rules: it {written}, and yours require_rules({ours})"
+        rules = [text or "the default rules" for text in (theirs, ours)]
+        yield "it may be written for other rules: {}, where yours are {}".format(*rules)
 
 
 def lacked_a_file(run: Run) -> bool:

@@ -294,6 +294,14 @@ def grader_for(master: Master, seat: int = 0) -> Grader:
     return _current[seat]
 
 
+def public_values(master: Master, _: None) -> tuple[bytes, list[str]]:
+    """What the model answer gives in the public checks, and which of those ask for a variable."""
+    suite = grader_for(master).suite
+    assert suite
+    public = suite.public_ids()
+    return suite.expected.to_bytes(public), sorted(suite.expected.variables & public)
+
+
 def _identity(master: Master) -> object:
     return master.name, master.source_digest, master.code_digest, master.settings
 

@@ -24,9 +24,12 @@ def class_marks(course: Course, name: str) -> list[Mark]:
             entry = entries.get(student)
             by_notebook = history.marks(student, entry)
             notebooks = [graded.without_stale_work() for graded in by_notebook.values()]
-            changed = student in submitters and _changed(
-                course, name, student, entry, files, source
-            )
+            if student in submitters:
+                changed = _changed(course, name, student, entry, files, source)
+            else:
+                changed = bool(
+                    entry and entry.status.has_marks and not entry.is_of_source(files, source)
+                )
             status, notes = _status(entry, notebooks, changed, student in submitters)
             counted = status.has_marks
             penalty = round(sum(graded.penalty for graded in notebooks), 2) if counted else None
@@ -70,7 +73,8 @@ def _status(
 ) -> tuple[Status, list[str]]:
     notes = entry.notes if entry else []
     if changed:
-        return Status.OUT_OF_DATE, []
+        gone = "the assignment has changed, and this is no longer in submitted/ to be graded again"
+        return Status.OUT_OF_DATE, [] if submitted else [gone]
     if entry and not entry.status.has_marks:
         return entry.status, notes
     if not (entry and notebooks) and all(

@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from autograder.checks import model_values
 from autograder.course.folder import Course
 from autograder.course.master import load_master
 from autograder.course.own_submissions import obstacles_of, shortfall
 from autograder.engine.doubts import beside_the_model
+from autograder.engine.grader import public_values
 from autograder.engine.pools import DaskPool, LocalPool, Pool, cores
 from autograder.errors import KitError
 from autograder.marks import Status
@@ -78,6 +80,7 @@ def grade_class(
             workers = min(workers or cores(), len(todo))
             with DaskPool(master, scheduler) if scheduler else LocalPool(master, workers) as pool:
                 model = _try_the_model(writer, pool, progress)
+                _warn_if_unlike_release(course, master, pool, progress)
                 promised = {name for name, on in model.protections.items() if on}
                 progress.begin(len(todo))
                 for result in pool.grade(writer.jobs(todo, take)):
@@ -102,6 +105,17 @@ def refresh_feedback(course: Course, name: str, students: Sequence[str]) -> set[
         for student in current:
             writer.refresh(student)
         return set(students) - set(current)
+
+
+def _warn_if_unlike_release(course: Course, master: Master, pool: Pool, progress: Progress) -> None:
+    given = course.folder("release", master.name) / model_values.FILE
+    if master.has_suites and given.exists():
+        ((values, _),) = pool.map(public_values, [None])
+        if values != given.read_bytes():
+            progress.warn(
+                "The public checks now expect other values than in the release. A student may have "
+                "passed them there, and fail them here."
+            )
 
 
 def _try_the_model(writer: Writer, pool: Pool, progress: Progress) -> Result:

@@ -46,7 +46,7 @@ def history_for(course: Course, name: str, student: str) -> list[Change]:
         return History(course, book).of(student)
 
 
-class Difference(NamedTuple):
+class Disagreement(NamedTuple):
     student: str
     cell: str
     stored: str
@@ -55,26 +55,26 @@ class Difference(NamedTuple):
 
 def audit(
     course: Course, master: Master, students: Sequence[str], size: int, progress: Progress
-) -> tuple[list[str], list[Difference]]:
+) -> tuple[list[str], list[Disagreement]]:
     """Grade some of these students again in real kernels. Nothing is stored."""
     with open_book(course, master.name) as book:
         stored = {student: book.automatic(student) for student in students}
     chosen = _varied(stored, size)
     progress.begin(len(chosen))
 
-    def differences() -> Iterator[Difference]:
+    def differences() -> Iterator[Disagreement]:
         real = master.with_settings(engine=Engine.KERNEL)
         with LocalPool(real) as pool:
             for result in pool.grade(course.submission(master.name, student) for student in chosen):
                 progress.advance()
                 if not result.status.has_marks:
                     why = f"{result.status}: {' '.join(result.notes)}"
-                    yield Difference(result.student, "all", "graded", why)
+                    yield Disagreement(result.student, "all", "graded", why)
                 for notebook, graded in result.notebooks.items():
                     for cell, score in graded.scores.items():
                         if (ours := stored[result.student][notebook, cell]) != score:
                             where = label(notebook, cell, len(master.notebooks) > 1)
-                            yield Difference(result.student, where, *map(_shown, (ours, score)))
+                            yield Disagreement(result.student, where, *map(_shown, (ours, score)))
 
     return chosen, sorted(differences())
 

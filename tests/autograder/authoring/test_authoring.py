@@ -3,14 +3,16 @@
 import json
 import re
 import shlex
+import shutil
 import zipfile
+from html import unescape
 
 import nbformat
 import pytest
 from nbclient import NotebookClient
 
 from autograder.course.folder import Course
-from autograder.files import read_folder
+from autograder.files import read_folder, write_files
 from tests.helpers import (
     ROOT,
     auto_scores,
@@ -162,6 +164,76 @@ def test_a_variable_is_compared_at_its_own_cell_and_a_public_one_is_warned_of(co
     hand_in(course, "a", "s2", work(course, "a", total="total = 0"))
     autograder("grade", "a")
     assert exported("a") == {"s1": ("graded", "5"), "s2": ("graded", "0")}
+    shutil.rmtree("submitted/s1")
+    edit(course.source("a") / "a.ipynb", "6 * 7", "0")
+    assert "now expect other values than in the release" in autograder("grade", "a")
+    assert exported("a") == {"s1": ("changed since grading", ""), "s2": ("graded", "5")}
+
+
+CAREFUL = """
+import pytest
+from autograder.checks import plot_of, same_as_model
+question = pytest.mark.question("f")
+
+@question
+def test_unchanged(student):
+    same_as_model(student, lambda code: code.f([2, 1]))
+    same_as_model(student, lambda code: code.f(table := [4, 3]) and table)
+
+@question
+def test_unchanged_after(student):
+    table = [2, 1]
+    same_as_model(student, lambda code: code.f(table))
+    assert table.__eq__([2, 1])
+
+@question
+def test_asked_after(student):
+    table = [2, 1]
+    same_as_model(student, lambda code: code.f(table))
+    same_as_model(student, lambda code: table)
+
+@question
+def test_variable(student):
+    same_as_model(student, lambda code: (code.f([1]), code.speed > 0))
+    assert 5 < student.speed < 40
+
+@question
+def test_points(student):
+    same_as_model(student, lambda code: plot_of(code.draw)["points"])
+
+@question
+def check_nothing(student): ...
+"""
+
+
+def test_checks_that_authors_write_mean_what_they_say(course):
+    autograder("new", "a")
+    folder, plt = course.source("a"), "import matplotlib.pyplot as plt\n"
+    model = "f, speed = sorted, 9\ndef draw(): plt.scatter([1, 2, 3], [4, 5, float('nan')])"
+    cells = [
+        cell("## F (5 points)", kind="markdown"),
+        cell(f"{plt}### BEGIN SOLUTION\n{model}\n### END SOLUTION"),
+        cell("from autograder.checks import check\ncheck('f')"),
+        cell("open('out.txt', 'w').close()"),
+    ]
+    files = {"a.ipynb": notebook(*cells), "test_a.py": CAREFUL.encode(), "out.txt": b"9"}
+    write_files(
+        folder, files | {"Hidden/test_more.py": b"", "hidden/more.py": CAREFUL.encode() * 2}
+    )
+    said = autograder("release", "a", status=1)
+    assert "Hidden/test_more.py would be released" in said and "the notebook writes it" in said
+    assert "checks in hidden/more.py never run" in said and "2 checks called test_points" in said
+    assert "check_nothing, in test_a.py, never runs" in said and "test_variable shows" in said
+    shutil.rmtree(folder / "Hidden")
+    (folder / "hidden/more.py").unlink()
+    autograder("release", "a", "--unproven")
+    theirs = "def f(x): x.sort(); return x\nspeed = 1\ndef draw(): plt.plot([2, 1], [5, 4], 'o')"
+    hand_in(course, "a", "s1", work(course, "a", f=plt + theirs))
+    autograder("grade", "a")
+    assert exported("a") == {"s1": ("graded", "1")}
+    feedback = unescape((course.root / "feedback/s1/a/a.html").read_text())
+    assert "The result is 1. It should be > 5." in feedback
+    assert "This should be true, and is not: table.__eq__([2, 1])" in feedback
 
 
 def test_verify_reports_every_kind_of_weakness(course):

@@ -152,7 +152,7 @@ def test_the_public_answer_earns_under_70_even_with_its_own_settings(course):
         results = {result.student: result for result in pool.grade(jobs)}
     marks = {name: sum(result.scores.values()) for name, result in results.items()}
     assert [name for name in marks if results[name].doubts] == ["edited"]
-    assert "other rules: it says require_rules(), and yours" in results["edited"].doubts[0]
+    assert "other rules: the default rules, where yours are size=12" in results["edited"].doubts[0]
     assert marks["right"] == 100
     assert 50 <= marks["pasted"] == marks["edited"] < 70
 

@@ -1,0 +1,47 @@
+"""What an author may have overlooked in a source folder, though every proof passes."""
+
+import ast
+import re
+from collections import Counter
+from collections.abc import Iterator
+from fnmatch import fnmatch
+
+from autograder.cells import parse
+from autograder.checks.assignment import HIDDEN
+from autograder.files import decode
+from autograder.model import Master
+
+_WRITES = r"""\.(to_\w+|save\w*|write\w*|dump|imwrite)\(|,\s*(mode=)?["'][wa]b?["']"""
+
+
+def checks_that_never_run(master: Master) -> Iterator[str]:
+    for path, data in master.source.items() if master.has_suites else ():
+        body = getattr(parse(decode(data)), "body", ()) if path.endswith(".py") else ()
+        names = Counter(
+            node.name
+            for node in body
+            if isinstance(node, ast.FunctionDef)
+            and "question" in "".join(map(ast.unparse, node.decorator_list))
+        )
+        if names and not re.fullmatch(rf"({HIDDEN}/)?test_[^/]*", path):
+            yield f"The checks in {path} never run. A suite is test_*.py or {HIDDEN}/test_*.py."
+        for name, count in names.items():
+            if count > 1:
+                yield f"{path} has {count} checks called {name}, and only the last runs."
+            elif not name.startswith("test"):
+                yield f"{name}, in {path}, never runs. A check's name starts with test."
+
+
+def meant_to_be_hidden(master: Master, released: list[str]) -> Iterator[str]:
+    for path in released if master.has_suites else ():
+        *folders, name = path.lower().split("/")
+        if HIDDEN in folders or fnmatch(name, f"*{HIDDEN}*.py"):
+            yield f"{path} would be released. Only a folder called {HIDDEN}, in lower case, is not"
+
+
+def written_by_the_model(master: Master, released: list[str]) -> Iterator[str]:
+    code = (cell.source for cells in master.model.values() for cell in cells if cell.is_code)
+    writing = [line for source in code for line in source.split("\n") if re.search(_WRITES, line)]
+    for path in released:
+        if any(re.search(rf"""["'/]{re.escape(path)}["']""", line) for line in writing):
+            yield f"{path} is released, and the notebook writes it. It may hold the model's results"
