@@ -29,8 +29,9 @@ NAME = "tsuro-rules"
 TIME_A_KEY = """(key) => new Promise((resolve) => {
     const desk = document.querySelector(".gk-desk"), began = performance.now();
     const done = () => requestAnimationFrame(() => resolve(performance.now() - began));
-    if (key === "Enter") desk.querySelector("iframe").addEventListener("load", done, { once: true });
-    else new MutationObserver(done).observe(desk.querySelector("[data-part=items]"), { childList: true });
+    const part = (name) => desk.querySelector(`[data-part=${name}]`);
+    if (key === "Enter") part("frame").addEventListener("load", done, { once: true });
+    else new MutationObserver(done).observe(part("items"), { childList: true });
     desk.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
 })"""
 

@@ -42,7 +42,8 @@ def write_notebook(course: Course, name: str, marker: str) -> Path:
         )
         cell = new_code_cell(
             "from autograder.desk import open_desk  # press Shift+Enter to start\n"
-            f"open_desk({arguments})"
+            f"open_desk({arguments})",
+            metadata={"editable": False, "deletable": False},  # or a stray 1 makes it a heading
         )
         kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
         save(path, nbformat.writes(new_notebook(cells=[cell], metadata={"kernelspec": kernel})))

@@ -82,7 +82,7 @@ def test_two_markers_share_a_class_and_lose_nothing(browser, tmp_path):
         ada.keyboard.type("cTyped as it died")
         expect(part(ada, "problem")).to_contain_text("Not saved yet")
         process.kill()
-        ada.get_by_role("button", name="Ok").click()
+        ada.locator(".jp-Dialog .jp-mod-accept").click()
         wait_for_kernel(ada)
         command(ada, "notebook:run-all-cells")
         ada.get_by_text("Use it for this answer").click()
