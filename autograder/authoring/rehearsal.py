@@ -17,6 +17,8 @@ from autograder.runtime.folders import Folders
 from autograder.runtime.kernel_session import KernelSession
 from autograder.runtime.restarting import RestartingSession
 
+from .release import opening_cell
+
 _NO_KIT = """\
 import os, sys
 sys.path.insert(0, os.getcwd())
@@ -31,13 +33,19 @@ _LACKS = ("ModuleNotFoundError", "ImportError", "FileNotFoundError", "KitError")
 def rehearse(
     master: Master, archive: bytes, who: str, notebooks: Files, right: bool
 ) -> Iterator[str]:
-    """What goes wrong for a student with these notebooks. `right` ones must pass every test."""
+    """What goes wrong for a student with these notebooks. `right` ones must pass every test.
+
+    With suites, the others are run beside the zip, with nothing unpacked.
+    """
     seconds = limits.for_a_rehearsed_cell(master.settings.cell_seconds)
     with tempfile.TemporaryDirectory() as temporary:
         (folders := Folders(Path(temporary), f"student/{master.name}")).create()
-        zipfile.ZipFile(io.BytesIO(archive)).extractall(folders.work.parent)
-        for name in master.executable - master.withheld:
-            (folders.work / name).chmod(0o755)
+        if master.has_suites and not right:
+            write_files(folders.work, {f"{master.name}.zip": archive})
+        else:
+            zipfile.ZipFile(io.BytesIO(archive)).extractall(folders.work.parent)
+            for name in master.executable - master.withheld:
+                (folders.work / name).chmod(0o755)
         write_files(folders.work, notebooks)
         for name, data in notebooks.items():
             notebook = read_notebook(name, data)
@@ -45,7 +53,8 @@ def rehearse(
             with closing(RestartingSession(start, seconds, len(notebook.cells))) as session:
                 if notebook.kernelspec.get("language", "python") == "python":
                     session.run_cell(_NO_KIT + _VALIDATE * master.has_suites, test=False)
-                for number, cell in enumerate(notebook.cells, start=1):
+                first = [opening_cell(master)] if master.has_suites else []
+                for number, cell in enumerate([*first, *notebook.cells], start=1 - len(first)):
                     if cell.is_code and not cell.is_skipped:
                         outputs = session.run_cell(cell.source, cell.is_test).outputs
                         if problem := _problem(cell, outputs, right):

@@ -5,20 +5,29 @@ from pathlib import Path
 import nbformat
 import tomlkit
 
+from autograder.cells import Cell
 from autograder.checks.assignment import FORMAT, SETTINGS
 from autograder.course.folder import Course
 from autograder.files import Files, decode, replace_folder, save, zipped
 from autograder.gradebook.registering import register
 from autograder.model import Master
+from autograder.submissions.first_cell import first_cell, with_first_cell
 
-from .requirements import FILE, requirements
+from .requirements import FILE, needed_to_start, requirements
 from .supplying import companions
 
 
+def opening_cell(master: Master) -> Cell:
+    return first_cell(master.name, needed_to_start(master))
+
+
 def released_files(master: Master) -> Files:
+    books = master.released
+    if master.has_suites:
+        books = {name: with_first_cell(book, opening_cell(master)) for name, book in books.items()}
     notebooks = {
         f"{name}.ipynb": (nbformat.writes(nbformat.from_dict(notebook.to_json())) + "\n").encode()
-        for name, notebook in master.released.items()
+        for name, notebook in books.items()
     }
     data = {name: content for name, content in master.data.items() if name not in master.withheld}
     if master.has_suites:

@@ -1,12 +1,13 @@
 """The packages that an assignment's students must install."""
 
+import ast
 import re
 import sys
 from collections.abc import Iterable, Iterator
 from functools import cache
 from importlib.metadata import packages_distributions, requires
 
-from autograder.cells import imported_by
+from autograder.cells import imported_by, parse
 from autograder.files import decode
 from autograder.model import Master
 
@@ -45,6 +46,22 @@ def requirements(master: Master, given: bytes) -> bytes:
     if not missing:
         return given
     return "".join(f"{line}\n" for line in [*own.splitlines(), *sorted(missing)]).encode()
+
+
+def needed_to_start(master: Master) -> dict[str, str]:
+    """The package of each module without which the given cells or the public checks fail."""
+    given = [c.source for book in master.released.values() for c in book.cells if c.is_code]
+    public = master.data.keys() - master.withheld
+    sources = given + [decode(master.data[n]) for n in public if re.fullmatch(r"test_\w*\.py", n)]
+    statements = (node for source in sources for node in getattr(parse(source), "body", ()))
+    imports = [ast.unparse(n) for n in statements if isinstance(n, ast.Import | ast.ImportFrom)]
+    modules = {"pytest", *_imports(imports)}
+    if any(re.match(r"from gamelib\.views import|.*views\.panel", line) for line in imports):
+        modules.add("anywidget")
+    modules -= sys.stdlib_module_names | master.own_modules() | _WITH_JUPYTER
+    return {
+        module: found[0] for module in sorted(modules) if (found := _distributions().get(module))
+    }
 
 
 def as_we_require(names: str) -> str:

@@ -11,6 +11,7 @@ from autograder.errors import Unreadable
 from . import cell_log
 from .assignment import Assignment
 from .findings import cell_failure
+from .opening import NOTEBOOK_FOLDER
 from .protocol import Namespace
 
 _last_checked: dict[str, object] = {}  # the latest code that had been run by then
@@ -19,8 +20,9 @@ _last_checked: dict[str, object] = {}  # the latest code that had been run by th
 def _saved(assignment: Assignment) -> tuple[list[Cell], float]:
     """The notebook's code cells as it was last saved, and when that was."""
     name = Path(os.environ.get("JPY_SESSION_NAME", f"{assignment.name}.ipynb")).name
+    folder = Path(os.environ.get(NOTEBOOK_FOLDER, assignment.folder))
     try:
-        cells = read_notebook(name, (path := assignment.folder / name).read_bytes()).cells
+        cells = read_notebook(name, (path := folder / name).read_bytes()).cells
         return [cell for cell in cells if cell.is_code], path.stat().st_mtime
     except (OSError, Unreadable):
         return [], 0

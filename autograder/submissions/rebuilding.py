@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from autograder.cells import Cell, Notebook
 
+from .first_cell import is_first_cell
 from .matching import match
 from .repairs import Repaired, Sources, from_master, pictures, place_for
 
@@ -12,7 +13,8 @@ LOST = "This cell was not in the submission."
 
 
 def rebuild(sources: Sources) -> Repaired:
-    cells, originals = sources.submitted.cells, sources.released.cells
+    cells = [cell for cell in sources.submitted.cells if not is_first_cell(cell)]
+    originals = sources.released.cells
     matches, unlabelled = match(cells, originals)
     repairs = _metadata_repairs(sources.submitted, sources.master, len(unlabelled))
     copies = defaultdict(list)
