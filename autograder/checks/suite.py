@@ -157,7 +157,10 @@ class Suite:
         options += ["--disable-plugin-autoload", "--tb=native", "--import-mode=append"]
         options += [f"-pno:{name}" for name in _UNUSED_PLUGINS.split()]
         with importing_from(self.assignment), chdir(folder), redirect_stdout(io.StringIO()):
-            config = _prepareconfig([*options, *map(str, files)], [self._plugin])
+            names = [
+                str(file.relative_to(folder)) for file in files
+            ]  # pytest refuses a [ in a path
+            config = _prepareconfig([*options, *names], [self._plugin])
             config.addinivalue_line("markers", MARKER)
             config._do_configure()
             session = pytest.Session.from_config(config)

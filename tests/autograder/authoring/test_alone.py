@@ -146,6 +146,8 @@ def opened(template, home, monkeypatch):
     """Run nim's first cell in this process, as if in a new kernel. Give its folder, or its line."""
 
     class Shell:
+        custom_exceptions, CustomTB = (), None
+
         def set_custom_exc(self, kinds, handler):
             pass
 
