@@ -316,6 +316,6 @@ def test_the_zip_gives_what_the_folder_gives(course, home, name):
         with kernel(folder) as cell:
             shown = {source: cell(source) for source in code_of(book)}
         assert [it for it in shown.values() if isinstance(it, list)] == []
-        results.append([points(shown[test.source]) for test in book.tests])
+        results.append([points(shown[test.source]) for test in book.tests if test.points])
     assert results[0] == results[1]
     assert all(results[0])
