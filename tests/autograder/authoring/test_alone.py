@@ -285,12 +285,18 @@ def test_code_that_a_student_typed_in_it_is_run(course):
 
 
 @pytest.mark.slow
-def test_every_grader_gives_the_same_marks(course):
+def test_every_grader_gives_the_same_marks(course, tmp_path):
     hand_in(course, "nim", "now", {"nim.ipynb": answered(course, "nim", take="").to_bytes()})
     hand_in(course, "nim", "then", work(course, "nim", take=""))
     for engine in ("fork", "kernel"):
         autograder("grade", "nim", "--force", "--engine", engine)
         assert exported("nim") == dict.fromkeys(["now", "then"], ("graded", "60"))
+    autograder("gradescope", "nim")
+    zipfile.ZipFile("gradescope/nim.zip").extractall(tmp_path / "gs/source")
+    write_files(tmp_path / "gs/submission", course.submission("nim", "now").files)
+    only_its_kit = os.environ | {"PYTHONPATH": str(tmp_path / "gs/source/kit")}
+    run("python", "-P", "-m", "autograder.lms.gradescope", tmp_path / "gs", env=only_its_kit)
+    assert json.loads((tmp_path / "gs/results/results.json").read_text())["score"] == 60
     ours = auto_scores(course)
     run("nbgrader", "autograde", "nim", "--force")
     assert auto_scores(course) == ours
