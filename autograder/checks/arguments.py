@@ -198,6 +198,12 @@ class _Pickler(pickle.Pickler):
         return _new_function, parts, state, None, None, _fill_function
 
 
+@lru_cache(maxsize=512)
+def pack_once(function: Callable[..., Any]) -> bytes:
+    """For a function that is sent often, and whose changes to what it uses are not wanted back."""
+    return a2b_base64(_Pickler(lambda value: None).pack(function))
+
+
 def _used_by(function: FunctionType) -> Namespace:
     names = function.__globals__
     return {name: names[name] for name in _globals_of(function.__code__) if name in names}

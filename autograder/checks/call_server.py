@@ -1,6 +1,7 @@
 """In the student's process: do what a check asks, and answer in plain data."""
 
 import gc
+import pickle
 import random
 import traceback
 from collections.abc import Callable
@@ -12,7 +13,7 @@ from gamelib.guard import OutOfTime, attempt, describe, own_frames, own_lines
 
 from .advice import advice_on, where_it_hung
 from .arguments import CHECK_FILE, Borrower
-from .direct import Direct
+from .direct import Direct, observe
 from .findings import examine
 from .import_time import excuse_imports
 from .methods import is_unwritten
@@ -124,8 +125,12 @@ class CallServer:
             return eval(compile(function, CHECK_FILE, "eval"), {})(*args, **dict(keywords))
         return function(*args, **dict(keywords))
 
-    def _play(self, observe: Callable[..., Any], *arguments: Any) -> Any:
-        return observe(Direct(self.namespace), *arguments)
+    def _play(self, play: bytes, cases: bytes, as_text: bool) -> Any:
+        try:
+            function = pickle.loads(play)
+        except Exception as error:
+            raise NotReceived(describe(error)) from None
+        return observe(Direct(self.namespace), function, cases, repr if as_text else list)
 
     def _keep(self, value: Any) -> list[Any]:
         """Hold an object, and describe it: its key, its class, how to show it, and its methods."""

@@ -3,8 +3,10 @@
 import ast
 import linecache
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
+from functools import lru_cache
 from types import CodeType, FunctionType
 from typing import Any, TypeVar
 
@@ -15,17 +17,32 @@ from .protocol import Namespace
 N = TypeVar("N", bound=ast.AST)
 
 
+@lru_cache(maxsize=4096)
+def _by_kind(tree: ast.AST) -> dict[type, list[Any]]:
+    """A tree is asked for its nodes dozens of times, so it is walked only once."""
+    found = defaultdict(list)
+    for node in ast.walk(tree):
+        found[type(node)].append(node)
+        found[ast.AST].append(node)
+    return found
+
+
 def nodes(tree: ast.AST, kind: type[N]) -> list[N]:
-    return [node for node in ast.walk(tree) if isinstance(node, kind)]
+    """Those of just this class, or for ast.AST, all."""
+    return _by_kind(tree)[kind][:]
 
 
 def own_nodes(function: ast.AST, kind: type[N]) -> Iterator[N]:
     """Not those of a function inside it."""
+    return (node for node in _own(function) if isinstance(node, kind))
+
+
+@lru_cache(maxsize=4096)
+def _own(function: ast.AST) -> list[ast.AST]:
+    found = []
     for child in ast.iter_child_nodes(function):
-        if isinstance(child, kind):
-            yield child
-        if not isinstance(child, ast.FunctionDef | ast.Lambda):
-            yield from own_nodes(child, kind)
+        found += [child] if isinstance(child, ast.FunctionDef | ast.Lambda) else [child, *_own(child)]
+    return found
 
 
 def tree_of(code: CodeType) -> ast.FunctionDef | None:
@@ -83,7 +100,7 @@ def gives_a_value(function: ast.FunctionDef) -> bool:
 
 
 def loops(function: ast.FunctionDef) -> list[ast.For | ast.While]:
-    return [node for node in ast.walk(function) if isinstance(node, ast.For | ast.While)]
+    return [node for node in nodes(function, ast.AST) if isinstance(node, ast.For | ast.While)]
 
 
 def prints(function: ast.FunctionDef) -> bool:

@@ -11,7 +11,8 @@ from typing import Any
 from autograder.errors import KitError
 from gamelib.guard import attempt
 
-from .direct import Direct, Form, Play, observe
+from .arguments import pack_once
+from .direct import Direct, Form, Play
 from .protocol import Operation
 from .student import Student
 from .student_errors import Halt, StudentError
@@ -75,6 +76,16 @@ def _expected(model: Direct, play: Play, cases: bytes) -> list[str]:
     return [repr(list(play(model, case))) for case in pickle.loads(cases)]
 
 
+@lru_cache(maxsize=8192)
+def _outcome(
+    model: Direct, play: Play, valid: Callable[[Any], object], case: bytes
+) -> list[Any] | None:
+    """Students who share a mistake try the same smaller cases."""
+    copy = pickle.loads(case)
+    seen: list[Any] | None = attempt(lambda: list(play(model, copy)) if valid(copy) else None).value
+    return seen
+
+
 class _Match:
     def __init__(
         self, model: Direct, student: Student, play: Play, valid: Callable[[Any], object]
@@ -85,7 +96,7 @@ class _Match:
         """How many cases agree, before one that may not. It is quick, and records nothing."""
         student, count = self._student, 0
         with suppress(StudentError, Halt, AssertionError):
-            actual = student._ask("random play", Operation.PLAY, observe, self._play, cases, form)
+            actual = student._ask("random play", Operation.PLAY, pack_once(self._play), cases, form is repr)
             while count < min(len(actual), len(expected)) and actual[count] == expected[count]:
                 count += 1
         student._halt = None  # the limit is for one call, and that was many
@@ -112,13 +123,6 @@ class _Match:
                 self._student.show(expected=model.picture())
                 raise Differs(actual, expected)
 
-    def _outcome(self, case: Any) -> list[Any] | None:
-        copy = pickle.loads(pickle.dumps(case))
-        seen: list[Any] | None = attempt(
-            lambda: list(self._play(self._model, copy)) if self._valid(copy) else None
-        ).value
-        return seen
-
     def shrink(self, case: Any) -> Any:
         tries, position, improved = 0, 0, False
         while tries < MOST_TRIES:
@@ -128,7 +132,7 @@ class _Match:
             if not batch:  # one change may have made an earlier one possible
                 position, improved = 0, False
                 continue
-            outcomes = list(map(self._outcome, batch))
+            outcomes = [_outcome(self._model, self._play, self._valid, pickle.dumps(c)) for c in batch]
             usable = [n for n, outcome in enumerate(outcomes) if outcome is not None]
             expected = [outcomes[n] or [] for n in usable]
             agreeing = self._agreeing(pickle.dumps([batch[n] for n in usable]), expected)

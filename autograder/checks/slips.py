@@ -74,7 +74,7 @@ class Reader:
         )
         for finder in finders:
             for node, words in finder(function):
-                *_, inside = (f for f in nodes(function, ast.FunctionDef) if node in ast.walk(f))
+                *_, inside = (f for f in nodes(function, ast.FunctionDef) if node in nodes(f, ast.AST))
                 yield f"This may be why: line {node.lineno}, in {inside.name}, {words}"
 
     def returns_of_none(self, function: ast.FunctionDef) -> Iterator[str]:
@@ -88,7 +88,7 @@ class Reader:
                 yield f"{place} passes on the result of {called}, which has no return."
 
     def _no_result(self, function: ast.FunctionDef) -> Iterator[tuple[ast.expr, str]]:
-        unused = {s.value for s in ast.walk(function) if isinstance(s, ast.Expr | ast.Return)}
+        unused = {s.value for s in nodes(function, ast.AST) if isinstance(s, ast.Expr | ast.Return)}
         for call in nodes(function, ast.Call):
             helper = self._functions.get(_last_name(call.func))
             if helper and call not in unused and not own_code.gives_a_value(helper):
@@ -108,7 +108,7 @@ class Reader:
             stored = [n for n in nodes(assignment, ast.Name) if isinstance(n.ctx, ast.Store)]
             targets = nodes(getattr(assignment, "targets", [assignment])[0], ast.Name)
             for node in (node for node in stored if node in targets):
-                around = (loop.lineno - 1 for loop in loops if node in ast.walk(loop))
+                around = (loop.lineno - 1 for loop in loops if node in nodes(loop, ast.AST))
                 after = min(around, default=node.lineno)  # a loop comes round to its earlier lines
                 later = (n for n in names if isinstance(n.ctx, ast.Load) and n.lineno > after)
                 lost = node.id not in {n.id for n in later} and "self" in read
@@ -122,7 +122,7 @@ class Reader:
                 yield field, f"sets {field.attr}, which nothing uses. Did you mean {other}?"
 
     def _idle_lines(self, function: ast.FunctionDef) -> Iterator[tuple[ast.expr, str]]:
-        tried = {node for attempt in nodes(function, ast.Try) for node in ast.walk(attempt)}
+        tried = {node for attempt in nodes(function, ast.Try) for node in nodes(attempt, ast.AST)}
         last = [getattr(f.body[-1], "value", None) for f in nodes(function, ast.FunctionDef)]
         for value in (statement.value for statement in nodes(function, ast.Expr)):
             text = ast.unparse(value)[:60]
@@ -193,7 +193,7 @@ class Reader:
                 yield returns[-1], "returns inside the loop, so the loop only ever runs once."
 
     def _not_raised(self, function: ast.FunctionDef) -> Iterator[tuple[ast.stmt, str]]:
-        for node in ast.walk(function):
+        for node in nodes(function, ast.AST):
             match node:
                 case ast.Return(ast.Call(ast.Name(name))) | ast.Expr(ast.Call(ast.Name(name))):
                     if name.endswith(("Error", "Exception")):
