@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo quick test test-slow lint lab
+.PHONY: demo quick test test-slow test-windows lint lab
 
 demo: .venv/installed
 	$(BIN)/autograder demo
@@ -15,6 +15,9 @@ test: .venv/installed-dev
 
 test-slow: .venv/installed-dev
 	$(BIN)/pytest -n 2 -m slow
+
+test-windows: .venv/installed-dev
+	$(BIN)/pytest tests/windows
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

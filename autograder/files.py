@@ -1,13 +1,19 @@
 """Files as bytes: decoding, digests, whole writes, and zips."""
 
 import codecs
+import errno
 import hashlib
 import io
 import json
 import os
+import re
 import shutil
+import sys
+import time
+import unicodedata
 import zipfile
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
 from fnmatch import fnmatch
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -16,6 +22,9 @@ Files = dict[str, bytes]  # by relative path, with forward slashes
 Json = dict[str, Any]  # an object in a format that is someone else's
 
 JUNK = ("__MACOSX", ".ipynb_checkpoints", "__pycache__", ".DS_Store", "._*", ".git", ".venv")
+
+_DEVICE = re.compile(r"(?i)(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[0-9¹²³]) *(\.|$)")
+_CODE = (".py", ".toml", ".ipynb", ".css", ".js")
 
 
 def _as_windows(error: Any) -> tuple[str, int]:
@@ -37,6 +46,31 @@ def digest(files: Files) -> str:
     return total.hexdigest()
 
 
+def with_plain_newlines(files: Files) -> Files:
+    """Code means the same with Windows's line endings. Data may not, and is left alone."""
+    return {
+        name: data.replace(b"\r\n", b"\n") if name.endswith(_CODE) and b"\0" not in data else data
+        for name, data in files.items()
+    }
+
+
+def is_device(name: str) -> bool:
+    """Whether Windows takes a file of this name, such as aux.py, for a device."""
+    return bool(_DEVICE.match(name))
+
+
+def storable(name: str) -> str:
+    """The nearest name that this system can give a file. Windows drops a last dot or space."""
+    if sys.platform != "win32":
+        return name
+    return "_" * is_device(name) + re.sub(r"[. ]$", "_", name)
+
+
+def _on_disk(name: str) -> str:
+    """Equal for two names that this system's usual disk takes for one."""
+    return name if sys.platform == "linux" else unicodedata.normalize("NFC", name).casefold()
+
+
 def walk(folder: Path, ignore: list[str]) -> Iterator[Path]:
     patterns = [*ignore, *JUNK]
 
@@ -54,6 +88,8 @@ def read_folder(folder: Path, ignore: list[str]) -> Files:
     files: Files = {}
     for path in walk(folder, ignore):
         name = path.relative_to(folder).as_posix()
+        if sys.platform == "darwin":  # Finder splits é in two, which other systems would not find
+            name = unicodedata.normalize("NFC", name)
         if path.is_dir():
             files |= {f"{name}/{inner}": data for inner, data in read_folder(path, ignore).items()}
         else:
@@ -65,6 +101,30 @@ def executables(folder: Path, names: Iterable[str]) -> frozenset[str]:
     return frozenset(name for name in names if (folder / name).stat().st_mode & 0o100)
 
 
+def move(source: Path, target: Path) -> None:
+    """Windows refuses while a file is open, as each new one briefly is for a virus scanner."""
+    rename = source.rename if source.is_dir() else source.replace
+    if sys.platform != "win32":
+        rename(target)
+        return
+    for pause in (0.05, 0.2, 0.5, 1, 0):
+        with suppress(PermissionError):
+            rename(target)
+            return
+        time.sleep(pause)
+    why = "Windows denied access. It may be open in another program, or read-only"
+    raise PermissionError(errno.EACCES, why, str(target if target.exists() else source))
+
+
+def remove_folder(folder: Path) -> None:
+    """As much of it as can be. Windows keeps read-only files, which stock nbgrader writes."""
+    for parent, _, names in os.walk(folder) if sys.platform == "win32" else ():
+        for path in (Path(parent, name) for name in names):
+            with suppress(OSError):
+                path.chmod(0o644)
+    shutil.rmtree(folder, ignore_errors=True)
+
+
 def save(path: Path, content: bytes | str) -> None:
     """Write a whole file or none of it."""
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -73,7 +133,7 @@ def save(path: Path, content: bytes | str) -> None:
         partial.write_bytes(
             content.encode(errors="replace") if isinstance(content, str) else content
         )
-        partial.replace(path)
+        move(partial, path)
     finally:
         partial.unlink(missing_ok=True)
 
@@ -96,13 +156,13 @@ def replace_folder(folder: Path, files: Files, executable: Collection[str] = ())
     """Fill a folder anew. The old one stays until the new one is complete."""
     fresh, old = (folder.with_name(f".{folder.name}.{age}") for age in ("new", "old"))
     for spare in (fresh, old):
-        shutil.rmtree(spare, ignore_errors=True)
+        remove_folder(spare)
     fresh.mkdir(parents=True)
     write_files(fresh, files, executable)
     if folder.exists():
-        folder.rename(old)
-    fresh.rename(folder)
-    shutil.rmtree(old, ignore_errors=True)
+        move(folder, old)
+    move(fresh, folder)
+    remove_folder(old)
 
 
 def zipped(files: Files, executable: tuple[str, ...] = ()) -> bytes:
@@ -111,6 +171,7 @@ def zipped(files: Files, executable: tuple[str, ...] = ()) -> bytes:
     with zipfile.ZipFile(buffer, "w") as archive:
         for name, content in sorted(files.items()):
             member = zipfile.ZipInfo(name)
+            member.create_system = 3  # Unix, as the mode is
             member.external_attr = (0o100755 if name in executable else 0o100644) << 16
             archive.writestr(member, content, zipfile.ZIP_DEFLATED)
     return buffer.getvalue()
@@ -118,9 +179,11 @@ def zipped(files: Files, executable: tuple[str, ...] = ()) -> bytes:
 
 def overlaid(under: Files, over: Files) -> Files:
     """Both sets of files. One of `under` goes if it has the name of a file or folder of `over`."""
-    folders = {str(parent) for name in over for parent in PurePosixPath(name).parents}
+    files = {PurePosixPath(_on_disk(name)) for name in over}
+    folders = {parent for path in files for parent in path.parents}
+    paths = {name: PurePosixPath(_on_disk(name)) for name in under}
     return over | {
-        name: data
-        for name, data in under.items()
-        if name not in folders and not over.keys() & {name, *map(str, PurePosixPath(name).parents)}
+        name: under[name]
+        for name, path in paths.items()
+        if path not in folders and not files & {path, *path.parents}
     }

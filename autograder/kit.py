@@ -6,7 +6,7 @@ from pathlib import Path
 import gamelib
 
 from .errors import KitError
-from .files import Files, digest
+from .files import Files, digest, with_plain_newlines
 
 PACKAGES = ("gamelib", "autograder")
 MARKER = "GENERATED.txt"
@@ -40,6 +40,7 @@ def kit_files(modules: tuple[str, ...]) -> Files:
     files = {path.relative_to(games.parent).as_posix(): path.read_bytes() for path in paths}
     for name in list(files):  # a package's own __init__ would import what is not given
         files.setdefault(f"{name.rpartition('/')[0]}/__init__.py", b"")
+    files = with_plain_newlines(files)
     return files | {f"{package}/{MARKER}": _MARKER_TEXT for package in PACKAGES}
 
 

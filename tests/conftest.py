@@ -16,6 +16,7 @@ from autograder.files import read_folder, write_files
 from tests.helpers import ROOT, work
 
 collect_ignore = ["nim"]  # a small assignment, with its questions in assignment.toml
+collect_ignore += ["windows"]  # left to `make test-windows`
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

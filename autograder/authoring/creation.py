@@ -8,7 +8,7 @@ from autograder.cells import imported_by, read_notebook
 from autograder.checks.assignment import HIDDEN
 from autograder.course.folder import Course
 from autograder.errors import KitError
-from autograder.files import read_folder, replace_folder
+from autograder.files import is_device, read_folder, replace_folder
 
 from .courses import configure, shipped_notebooks
 
@@ -16,6 +16,8 @@ from .courses import configure, shipped_notebooks
 def new_assignment(course: Course, name: str, template: str = "plain") -> Path:
     if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]{0,60}", name):
         raise KitError("Choose a name of letters, digits, - and _ that starts with a letter.")
+    if is_device(name):
+        raise KitError(f"Windows cannot open a folder called {name}. Choose another name.")
     if (folder := course.folder("source", name)).exists():
         raise KitError(f"{folder} exists already. Choose another name.")
     configure(course.root)

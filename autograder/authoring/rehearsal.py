@@ -33,7 +33,7 @@ def rehearse(
 ) -> Iterator[str]:
     """What goes wrong for a student with these notebooks. `right` ones must pass every test."""
     seconds = limits.for_a_rehearsed_cell(master.settings.cell_seconds)
-    with tempfile.TemporaryDirectory() as temporary:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as temporary:
         (folders := Folders(Path(temporary), f"student/{master.name}")).create()
         zipfile.ZipFile(io.BytesIO(archive)).extractall(folders.work.parent)
         for name in master.executable - master.withheld:

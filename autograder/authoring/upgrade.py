@@ -14,7 +14,7 @@ from autograder.cells import read_notebook
 from autograder.checks.assignment import SETTINGS
 from autograder.course.folder import Course, released_assignment
 from autograder.errors import KitError
-from autograder.files import Files, decode, read_folder, save
+from autograder.files import Files, decode, move, read_folder, remove_folder, save
 from autograder.kit import PACKAGES
 
 from .merging import differences, merged
@@ -138,8 +138,8 @@ def carry_out(plan: Plan, folder: Path) -> Path:
         for name, content in plan.write.items():
             save(fresh / name, content)
         supply_kit(fresh)  # which also finds a check of theirs that no longer loads
-        folder.rename(_beside(folder, "replaced"))
-        fresh.rename(folder)
+        move(folder, _beside(folder, "replaced"))
+        move(fresh, folder)
     finally:
         settle(folder)
     return backup
@@ -149,8 +149,8 @@ def settle(folder: Path) -> None:
     """Wherever an upgrade stopped, leave a whole assignment in the folder."""
     folder = folder.resolve()
     if (old := _beside(folder, "replaced")).exists():
-        old.rename(_next_backup(folder) if folder.exists() else folder)
-    shutil.rmtree(_beside(folder, "upgrading"), ignore_errors=True)
+        move(old, _next_backup(folder) if folder.exists() else folder)
+    remove_folder(_beside(folder, "upgrading"))
 
 
 def _next_backup(folder: Path) -> Path:

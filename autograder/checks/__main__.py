@@ -4,13 +4,13 @@ Example: python -m autograder.checks bounty.ipynb --question moving
 """
 
 import argparse
-import io
 import os
 import sys
 from pathlib import Path
 
 from autograder.errors import KitError
 
+from .symbols import spell_what_cannot_be_printed
 from .terminal import check_file
 
 
@@ -20,8 +20,7 @@ def main() -> int:
     parser.add_argument("--question", action="append", default=[], help="check only this one")
     parser.add_argument("--assignment", type=Path, help="the assignment's folder")
     options = parser.parse_args()
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")  # an old Windows console has no tick marks
+    spell_what_cannot_be_printed()
     try:
         return 0 if check_file(options.file, options.assignment, options.question) else 1
     except KitError as error:

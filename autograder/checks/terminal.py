@@ -19,6 +19,7 @@ from .checker import Checker
 from .outline import checked_in
 from .protocol import Ending, RunCell
 from .suite import Suite, local_link
+from .symbols import readable
 
 _ERRORS = (Ending.ERROR, Ending.IMPORT)
 
@@ -40,7 +41,7 @@ def check_file(path: Path, folder: Path | None = None, questions: Sequence[str] 
     def examine(question: str) -> None:
         waiting.remove(question)
         reports.append(checker.check(question))
-        print(reports[-1].bundle["text/plain"], end="\n\n")
+        print(readable(reports[-1].bundle["text/plain"]), end="\n\n")
 
     with chdir(beside):
         cell_runner = CellRunner(shell, PATIENCE)

@@ -1,8 +1,9 @@
 """The `autograder` command. Each command imports what it needs, so that --help is quick."""
 
 import gc
-import io
 import sys
+
+from autograder.checks.symbols import spell_what_cannot_be_printed
 
 from . import authoring, courses, events, grading, late, lms
 from .common import group
@@ -20,6 +21,5 @@ def main() -> None:
     # jsonschema would spend seconds building a parser for a format that notebooks do not use.
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     gc.set_threshold(50_000)  # sweeping as nbgrader is imported takes a fifth of that time
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")  # a console may lack the letters of a name
+    spell_what_cannot_be_printed()
     group(prog_name="autograder")

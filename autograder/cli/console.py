@@ -9,6 +9,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from autograder.checks.symbols import readable
 from autograder.model import Progress
 
 console = Console(highlight=False, soft_wrap=True)
@@ -16,7 +17,7 @@ console = Console(highlight=False, soft_wrap=True)
 
 def printable(words: object) -> str:
     """A student's text must not be able to steer the terminal."""
-    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]", "?", str(words))
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]", "?", readable(str(words)))
 
 
 def one_line(words: object) -> str:

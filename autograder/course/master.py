@@ -2,6 +2,7 @@
 
 import copy
 import json
+import os
 import re
 import sys
 from collections.abc import Iterable
@@ -23,7 +24,7 @@ from autograder.cells import Cell, Notebook
 from autograder.checks import limits, release_notes
 from autograder.checks.assignment import HIDDEN, SETTINGS, Assignment
 from autograder.errors import KitError, Unreadable
-from autograder.files import Files, digest, executables, read_folder
+from autograder.files import Files, digest, executables, read_folder, with_plain_newlines
 from autograder.kit import PACKAGES, code_digest, kit_files
 from autograder.model import Engine, Master, Settings
 
@@ -34,7 +35,7 @@ from .source import read_source
 _CLEARING = steps.ClearSolutions, steps.ClearOutput, steps.SaveCells
 
 
-def source_files(course: Course, name: str) -> Files:
+def saved_files(course: Course, name: str) -> Files:
     """Everything that the instructor wrote for an assignment."""
     if not course.has_suites(name):
         return read_folder(course.source(name), course.folders.ignore)
@@ -43,10 +44,18 @@ def source_files(course: Course, name: str) -> Files:
     return {path: data for path, data in files.items() if path.partition("/")[0] not in PACKAGES}
 
 
+def source_files(course: Course, name: str) -> Files:
+    """The same, whichever system's editor or git saved them."""
+    return with_plain_newlines(saved_files(course, name))
+
+
 def load_master(course: Course, name: str, settings: Settings | None = None) -> Master:
     settings = settings or Settings()
     folder, files = course.source(name), source_files(course, name)
     assignment = Assignment.load(folder) if course.has_suites(name) else None
+    if assignment and (folder / HIDDEN).exists() and HIDDEN not in os.listdir(folder):
+        # This disk takes Hidden for hidden, so its checks would run, and yet be released.
+        raise KitError(f"Rename {folder / HIDDEN}, so that its name is all in small letters.")
     model, notebooks, released = {}, {}, {}
     for path in sorted(path for path in files if path.endswith(".ipynb") and "/" not in path):
         stem = path.removesuffix(".ipynb")

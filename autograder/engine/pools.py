@@ -5,6 +5,7 @@ import logging
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -105,6 +106,9 @@ class LocalPool(Pool):
 
     def __init__(self, master: Master, workers: int | None = None) -> None:
         self._master, self.workers = master, workers or cores()
+        if sys.platform == "win32":
+            self.workers = min(self.workers, 61)  # the most that it can wait for
+            os.environ["PYTHONUTF8"] = "1"  # so that suites and kernels read files as on Linux
         self._executor = self._new_executor()
 
     def _new_executor(self) -> ProcessPoolExecutor:

@@ -1,8 +1,8 @@
 """Where each student stands in an assignment. A mark is given only when it is final."""
 
 from autograder.course.folder import Course
-from autograder.course.master import source_digest, source_files
-from autograder.files import Files, digest
+from autograder.course.master import saved_files, source_digest
+from autograder.files import Files, digest, with_plain_newlines
 from autograder.marks import Mark, NotebookMarks, Status, label
 
 from .book import Entry, open_book
@@ -11,8 +11,9 @@ from .history import History
 
 def class_marks(course: Course, name: str) -> list[Mark]:
     """A line for everyone in the gradebook or in `submitted`."""
-    files, submitters = source_files(course, name), set(course.students(name))
-    source = source_digest(course, files)
+    saved, submitters = saved_files(course, name), set(course.students(name))
+    forms = with_plain_newlines(saved), saved  # an earlier kit's digest kept the line endings
+    sources = {source_digest(course, files): files for files in forms}
     with open_book(course, name) as book:
         entries, history = book.entries(), History(course, book)
         people = {
@@ -24,9 +25,7 @@ def class_marks(course: Course, name: str) -> list[Mark]:
             entry = entries.get(student)
             by_notebook = history.marks(student, entry)
             notebooks = [graded.without_stale_work() for graded in by_notebook.values()]
-            changed = student in submitters and _changed(
-                course, name, student, entry, files, source
-            )
+            changed = student in submitters and _changed(course, name, student, entry, sources)
             status, notes = _status(entry, notebooks, changed, student in submitters)
             counted = status.has_marks
             penalty = round(sum(graded.penalty for graded in notebooks), 2) if counted else None
@@ -54,13 +53,14 @@ def is_newer_than_graded(course: Course, name: str, student: str) -> bool:
 
 
 def _changed(
-    course: Course, name: str, student: str, entry: Entry | None, files: Files, source: str
+    course: Course, name: str, student: str, entry: Entry | None, sources: dict[str, Files]
 ) -> bool:
     if entry is None:  # stock nbgrader may have graded it, and then only the files' times can tell
         return is_newer_than_graded(course, name, student)
     try:
         submitted = digest(course.submission(name, student).files)
-        return entry.files != submitted or not entry.is_of_source(files, source)
+        current = any(entry.is_of_source(files, source) for source, files in sources.items())
+        return entry.files != submitted or not current
     except OSError:
         return entry.status.has_marks
 

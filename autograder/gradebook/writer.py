@@ -2,7 +2,6 @@
 
 import json
 import logging
-import shutil
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
@@ -16,7 +15,7 @@ from autograder.course.folder import Course
 from autograder.course.master import uses_autotests
 from autograder.course.readable_folders import state_of
 from autograder.engine.grader import beside_notebooks
-from autograder.files import Files, decode, digest, overlaid, replace_folder, save
+from autograder.files import Files, decode, digest, overlaid, remove_folder, replace_folder, save
 from autograder.marks import Automatic, Key, NotebookMarks, Status, label
 from autograder.model import Confining, Job, Master, Panel, Result
 from autograder.pages.panels import panels
@@ -202,7 +201,7 @@ class Writer:
         else:
             self.book.withdraw(student)
             for step in ("autograded", "feedback"):
-                shutil.rmtree(self._folder(step, student), ignore_errors=True)
+                remove_folder(self._folder(step, student))
             self.history.marks(student, entry, f"{why}: {result.status}")
         self.book.enter(student, entry, result.checks)
         self.book.commit()

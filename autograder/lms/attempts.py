@@ -10,7 +10,7 @@ from pathlib import Path
 
 from autograder.cells import is_notebook
 from autograder.course.time_zone import to_utc
-from autograder.files import Files, digest, read_folder, replace_folder, save_if_changed
+from autograder.files import Files, digest, read_folder, replace_folder, save_if_changed, storable
 
 from .records import SYSTEMS, Imports, Record
 from .system import Piece
@@ -78,7 +78,7 @@ def _unpacked(pieces: list[Piece], contents: Files) -> Files:
     taken: set[str] = set()  # in small letters, as some disks do not tell the difference
     for path, name in sorted(names.items(), key=lambda pair: -pair[1].count("/")):
         parts = name.removeprefix(wrapper).split("/")[-10:]
-        parts = [re.sub(r'[<>:"|?*\x00-\x1f]|^\.*$', "_", part)[-60:] for part in parts]
+        parts = [storable(re.sub(r'[<>:"|?*\x00-\x1f]|^\.*$', "_", part)[-60:]) for part in parts]
         while "/".join(parts).casefold() in taken:
             parts[-1] = f"_{parts[-1]}"
         taken |= {"/".join(parts[:end]).casefold() for end in range(1, len(parts) + 1)}

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 
 from autograder.errors import KitError
-from autograder.files import digest
+from autograder.files import digest, storable
 
 from .records import SYSTEMS, Imports
 from .roster import NoMatch, Person, Roster
@@ -16,7 +16,7 @@ _GROUP = re.compile(r"(?i)\b(team|group|groupe|gruppe|grupo)\b|(team|group)\d+$"
 
 def folder_name(student: str) -> str:
     """An id that is safe as a folder's name, and to nbgrader."""
-    return re.sub(r"[^\w@.-]+", "_", student).strip(".")[:60] or "_"
+    return storable(re.sub(r"[^\w@.-]+", "_", student).strip(".")[:60] or "_")
 
 
 def student_id(roster: Roster | None, person: Person) -> str:

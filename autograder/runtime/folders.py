@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from autograder.files import Files
+from autograder.files import Files, move, remove_folder
 
 MOST_KEPT_BYTES, MOST_KEPT_FILES = 50 * 2**20, 1_000
 
@@ -40,13 +40,13 @@ class Folders:
         for entry in folder.iterdir():
             if entry.is_dir() and not entry.is_symlink():
                 entry.chmod(entry.stat().st_mode | 0o700)
-            entry.rename(aside / entry.name)
+            move(entry, aside / entry.name)
         return aside
 
     @staticmethod
     def discard(folder: Path) -> None:
         with suppress(RecursionError):
-            shutil.rmtree(folder, ignore_errors=True)
+            remove_folder(folder)
 
     def is_full(self) -> bool:
         return shutil.disk_usage(self.root).free < 2**20

@@ -2,7 +2,9 @@
 
 import os
 import shutil
+import signal
 import subprocess
+import sys
 from contextlib import suppress
 from pathlib import Path
 from queue import Empty
@@ -11,6 +13,7 @@ from typing import Any
 import psutil
 from IPython.core.profiledir import ProfileDir
 from jupyter_client.kernelspec import KernelSpecManager, NoSuchKernel
+from jupyter_client.launcher import launch_kernel
 from jupyter_client.manager import KernelManager
 
 from autograder.checks import limits
@@ -22,7 +25,7 @@ from .folders import Folders
 from .outputs import Outputs
 from .readable_paths import parts_of
 from .session import KERNELS_SOCKET, POLL, Died, Process, Session, Watch
-from .zygote_client import GRADING, ZygoteClient
+from .zygote_client import GRADING, ONE_THREAD, ZygoteClient
 
 _OPTIONS = ["--HistoryManager.hist_file=:memory:", "--IPKernelApp.capture_fd_output=False"]
 _OPTIONS += ["--InteractiveShell.colors=nocolor", "--InteractiveShell.xmode=Plain"]
@@ -61,19 +64,30 @@ def folders_of_kernels(master: Master) -> list[str]:
     return folders
 
 
-def _unconfined(launch: Launch, folder: Path) -> Process:
-    """For a rehearsal, and for macOS and Windows, which have no zygote."""
-    quiet = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
-    parent = {"JPY_PARENT_PID": str(os.getpid()) if psutil.POSIX else "0"}
-    environment = os.environ | launch.environment | parent
-    kernel = psutil.Popen(launch.command, cwd=folder, env=environment, **quiet)  # type: ignore[arg-type]
+def _unconfined(launch: Launch, folders: Folders) -> Process:
+    """For a rehearsal, and for macOS and Windows, which have no zygote.
+
+    TMPDIR is left alone: within ours, a socket's path would be too long for macOS.
+    """
+    own = {"IPYTHONDIR": str(folders.temporary)}  # without the instructor's start-up files
+    environment = ONE_THREAD | os.environ | own | launch.environment
+    quiet = [subprocess.DEVNULL] * 3
+    kernel = launch_kernel(launch.command, *quiet, env=environment, cwd=str(folders.work))
 
     def end() -> None:
+        family = []
         with suppress(psutil.Error):
-            for process in [*kernel.children(recursive=True), kernel]:
-                with suppress(psutil.Error):
-                    process.kill()
+            family = psutil.Process(kernel.pid).children(recursive=True)
+        if sys.platform != "win32":
+            with suppress(OSError):  # this reaches those whose parent has died
+                os.killpg(kernel.pid, signal.SIGKILL)
+        kernel.kill()
+        for process in family:
+            with suppress(psutil.Error):
+                process.kill()
         kernel.wait()
+        if sys.platform == "win32":  # where a process keeps hold of its files while it dies
+            psutil.wait_procs(family, timeout=10)
 
     return Process(kernel.pid, {}, None, end)
 
@@ -95,7 +109,7 @@ class KernelSession(Session):
         command = manager.format_kernel_cmd(_OPTIONS if python else [])
         command[0] = shutil.which(command[0]) or command[0]
         launch = Launch(command, (GRADING if master else {}) | spec.env)
-        super().__init__(zygote.start(launch) if zygote else _unconfined(launch, folders.work))
+        super().__init__(zygote.start(launch) if zygote else _unconfined(launch, folders))
         self._manager, self._client = manager, manager.client()
         try:
             self._client.start_channels(stdin=False, hb=False, control=False)

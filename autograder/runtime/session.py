@@ -21,6 +21,7 @@ from autograder.checks.protocol import (
 )
 
 POLL = 0.05  # seconds between looks at a process that has not answered
+STIRRING = 0.02  # the share of a core that a sleeping kernel's own threads may use
 KERNELS_SOCKET = 100  # the descriptor at which a real kernel inherits its channel
 
 M = TypeVar("M", CellDone, Reply)
@@ -58,7 +59,8 @@ class Watch:
     def __init__(self, pid: int, seconds: float, sleep_seconds: float) -> None:
         self._pid, self._seconds, self._sleep_seconds = pid, seconds, sleep_seconds
         self._cpu: dict[int, float] = {}  # by process, at the last look
-        self._used = self._asleep = self._idle = self._elapsed = self.excused = 0.0
+        self._used = self._asleep = self._elapsed = self.excused = 0.0
+        self._idle = self._used_when_idle = 0.0
         self._last = time.monotonic()
 
     def look(self, excused: bool = False) -> None:
@@ -71,9 +73,12 @@ class Watch:
         self._used, self._elapsed = self._used + used, self._elapsed + waited
         runnable = statuses & {psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP}
         self._asleep += 0 if runnable else min(waited, 2 * POLL)
-        # macOS and Windows call a sleeping process running, but its processor time stands still.
-        still = not used and psutil.STATUS_DISK_SLEEP not in statuses
-        self._idle = self._idle + min(waited, 2 * POLL) if still else 0
+        # macOS and Windows call a sleeping process running, but its processor time hardly moves.
+        self._idle += min(waited, 2 * POLL)
+        self._used_when_idle += used
+        allowed = 0 if psutil.LINUX else STIRRING * max(self._idle, limits.LEAST_IDLE)
+        if self._used_when_idle > allowed or psutil.STATUS_DISK_SLEEP in statuses:
+            self._idle = self._used_when_idle = 0.0
         if (
             self._used > limits.from_outside(self._seconds)
             or self._asleep > self._sleep_seconds

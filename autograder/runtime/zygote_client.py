@@ -17,6 +17,7 @@ from .folders import Folders, copy_contents
 from .session import Process
 
 GRADING = {"NBGRADER_EXECUTION": "autograde", "PYTHONHASHSEED": "0"}
+ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
 class ZygoteClient:
@@ -97,7 +98,6 @@ def _environment(folders: Folders, confine: bool) -> dict[str, str]:
     """When confined, none of the instructor's variables but those that Python needs."""
     needed = ["PYTHONHOME", "PYTHONPATH", "LD_LIBRARY_PATH", "TZ"]
     needed += ["OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"]
-    threads = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
     scripts = os.path.dirname(sys.executable)
     private = {
         **{name: os.environ[name] for name in needed if name in os.environ},
@@ -110,7 +110,7 @@ def _environment(folders: Folders, confine: bool) -> dict[str, str]:
         "MALLOC_ARENA_MAX": "2",  # each thread's own would count towards the limit on memory
     }
     return {
-        **dict.fromkeys(threads, "1"),
+        **ONE_THREAD,
         **(private if confine else os.environ),
         **GRADING,
         **dict.fromkeys(("TMPDIR", "IPYTHONDIR"), str(folders.temporary)),
