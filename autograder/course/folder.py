@@ -3,6 +3,7 @@
 import logging
 import os
 import shutil
+import sys
 import sysconfig
 from collections.abc import Iterator
 from contextlib import chdir, contextmanager, suppress
@@ -39,6 +40,10 @@ def use_our_scripts() -> None:
     scripts = sysconfig.get_path("scripts")
     if not os.environ.get("PATH", "").startswith(scripts + os.pathsep):
         os.environ["PATH"] = scripts + os.pathsep + os.environ.get("PATH", os.defpath)
+    # Without an environment, pip may have put it among the user's own scripts.
+    users = sysconfig.get_path("scripts", sysconfig.get_preferred_scheme("user"))
+    if sys.prefix == sys.base_prefix and users not in os.environ["PATH"].split(os.pathsep):
+        os.environ["PATH"] += os.pathsep + users
 
 
 class Course:

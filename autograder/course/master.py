@@ -2,13 +2,13 @@
 
 import copy
 import json
-import os
 import re
 import sys
 from collections.abc import Iterable
 from contextlib import chdir
 from dataclasses import replace
 from fnmatch import fnmatch
+from os import listdir
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -53,7 +53,7 @@ def load_master(course: Course, name: str, settings: Settings | None = None) -> 
     settings = settings or Settings()
     folder, files = course.source(name), source_files(course, name)
     assignment = Assignment.load(folder) if course.has_suites(name) else None
-    if assignment and (folder / HIDDEN).exists() and HIDDEN not in os.listdir(folder):
+    if assignment and (folder / HIDDEN).exists() and HIDDEN not in listdir(folder):
         # This disk takes Hidden for hidden, so its checks would run, and yet be released.
         raise KitError(f"Rename {folder / HIDDEN}, so that its name is all in small letters.")
     model, notebooks, released = {}, {}, {}

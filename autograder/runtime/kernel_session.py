@@ -19,7 +19,7 @@ from jupyter_client.manager import KernelManager
 from autograder.checks import limits
 from autograder.checks.protocol import CellDone, Channel, Door, Launch, RunCell
 from autograder.files import Json
-from autograder.model import Master
+from autograder.model import Confining, Master
 
 from .folders import Folders
 from .outputs import Outputs
@@ -64,7 +64,7 @@ def folders_of_kernels(master: Master) -> list[str]:
     return folders
 
 
-def _unconfined(launch: Launch, folders: Folders) -> Process:
+def _unconfined(launch: Launch, folders: Folders, memory_mb: int) -> Process:
     """For a rehearsal, and for macOS and Windows, which have no zygote.
 
     TMPDIR is left alone: within ours, a socket's path would be too long for macOS.
@@ -89,7 +89,7 @@ def _unconfined(launch: Launch, folders: Folders) -> Process:
         if sys.platform == "win32":  # where a process keeps hold of its files while it dies
             psutil.wait_procs(family, timeout=10)
 
-    return Process(kernel.pid, {}, None, end)
+    return Process(kernel.pid, {}, None, end, memory_mb)
 
 
 class KernelSession(Session):
@@ -109,7 +109,11 @@ class KernelSession(Session):
         command = manager.format_kernel_cmd(_OPTIONS if python else [])
         command[0] = shutil.which(command[0]) or command[0]
         launch = Launch(command, (GRADING if master else {}) | spec.env)
-        super().__init__(zygote.start(launch) if zygote else _unconfined(launch, folders))
+        limited = master and master.settings.confinement is not Confining.OFF
+        memory_mb = master.settings.memory_mb if master and limited else 0
+        super().__init__(
+            zygote.start(launch) if zygote else _unconfined(launch, folders, memory_mb)
+        )
         self._manager, self._client = manager, manager.client()
         try:
             self._client.start_channels(stdin=False, hb=False, control=False)
@@ -126,7 +130,7 @@ class KernelSession(Session):
 
     def _wait_until_ready(self) -> None:
         """Until it is heard on the channel that outputs take, or the first would be lost."""
-        self._watch = Watch(self._process.pid, limits.STARTING, limits.STARTING)
+        self._watch = Watch(self._process, limits.STARTING, limits.STARTING)
         while True:
             self._client.kernel_info()
             with suppress(Empty):

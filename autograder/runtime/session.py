@@ -32,6 +32,7 @@ class Process(NamedTuple):
     protections: dict[str, bool]
     channel: Channel | None
     end: Callable[[], None]  # it, and all that it started
+    memory_mb: int = 0  # for the watch to enforce, where the system does not
 
 
 class Died(Exception):
@@ -46,6 +47,11 @@ class Hung(Died):
         return "It ran out of time. Is there a loop that never ends, or a long wait?"
 
 
+class Swollen(Died):
+    def __str__(self) -> str:
+        return "It ran out of memory. Is there a list that grows for ever?"
+
+
 class Overloaded(Exception):
     """The machine gave the process too little time for a fair verdict."""
 
@@ -56,8 +62,8 @@ class Watch:
     The process stops itself at its limit if it can. This is for when it cannot.
     """
 
-    def __init__(self, pid: int, seconds: float, sleep_seconds: float) -> None:
-        self._pid, self._seconds, self._sleep_seconds = pid, seconds, sleep_seconds
+    def __init__(self, process: Process, seconds: float, sleep_seconds: float) -> None:
+        self._process, self._seconds, self._sleep_seconds = process, seconds, sleep_seconds
         self._cpu: dict[int, float] = {}  # by process, at the last look
         self._used = self._asleep = self._elapsed = self.excused = 0.0
         self._idle = self._used_when_idle = 0.0
@@ -97,19 +103,21 @@ class Watch:
     def _measure(self) -> tuple[float, set[str]]:
         """The processor time that it and its children have used since the last look."""
         try:
-            first = psutil.Process(self._pid)
+            first = psutil.Process(self._process.pid)
             if first.status() == psutil.STATUS_ZOMBIE:
                 raise Died
             family = [first, *first.children(recursive=True)]
         except psutil.Error:
             raise Died from None
-        used, statuses = 0.0, set()
+        used, statuses, most = 0.0, set(), self._process.memory_mb * 2**20
         for process in family:
             with suppress(psutil.Error):
                 cpu = sum(process.cpu_times()[:2])
                 used += max(0, cpu - self._cpu.get(process.pid, cpu))
                 self._cpu[process.pid] = cpu
                 statuses.add(str(process.status()))
+                if most and process.memory_info().rss > most:
+                    raise Swollen
         return used, statuses
 
 
@@ -132,13 +140,13 @@ class Session:
 
     def call(self, call: Call) -> Reply:
         self._cell: RunCell | None = None
-        self._watch = Watch(self._process.pid, call.seconds, limits.asleep(call.seconds))
+        self._watch = Watch(self._process, call.seconds, limits.asleep(call.seconds))
         self._send(call)
         return self._wait_for(Reply)
 
     def _begin(self, cell: RunCell) -> None:
         self._cell, self.reached = cell, Reached(0, 0)
-        self._watch = Watch(self._process.pid, cell.seconds, cell.seconds)
+        self._watch = Watch(self._process, cell.seconds, cell.seconds)
 
     def _send(self, message: Message) -> None:
         assert self._channel

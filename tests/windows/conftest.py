@@ -38,8 +38,6 @@ def native():
 @pytest.fixture(scope="session")
 def system(native):
     if sys.platform != "linux":
-        yield native
-        return
-    wine.install()
-    with wine.running():
-        yield System(wine.PYTHON, wine.ENVIRONMENT, True)
+        return native
+    wine.start()
+    return System(wine.PYTHON, wine.ENVIRONMENT, True)

@@ -8,13 +8,13 @@ import os
 import shutil
 import subprocess
 import sys
-from contextlib import contextmanager
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
 HOME = ROOT / ".wine"
 PYTHON = ["wine", str(HOME / "python" / "python.exe")]
 
+_PACKAGES = HOME / "python" / "Lib" / "site-packages"
 _VERSION = "3.11"  # 3.12 crashes Wine
 _PINS = ["rpds-py==0.17.1"]  # later ones do not load
 
@@ -36,42 +36,37 @@ def _run(*command):
     subprocess.run(command, check=True, env=os.environ | ENVIRONMENT, input=b"")
 
 
-def install():
-    """Only when the dependencies or this set-up have changed."""
-    hook, stamp = Path(__file__).with_name("sitecustomize.py"), HOME / "installed"
-    recipe = b"".join(path.read_bytes() for path in (ROOT / "pyproject.toml", Path(__file__), hook))
-    if stamp.exists() and stamp.read_bytes() == recipe:
-        return
+def start():
+    """Python is installed only if it has not been, or if the dependencies have changed."""
+    stamp = HOME / "installed"
+    recipe = f"{_VERSION} {_PINS}".encode() + (ROOT / "pyproject.toml").read_bytes()
+    if not stamp.exists() or stamp.read_bytes() != recipe:
+        stamp.unlink(missing_ok=True)
+        _install()
+        stamp.write_bytes(recipe)
+    shutil.copy(Path(__file__).with_name("sitecustomize.py"), _PACKAGES)
+    # Wine's own programs start now, or they would hold a command's pipe open as they idle.
+    nowhere = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
+    for command in (["wineserver", "-p120"], ["wine", "wineboot"]):  # seconds that it may idle
+        subprocess.run(command, env=os.environ | ENVIRONMENT, **nowhere)
+
+
+def _install():
     if missing := [program for program in ("wine", "micromamba") if not shutil.which(program)]:
         raise SystemExit(f"Install {' and '.join(missing)} first. See docs/platforms.md.")
     python, wheels = HOME / "python", HOME / "wheels"
-    packages = python / "Lib" / "site-packages"
     for folder in (python, wheels):
         shutil.rmtree(folder, ignore_errors=True)
     conda = ["micromamba", "create", "-qy", "--platform", "win-64", "-c", "conda-forge"]
     _run(*conda, "-p", python, f"python={_VERSION}")
-    target = ["--python-platform", "windows", "--python-version", _VERSION, "--target", packages]
+    target = ["--python-platform", "windows", "--python-version", _VERSION, "--target", _PACKAGES]
     _run(sys.executable, "-m", "uv", "pip", "install", "-q", *target, "-e", ROOT, "pip", *_PINS)
-    shutil.copy(hook, packages)
     # uv writes no .exe scripts for another system, and nbgrader runs alembic.exe.
     _run(sys.executable, "-m", "pip", "download", "-q", "--no-deps", "-d", wheels, "alembic")
     again = [*PYTHON, "-m", "pip", "install", "-q", "--no-index", "--no-deps", "--force-reinstall"]
     again += ["--no-warn-script-location"]
     if run([*again, *map(as_windows, wheels.iterdir())]):
         raise SystemExit("Python does not run under this Wine.")
-    stamp.write_bytes(recipe)
-
-
-@contextmanager
-def running():
-    """Wine's own programs start first, or they would hold each command's pipe open as they idle."""
-    nowhere = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
-    for command in (["wineserver", "--persistent"], ["wine", "wineboot"]):
-        subprocess.run(command, env=os.environ | ENVIRONMENT, **nowhere)
-    try:
-        yield
-    finally:
-        subprocess.run(["wineserver", "--kill"], env=os.environ | ENVIRONMENT)  # of this prefix
 
 
 def run(command):
@@ -83,5 +78,5 @@ def run(command):
 
 
 if __name__ == "__main__":
-    install()
+    start()
     sys.exit(run([*PYTHON, *sys.argv[1:]]))
