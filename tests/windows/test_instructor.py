@@ -1,6 +1,6 @@
 """An instructor's week, with the marks that Linux gives."""
 
-import shutil
+import tarfile
 import zipfile
 from functools import cache
 
@@ -9,11 +9,11 @@ import tomlkit
 
 from autograder.course.folder import Course
 from autograder.files import read_folder, write_files, zipped
-from tests.helpers import asserts, notebook, read_csv, solution, work
+from tests.helpers import ROOT, asserts, notebook, read_csv, solution, work
 
 LOOP = "while True:\n    pass"
 SLEEP = "import time\ntime.sleep(3600)"
-CRASH = "import os\nos._exit(1)"
+CRASH = "import os\nos.kill(os.getpid(), 9)"
 MARKS = {
     "bounty": {"model": "100", "con": "97.67", "looper": "88", "sleeper": "100", "crasher": "88"},
     "tsuro-rules": {"model": "80", "bug": "70"},
@@ -104,19 +104,18 @@ def test_names_that_windows_cannot_store_lose_nothing(week, system):
     assert {b"one", b"two"} < set(files.values())
 
 
-def test_a_course_from_another_system_is_not_graded_again(week, system, native, tmp_path):
-    shutil.copytree(week(native, "tsuro-rules"), tmp_path / "course")
-    before = marks(tmp_path / "course", "tsuro-rules")
-    system.autograder(tmp_path / "course", "export tsuro-rules")
-    assert marks(tmp_path / "course", "tsuro-rules") == before
+def test_a_course_of_the_first_release_opens_and_upgrades(system, tmp_path):
+    stored = ROOT / "tests/promises/releases/d3bc7bb"
+    with tarfile.open(stored / "course.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    system.autograder(tmp_path, "export bounty")
+    assert marks(tmp_path, "bounty") == marks(stored, "bounty")
+    assert "Upgraded." in system.autograder(tmp_path, "upgrade bounty --released")
+    assert (tmp_path / "source/.bounty.before-upgrade-1/bounty.ipynb").exists()
 
 
-def test_new_verify_and_upgrade(system, tmp_path):
-    system.autograder(tmp_path, "init . --only bounty")
-    (lost := tmp_path / "source/bounty/hidden/bugs.toml").write_bytes(
-        lost.read_bytes().replace(b"\n", b"\r\n")
-    )
-    assert "up to date" in system.autograder(tmp_path, "upgrade bounty")
+def test_a_new_assignment_is_verified(system, tmp_path):
+    (tmp_path / "source").mkdir()
     system.autograder(tmp_path, "new quiz")
     assert "Next: autograder release" in system.autograder(tmp_path, "verify quiz --mutants 1")
 
