@@ -71,8 +71,8 @@ def _unconfined(launch: Launch, folders: Folders, memory_mb: int) -> Process:
     """
     own = {"IPYTHONDIR": str(folders.temporary)}  # without the instructor's start-up files
     environment = ONE_THREAD | os.environ | own | launch.environment
-    quiet = [subprocess.DEVNULL] * 3
-    kernel = launch_kernel(launch.command, *quiet, env=environment, cwd=str(folders.work))
+    null = subprocess.DEVNULL
+    kernel = launch_kernel(launch.command, null, null, null, env=environment, cwd=str(folders.work))
 
     def end() -> None:
         family = []
