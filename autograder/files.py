@@ -24,7 +24,7 @@ Json = dict[str, Any]  # an object in a format that is someone else's
 JUNK = ("__MACOSX", ".ipynb_checkpoints", "__pycache__", ".DS_Store", "._*", ".git", ".venv")
 
 _DEVICE = re.compile(r"(?i)(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[0-9¹²³]) *(\.|$)")
-_CODE = (".py", ".toml", ".ipynb", ".css", ".js")
+_CODE = (".py", ".toml", ".ipynb", ".css", ".js", "README.txt", "requirements.txt")
 
 
 def _as_windows(error: Any) -> tuple[str, int]:

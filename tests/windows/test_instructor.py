@@ -16,7 +16,7 @@ SLEEP = "import time\ntime.sleep(3600)"
 CRASH = "import os\nos.kill(os.getpid(), 9)"
 MARKS = {
     "bounty": {"model": "100", "con": "79.19", "looper": "78", "sleeper": "90", "crasher": "94"},
-    "tsuro-rules": {"model": "80", "bug": "70"},
+    "tsuro-rules": {"model": "80", "bug": "77.45"},
 }
 
 
@@ -61,7 +61,7 @@ def week(tmp_path_factory):
         (root / "download.zip").write_bytes(zipped(download))
         keep_one_bug(source := course.source(name))
         if system.is_windows:  # as git checks it out there
-            files = read_folder(source, [])
+            files = read_folder(source, ["*.json"])  # data is kept byte for byte
             write_files(source, {n: data.replace(b"\n", b"\r\n") for n, data in files.items()})
         for command in ("release {}", "import {} download.zip", "grade {}", "export {}"):
             print(system.autograder(root, command.format(name)))
@@ -78,7 +78,7 @@ def marks(root, name):
 def test_marks_are_those_of_linux(week, system, native, name):
     ours = marks(week(system, name), name)
     assert ours == marks(week(native, name), name)
-    assert {student: ours[student][4] for student in MARKS[name]} == MARKS[name]
+    assert {student: ours[student][5] for student in MARKS[name]} == MARKS[name]
 
 
 @pytest.mark.parametrize("name", MARKS)

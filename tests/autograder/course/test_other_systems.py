@@ -12,7 +12,7 @@ from tests.helpers import autograder, exported, hand_in
 
 
 def save_with_crlf(folder):
-    files = read_folder(folder, ["*.txt", "*.json"])
+    files = read_folder(folder, ["*.json"])
     write_files(folder, {name: data.replace(b"\n", b"\r\n") for name, data in files.items()})
 
 
