@@ -21,6 +21,7 @@ from autograder.checks.protocol import (
 )
 
 POLL = 0.05  # seconds between looks at a process that has not answered
+STIRRING = 0.02  # the share of a core that a sleeping kernel's own threads may use
 KERNELS_SOCKET = 100  # the descriptor at which a real kernel inherits its channel
 
 M = TypeVar("M", CellDone, Reply)
@@ -31,6 +32,7 @@ class Process(NamedTuple):
     protections: dict[str, bool]
     channel: Channel | None
     end: Callable[[], None]  # it, and all that it started
+    memory_mb: int = 0  # for the watch to enforce, where the system does not
 
 
 class Died(Exception):
@@ -45,6 +47,11 @@ class Hung(Died):
         return "It ran out of time. Is there a loop that never ends, or a long wait?"
 
 
+class Swollen(Died):
+    def __str__(self) -> str:
+        return "It ran out of memory. Is there a list that grows for ever?"
+
+
 class Overloaded(Exception):
     """The machine gave the process too little time for a fair verdict."""
 
@@ -55,10 +62,11 @@ class Watch:
     The process stops itself at its limit if it can. This is for when it cannot.
     """
 
-    def __init__(self, pid: int, seconds: float, sleep_seconds: float) -> None:
-        self._pid, self._seconds, self._sleep_seconds = pid, seconds, sleep_seconds
+    def __init__(self, process: Process, seconds: float, sleep_seconds: float) -> None:
+        self._process, self._seconds, self._sleep_seconds = process, seconds, sleep_seconds
         self._cpu: dict[int, float] = {}  # by process, at the last look
-        self._used = self._asleep = self._idle = self._elapsed = self.excused = 0.0
+        self._used = self._asleep = self._elapsed = self.excused = 0.0
+        self._idle = self._used_when_idle = 0.0
         self._last = time.monotonic()
 
     def look(self, excused: bool = False) -> None:
@@ -71,9 +79,12 @@ class Watch:
         self._used, self._elapsed = self._used + used, self._elapsed + waited
         runnable = statuses & {psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP}
         self._asleep += 0 if runnable else min(waited, 2 * POLL)
-        # macOS and Windows call a sleeping process running, but its processor time stands still.
-        still = not used and psutil.STATUS_DISK_SLEEP not in statuses
-        self._idle = self._idle + min(waited, 2 * POLL) if still else 0
+        # macOS and Windows call a sleeping process running, but its processor time hardly moves.
+        self._idle += min(waited, 2 * POLL)
+        self._used_when_idle += used
+        allowed = 0 if psutil.LINUX else STIRRING * max(self._idle, limits.LEAST_IDLE)
+        if self._used_when_idle > allowed or psutil.STATUS_DISK_SLEEP in statuses:
+            self._idle = self._used_when_idle = 0.0
         if (
             self._used > limits.from_outside(self._seconds)
             or self._asleep > self._sleep_seconds
@@ -92,19 +103,21 @@ class Watch:
     def _measure(self) -> tuple[float, set[str]]:
         """The processor time that it and its children have used since the last look."""
         try:
-            first = psutil.Process(self._pid)
+            first = psutil.Process(self._process.pid)
             if first.status() == psutil.STATUS_ZOMBIE:
                 raise Died
             family = [first, *first.children(recursive=True)]
         except psutil.Error:
             raise Died from None
-        used, statuses = 0.0, set()
+        used, statuses, most = 0.0, set(), self._process.memory_mb * 2**20
         for process in family:
             with suppress(psutil.Error):
                 cpu = sum(process.cpu_times()[:2])
                 used += max(0, cpu - self._cpu.get(process.pid, cpu))
                 self._cpu[process.pid] = cpu
                 statuses.add(str(process.status()))
+                if most and process.memory_info().rss > most:
+                    raise Swollen
         return used, statuses
 
 
@@ -127,13 +140,13 @@ class Session:
 
     def call(self, call: Call) -> Reply:
         self._cell: RunCell | None = None
-        self._watch = Watch(self._process.pid, call.seconds, limits.asleep(call.seconds))
+        self._watch = Watch(self._process, call.seconds, limits.asleep(call.seconds))
         self._send(call)
         return self._wait_for(Reply)
 
     def _begin(self, cell: RunCell) -> None:
         self._cell, self.reached = cell, Reached(0, 0)
-        self._watch = Watch(self._process.pid, cell.seconds, cell.seconds)
+        self._watch = Watch(self._process, cell.seconds, cell.seconds)
 
     def _send(self, message: Message) -> None:
         assert self._channel
