@@ -38,7 +38,7 @@ def rehearse(
     With suites, the others are run beside the zip, with nothing unpacked.
     """
     seconds = limits.for_a_rehearsed_cell(master.settings.cell_seconds)
-    with tempfile.TemporaryDirectory() as temporary:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as temporary:
         (folders := Folders(Path(temporary), f"student/{master.name}")).create()
         if master.has_suites and not right:
             write_files(folders.work, {f"{master.name}.zip": archive})

@@ -1,8 +1,6 @@
 """The `autograder` command. Each command imports what it needs, so that --help is quick."""
 
-import io
-import sys
-
+from autograder.checks.symbols import spell_what_cannot_be_printed
 from autograder.startup import quicken_imports
 
 from . import authoring, courses, events, grading, late, lms
@@ -20,6 +18,5 @@ _COMMANDS = (authoring, courses, demo, events, grading, harness, late, lms, mark
 
 def main() -> None:
     quicken_imports()
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")  # a console may lack the letters of a name
+    spell_what_cannot_be_printed()
     group(prog_name="autograder")
