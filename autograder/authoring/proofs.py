@@ -12,6 +12,7 @@ from autograder.cells import parse
 from autograder.checks.results import CheckStatus
 from autograder.course.answers import Answers
 from autograder.course.own_submissions import bug_results, obstacles_of, shortfall, submission
+from autograder.course.seeded_bugs import keep_bugs
 from autograder.engine.pools import LocalPool, Pool
 from autograder.errors import KitError
 from autograder.model import Job, Master
@@ -125,6 +126,7 @@ def suite_proofs(master: Master, answers: Answers, pool: Pool) -> Iterator[Proof
 
 def bug_proof(master: Master, answers: Answers, pool: Pool) -> Proof:
     results, names = bug_results(master, answers, pool), Counter(bug.name for bug in answers.bugs)
+    keep_bugs(master, answers, results)
     problems = [f"{n} bugs are called “{name}”. Rename them." for name, n in names.items() if n > 1]
     for bug in answers.bugs:
         checks = results[bug.name].checks.get(bug.question, [])

@@ -169,7 +169,7 @@ def accept(name: str, students: tuple[str, ...], everyone: bool) -> None:
 @click.option("--anonymous", is_flag=True, help="Leave out students' names and ids.")
 @click.option("--student", help="Show one student's checks instead, hidden cases included.")
 def report(name: str, output: Path | None, anonymous: bool, student: str | None) -> None:
-    """Write one page on the class: the marks, shared mistakes, and who needs attention.
+    """Write one page on the class: the costliest questions, their mistakes, and who struggles.
 
     Example: autograder report bounty --anonymous
     """
@@ -177,9 +177,11 @@ def report(name: str, output: Path | None, anonymous: bool, student: str | None)
 
     if student and anonymous:
         raise click.UsageError("Give --student or --anonymous, not both.")
-    html = (
-        report_on_student(here(), name, student) if student else report_on(here(), name, anonymous)
-    )
+    if student:
+        html = report_on_student(here(), name, student)
+    else:
+        with progress_bar("Reporting") as progress:
+            html = report_on(here(), name, anonymous, progress)
     output = output or page_path(f"{name}-student-{student}" if student else name, anonymous)
     save(output, html)
     say(f"Open {output}. It shows hidden checks, so keep it from students.")

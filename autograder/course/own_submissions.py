@@ -6,7 +6,7 @@ from dataclasses import replace
 from autograder.cells import Cell
 from autograder.engine.pools import Pool
 from autograder.files import Files
-from autograder.model import Job, Master, Result
+from autograder.model import Job, Master, Progress, Result
 
 from .answers import Answers, Cells
 from .readable_folders import SETTING
@@ -35,9 +35,16 @@ def submission(master: Master, answers: Cells | Callable[[Cell, Cell], str]) -> 
     return files
 
 
-def bug_results(master: Master, answers: Answers, pool: Pool) -> dict[str, Result]:
+def bug_results(
+    master: Master, answers: Answers, pool: Pool, progress: Progress | None = None
+) -> dict[str, Result]:
     jobs = [Job(bug.name, submission(master, answers.with_bug(bug))) for bug in answers.bugs]
-    return {result.student: result for result in pool.grade(jobs)}
+    progress, results = progress or Progress(), {}
+    progress.begin(len(jobs))
+    for result in pool.grade(jobs):
+        results[result.student] = result
+        progress.advance()
+    return results
 
 
 def obstacles_of(model: Result) -> str:

@@ -44,9 +44,11 @@ def testfest_page(entrants: Entrants, pool: Pool, progress: Progress) -> str:
         for n, svg in zip(best, pictures, strict=True)
     ]
     columns = sorted(
-        ((name, failed) for name, failed in faults.items() if failed), key=lambda c: -len(c[1])
+        ((name, failed) for name, failed in faults.items() if failed),
+        key=lambda column: (-len(column[1]), column[0]),
     )
+    sound = [name for name, failed in faults.items() if not failed]
     return page(
         "testfest", name=entrants.assignment, rows=rows, columns=columns, found=found,
-        tests=len(cases), harnesses=len(faults), absent=entrants.reasons(absent),
+        tests=len(cases), sound=sound, absent=entrants.reasons(absent),
     )  # fmt: skip

@@ -48,7 +48,7 @@ def tournament_page(
             for name in standings.keys() & set(game.players):
                 _credit(standings[name], game)
         progress.advance()
-    ranking = sorted(standings.values(), key=lambda s: (-s.wins, -s.shared, s.expelled))
+    ranking = sorted(standings.values(), key=lambda s: (-s.wins, -s.shared, s.expelled, s.name))
     return page(
         "tournament", name=entrants.assignment, ranking=ranking, most_replays=MOST_REPLAYS,
         rounds=rounds, seed=seed, seats=seats, absent=entrants.reasons(absent),

@@ -143,8 +143,10 @@ class Book:
             )
         return entries
 
-    def checks(self) -> Iterator[tuple[str, Checks]]:
-        for student, data in self._rows(LEDGER.c.student, LEDGER.c.checks, assignment=self.name):
+    def checks(self, **only: str) -> Iterator[tuple[str, Checks]]:
+        """Everyone's, or with `student=`, only theirs."""
+        rows = self._rows(LEDGER.c.student, LEDGER.c.checks, assignment=self.name, **only)
+        for student, data in rows:
             stored = json.loads(zlib.decompress(data)).items()
             yield student, {q: list(map(CheckResult.from_json, checks)) for q, checks in stored}
 

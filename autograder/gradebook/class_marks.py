@@ -9,8 +9,8 @@ from .book import Entry, open_book
 from .history import History
 
 
-def class_marks(course: Course, name: str) -> list[Mark]:
-    """A line for everyone in the gradebook or in `submitted`."""
+def class_marks(course: Course, name: str, only: str | None = None) -> list[Mark]:
+    """A line for everyone in the gradebook or in `submitted`, or for `only` that student."""
     files, submitters = source_files(course, name), set(course.students(name))
     source = source_digest(course, files)
     with open_book(course, name) as book:
@@ -21,6 +21,8 @@ def class_marks(course: Course, name: str) -> list[Mark]:
         }
         marks = []
         for student in sorted(people.keys() | submitters):
+            if only not in (None, student):
+                continue
             entry = entries.get(student)
             by_notebook = history.marks(student, entry)
             notebooks = [graded.without_stale_work() for graded in by_notebook.values()]

@@ -6,6 +6,7 @@ import shutil
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,11 +17,12 @@ from autograder.course.folder import Course
 from autograder.course.master import uses_autotests
 from autograder.course.readable_folders import state_of
 from autograder.engine.grader import beside_notebooks
-from autograder.files import Files, decode, digest, overlaid, replace_folder, save
+from autograder.files import Files, decode, digest, overlaid, replace_folder, save, walk
 from autograder.marks import Automatic, Key, NotebookMarks, Status, label
 from autograder.model import Confining, Job, Master, Panel, Result
+from autograder.pages.feedback import FeedbackPages
 from autograder.pages.panels import panels
-from autograder.pages.render import page
+from autograder.pages.pictures import kind_of
 
 from .book import Book, Entry
 from .class_marks import is_newer_than_graded
@@ -50,7 +52,7 @@ class Writer:
         self.earlier: dict[str, Automatic] = {}  # of the students who are about to be graded
         self.changes: list[Regraded] = []
         self.stale: dict[str, dict[str, Status]] = {}  # a marker's work, by student and cell
-        self._grader = _grader_digest(master)
+        self._grader, self._pages = _grader_digest(master), FeedbackPages(master)
         self._in_flight: dict[str, tuple[Files, datetime | None]] = {}
 
     def _folder(self, step: str, student: str) -> Path:
@@ -228,14 +230,21 @@ class Writer:
         folder = self._folder("feedback", student)
         for name in self.master.notebooks.keys() - cells.keys():
             (folder / f"{name}.html").unlink(missing_ok=True)
-        common = {"student": student, "notes": entry.notes, "questions": self.master.questions}
+        common = {"student": student, "held": entry.status is Status.REVIEW}
+        pictures = partial(self._pictures, student)
         for name, shown in cells.items():
-            own = {"notebook": name, "panels": shown, "graded": by_notebook[name]}
-            html = page("feedback", held=entry.status is Status.REVIEW, **common, **own)
+            html = self._pages.page(name, shown, by_notebook[name], entry.notes, pictures, **common)
             save(folder / f"{name}.html", html)
         for name in files.keys() & set(FOR_THE_EXCHANGE):
             save(folder / name, files[name])
         return entry._replace(page=self._page_digest(student, by_notebook, entry))
+
+    def _pictures(self, student: str) -> Files:
+        """Those handed in, released or drawn by the notebook, and none that is only for grading."""
+        folder = self._folder("autograded", student)
+        paths = {path.relative_to(folder).as_posix(): path for path in walk(folder, [])}
+        names = (name for name in paths.keys() - self.master.withheld if kind_of(name))
+        return {name: paths[name].read_bytes() for name in sorted(names)}
 
     def _page_digest(
         self, student: str, by_notebook: dict[str, NotebookMarks], entry: Entry
@@ -243,7 +252,7 @@ class Writer:
         """Of the pages too, since `nbgrader generate_feedback` may have replaced them."""
         pages = {p.name: p.read_bytes() for p in self._folder("feedback", student).glob("*.html")}
         shown = [
-            (n, [(c, m.score) for c, m in sorted(s.cells.items())], s.comments, s.penalty, s.stale)
+            (n, {c: (m.score, m.extra) for c, m in s.cells.items()}, s.comments, s.penalty, s.stale)
             for n, s in sorted(by_notebook.items())
         ]
         return digest(pages | {entry.status: json.dumps(shown, sort_keys=True).encode()})

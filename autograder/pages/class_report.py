@@ -1,166 +1,159 @@
-"""One page on a class: the spread of marks, what to teach again, and who needs attention."""
+"""One page on a class: what cost it most, who needs attention, and the spread of marks."""
 
-import re
 import statistics
-from collections import Counter, defaultdict
+from base64 import b64encode
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import NamedTuple
 
 from autograder.checks.assignment import Assignment
 from autograder.checks.report_html import failure_html
-from autograder.checks.results import CheckResult, Checks, CheckStatus, Step
-from autograder.marks import Mark, NotebookMarks, Status, how_to_confirm
+from autograder.marks import CellMark, Mark, Status, figure, how_to_confirm
 
+from .anonymity import Anonymiser
+from .mistakes import CheckTally, Mistake, rubric_mistakes
 from .render import page
 
-MOST_GROUPS = 20
-
-Signature = tuple[str, frozenset[str]]  # a question, and which of its checks fail
-Seeded = dict[Signature, dict[str, set[Signature]]]
-Rates = dict[str, dict[tuple[str, str, bool], Counter[str]]]  # by question, then id, title, hidden
-
-
-class SeededBug(NamedTuple):
-    name: str
-    question: str
-    checks: Checks  # as they end on the model answer with this bug
+MOST_MISTAKES = 5  # of one question
+MOST_NAMED = 20  # in a table; its figure leads to the rest
+STRUGGLING = 0.5  # of the points that have been marked
 
 
 @dataclass
-class Group:
-    """Students who fail exactly the same checks of a question."""
+class Asked:
+    """A question, and how the class did on it. Each dictionary is by student."""
 
-    question: str
-    bugs: list[str]
-    failures: int
-    example: CheckResult
-    students: list[str] = field(default_factory=list)
+    name: str
+    title: str
+    points: float
+    marks: dict[str, CellMark] = field(default_factory=dict)
+    comments: dict[str, str] = field(default_factory=dict)
+    causes: dict[str, str] = field(default_factory=dict)  # of lost points, where it has no checks
 
+    @cached_property
+    def lost(self) -> dict[str, float]:
+        """Of those who are marked. One student's extra credit does not hide another's loss."""
+        scores = ((student, mark.score) for student, mark in self.marks.items())
+        return {
+            s: max(0, round(self.points - score, 2)) for s, score in scores if score is not None
+        }
 
-def _signatures(checks: Checks) -> set[Signature]:
-    failed = {
-        q: frozenset(c.id for c in cs if c.status is CheckStatus.FAILED) for q, cs in checks.items()
-    }
-    return {(question, ids) for question, ids in failed.items() if ids}
+    @property
+    def cost(self) -> float:
+        return statistics.fmean(self.lost.values()) if self.lost else 0
 
+    @property
+    def losers(self) -> list[str]:
+        return [student for student, lost in self.lost.items() if lost]
 
-def _seeded(bugs: Iterable[SeededBug]) -> Seeded:
-    """For each signature, the seeded bugs that give it, each with all that it goes on to break."""
-    known: Seeded = defaultdict(dict)
-    for name, question, checks in bugs:
-        signatures = _signatures(checks)
-        for signature in (s for s in signatures if s[0] == question):
-            known[signature][name] = signatures - {signature}
-    return known
+    @property
+    def unmarked(self) -> list[str]:
+        return [student for student in self.marks if student not in self.lost]
 
+    @property
+    def changed(self) -> list[str]:
+        """By a marker, from what the tests gave."""
+        return [s for s, m in self.marks.items() if m.automatic not in (None, m.score)]
 
-def _count_checks(rates: Rates, checks: Checks) -> None:
-    for question, results in checks.items():
-        for check in results:
-            rates[question][check.id, check.title, check.hidden][check.status] += 1
-
-
-def _count_cells(rates: Rates, by_notebook: dict[str, NotebookMarks]) -> None:
-    """An ordinary assignment has no checks, so each of its marked cells stands for one."""
-    for notebook, graded in by_notebook.items():
-        for cell, mark in graded.cells.items():
-            status = CheckStatus.PASSED if (mark.score or 0) >= mark.points else CheckStatus.FAILED
-            rates[notebook][cell, cell, False]["unmarked" if mark.score is None else status] += 1
-
-
-def _join_groups(
-    groups: dict[Signature, Group], student: str, checks: Checks, seeded: Seeded
-) -> None:
-    """Put a student in a group for each failure that does not merely follow from another."""
-    theirs = _signatures(checks)
-    knock_on = {s for sig in theirs for rest in seeded.get(sig, {}).values() for s in rest}
-    for signature in sorted(theirs - knock_on, key=lambda s: s[0]):
-        if signature not in groups:
-            question, ids = signature
-            example = next(check for check in checks[question] if check.id in ids)
-            groups[signature] = Group(question, list(seeded.get(signature, ())), len(ids), example)
-        groups[signature].students.append(student)
+    def mistakes(self, checks: CheckTally) -> list[Mistake]:
+        """The commonest first. Everyone who lost points is under one at least."""
+        losers, by_cause = self.losers, defaultdict(list)
+        found = [*checks.mistakes(self.name, losers), *rubric_mistakes(self.comments, losers)]
+        explained = {student for mistake in found for student in mistake.students}
+        for student in losers:
+            mark = self.marks[student]
+            if student in self.causes:
+                by_cause[self.causes[student]].append(student)
+            elif student not in explained:
+                lowered = mark.automatic is not None and (mark.score or 0) < mark.automatic
+                given = f"Given {figure(mark.score)} of {figure(self.points)}"
+                by_cause["A marker lowered the mark" if lowered else given].append(student)
+        found += [Mistake(cause, students) for cause, students in by_cause.items()]
+        return sorted(found, key=lambda mistake: -len(mistake.students))
 
 
-def _example(
-    result: CheckResult, assignment: Assignment, anonymous: bool, marks: list[Mark]
-) -> str:
-    if not anonymous:
-        return failure_html([result], assignment)
-    # A student's own code, messages and results can hold their name, or their friend's.
-    result.lines, result.message = (
-        [],
-        result.message.partition(":")[0] if result.lines else result.message,
-    )
-    result.advice, result.printed, result.exhibits = "", "", []
-    result.steps = [
-        s._replace(outcome=f"raised {s.raised}") if s.raised else s for s in result.steps
-    ]
-    people = [part for m in marks for part in (m.student, m.email, m.first_name, m.last_name)]
-    names = sorted(
-        {re.escape(part) for part in people if len(part) > 2 and not part.isdecimal()}, key=len
-    )
-    anyone = re.compile(rf"(?i)(?<![a-z])({'|'.join(reversed(names)) or '(?!)'})(?![a-z])")
+class Struggler(NamedTuple):
+    share: float
+    mark: Mark
+    earned: float
+    points: float  # that have been marked
+    worst: list[str]
 
-    def scrubbed(value: Any) -> Any:
-        if isinstance(value, dict):
-            return {key: scrubbed(item) for key, item in value.items()}
-        if isinstance(value, tuple):
-            return tuple(map(scrubbed, value))
-        return anyone.sub("…", value) if isinstance(value, str) else value
 
-    result.message, result.actual = scrubbed(result.message), scrubbed(result.actual)
-    result.steps = [Step(*scrubbed(tuple(step))) for step in result.steps]
-    return failure_html([result], assignment)
+def _struggling(marks: list[Mark], questions: list[Asked]) -> list[Struggler]:
+    """Neither a late penalty nor an answer that waits for a marker counts against anyone."""
+    found = []
+    for mark in marks:
+        lost = [(q.lost[mark.student], q) for q in questions if mark.student in q.lost]
+        points = sum(question.points for _, question in lost)
+        earned = sum(question.marks[mark.student].score or 0 for _, question in lost)
+        if earned < STRUGGLING * points:
+            worst = [q.title for loss, q in sorted(lost, key=lambda pair: -pair[0])[:2] if loss]
+            found.append(Struggler(earned / points, mark, earned, points, worst))
+    return sorted(found, key=lambda struggler: struggler.share)
 
 
 def _spread(marks: list[Mark]) -> dict[str, object]:
-    scores = [mark.score_so_far for mark in marks if mark.score_so_far is not None]
+    scores = {mark.student: mark.score_so_far for mark in marks if mark.score_so_far is not None}
     if not scores:
         return {}
     top = marks[0].max_score or 1
-    tally = Counter(min(9, int(10 * score / top)) for score in scores)
+    tenths: list[list[str]] = [[] for _ in range(10)]
+    for student, score in scores.items():
+        tenths[max(0, min(9, int(10 * score / top)))].append(student)
     return {
-        "bars": [(top * tenth / 10, tally[tenth]) for tenth in range(10)],
-        "tallest": max(tally.values()),
-        "count": len(scores),
-        "median": statistics.median(scores),
-        "mean": statistics.mean(scores),
+        "bars": [(top * tenth / 10, students) for tenth, students in enumerate(tenths)],
+        "tallest": max(map(len, tenths)),
+        "students": list(scores),
+        "median": statistics.median(scores.values()),
+        "mean": statistics.mean(scores.values()),
         "top": top,
-        "provisional": sum(m.score is None and m.score_so_far is not None for m in marks),
+        "provisional": [m.student for m in marks if m.score is None and m.student in scores],
     }
+
+
+def _not_plainly_graded(marks: list[Mark]) -> list[tuple[Status, list[Mark]]]:
+    by_status = defaultdict(list)
+    for mark in (mark for mark in marks if mark.status is not Status.GRADED):
+        by_status[mark.status].append(mark)
+    return sorted(by_status.items(), key=lambda it: (it[0] is Status.NOT_SUBMITTED, len(it[1])))
+
+
+def _roster_line(mark: Mark) -> list[str]:
+    name = f"{mark.first_name} {mark.last_name}".strip()
+    status = [] if mark.status is Status.GRADED else [mark.status, *mark.notes]
+    return [mark.student, name, figure(mark.score_so_far), "; ".join(status)]
 
 
 def class_report(
     name: str,
     marks: list[Mark],
+    questions: list[Asked],
+    checks: CheckTally,
     assignment: Assignment | None,
-    checks: Iterable[tuple[str, Checks]],
-    cells: Iterable[dict[str, NotebookMarks]],
-    bugs: Iterable[SeededBug],
     anonymous: bool,
 ) -> str:
-    """From each student's `checks`, or where there are no suites, from their `cells`."""
-    rates: Rates = defaultdict(lambda: defaultdict(Counter))
-    groups: dict[Signature, Group] = {}
-    seeded = _seeded(bugs)
-    for student, theirs in checks:
-        _count_checks(rates, theirs)
-        _join_groups(groups, student, theirs, seeded)
-    for by_notebook in cells:
-        _count_cells(rates, by_notebook)
-    largest = sorted(groups.values(), key=lambda group: -len(group.students))
-    attention = defaultdict(list)
-    for line in marks:
-        if line.status is not Status.GRADED:
-            attention[line.status].append(line)
-    ordered = sorted(attention.items(), key=lambda it: (it[0] is Status.NOT_SUBMITTED, len(it[1])))
-    shown = largest[:MOST_GROUPS]
-    examples = [_example(g.example, assignment, anonymous, marks) for g in shown if assignment]
+    hide = Anonymiser(marks) if anonymous else None
+    places = {mark.student: place for place, mark in enumerate(marks)}
+
+    def bits(students: Iterable[str]) -> str:
+        """One for each line of the roster, so that the page holds each name once."""
+        chosen = sum(1 << places[student] for student in set(students))
+        return b64encode(chosen.to_bytes(-(-chosen.bit_length() // 8), "little")).decode()
+
+    def example(mistake: Mistake) -> str:
+        if not (mistake.example and assignment):
+            return ""
+        check = hide.example(mistake.example) if hide else mistake.example
+        return failure_html([check], assignment)
+
+    costliest = sorted(questions, key=lambda question: (not question.lost, -question.cost))
     return page(
-        "report", name=name, questions=assignment.questions if assignment else {}, rates=rates,
-        spread=_spread(marks), groups=list(zip(shown, examples, strict=True)),
-        more_groups=len(largest[MOST_GROUPS:]), anonymous=anonymous, passed=CheckStatus.PASSED,
-        attention=ordered, advice=how_to_confirm(name),
+        "report", name=name, questions=[(q, q.mistakes(checks)) for q in costliest],
+        outcomes=checks.outcomes, struggling=_struggling(marks, questions), spread=_spread(marks),
+        attention=_not_plainly_graded(marks), advice=how_to_confirm(name), anonymous=anonymous,
+        roster=[] if anonymous else list(map(_roster_line, marks)), bits=bits, example=example,
+        scrubbed=hide.scrubbed if hide else str, most_mistakes=MOST_MISTAKES, most_named=MOST_NAMED,
     )  # fmt: skip

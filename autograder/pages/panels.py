@@ -1,12 +1,11 @@
 """An autograded notebook's cells as HTML. Only our own reports are trusted to be markup."""
 
 import re
-from base64 import b64encode
 from dataclasses import replace
 from functools import lru_cache
 from html import escape
+from urllib.parse import quote
 
-from markdown_it import MarkdownIt
 from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
@@ -15,16 +14,23 @@ from autograder.cells import Cell, Notebook, Output, is_failure, parse, uncolour
 from autograder.checks.report_html import STYLE
 from autograder.files import Files
 from autograder.model import Master, Panel
+from autograder.submissions.prose import as_prose
 from gamelib.svg import tag
 
-_TEACHERS, _STUDENTS = (
-    MarkdownIt("commonmark", {"html": on}).enable("table") for on in (True, False)
+from .markup import markdown
+from .outputs import outputs_html
+from .pictures import with_attachments, with_linked_pictures
+
+_OF_A_SUMMARY = (
+    "These are the checks’ own points, with the hidden checks counted. They leave out whatever a "
+    "marker gave or changed, and any late penalty. Your marks are at the top of the page."
 )
 _LEXER, _FORMATTER = PythonLexer(stripnl=False), HtmlFormatter(nowrap=True)
 _LINES = re.compile(r"""(?s)(?=.)(?:"{3}.*?"{3}|'{3}.*?'{3}|[^\n])*\n?""")
 
 
 def panels(notebook: Notebook, name: str, master: Master) -> list[Panel]:
+    """Their linked pictures are left for the page, which holds all the files."""
     released, shown = master.released[name].cells, master.settings.show_hidden
     theirs = [cell for cell in notebook.cells if not cell.is_locked]
     hidden = set() if shown else _lines(notebook.cells) - _lines([*released, *theirs])
@@ -33,7 +39,10 @@ def panels(notebook: Notebook, name: str, master: Master) -> list[Panel]:
         place = cell.origin
         original = released[place] if place is not None and place < len(released) else None
         cell = cell if shown else _public(cell, original, hidden)
-        found.append(Panel(cell.grade_id, cell_html(cell, original, {})))
+        html = _html(as_prose(cell), original)
+        if cell.is_report and not cell.is_test:
+            html += tag("p", _OF_A_SUMMARY, class_="notice")
+        found.append(Panel(cell.grade_id, html))
     return found
 
 
@@ -78,22 +87,21 @@ def _without(hidden: set[str], output: Output) -> Output:
 
 def cell_html(cell: Cell, original: Cell | None, files: Files) -> str:
     """`original` is the cell as it was released, and `files` are those beside its notebook."""
-    source, outputs = cell.source, cell.outputs
+    return with_linked_pictures(_html(cell, original), lambda: files)
+
+
+def _html(cell: Cell, original: Cell | None) -> str:
     if cell.is_report:
-        return str(outputs[0]["data"]["text/html"]).removeprefix(STYLE)
-    if not cell.is_code:
-        html = markdown(source, trusted=bool(original and source == original.source))
-        for name, bundle in cell.attachments.items():
-            for kind, data in bundle.items():
-                address = escape(f"data:{kind};base64,{data}")
-                html = html.replace(f'"attachment:{name}"', f'"{address}"')
-        return html
-    return tag("pre", _code(source), class_="code") + "".join(map(_output, outputs))
-
-
-@lru_cache(maxsize=256)
-def markdown(source: str, trusted: bool = False) -> str:
-    return str((_TEACHERS if trusted else _STUDENTS).render(source))
+        return str(cell.outputs[0]["data"]["text/html"]).removeprefix(STYLE)
+    if cell.is_code:
+        return tag("pre", _code(cell.source), class_="code") + outputs_html(cell.outputs)
+    given = bool(original and (cell.is_locked or cell.source == original.source))
+    source = cell.source
+    for name in cell.attachments:  # a space or a bracket would end the link
+        link = quote(name, errors="replace")
+        source = source.replace(f"(attachment:{name})", f"(attachment:{link})")
+    html = with_attachments(markdown(source, given), cell.attachments)
+    return tag("div", html, class_="given" if given else "written")
 
 
 def _code(source: str) -> str:
@@ -105,15 +113,3 @@ def _code(source: str) -> str:
 @lru_cache(maxsize=4096)
 def _coloured(line: str) -> str:
     return highlight(line, _LEXER, _FORMATTER)
-
-
-def _output(output: Output) -> str:
-    if output["output_type"] == "error":
-        return tag("pre", escape(uncoloured("\n".join(output["traceback"]))), class_="error")
-    data = output.get("data", {})
-    for kind in ("image/svg+xml", "image/png", "image/jpeg"):
-        if kind in data:
-            svg = kind == "image/svg+xml"
-            content = b64encode(data[kind].encode(errors="replace")).decode() if svg else data[kind]
-            return tag("img", alt="A picture from this cell", src=f"data:{kind};base64,{content}")
-    return tag("pre", escape(uncoloured(output.get("text") or data.get("text/plain", ""))))

@@ -10,7 +10,7 @@ from pygments.formatters import HtmlFormatter
 from autograder.checks.report_html import STYLE
 from autograder.marks import figure
 
-from .panels import markdown
+from .markup import markdown
 
 
 @cache
@@ -25,9 +25,15 @@ def _templates() -> Environment:
     )
     environment.filters["number"] = figure
     environment.filters["markdown"] = markdown
-    colours = HtmlFormatter().get_token_style_defs(".code")  # type: ignore[no-untyped-call]
-    environment.globals.update(report_style=STYLE, code_style="".join(colours))
+    light = _colours("default", "print, (prefers-color-scheme: light)")
+    dark = _colours("github-dark", "screen and (prefers-color-scheme: dark)")
+    environment.globals.update(report_style=STYLE, code_style=light + dark)
     return environment
+
+
+def _colours(style: str, media: str) -> str:
+    rules = HtmlFormatter(style=style).get_token_style_defs(".code")  # type: ignore[no-untyped-call]
+    return f"@media {media} {{{''.join(rule.partition('/*')[0] for rule in rules)}}}"
 
 
 def page(template: str, **values: Any) -> str:

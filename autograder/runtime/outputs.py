@@ -11,7 +11,8 @@ MOST_TEXT = 20_000  # characters printed by one cell
 MOST_DISPLAYED = 2_000_000  # characters of pictures and other rich output in one cell
 MOST_OUTPUTS = 200
 
-_KEPT = ("text/plain", "text/latex", "text/html", "image/png", "image/jpeg", "image/svg+xml")
+_KEPT = ["text/plain", "text/latex", "text/markdown", "text/html"]
+_KEPT += ["image/png", "image/jpeg", "image/svg+xml"]
 _CUT = "\n... output cut short ...\n"
 
 
@@ -119,4 +120,6 @@ def harmless(raw: list[Any]) -> list[Output]:
             data["text/html"] = tag("iframe", sandbox="", srcdoc=html, width="100%", height=320)
         if "text/latex" in data:
             data["text/latex"] = data["text/latex"].replace("<", r"\lt ")
+        if "text/markdown" in data:
+            data["text/markdown"] = data["text/markdown"].replace("<", "&lt;")
     return items

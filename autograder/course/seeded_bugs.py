@@ -1,0 +1,47 @@
+"""Which checks fail on each seeded bug, kept from one run to the next.
+
+It names the bugs and the hidden checks, so it is in logs/, which confined code cannot read.
+"""
+
+import json
+from contextlib import suppress
+from pathlib import Path
+
+from autograder.files import save
+from autograder.kit import code_digest
+from autograder.model import Master, Result
+from autograder.pages.mistakes import SeededBug, failures_in
+
+from .answers import Answers
+
+FORMAT = 1
+
+
+def _path(root: Path, name: str) -> Path:
+    return root / "logs" / name / "seeded-bugs.json"
+
+
+def keep_bugs(master: Master, answers: Answers, results: dict[str, Result]) -> list[SeededBug]:
+    """From grading them with every check. If one could not be graded, it is tried next time."""
+    bugs = [
+        SeededBug(b.name, b.question, failures_in(results[b.name].checks)) for b in answers.bugs
+    ]
+    if all(result.status.has_marks for result in results.values()):
+        made_from = [master.source_digest, master.code_digest]
+        stored = json.dumps(
+            {"format": FORMAT, "made_from": made_from, "bugs": bugs}, default=sorted
+        )
+        save(_path(Path(master.settings.course), master.name), stored)
+    return bugs
+
+
+def kept_bugs(root: Path, name: str, source_digest: str) -> list[SeededBug] | None:
+    """None unless they were graded with this assignment and this kit."""
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        stored = json.loads(_path(root, name).read_bytes())
+        if (stored["format"], stored["made_from"]) == (FORMAT, [source_digest, code_digest()]):
+            return [
+                SeededBug(bug, question, {q: frozenset(ids) for q, ids in failures.items()})
+                for bug, question, failures in stored["bugs"]
+            ]
+    return None

@@ -1,0 +1,136 @@
+"""Sort the students who lost points on a question by what went wrong."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from autograder.cells import Cell, is_failure
+from autograder.checks.assignment import Question
+from autograder.checks.results import CheckResult, Checks, CheckStatus
+
+from .comments import Remarks
+
+NOT_ATTEMPTED = "Not attempted"
+_BALANCING = re.compile("Other points|To stay within the question's points")  # the desk's own lines
+
+Failed = frozenset[str]  # the ids of a question's checks
+Failures = dict[str, Failed]  # by question
+
+
+class SeededBug(NamedTuple):
+    name: str
+    question: str
+    failures: Failures  # of the model answer with this bug
+
+
+@dataclass
+class Mistake:
+    title: str
+    students: list[str] = field(default_factory=list)
+    example: CheckResult | None = None
+    bugs: list[str] = field(default_factory=list)  # which fail exactly the same checks
+
+
+def failures_in(checks: Checks) -> Failures:
+    failed = {
+        question: frozenset(check.id for check in results if check.status is CheckStatus.FAILED)
+        for question, results in checks.items()
+    }
+    return {question: ids for question, ids in failed.items() if ids}
+
+
+class CheckTally:
+    """How a class's checks ended. It keeps one example of each failure, and not everyone's."""
+
+    def __init__(self, questions: dict[str, Question], bugs: list[SeededBug]) -> None:
+        self._questions = questions
+        self._seeded: dict[tuple[str, Failed | None], list[SeededBug]] = defaultdict(list)
+        for bug in bugs:
+            self._seeded[bug.question, bug.failures.get(bug.question)].append(bug)
+        # By question; then by a check's id, title and secrecy; then by status.
+        self.outcomes: dict[str, dict[tuple[str, str, bool], dict[str, list[str]]]] = {}
+        self._failed: dict[tuple[str, str], Failed] = {}  # these two by question and student
+        self._excuses: dict[tuple[str, str], str] = {}
+        self._examples: dict[tuple[str, Failed], dict[str, CheckResult]] = {}
+
+    def add(self, student: str, checks: Checks) -> None:
+        failures = failures_in(checks)
+        follows = {
+            pair: bug.question
+            for own in failures.items()
+            for bug in self._seeded.get(own, ())
+            for pair in bug.failures.items()
+            if pair != own
+        }
+        for question, results in checks.items():
+            outcomes = self.outcomes.setdefault(question, {})
+            for check in results:
+                by_status = outcomes.setdefault((check.id, check.title, check.hidden), {})
+                by_status.setdefault(check.status, []).append(student)
+            failed, statuses = failures.get(question), {check.status for check in results}
+            if failed and (cause := follows.get((question, failed))):
+                title = self._questions[cause].title
+                self._excuses[question, student] = f"Follows from a mistake in “{title}”"
+            elif failed:
+                self._failed[question, student] = failed
+                self._examples.setdefault(
+                    (question, failed), {check.id: check for check in results if check.id in failed}
+                )
+            elif CheckStatus.NOT_ATTEMPTED in statuses:
+                whole = CheckStatus.PASSED not in statuses
+                self._excuses[question, student] = NOT_ATTEMPTED if whole else "Not finished"
+            elif CheckStatus.BLOCKED in statuses:
+                self._excuses[question, student] = "Blocked by their work on another question"
+
+    def mistakes(self, question: str, students: list[str]) -> Iterator[Mistake]:
+        """Each student is under one at most."""
+        alike, excused = defaultdict(list), defaultdict(list)
+        for student in students:
+            if failed := self._failed.get((question, student)):
+                alike[failed].append(student)
+            elif excuse := self._excuses.get((question, student)):
+                excused[excuse].append(student)
+        yield from (Mistake(excuse, who) for excuse, who in excused.items())
+        for failed in [each for each in alike if (question, each) in self._seeded]:
+            bugs = [bug.name for bug in self._seeded[question, failed]]
+            example = next(iter(self._examples[question, failed].values()))
+            title = f"Fails: {example.title}" if bugs[1:] else bugs[0]
+            yield Mistake(title, alike.pop(failed), example, bugs)
+        while alike:  # the rest go by the check that most of them fail
+            counts = Counter[str]()
+            for failed, who in alike.items():
+                counts.update(dict.fromkeys(self._examples[question, failed], len(who)))
+            ((commonest, _),) = counts.most_common(1)
+            sharing = [failed for failed in alike if commonest in failed]
+            example = self._examples[question, sharing[0]][commonest]
+            who = [student for failed in sharing for student in alike.pop(failed)]
+            yield Mistake(f"Fails: {example.title}", who, example)
+
+
+def stopped_by(test: Cell) -> str:
+    """What went wrong in an ordinary test cell. An error's message may be the student's own."""
+    failure = next(filter(is_failure, test.outputs), None)
+    if failure is None:
+        return "Earned part of the points"
+    error, lines = failure.get("ename"), test.source.split("\n")
+    if error == "NotImplementedError":
+        return NOT_ATTEMPTED
+    line = lines[test.failed_at - 1].strip() if 0 < (test.failed_at or 0) <= len(lines) else ""
+    what = "Wrote to stderr" if not error else "Fails" if error == "AssertionError" else error
+    return f"{what}: {line}" if line else str(error or what)
+
+
+def rubric_mistakes(comments: dict[str, str], losers: list[str]) -> Iterator[Mistake]:
+    """From each student's comment: the items that cost points, and those that others earned."""
+    given = {
+        student: [line for line in Remarks.of(text).lines if not _BALANCING.fullmatch(line[1])]
+        for student, text in comments.items()
+    }
+    for item in dict.fromkeys(line for lines in given.values() for line in lines):
+        points, words = item
+        earns = points.startswith("+") and float(points) > 0
+        who = [s for s in losers if given.get(s) and (item in given[s]) != earns]
+        if who:
+            yield Mistake(f"{'Did not earn: ' * earns}{words} ({points})", who)

@@ -1,0 +1,3 @@
+function opened(button) {
+  shown.querySelector("[role=status]").textContent = button.title;
+}

@@ -1,0 +1,22 @@
+"""What people call the cells that have points."""
+
+from collections import Counter
+
+from autograder.cells import Cell
+from autograder.checks.outline import Heading, headings
+
+
+def titles(cells: list[Cell]) -> dict[str, str]:
+    """By grade id: the heading above each, with the id if that does not tell it from another."""
+    found, above = {}, list[Heading]()
+    for cell in cells:
+        for heading in () if cell.is_answer else headings(cell):
+            above = [*(outer for outer in above if outer.level < heading.level), heading]
+        if cell.has_points:
+            asking = [h for h in above if h.points is not None] or [h for h in above if h.level > 1]
+            found[cell.grade_id] = asking[-1].title if asking else ""
+    uses = Counter(found.values())
+    return {
+        name: name if not title else title if uses[title] == 1 else f"{title} ({name})"
+        for name, title in found.items()
+    }
