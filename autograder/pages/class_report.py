@@ -152,7 +152,7 @@ def class_report(
     costliest = sorted(questions, key=lambda question: (not question.lost, -question.cost))
     return page(
         "report", name=name, questions=[(q, q.mistakes(checks)) for q in costliest],
-        outcomes=checks.outcomes, struggling=_struggling(marks, questions), spread=_spread(marks),
+        checks=checks, struggling=_struggling(marks, questions), spread=_spread(marks),
         attention=_not_plainly_graded(marks), advice=how_to_confirm(name), anonymous=anonymous,
         roster=[] if anonymous else list(map(_roster_line, marks)), bits=bits, example=example,
         scrubbed=hide.scrubbed if hide else str, most_mistakes=MOST_MISTAKES, most_named=MOST_NAMED,

@@ -84,6 +84,12 @@ class CheckTally:
             elif CheckStatus.BLOCKED in statuses:
                 self._excuses[question, student] = "Blocked by their work on another question"
 
+    def most_failed(self, question: str) -> tuple[str, list[str]]:
+        """A check's title and who fails it, which several mistakes may have in common."""
+        checks = self.outcomes.get(question, {}).items()
+        failing = [(title, who.get(CheckStatus.FAILED, [])) for (_, title, _), who in checks]
+        return max(failing, key=lambda pair: len(pair[1]), default=("", []))
+
     def mistakes(self, question: str, students: list[str]) -> Iterator[Mistake]:
         """Each student is under one at most."""
         alike, excused = defaultdict(list), defaultdict(list)

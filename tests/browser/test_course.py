@@ -45,6 +45,10 @@ def test_feedback_the_formgrader_and_the_assignment_list(course, page, tmp_path)
     hand_in(course, "bounty", "s1", work(course, "bounty", bug="Up goes down"))
     autograder("grade", "bounty")
     page.goto(Path("feedback/s1/bounty/bounty.html").resolve().as_uri())
+    page.set_viewport_size({"width": 360, "height": 740})
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    assert page.locator(".gk-frame img:visible").first.bounding_box()["width"] > 280
+    page.set_viewport_size({"width": 1280, "height": 900})
     steps_through(page.locator("#moving"))
     assert page.refused == []
     (tmp_path / "exchange").mkdir()
@@ -69,9 +73,17 @@ def test_the_event_pages_open_their_pictures(course, page):
     hand_in(course, "tsuro-board", "s1", work(course, "tsuro-board", bug="Only the first action"))
     autograder("tournament", "--rounds=1")
     page.goto(Path("reports/tournament.html").resolve().as_uri())
+    page.set_viewport_size({"width": 360, "height": 740})
+    expect(page.get_by_role("button", name="Replay")).to_be_in_viewport(ratio=1)
     page.get_by_role("button", name="Replay").click()
     page.get_by_role("slider").fill("2")
     expect(page.locator("dialog svg circle:visible")).to_have_count(2)
+    for button, move in [("Next", 3), ("Previous", 2)]:
+        page.get_by_role("button", name=button).click()
+        expect(page.get_by_role("status")).to_contain_text(f"Move {move} of")
+    page.get_by_role("slider").press("End")
+    restart = "button => (button.click(), document.querySelector('dialog input').value)"
+    assert page.get_by_role("button", name="Play", exact=True).evaluate(restart) == "0"
     autograder("testfest")
     page.goto(Path("reports/testfest.html").resolve().as_uri())
     page.locator(".fault").click()

@@ -73,7 +73,7 @@ def test_identical_answers_are_marked_once_and_everything_agrees(lab):
         autograder("status", "lab", "--student", "twin1").split()
     )
     autograder("grade", "lab")
-    assert "(+6) Both signs" in Path("feedback/twin2/lab/lab.html").read_text()
+    assert "+6</b> <div><p>Both signs" in Path("feedback/twin2/lab/lab.html").read_text()
     marks = exported("lab")
     assert [marks[s][1] for s in ("twin1", "twin2", "other", "blank")] == ["26", "6", "", "20"]
     ada("tick", "1")

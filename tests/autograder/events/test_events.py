@@ -42,4 +42,6 @@ def test_a_testfest_shows_which_tests_find_which_faults(course):
     assert re.findall(r'class="fault" data-open="(.*?)" title="(\w+)', page) == [
         ("case-1", "faulty")
     ]
+    assert "passed every test</summary>careless, right<" in page
+    assert "and 2 more</span></summary>faulty, right<" in page
     assert "tests: 1 invalid or wrong" in page
