@@ -82,7 +82,7 @@ def _seeded_bugs(
 
 def _questions(course: Course, book: Book, counted: list[Mark]) -> dict[Key, Asked]:
     """Each cell that has points, with everyone's mark for it, in the order of the notebooks."""
-    known = {}
+    known: dict[Key, str] = {}
     for path in sorted(course.source(book.name).glob("*.ipynb")):
         with suppress(Unreadable):  # then its cells go by their ids
             known |= {(path.stem, c): title for c, title in titles(read_source(path).cells).items()}

@@ -123,7 +123,7 @@ def stopped_by(test: Cell) -> str:
     error, lines = failure.get("ename"), test.source.split("\n")
     if error == "NotImplementedError":
         return NOT_ATTEMPTED
-    line = lines[test.failed_at - 1].strip() if 0 < (test.failed_at or 0) <= len(lines) else ""
+    line = dict(enumerate(lines, start=1)).get(test.failed_at or 0, "").strip()
     what = "Wrote to stderr" if not error else "Fails" if error == "AssertionError" else error
     return f"{what}: {line}" if line else str(error or what)
 

@@ -41,7 +41,7 @@ def root(tmp_path_factory):
     Image.new("RGB", (600, 40), "teal").save(picture := BytesIO(), "png")
     with chdir(root := tmp_path_factory.mktemp("pages")):
         autograder("init", root, "--empty")
-        configure("c.CourseDirectory.ignore = ['source/lab/secret.png']")
+        configure("c.CourseDirectory.include = ['*.ipynb']")
         source = cells(
             solution("a", "x = 5"),
             solution("why", "Signs.", kind="markdown", grade=True, points=10),
