@@ -60,7 +60,7 @@ def main(images):
         subprocess.run([sys.executable, "-m", "autograder", "demo", course], check=True)
         page = local_page(browser, 1180, 1250)
         page.goto((course / "reports" / "bounty.html").as_uri())
-        page.get_by_text("is treated as a saved corner").click()
+        page.get_by_text("is treated as a saved corner").first.click()
         page.screenshot(path=images / "report.png")
         in_jupyterlab(page, course, images)
 

@@ -78,6 +78,7 @@ def test_a_regrade_lists_what_changes_and_can_be_tried_or_limited(lab):
     assert ["s2", "ta", "20", "0"] in rows(said)
     assert [auto_scores(lab)[student, "lab", "ta"] for student in ("s1", "s2")] == [20, 0]
     assert "ta keeps 20, though it now scores 0" in Path("feedback/s1/lab/lab.html").read_text()
+    assert "your work keeps 20, though" in Path("feedback/s1/lab/lab.html").read_text()
     assert "Unchanged: 2" in autograder("grade", "lab")
     in_the_formgrader(lab, "memo", 17)
     assert ["s1", "ta", "20", "0"] in rows(autograder("grade", "lab", "--force"))
