@@ -41,7 +41,9 @@ def own_nodes(function: ast.AST, kind: type[N]) -> Iterator[N]:
 def _own(function: ast.AST) -> list[ast.AST]:
     found = []
     for child in ast.iter_child_nodes(function):
-        found += [child] if isinstance(child, ast.FunctionDef | ast.Lambda) else [child, *_own(child)]
+        found += (
+            [child] if isinstance(child, ast.FunctionDef | ast.Lambda) else [child, *_own(child)]
+        )
     return found
 
 

@@ -96,7 +96,9 @@ class _Match:
         """How many cases agree, before one that may not. It is quick, and records nothing."""
         student, count = self._student, 0
         with suppress(StudentError, Halt, AssertionError):
-            actual = student._ask("random play", Operation.PLAY, pack_once(self._play), cases, form is repr)
+            actual = student._ask(
+                "random play", Operation.PLAY, pack_once(self._play), cases, form is repr
+            )
             while count < min(len(actual), len(expected)) and actual[count] == expected[count]:
                 count += 1
         student._halt = None  # the limit is for one call, and that was many
@@ -132,7 +134,9 @@ class _Match:
             if not batch:  # one change may have made an earlier one possible
                 position, improved = 0, False
                 continue
-            outcomes = [_outcome(self._model, self._play, self._valid, pickle.dumps(c)) for c in batch]
+            outcomes = [
+                _outcome(self._model, self._play, self._valid, pickle.dumps(c)) for c in batch
+            ]
             usable = [n for n, outcome in enumerate(outcomes) if outcome is not None]
             expected = [outcomes[n] or [] for n in usable]
             agreeing = self._agreeing(pickle.dumps([batch[n] for n in usable]), expected)

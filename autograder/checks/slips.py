@@ -74,7 +74,9 @@ class Reader:
         )
         for finder in finders:
             for node, words in finder(function):
-                *_, inside = (f for f in nodes(function, ast.FunctionDef) if node in nodes(f, ast.AST))
+                *_, inside = (
+                    f for f in nodes(function, ast.FunctionDef) if node in nodes(f, ast.AST)
+                )
                 yield f"This may be why: line {node.lineno}, in {inside.name}, {words}"
 
     def returns_of_none(self, function: ast.FunctionDef) -> Iterator[str]:

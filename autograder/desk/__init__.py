@@ -10,8 +10,6 @@ if TYPE_CHECKING:
 
 __all__ = ["open_desk"]
 
-FOLDER = "marking"  # of a course
-
 
 def open_desk(name: str, marker: str, course: str | Path = "..") -> "DeskWidget":
     """A desk for one assignment. The history will give `marker` as the author of each mark."""

@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
@@ -17,8 +18,8 @@ from autograder.model import Master, Progress
 from autograder.submissions.blanks import may_hold_prose
 from autograder.submissions.rebuilding import LOST
 
-from . import FOLDER
-from .questions import Question
+from .questions import Markable
+from .seats import FOLDER
 
 
 class Answer(NamedTuple):
@@ -38,15 +39,21 @@ class Work:
     """One autograded notebook, ours or nbgrader's, and the student's files beside it."""
 
     def __init__(self, master: Master, path: Path) -> None:
-        self.cells = read_notebook(path.name, path.read_bytes()).cells
         given = [*master.notebooks[path.stem].cells, *master.released[path.stem].cells]
+        locked = {cell.grade_id for cell in given if cell.is_locked and master.has_suites}
+        self.cells = [  # stock nbgrader keeps a student's metadata, which could claim to be ours
+            replace(cell, is_report=None)
+            if cell.is_report and cell.grade_id not in locked
+            else cell
+            for cell in read_notebook(path.name, path.read_bytes()).cells
+        ]
         self._blanks = {cell.grade_id: cell.text for cell in given}
         self._given = {cell.text for cell in given}
         beside = {file.relative_to(path.parent).as_posix(): file for file in walk(path.parent, [])}
         ours = master.data.keys() - set(master.editable) | master.kit.keys()
         self.files = {n: f for n, f in beside.items() if n not in ours and f.suffix != ".ipynb"}
 
-    def answer(self, question: Question) -> Answer:
+    def answer(self, question: Markable) -> Answer:
         """With any cells that the student added just below, or anywhere if it may be elsewhere."""
         places, elsewhere = set(), False
         for place, cell in enumerate(self.cells):
@@ -74,7 +81,7 @@ class Work:
 class Index:
     """The key of every answer. It is kept on disk, since a large class takes seconds to read."""
 
-    def __init__(self, course: Course, master: Master, questions: list[Question]) -> None:
+    def __init__(self, course: Course, master: Master, questions: list[Markable]) -> None:
         self._course, self._master, self._questions = course, master, questions
         self._file = course.root / FOLDER / f".{master.name}-answers.json"
         self._version = master.code_digest + master.source_digest
@@ -93,7 +100,7 @@ class Index:
         return Work(self._master, Path(self.path(student, notebook)))
 
     def keys(
-        self, question: Question, students: Iterable[str], progress: Progress | None = None
+        self, question: Markable, students: Iterable[str], progress: Progress | None = None
     ) -> dict[str, str]:
         """For those who have an autograded notebook."""
         keys, changed = {}, False

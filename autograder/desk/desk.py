@@ -12,12 +12,11 @@ from autograder.course.master import load_master
 from autograder.errors import KitError
 from autograder.files import digest
 
-from . import FOLDER
 from .answers import Index
-from .marking import Held, Marking, Standing
-from .questions import Question, questions_of
+from .marking import Entered, Held, Marking
+from .questions import Markable, questions_of
 from .rubric import Given, Item, number, with_item
-from .seats import Seats
+from .seats import FOLDER, Seats
 
 HELD = "(held back)"  # in place of a question's name
 MOST_COMMENT = 20_000  # letters
@@ -29,7 +28,7 @@ class Pile:
 
     key: str
     students: list[str]
-    standing: Standing
+    standing: Entered
 
 
 class Desk:
@@ -42,14 +41,14 @@ class Desk:
         self.marking = Marking(course, gradebook, self.master, marker)
         self.questions = {question.name: question for question in questions_of(self.master)}
         self.index = Index(course, self.master, list(self.questions.values()))
-        self.question: Question | None = None  # with none, it shows what is held back
+        self.question: Markable | None = None  # with none, it shows what is held back
         self.students: list[str] = []  # whose work is open
         self.held: Held | None = None
         self.key, self.given = "", Given()  # as the marker last saw them
         self.turn = 0  # an action counts only for the turn that the marker saw
         self.news = ""
         self.names = self.whole = False
-        self._trail: list[tuple[Question | None, list[str]]] = []
+        self._trail: list[tuple[Markable | None, list[str]]] = []
 
     def close(self) -> None:
         self._open.close()
@@ -74,7 +73,7 @@ class Desk:
         found = (Pile(key, who, standings[who[0]]) for (key, _, _), who in piles.items())
         return sorted(found, key=lambda pile: pile.key)
 
-    def waiting(self, question: Question) -> int:
+    def waiting(self, question: Markable) -> int:
         standings = self.marking.standings(question).items()
         return len(self.index.keys(question, [s for s, it in standings if it.is_waiting]))
 
@@ -180,7 +179,7 @@ class Desk:
     def do_accept(self) -> None:
         self.marking.accept(self.students[0])
 
-    def standing(self) -> Standing:
+    def standing(self) -> Entered:
         assert self.question
         if not self.students:
             raise KitError("No answer is open.")
@@ -200,7 +199,7 @@ class Desk:
         self.standing()
         self.marking.give(self.question, self.students, given)
 
-    def _read(self, standing: Standing) -> Given:
+    def _read(self, standing: Entered) -> Given:
         assert self.question
         return Given.read(self.marking.rubric(self.question), standing.mark, standing.written)
 
@@ -222,7 +221,7 @@ class Desk:
         )
         return every[here + 1 :] + every[: here + 1]
 
-    def _show(self, question: Question | None, students: list[str]) -> None:
+    def _show(self, question: Markable | None, students: list[str]) -> None:
         if self.students:
             self._trail.append((self.question, self.students))
         self.question, self.students, self.whole = question, students, False

@@ -10,14 +10,14 @@ from autograder.pages.render import page
 from autograder.submissions.prose import as_prose
 
 from .answers import Index
-from .questions import Question
+from .questions import Markable
 
 MOST_SHOWN = 100_000  # letters of a file
 
 _TEXT, _PICTURES = (".md", ".txt", ".py", ".csv"), (".png", ".jpg", ".jpeg", ".gif", ".svg")
 
 
-def answer_frame(master: Master, index: Index, student: str, question: Question) -> str:
+def answer_frame(master: Master, index: Index, student: str, question: Markable) -> str:
     answer = index.work(student, question.notebook).answer(question)
     written = [as_prose(cell) for cell in answer.cells]
     return page(

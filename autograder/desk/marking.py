@@ -16,7 +16,7 @@ from autograder.gradebook.review import accept_review
 from autograder.marks import CellMark, NotebookMarks, Status, label
 from autograder.model import Master
 
-from .questions import Question
+from .questions import Markable
 from .rubric import Given, Item, Rubric, rubric_in
 
 FORMAT = 1
@@ -37,7 +37,7 @@ _GRADES, _COMMENTS = api.Grade.__table__, api.Comment.__table__
 _NOTEBOOKS, _SUBMISSIONS = api.SubmittedNotebook.__table__, api.SubmittedAssignment.__table__
 
 
-class Standing(NamedTuple):
+class Entered(NamedTuple):
     """One student's mark and comment for one question."""
 
     mark: CellMark
@@ -75,10 +75,10 @@ class Marking:
             finally:
                 self.book.db.rollback()
 
-    def points(self, question: Question) -> float:
+    def points(self, question: Markable) -> float:
         return self.book.grade_cell(question.notebook, question.cell)[1]
 
-    def standings(self, question: Question) -> dict[str, Standing]:
+    def standings(self, question: Markable) -> dict[str, Entered]:
         cell, points = self.book.grade_cell(question.notebook, question.cell)
         commented = self.book.comment_cell(question.notebook, question.commented)
         g, c = _GRADES.c, _COMMENTS.c
@@ -91,11 +91,11 @@ class Marking:
             .where(g.cell_id == cell)
         )
         return {
-            student: Standing(CellMark(points, *mark), written or "", comment)
+            student: Entered(CellMark(points, *mark), written or "", comment)
             for student, written, comment, *mark in self.book.db.execute(query)
         }
 
-    def rubric(self, question: Question) -> Rubric:
+    def rubric(self, question: Markable) -> Rubric:
         """The notebook's own, until somebody marks by it or changes it."""
         row = self.book.db.execute(RUBRICS.select().filter_by(**self._key(question))).first()
         if row is None:
@@ -107,7 +107,7 @@ class Marking:
             raise KitError("A newer kit has marked this course. Upgrade this one.")
         return [Item(*item) for item in json.loads(row.rubric)]
 
-    def give(self, question: Question, students: Iterable[str], given: Given) -> None:
+    def give(self, question: Markable, students: Iterable[str], given: Given) -> None:
         """For answers that the marker is looking at."""
         self._store_rubric(question, rubric := self.rubric(question))
         standings, entries = self.standings(question), self.book.entries()
@@ -116,7 +116,7 @@ class Marking:
             self._write(standings[student], given, rubric, flagged=False)
             self.history.marks(student, entries.get(student), marker=self._marker)
 
-    def change_rubric(self, question: Question, new: Rubric) -> int:
+    def change_rubric(self, question: Markable, new: Rubric) -> int:
         """Bring every mark into line, and say how many changed. A held mark stays held."""
         old, entries, changed = self.rubric(question), self.book.entries(), 0
         for student, standing in self.standings(question).items():
@@ -134,7 +134,7 @@ class Marking:
         self._store_rubric(question, new)
         return changed
 
-    def last_change(self, question: Question, student: str) -> str:
+    def last_change(self, question: Markable, student: str) -> str:
         """Who gave this mark."""
         cells = (question.cell, question.commented)
         whys = [
@@ -167,7 +167,7 @@ class Marking:
         if entry and entry.status is Status.REVIEW:
             accept_review(self.book, self.history, student, entry, self._marker)
 
-    def _write(self, standing: Standing, given: Given, rubric: Rubric, flagged: bool) -> None:
+    def _write(self, standing: Entered, given: Given, rubric: Rubric, flagged: bool) -> None:
         mark, run = standing.mark, self.book.db.execute
         score, written = given.score(rubric, mark), given.written(rubric, mark)
         if written and not standing.comment_id:
@@ -182,12 +182,12 @@ class Marking:
             {"manual_comment": written or None},
         )
 
-    def _store_rubric(self, question: Question, rubric: Rubric) -> None:
+    def _store_rubric(self, question: Markable, rubric: Rubric) -> None:
         key = self._key(question)
         self.book.db.execute(RUBRICS.delete().filter_by(**key))
         self.book.db.execute(
             RUBRICS.insert(), key | {"format": FORMAT, "rubric": json.dumps(rubric)}
         )
 
-    def _key(self, question: Question) -> dict[str, Any]:
+    def _key(self, question: Markable) -> dict[str, Any]:
         return {"assignment": self.book.name, "notebook": question.notebook, "cell": question.cell}

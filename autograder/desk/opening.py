@@ -13,9 +13,8 @@ from autograder.errors import KitError
 from autograder.files import digest, save
 from autograder.model import Progress
 
-from . import FOLDER
 from .desk import Desk
-from .seats import require_name
+from .seats import FOLDER, require_name
 
 
 def prepare(course: Course, name: str, marker: str, progress: Progress) -> None:

@@ -11,7 +11,9 @@ from autograder.marks import label
 from autograder.model import Master
 
 
-class Question(NamedTuple):
+class Markable(NamedTuple):
+    """A cell with points, and all that goes with it."""
+
     name: str  # unique in the assignment
     title: str
     notebook: str
@@ -23,13 +25,13 @@ class Question(NamedTuple):
     model: list[Cell]
 
 
-def questions_of(master: Master) -> list[Question]:
+def questions_of(master: Master) -> list[Markable]:
     """Those that a person must mark come first."""
     every = (question for name in master.notebooks for question in _questions_in(master, name))
     return sorted(every, key=lambda question: not question.by_hand)
 
 
-def _questions_in(master: Master, notebook: str) -> Iterator[Question]:
+def _questions_in(master: Master, notebook: str) -> Iterator[Markable]:
     cells, tested = master.released[notebook].cells, tested_answers(master.notebooks[notebook])
     uncommented = {cell.grade_id for cell in cells if cell.is_answer and not cell.has_points}
     for cell in (cell for cell in cells if cell.has_points and cell.points):
@@ -43,7 +45,7 @@ def _questions_in(master: Master, notebook: str) -> Iterator[Question]:
         title = master.questions[name].title if name in master.questions else _title(text) or name
         model = [c for c in master.model[notebook] if c.grade_id in answers]
         several = len(master.notebooks) > 1
-        yield Question(
+        yield Markable(
             label(notebook, name, several), label(notebook, title, several), notebook, name,
             not cell.is_test, answers, commented, text, model,
         )  # fmt: skip

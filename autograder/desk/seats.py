@@ -7,6 +7,7 @@ from pathlib import Path
 from autograder.errors import KitError
 from autograder.files import save
 
+FOLDER = "marking"  # of a course
 AWAY = 150  # seconds. A tab in the background reports about once a minute
 
 

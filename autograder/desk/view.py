@@ -4,7 +4,7 @@ from autograder.files import Json
 from autograder.marks import figure
 
 from .desk import HELD, Desk
-from .questions import Question
+from .questions import Markable
 from .rubric import signed
 
 _STALE = "This was graded again after it was marked. Change the mark, or keep it."
@@ -37,7 +37,7 @@ def view_of(desk: Desk) -> Json:
     return common | own | {"notices": list(filter(None, notices))}
 
 
-def _left(desk: Desk, question: Question) -> str:
+def _left(desk: Desk, question: Markable) -> str:
     return f" ({desk.waiting(question)} to mark)" if question.by_hand else ""
 
 
@@ -47,7 +47,7 @@ def _who(desk: Desk) -> str:
     return ": ".join(filter(None, [many, ", ".join(desk.students) * desk.names]))
 
 
-def _question(desk: Desk, question: Question) -> Json:
+def _question(desk: Desk, question: Markable) -> Json:
     piles, rubric = desk.piles(), desk.marking.rubric(question)
     total = sum(len(pile.students) for pile in piles)
     done = sum(len(pile.students) for pile in piles if not pile.standing.is_waiting)

@@ -9,8 +9,8 @@ from .book import Entry, open_book
 from .history import History
 
 
-def class_marks(course: Course, name: str) -> list[Mark]:
-    """A line for everyone in the gradebook or in `submitted`."""
+def class_marks(course: Course, name: str, only: str | None = None) -> list[Mark]:
+    """A line for everyone in the gradebook or in `submitted`, or for `only` that student."""
     saved, submitters = saved_files(course, name), set(course.students(name))
     forms = with_plain_newlines(saved), saved  # an earlier kit's digest kept the line endings
     sources = {source_digest(course, files): files for files in forms}
@@ -22,6 +22,8 @@ def class_marks(course: Course, name: str) -> list[Mark]:
         }
         marks = []
         for student in sorted(people.keys() | submitters):
+            if only not in (None, student):
+                continue
             entry = entries.get(student)
             by_notebook = history.marks(student, entry)
             notebooks = [graded.without_stale_work() for graded in by_notebook.values()]

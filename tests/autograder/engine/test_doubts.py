@@ -148,7 +148,7 @@ def test_a_held_mark_is_explained_tried_again_and_accepted(course, tmp_path):
     reason = f"confinement denied it {shared}/n.txt"
     assert reason in autograder("grade", "lab")
     assert reason in autograder("status", "lab")
-    assert "autograder accept lab" in autograder("status")
+    assert "autograder mark lab" in autograder("status")
     assert reason in Path(autograder("report", "lab").split()[1][:-1]).read_text()
     assert "not final" in Path("feedback/lacks/lab/lab.html").read_text()
     assert "Unchanged: 1." in autograder("grade", "lab")

@@ -78,6 +78,7 @@ def test_a_regrade_lists_what_changes_and_can_be_tried_or_limited(lab):
     assert ["s2", "ta", "20", "0"] in rows(said)
     assert [auto_scores(lab)[student, "lab", "ta"] for student in ("s1", "s2")] == [20, 0]
     assert "ta keeps 20, though it now scores 0" in Path("feedback/s1/lab/lab.html").read_text()
+    assert "your work keeps 20, though" in Path("feedback/s1/lab/lab.html").read_text()
     assert "Unchanged: 2" in autograder("grade", "lab")
     in_the_formgrader(lab, "memo", 17)
     assert ["s1", "ta", "20", "0"] in rows(autograder("grade", "lab", "--force"))
@@ -116,7 +117,7 @@ def test_a_mark_for_another_answer_is_held_back_whoever_graded(lab, first, secon
     for command in ("grade", "status", "export"):
         said = autograder(command, "lab")
         assert CHANGED[0] in said
-        assert "Resolve" in said
+        assert "autograder mark lab" in said
     assert exported("lab") == {"s1": CHANGED}
     assert "19 / 20" not in Path("feedback/s1/lab/lab.html").read_text()
     in_the_formgrader(lab, "memo", 19)
@@ -153,7 +154,7 @@ def test_extra_credit_and_comments_belong_to_their_answers_too(lab):
     submit(lab, memo="", a="x = 4")
     by_us()
     assert "Why three?" not in Path("feedback/s1/lab/lab.html").read_text()
-    assert "Resolve" in Path(autograder("report", "lab").split()[1][:-1]).read_text()
+    assert "autograder mark lab" in Path(autograder("report", "lab").split()[1][:-1]).read_text()
     autograder("accept", "lab", "s1")
     assert exported("lab") == {"s1": ("graded", "30")}
     assert "Why three?" in Path("feedback/s1/lab/lab.html").read_text()
