@@ -12,7 +12,7 @@ PACKAGES = ("gamelib", "autograder")
 MARKER = "GENERATED.txt"
 
 _GROUND = ["__init__", "errors", "files", "cells"]
-_ALWAYS = ["guard", "timelimit", "svg", "views", "views.svg"]
+_ALWAYS = ["guard", "timelimit", "browser_timer", "svg", "views", "views.svg"]
 _ALWAYS += ["views.panel", "views.current", "views.still"]
 # What has been split off a module that an assignment.toml may name.
 _PARTS = {

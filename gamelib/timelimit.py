@@ -15,8 +15,13 @@ from contextlib import contextmanager
 from types import FrameType
 from typing import Any
 
+from .browser_timer import call_every
+
 PATIENCE = 4  # code that waits, and so uses no processor, gets this many times its limit
 TICK = 0.02  # seconds between looks at the clock
+IN_A_BROWSER = sys.platform == "emscripten"
+SLOWNESS = 3 if IN_A_BROWSER else 1  # code that is quick enough for marking must pass there too
+_OURS = ("TimeLimit.", "_Tripwire.", "call_every")
 
 
 class OutOfTime(BaseException):
@@ -64,10 +69,12 @@ class TimeLimit:
         self._home: FrameType | None = sys._getframe(1)
         self._tracer = sys.gettrace()
         cpu, wall = _clock.read()
-        self._cpu_deadline = cpu + self.seconds
+        self._cpu_deadline = cpu + self.seconds * SLOWNESS
         self._wall_deadline = wall + self.seconds * (self.patience or math.inf)
         on_main_thread = threading.current_thread() is threading.main_thread()
-        if hasattr(signal, "setitimer") and on_main_thread:
+        if IN_A_BROWSER:
+            self._cancel = call_every(TICK, self._tick)
+        elif hasattr(signal, "setitimer") and on_main_thread:
             self._cancel = self._watch_by_signal()
         else:
             self._cancel = self._watch_by_thread()
@@ -98,7 +105,7 @@ class TimeLimit:
         """The running calls that the block has made, leaving out this class's own."""
         frames = []
         while frame is not None and frame is not self._home:
-            if not frame.f_code.co_qualname.startswith(("TimeLimit.", "_Tripwire.")):
+            if not frame.f_code.co_qualname.startswith(_OURS):
                 frames.append(frame)
             frame = frame.f_back
         return frames if frame else []
@@ -114,14 +121,14 @@ class TimeLimit:
             sys.settrace(lambda *event: None)
         return bool(frames)
 
-    def _watch_by_signal(self) -> Callable[[], None]:
-        def tick(number: int, frame: FrameType | None) -> None:
-            if self._overdue() and self._set_tripwires(frame):
-                raise OutOfTime
+    def _tick(self, number: int, frame: FrameType | None) -> None:
+        if self._overdue() and self._set_tripwires(frame):
+            raise OutOfTime
 
+    def _watch_by_signal(self) -> Callable[[], None]:
         clock = signal.ITIMER_REAL if self.patience else signal.ITIMER_PROF
         alarm = signal.SIGALRM if self.patience else signal.SIGPROF
-        handler = _signal.signal(alarm, tick)  # signal.signal, less its slow conversion to enums
+        handler = _signal.signal(alarm, self._tick)  # signal.signal, less its slow enums
         timer = signal.setitimer(clock, TICK, TICK)
 
         def cancel() -> None:

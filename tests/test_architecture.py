@@ -51,7 +51,8 @@ def test_there_is_no_circle():
 
 def test_every_package_that_we_import_is_declared():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    lines = project["dependencies"] + project["optional-dependencies"]["cluster"]
+    extras = project["optional-dependencies"]
+    lines = project["dependencies"] + extras["cluster"] + extras["site"]
     declared = {re.match(r"[\w-]+", line)[0] for line in lines}
     used = {name.partition(".")[0] for module in PATHS for name in imports(module)}
     used -= {*sys.stdlib_module_names, "gamelib", "autograder"}

@@ -123,6 +123,12 @@ def leaks(master: Master, archive: bytes, allowed: Collection[str] = ()) -> list
     packed = ((name.removeprefix(inside), data) for name, data in members("", archive) if name)
     exempt = tuple(f"{name}/" for name in allowed)
     files = {name: data for name, data in packed if not f"{name}/".startswith(exempt)}
+    texts = {name: text_of(data) for name, data in files.items()}
+    refusals = [*_copies(master, files), *_markers(master, texts), *_answers_given(master, texts)]
+    return [*secrets_in(master, files), *(Finding(words, True) for words in refusals)]
+
+
+def secrets_in(master: Master, files: Files) -> list[Finding]:
     cells = {
         _label(f"{name}.ipynb", number, cell): cell.source
         for name, notebook in master.released.items()
@@ -155,8 +161,25 @@ def leaks(master: Master, archive: bytes, allowed: Collection[str] = ()) -> list
                 found.setdefault(
                     (name, secret.where), Finding(f"{name} holds {what}", not an_input)
                 )
-    refusals = [*_copies(master, files), *_markers(master, texts), *_answers_given(master, texts)]
-    return [*found.values(), *(Finding(words, True) for words in refusals)]
+    return list(found.values())
+
+
+def suspects(masters: Collection[Master], files: Files) -> Files:
+    """Those of a great many files that may hold a secret which is long enough to be no accident.
+
+    Wherever one lies in a file, it covers a whole one of the file's pieces of half that length.
+    """
+    half, secrets = TELLING // 2, [s for master in masters for s in _secrets(master)]
+    texts = {_letters(s.text)[:TELLING] for s in secrets if not (s.short or s.picture)}
+    parts = {text[at : at + half] for text in texts for at in range(half)}
+    pictures = {secret.picture for secret in secrets if secret.picture}
+
+    def is_suspect(data: bytes) -> bool:
+        found = _letters(text_of(data))
+        hit = not parts.isdisjoint(found[at : at + half] for at in range(0, len(found), half))
+        return data in pictures or (hit and any(text in found for text in texts))
+
+    return {name: data for name, data in files.items() if is_suspect(data)}
 
 
 def _is_named(file: str, text: str) -> bool:

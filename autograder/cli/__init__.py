@@ -8,12 +8,13 @@ from . import authoring, courses, events, grading, late, lms
 from .common import group
 from .demo import demo
 from .harness import harness
+from .site import site
 from .status import status
 
 __all__ = ["main"]
 
 # Each adds its own.
-_COMMANDS = (authoring, courses, demo, events, grading, harness, late, lms, status)
+_COMMANDS = (authoring, courses, demo, events, grading, harness, late, lms, site, status)
 
 
 def main() -> None:

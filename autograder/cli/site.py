@@ -1,0 +1,95 @@
+"""The command that builds a site, where students work with nothing installed."""
+
+from collections import defaultdict
+from importlib.util import find_spec
+from pathlib import Path
+
+import click
+
+from autograder.errors import KitError
+
+from .common import group, here
+from .console import say, show_outcome, warn
+
+
+@group.command()
+@click.argument("names", metavar="NAME...", nargs=-1, required=True)
+@click.option(
+    "--output",
+    "-o",
+    metavar="DIR",
+    type=click.Path(file_okay=False, path_type=Path),
+    default="site",
+    show_default=True,
+    help="The folder to write, or to bring up to date.",
+)
+@click.option("--explore", is_flag=True, help="Add explore/, which gives away the games' answers.")
+@click.option(
+    "--pyodide",
+    metavar="FILE",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="npm's pyodide tarball. With it, the site asks no other host for anything.",
+)
+@click.option(
+    "--allow",
+    metavar="FILE",
+    multiple=True,
+    help="Do not search this file of the site, such as files/NAME/helper.py. May be repeated.",
+)
+def site(
+    names: tuple[str, ...],
+    output: Path,
+    explore: bool,
+    pyodide: Path | None,
+    allow: tuple[str, ...],
+) -> None:
+    """Build a static website in which students do released assignments, installing nothing.
+
+    Example: autograder site bounty --output site
+    """
+    if not find_spec("jupyterlite_pyodide_kernel"):
+        raise KitError(
+            "A site needs JupyterLite, which is the kit's extra `site`. In the kit's folder, "
+            'run: python -m pip install ".[site]"'
+        )
+    from autograder.course.master import load_master
+    from autograder.site.building import build_site, folders_of, given_away
+    from autograder.site.output import other_files, write_site
+    from autograder.site.search import site_leaks
+
+    course = here()
+    masters = [load_master(course, name) for name in dict.fromkeys(names)]
+    others = other_files(output)
+    folders = folders_of(course, masters, explore, warn)
+    files = build_site(course.folders.course_id or course.root.name, folders, pyodide, warn)
+    known = list(given_away(course, masters, explore))
+    findings = list(site_leaks(masters, others | files, known, allow))
+    problems = [finding.words for finding in findings if finding.refused]
+    apart = ", apart from what follows" * bool((known or findings) and not problems)
+    unsearched = f" (not searched: {', '.join(allow)})" * bool(allow)
+    show_outcome(f"The site leaks nothing{apart}{unsearched}", problems)
+    if problems:
+        raise KitError(
+            "Nothing was written. Remove each from the source, and release again. "
+            "If students should have a file, add --allow with its path in the site."
+        )
+    for finding in findings:
+        warn(finding.words)
+    _warn_of_answers(known)
+    write_site(output, files)
+    megabytes = sum(map(len, files.values())) / 1e6
+    say(f"Wrote {output} ({megabytes:.0f} MB). Put it on a web server that has HTTPS.")
+    if not pyodide:
+        say("Browsers will fetch Python from JupyterLite's default host. --pyodide avoids that.")
+    say(f'To try it: python -m http.server --bind 127.0.0.1 --directory "{output}"')
+
+
+def _warn_of_answers(known: list[tuple[str, str]]) -> None:
+    held = defaultdict(list)
+    for name, folder in known:
+        held[folder].append(name)
+    for folder, names in held.items():
+        warn(
+            f"{folder} holds the answers to {', '.join(names)}, for anyone with the link to read. "
+            "Publish it only once that work is due."
+        )
