@@ -87,7 +87,7 @@ class Visitor:
         self.wait()
 
     def wait(self):
-        self.page.locator(".gk-bar").wait_for()
+        self.page.locator(".gk-work").wait_for()
         self.page.evaluate(f"{NOTEBOOK}.sessionContext.ready")
 
     def cells(self):
@@ -104,7 +104,7 @@ class Visitor:
                 const notebook = {NOTEBOOK}.content;
                 notebook.activeCellIndex = at;
                 notebook.deselectAll();
-                await notebook.scrollToItem(at);
+                notebook.scrollToItem(at).catch(console.warn);
             }}""",
             self.place_of(label),
         )
@@ -122,7 +122,13 @@ class Visitor:
         )
 
     def command(self, name):
-        self.page.evaluate("async (name) => { await jupyterapp.commands.execute(name) }", name)
+        self.page.evaluate(
+            """async (name) => {
+                const late = new Promise((_, fail) => setTimeout(fail, 180_000, `${name} hung`));
+                await Promise.race([jupyterapp.commands.execute(name), late]);
+            }""",
+            name,
+        )
 
     def run(self, *labels):
         """Gives the last one's output, as text."""

@@ -55,6 +55,7 @@ def site(
     from autograder.course.master import load_master
     from autograder.site.building import build_site, folders_of, given_away
     from autograder.site.output import other_files, write_site
+    from autograder.site.pyodide import precompiled
     from autograder.site.search import site_leaks
 
     course = here()
@@ -76,6 +77,11 @@ def site(
     for finding in findings:
         warn(finding.words)
     _warn_of_answers(known)
+    if pyodide:
+        try:
+            files = precompiled(files)
+        except (KitError, OSError) as error:
+            warn(f"The site will be slower to start, since it was not precompiled. {error}")
     write_site(output, files)
     megabytes = sum(map(len, files.values())) / 1e6
     say(f"Wrote {output} ({megabytes:.0f} MB). Put it on a web server that has HTTPS.")

@@ -16,6 +16,7 @@ from .folders import EXPLORE, SiteFolder, released, to_explore
 from .lite import CONFIG, configured, jupyterlite
 from .pages import our_pages
 from .pyodide import read_runtime, with_installer
+from .startup import startup_wheels
 from .wheels import packages_for
 
 Warn = Callable[[str], None]
@@ -62,9 +63,10 @@ def build_site(
             f"Browsers will take {compiled} from Pyodide, in its own versions. If it lacks one, "
             "Python will not start, so try the site before you give out the link."
         )
+    packages.wheels.update(startup_wheels(folders))
     site = jupyterlite()
     site[CONFIG] = configured(site[CONFIG], packages, bool(runtime))
     site |= {f"wheels/{name}": wheel for name, wheel in packages.wheels.items()}
     if runtime:
-        site |= {f"pyodide/{name}": data for name, data in with_installer(runtime).items()}
+        site |= with_installer(runtime)
     return site | contents(folders) | our_pages(title, folders, site)

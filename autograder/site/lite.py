@@ -12,6 +12,7 @@ from jupyterlite_pyodide_kernel.constants import PYODIDE_KERNEL_PLUGIN_ID
 from autograder.errors import KitError
 from autograder.files import Files, read_folder
 
+from .startup import SCRIPT
 from .wheels import Packages
 
 CONFIG = "jupyter-lite.json"
@@ -65,7 +66,10 @@ def configured(config: bytes, packages: Packages, own_runtime: bool) -> bytes:
     settings["fileTypes"] = {}
     kernel = settings.setdefault("litePluginSettings", {}).setdefault(PYODIDE_KERNEL_PLUGIN_ID, {})
     wheels = [f"{_FROM_THE_WORKER}/wheels/{name}" for name in sorted(packages.wheels)]
-    kernel["loadPyodideOptions"] = {"packages": [*wheels, "micropip", *packages.compiled]}
+    kernel["loadPyodideOptions"] = {
+        "packages": [*wheels, "micropip", *packages.compiled],
+        "env": {"PYTHONSTARTUP": SCRIPT},
+    }
     if own_runtime:
         kernel |= {"pyodideUrl": "./pyodide/pyodide.mjs", "disablePyPIFallback": True}
     return json.dumps(whole, indent=2).encode()

@@ -2,14 +2,16 @@
 
 import hashlib
 import json
+import subprocess
 import tarfile
 import zlib
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from jupyterlite_pyodide_kernel.constants import PYODIDE_LOCK, PYODIDE_VERSION
 
 from autograder.errors import KitError
-from autograder.files import Files
+from autograder.files import Files, read_folder, write_files
 
 from .wheels import download
 
@@ -33,10 +35,28 @@ def read_runtime(tarball: Path) -> Files:
 
 
 def with_installer(runtime: Files) -> Files:
-    """The kernel asks for micropip by name. The list of packages then offers nothing else."""
-    lock = json.loads(runtime[PYODIDE_LOCK])
+    """The kernel asks for micropip by name. These are by their paths in the site."""
+    version = json.loads(runtime[PYODIDE_LOCK])["packages"]["micropip"]["version"]
+    files = runtime | download([f"micropip=={version}"])
+    return _with_true_lock({f"pyodide/{name}": data for name, data in files.items()})
+
+
+def _with_true_lock(site: Files) -> Files:
+    """Pyodide's list of packages must offer only what is there, with the right checksum."""
+    lock = json.loads(site[f"pyodide/{PYODIDE_LOCK}"])
     entry = lock["packages"]["micropip"]
-    ((name, wheel),) = download([f"micropip=={entry['version']}"]).items()
-    ours = {"file_name": name, "sha256": hashlib.sha256(wheel).hexdigest()}
-    lock["packages"] = {"micropip": entry | ours}
-    return runtime | {name: wheel, PYODIDE_LOCK: json.dumps(lock).encode()}
+    entry["sha256"] = hashlib.sha256(site[f"pyodide/{entry['file_name']}"]).hexdigest()
+    lock["packages"] = {"micropip": entry}
+    return site | {f"pyodide/{PYODIDE_LOCK}": json.dumps(lock).encode()}
+
+
+def precompiled(site: Files) -> Files:
+    """Or each browser would compile the same modules at every start. It needs Node.js."""
+    python = {n: data for n, data in site.items() if n.startswith(("pyodide/", "wheels/"))}
+    with TemporaryDirectory() as folder:
+        write_files(Path(folder), python)
+        command = ["node", str(Path(__file__).parent / "kernel" / "precompile.mjs"), folder]
+        done = subprocess.run(command, capture_output=True, text=True, errors="replace")
+        if done.returncode:
+            raise KitError(f"Node.js could not run Pyodide. It said: {done.stderr[-500:]}")
+        return _with_true_lock(site | read_folder(Path(folder), []))

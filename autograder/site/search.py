@@ -23,7 +23,8 @@ def site_leaks(
     searched = {name: data for name, data in site.items() if name not in allowed}
     unpacked = dict(member for item in searched.items() for member in members(*item))
     written = {name: data for name, data in unpacked.items() if name.startswith(f"{FILES}/")}
-    software = suspects(masters, {n: data for n, data in unpacked.items() if n not in written})
+    seen = {*written.values(), *(site[name] for name in allowed)}  # a wheel has copies of these
+    software = suspects(masters, {n: data for n, data in unpacked.items() if data not in seen})
     for master in masters:
         home = f"{FILES}/{master.name}/"
         own = {n.removeprefix(f"{FILES}/"): d for n, d in searched.items() if n.startswith(home)}

@@ -22,7 +22,7 @@ from .folders import SiteFolder
 _KERNEL = ["ipython", "comm"]
 # JupyterLite stands in for these, and a release has its own part of the kit.
 _NOT_NEEDED = {"ipykernel", "jupyter", "jupyterlab", "jupyterlab-widgets", "notebook", "nbgrader"}
-_NOT_NEEDED |= {"widgetsnbextension", "jupyter-game-kit"}
+_NOT_NEEDED |= {"widgetsnbextension", "jupyter-game-kit", "jedi"}
 _BROWSER = {
     "sys_platform": "emscripten",
     "platform_system": "Emscripten",

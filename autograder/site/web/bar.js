@@ -7,7 +7,7 @@ const NO_FILES =
   "Python cannot reach the assignment's files here. Use an https:// address, in a window that is not private.";
 
 const bar = document.createElement("section");
-bar.className = "gk-bar";
+bar.className = "gk-work";
 bar.ariaLabel = "Your work";
 bar.innerHTML = `
   <button class="gk-download">Download to hand in</button>
@@ -70,6 +70,6 @@ part("input").onchange = async ({ target }) => {
 
 document.body.prepend(bar);
 new ResizeObserver(() => {
-  document.body.style.setProperty("--gk-bar-height", `${bar.offsetHeight}px`);
+  document.body.style.setProperty("--gk-work-height", `${bar.offsetHeight}px`);
   window.dispatchEvent(new Event("resize")); // Jupyter lays itself out again
 }).observe(bar);
