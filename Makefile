@@ -24,6 +24,22 @@ lint: .venv/installed-dev
 lab: .venv/installed
 	$(BIN)/jupyter lab notebooks $(if $(filter 0,$(shell id -u)),--allow-root)
 
+.PHONY: site test-site
+
+# PYODIDE=FILE takes npm's tarball, so that browsers ask no other host.
+site: .venv/installed-site
+	test -f demo-course/reports/bounty.html || $(BIN)/autograder demo
+	cd demo-course && ../$(BIN)/autograder site bounty tsuro-board tsuro-rules tsuro-referee \
+		--explore $(if $(PYODIDE),--pyodide "$(abspath $(PYODIDE))")
+	$(BIN)/python -m http.server --bind 127.0.0.1 --directory demo-course/site $(PORT)
+
+test-site: .venv/installed-dev
+	$(BIN)/pytest -m slow tests/browser/test_site.py
+
+.venv/installed-site: .venv/installed
+	$(BIN)/python -m pip install --quiet --editable ".[site]"
+	touch $@
+
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --editable .
