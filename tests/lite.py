@@ -88,7 +88,7 @@ class Visitor:
 
     def wait(self):
         self.page.locator(".gk-work").wait_for()
-        self.page.evaluate(f"{NOTEBOOK}.sessionContext.ready")
+        self.page.wait_for_function(f"{NOTEBOOK}.sessionContext.session?.kernel")
 
     def cells(self):
         return self.page.evaluate(f"{NOTEBOOK}.model.toJSON().cells")
@@ -117,7 +117,9 @@ class Visitor:
 
     def fill(self, sources):
         self.page.evaluate(
-            f"(all) => all.forEach(([at, s]) => {NOTEBOOK}.model.sharedModel.cells[at].setSource(s))",
+            f"""(all) => {{
+                for (const [at, text] of all) {NOTEBOOK}.model.sharedModel.cells[at].setSource(text)
+            }}""",
             [[self.place_of(label), source] for label, source in sources.items()],
         )
 

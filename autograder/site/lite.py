@@ -64,6 +64,10 @@ def configured(config: bytes, packages: Packages, own_runtime: bool) -> bytes:
     settings["contentsAllJsonFile"] = "all.json"
     # It parses a file of a type that it knows, and Python would then read other bytes.
     settings["fileTypes"] = {}
+    # Or a notebook that does not state its language opens with a question about kernels.
+    settings["settingsOverrides"] = {
+        "@jupyterlab/notebook-extension:tracker": {"autoStartDefaultKernel": True}
+    }
     kernel = settings.setdefault("litePluginSettings", {}).setdefault(PYODIDE_KERNEL_PLUGIN_ID, {})
     wheels = [f"{_FROM_THE_WORKER}/wheels/{name}" for name in sorted(packages.wheels)]
     kernel["loadPyodideOptions"] = {

@@ -45,7 +45,8 @@ class NoWheel(KitError):
 def packages_for(folders: Iterable[SiteFolder]) -> Packages:
     waiting = [*map(Requirement, _KERNEL), *(need for f in folders for need in _listed(f))]
     seen: set[tuple[str, frozenset[str]]] = set()
-    pure, wheels, compiled = set(), {}, set()
+    wheels: Files = {}
+    pure, compiled = set(), set()
     while waiting:
         need = waiting.pop()
         name = canonicalize_name(need.name)
