@@ -94,7 +94,9 @@ class Visitor:
         return self.page.evaluate(f"{NOTEBOOK}.model.toJSON().cells")
 
     def place_of(self, label):
-        names = [(c.get("id"), c["metadata"].get("nbgrader", {}).get("grade_id")) for c in self.cells()]
+        names = [
+            (c.get("id"), c["metadata"].get("nbgrader", {}).get("grade_id")) for c in self.cells()
+        ]
         return next(at for at, both in enumerate(names) if label in both)
 
     def go_to(self, label):

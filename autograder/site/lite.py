@@ -44,7 +44,16 @@ def jupyterlite() -> Files:
         done = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
         if done.returncode:
             raise KitError(f"JupyterLite could not be built. It said:\n{done.stderr[-2000:]}")
-        return read_folder(Path(folder, "site"), [])
+        return _leaving_json_alone(read_folder(Path(folder, "site"), []))
+
+
+def _leaving_json_alone(site: Files) -> Files:
+    """It has no setting for this. Python would read 1.0 as 1, and a stream of values not at all."""
+    parsed = rb"\.(ipynb|json)"
+    scripts = {name: data for name, data in site.items() if name.endswith(".js") and parsed in data}
+    if not scripts:
+        raise KitError("This JupyterLite is not one that the kit knows. Install version 0.8.8.")
+    return site | {name: data.replace(parsed, rb"\.(ipynb)") for name, data in scripts.items()}
 
 
 def _extension(package: str) -> str:
