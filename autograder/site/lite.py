@@ -49,7 +49,7 @@ def jupyterlite() -> Files:
 
 def _leaving_json_alone(site: Files) -> Files:
     """It has no setting for this. Python would read 1.0 as 1, and a stream of values not at all."""
-    parsed = rb"\.(ipynb|json)"
+    parsed = rb"\.(ipynb|[^/]*json[^/]*)"
     scripts = {name: data for name, data in site.items() if name.endswith(".js") and parsed in data}
     if not scripts:
         raise KitError("This JupyterLite is not one that the kit knows. Install version 0.8.8.")
