@@ -8,12 +8,13 @@ from .common import group
 from .demo import demo
 from .harness import harness
 from .mark import mark
+from .site import site
 from .status import status
 
 __all__ = ["main"]
 
 # Each adds its own.
-_COMMANDS = (authoring, courses, demo, events, grading, harness, late, lms, mark, status)
+_COMMANDS = (authoring, courses, demo, events, grading, harness, late, lms, mark, site, status)
 
 
 def main() -> None:
