@@ -21,6 +21,8 @@ class Status(StrEnum):
     BY_HAND = "needs manual grading"
     ANSWER_CHANGED = "answer changed since it was marked"
     SCORE_CHANGED = "automatic score changed since it was marked"
+    UNSHARED = "group's work differs"
+    DRIFTED = "group's marks differ"
 
     @property
     def is_final(self) -> bool:
@@ -36,8 +38,12 @@ class Status(StrEnum):
         return self is Status.REVIEW or self.is_stale
 
     @property
+    def is_about_group(self) -> bool:
+        return self in (Status.UNSHARED, Status.DRIFTED)
+
+    @property
     def has_marks(self) -> bool:
-        return self.is_final or self.is_held_back or self is Status.BY_HAND
+        return self.is_final or self.is_held_back or self in (Status.BY_HAND, Status.DRIFTED)
 
 
 def how_to_confirm(name: str) -> str:
@@ -63,6 +69,19 @@ def marked_score(
     return None if score is None else score + (extra or 0)
 
 
+def adjusted(score: float, points: float, most: float) -> float:
+    """An adjustment takes no mark below 0, or past the maximum."""
+    return min(max(score + points, min(score, 0)), max(score, most))
+
+
+class Adjustment(NamedTuple):
+    """To one student's mark for a whole assignment."""
+
+    asked: float
+    points: float  # as many of those as fit
+    reason: str
+
+
 class CellMark(NamedTuple):
     points: float
     automatic: float | None = None
@@ -85,10 +104,15 @@ class NotebookMarks(NamedTuple):
     written: dict[str, str]  # those of the comments that are a marker's
     penalty: float
     stale: dict[str, Status]  # the cells whose marker's work is held back, and why
+    adjustment: Adjustment | None = None  # on one notebook of the assignment
 
     @property
     def earned(self) -> float:
         return sum(mark.score or 0 for mark in self.cells.values())
+
+    @property
+    def total(self) -> float:
+        return self.earned - self.penalty + (self.adjustment.points if self.adjustment else 0)
 
     @property
     def pending(self) -> list[str]:
@@ -117,3 +141,5 @@ class Mark(NamedTuple):
     late_penalty: float | None
     notes: list[str]
     questions: dict[str, float | None]  # by grade id
+    earned: tuple[float, ...] = ()  # in each notebook, before any penalty or adjustment
+    adjustment: Adjustment | None = None

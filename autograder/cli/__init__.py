@@ -5,7 +5,7 @@ import sys
 
 from autograder.startup import quicken_imports
 
-from . import authoring, courses, events, grading, late, lms
+from . import authoring, courses, events, grading, groups, late, lms, totals
 from .common import group
 from .demo import demo
 from .harness import harness
@@ -15,7 +15,9 @@ from .status import status
 __all__ = ["main"]
 
 # Each adds its own.
-_COMMANDS = (authoring, courses, demo, events, grading, harness, late, lms, mark, status)
+_COMMANDS = (
+    authoring, courses, demo, events, grading, groups, harness, late, lms, mark, status, totals,
+)  # fmt: skip
 
 
 def main() -> None:

@@ -13,6 +13,7 @@ from autograder.model import Confining, Engine, Master, Settings
 
 from .common import confinement_option, group, here, output_option, page_path
 from .console import one_line, progress_bar, say, show_table, shown, some, warn
+from .groups import share_collected
 
 if TYPE_CHECKING:
     from autograder.course.folder import Course
@@ -112,6 +113,8 @@ def grade(
             raise KitError(f"The fork engine cannot be used: {reason}. Leave out --engine.")
         if not engine:
             say(f"Using real kernels, because {reason}.")
+    if not options["dry_run"]:
+        share_collected(course, name)
     if not (complete := grade_one(course, master, students=student, **options)):
         say("Those in red have no mark, not a 0. Correct what is named above, and grade again.")
     agreed = not audit or _audit(course, master, student, audit)

@@ -53,7 +53,7 @@ def import_(
             f"later: {some(report.undecided)}. To make this download count, add --force."
         )
     say("This was a dry run. Nothing was written." if dry_run else f"Next: autograder grade {name}")
-    raise SystemExit(1 if report.unplaced or report.undecided else 0)
+    raise SystemExit(1 if report.unplaced or report.undecided or report.unshared else 0)
 
 
 @group.command()

@@ -56,10 +56,11 @@ def show_marks(course: "Course", name: str, student: str | None = None) -> list[
     for mark in marks:
         so_far = "-" if mark.score_so_far is None else f"{mark.score_so_far:g} / {mark.max_score:g}"
         late = f"; {mark.late_penalty:g} taken for lateness" if mark.late_penalty else ""
-        rows.append((mark.student, so_far, mark.status + late))
+        own = f"; adjusted by {mark.adjustment.points:+g}" if mark.adjustment else ""
+        rows.append((mark.student, so_far, mark.status + late + own))
     show_table(["Student", "Mark", "Status"], rows)
     for mark in marks:
-        if mark.status.is_held_back:
+        if mark.status.is_held_back or mark.status.is_about_group:
             say(one_line(f"{mark.student} is held back:"))
             say("\n".join(f"  - {one_line(note)}" for note in mark.notes))
     if any(mark.status.is_stale for mark in marks):
@@ -94,6 +95,11 @@ def _standing(course: "Course", name: str, marks: list[Mark] | None = None) -> t
     waiting = {status for status in tally if not status.is_final} - {Status.NOT_SUBMITTED}
     if waiting & {Status.NOT_GRADED, Status.OUT_OF_DATE}:
         return words, f"autograder grade {name}"
+    if any(status.is_about_group for status in waiting):
+        return (
+            words,
+            f"autograder groups {name}{' --marks-of STUDENT' * (Status.UNSHARED not in waiting)}",
+        )
     if Status.REVIEW in waiting:
         return words, f"put the cause right and grade again, or: autograder mark {name}"
     if any(status.is_stale for status in waiting) or waiting == {Status.BY_HAND}:

@@ -58,6 +58,7 @@ def extend(course: Course, name: str, student: str, extra: timedelta) -> datetim
             raise KitError(
                 f"There is no student {student!r}. See: autograder status {name}"
             ) from None
-        gradebook.update_or_create_submission(name, student).extension = extra or None
+        with gradebook.db.no_autoflush:  # or SQLAlchemy warns of nbgrader's half-made submission
+            gradebook.update_or_create_submission(name, student).extension = extra or None
         gradebook.db.commit()
     return due + extra

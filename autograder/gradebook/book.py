@@ -254,10 +254,13 @@ class Book:
         if not (self._due and submission.timestamp):
             return None
         late = submission.timestamp - self._due - (submission.extension or timedelta())
+        return self.charge(submission.student_id, score, late)
+
+    def charge(self, student: str, score: float, late: timedelta) -> float | None:
+        """The course's penalty, on one notebook."""
         if late <= timedelta():
             return None
-        charge = self._late_policy.late_submission_penalty
-        penalty = charge(submission.student_id, score, late.total_seconds())
+        penalty = self._late_policy.late_submission_penalty(student, score, late.total_seconds())
         return None if penalty is None else float(max(0, min(penalty, score)))
 
 

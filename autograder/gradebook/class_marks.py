@@ -1,16 +1,18 @@
 """Where each student stands in an assignment. A mark is given only when it is final."""
 
 from autograder.course.folder import Course
+from autograder.course.groups import groups_of
 from autograder.course.master import source_digest, source_files
 from autograder.files import Files, digest
 from autograder.marks import Mark, NotebookMarks, Status, label
 
 from .book import Entry, open_book
+from .group_marks import as_groups
 from .history import History
 
 
 def class_marks(course: Course, name: str) -> list[Mark]:
-    """A line for everyone in the gradebook or in `submitted`."""
+    """A line for everyone in the gradebook, in `submitted` or in a group."""
     files, submitters = source_files(course, name), set(course.students(name))
     source = source_digest(course, files)
     with open_book(course, name) as book:
@@ -20,7 +22,7 @@ def class_marks(course: Course, name: str) -> list[Mark]:
             for s in book.gradebook.students
         }
         marks = []
-        for student in sorted(people.keys() | submitters):
+        for student in sorted(people.keys() | submitters | groups_of(course, name).keys()):
             entry = entries.get(student)
             by_notebook = history.marks(student, entry)
             notebooks = [graded.without_stale_work() for graded in by_notebook.values()]
@@ -33,7 +35,7 @@ def class_marks(course: Course, name: str) -> list[Mark]:
             status, notes = _status(entry, notebooks, changed, student in submitters)
             counted = status.has_marks
             penalty = round(sum(graded.penalty for graded in notebooks), 2) if counted else None
-            total = round(sum(s.earned - s.penalty for s in notebooks), 2) if counted else None
+            total = round(sum(s.total for s in notebooks), 2) if counted else None
             final = total if status.is_final else None
             person = people.get(student, ("", "", ""))
             questions = {
@@ -41,11 +43,14 @@ def class_marks(course: Course, name: str) -> list[Mark]:
                 for notebook, graded in by_notebook.items()
                 for cell, mark in graded.cells.items()
             }
-            marks.append(
-                Mark(student, *person, status, final, total, book.points, penalty, notes, questions)
-            )
+            adjustment = next((s.adjustment for s in notebooks if s.adjustment and counted), None)
+            if adjustment:
+                notes = [*notes, f"adjusted by {adjustment.points:+g}: {adjustment.reason}"]
+            figures = final, total, float(book.points), penalty
+            parts = questions, tuple(graded.earned for graded in notebooks), adjustment
+            marks.append(Mark(student, *person, status, *figures, notes, *parts))
         book.commit()
-    return marks
+    return as_groups(course, name, marks)
 
 
 def is_newer_than_graded(course: Course, name: str, student: str) -> bool:

@@ -13,13 +13,14 @@ import sqlalchemy as sql
 
 from autograder.course.folder import Course
 from autograder.course.master import load_master
-from autograder.marks import Key, NotebookMarks, Status, marked_score
+from autograder.marks import Adjustment, Key, NotebookMarks, Status, adjusted, marked_score
 from autograder.model import Master
 
 from .book import FORMAT, Book, Entry
 from .markers_view import MarkersView
 
-PENALTY, REVIEW = "(late penalty)", "(review)"  # lines that are no cell's
+# Lines that are no cell's.
+PENALTY, REVIEW, ADJUSTMENT = "(late penalty)", "(review)", "(adjustment)"
 _UNKNOWN = "unknown"  # an answer that is gone
 
 
@@ -163,11 +164,23 @@ class History:
                     self._book.flag(graded.cells[cell], bool(new.stale))
             if (penalty := State(-graded.penalty or None)) != last.pop((name, PENALTY), State()):
                 lines[name, PENALTY] = penalty, "lateness"
+        if (asked := last.pop(("", ADJUSTMENT), State())).manual:
+            self._adjust(student, by_notebook, asked.manual, asked.comment or "")
         for key, old in last.items():
             if key[1] != REVIEW and old != State():
                 lines[key] = State(), "removed from the assignment"
         self.add(student, lines)
         return by_notebook
+
+    def _adjust(
+        self, student: str, by_notebook: dict[str, NotebookMarks], asked: float, reason: str
+    ) -> None:
+        """It goes with the first notebook that they handed in, which has a page to show it."""
+        folder = self._course.folder("autograded", self._book.name, student)
+        name = min(by_notebook, key=lambda name: (not (folder / f"{name}.ipynb").exists(), name))
+        score = sum(graded.without_stale_work().total for graded in by_notebook.values())
+        points = round(adjusted(score, asked, self._book.points) - score, 6)
+        by_notebook[name] = by_notebook[name]._replace(adjustment=Adjustment(asked, points, reason))
 
     def _next_state(
         self,

@@ -64,7 +64,7 @@ class Writer:
             try:
                 job = self.course.submission(self.master.name, student)
                 files = job.files
-                self._in_flight[student] = files, _submitted_at(files)
+                self._in_flight[student] = files, submitted_at(files)
             except (OSError, ValueError) as error:
                 self._in_flight[student] = files, None
                 unreadable(Result(student, Status.UNREADABLE, [str(error)]))
@@ -183,11 +183,11 @@ class Writer:
         if result.traceback:
             result.notes.append(f"the traceback is in {self.save_traceback(student, result)}")
         entry = self.entry_for(result)
-        files, submitted_at = self._in_flight.pop(student)
+        files, time = self._in_flight.pop(student)
         why = self._why_graded(student, entry)
         log.debug("Storing %r as %s: %s", student, result.status, result.scores)
         if result.status.has_marks:
-            self.book.store(result, submitted_at)
+            self.book.store(result, time)
             if before and before.accepted and result.doubts:
                 marks = self.book.automatic(student)
                 if before.accepted == entry.review_digest(marks):
@@ -246,7 +246,9 @@ class Writer:
             (n, [(c, m.score) for c, m in sorted(s.cells.items())], s.comments, s.penalty, s.stale)
             for n, s in sorted(by_notebook.items())
         ]
-        return digest(pages | {entry.status: json.dumps(shown, sort_keys=True).encode()})
+        adjustments = [s.adjustment for s in by_notebook.values() if s.adjustment]
+        marks = json.dumps([*shown, *adjustments], sort_keys=True)
+        return digest(pages | {entry.status: marks.encode()})
 
 
 def _grader_digest(master: Master) -> str:
@@ -266,7 +268,7 @@ def _grader_digest(master: Master) -> str:
     return digest({master.code_digest: ascii(parts).encode()})
 
 
-def _submitted_at(files: Files) -> datetime | None:
+def submitted_at(files: Files) -> datetime | None:
     text = decode(files.get("timestamp.txt", b"")).strip()
     try:
         return parse_utc(text) if text else None

@@ -6,14 +6,16 @@ from pathlib import Path
 
 from autograder.checks.assignment import Assignment
 from autograder.course.folder import Course
+from autograder.course.groups import groups_of, members_of
 from autograder.errors import KitError
 from autograder.files import Files, digest, save, zipped
 from autograder.gradebook.class_marks import class_marks
 from autograder.gradebook.grading import refresh_feedback
 from autograder.marks import Mark, Status, how_to_confirm
 
+from .copies import source_of
 from .owners import find_person, folder_name, shares_a_name, student_id
-from .records import SYSTEMS, Imports
+from .records import SYSTEMS, Imports, flagged_late
 from .roster import NoMatch, Person, Roster
 from .sheets import ID_ROLES, Sheet, as_csv, inert, number, read_sheet, readings_of, squashed
 from .system import Column
@@ -54,7 +56,13 @@ def export_marks(
         report.notes.append(f"To see why a mark needs review: autograder status {name}")
     if charged := [f"{m.student} (−{m.late_penalty:g})" for m in final if m.late_penalty]:
         report.notes.append(f"Late penalties were taken from: {', '.join(charged)}.")
-    flagged = {student for student, record in imports.records.items() if record.late_flag}
+    if charged and course.app.config.Term.keys() & {"slip_days", "extra_slip_days"}:
+        report.notes.append("These marks use no slip days. Only autograder totals does.")
+    if adjusted := [f"{m.student} ({m.adjustment.points:+g})" for m in final if m.adjustment]:
+        report.notes.append(f"Adjusted alone: {', '.join(adjusted)}.")
+    if any(mark.status.is_about_group for mark in marks):
+        report.notes.append(f"To see how a group's members differ: autograder status {name}")
+    flagged = flagged_late(course, name)
     if late := ", ".join(mark.student for mark in final if mark.student in flagged):
         report.notes.append(f"Marked late by the LMS, with no time, so not penalised here: {late}.")
     if system == "csv":
@@ -95,7 +103,9 @@ def export_marks(
                 "A comment that starts as a formula does has been given a ' in front. To leave "
                 "Moodle's comments as they are, remove that column from the worksheet."
             )
-    _zip_feedback(course, name, system, [s for s, _ in given.values()], imports, output, report)
+    rows = {student: roster.by_row[row] for row, (student, _) in given.items()}
+    handles = _handles(course, name, system, marks, rows, imports, report)
+    _zip_feedback(course, name, system, handles, output, report)
     return report
 
 
@@ -106,11 +116,12 @@ def _table(marks: list[Mark], by_question: bool) -> list[list[str]]:
         return "; ".join(value) if isinstance(value, list) else str(value or "")
 
     questions = list(dict.fromkeys(q for mark in marks for q in mark.questions)) * by_question
+    width = Mark._fields.index("questions")
     rows = [
-        [*mark[:-1], *(None if mark.score is None else mark.questions.get(q) for q in questions)]
+        [*mark[:width], *(None if mark.score is None else mark.questions.get(q) for q in questions)]
         for mark in marks
     ]
-    return [[*Mark._fields[:-1], *questions], *(list(map(text, row)) for row in rows)]
+    return [[*Mark._fields[:width], *questions], *(list(map(text, row)) for row in rows)]
 
 
 def _maximum(sheet: Sheet, column: Column, stated: float | None) -> float:
@@ -144,6 +155,9 @@ def _note_worksheet(course: Course, imports: Imports, path: Path, report: Export
 def _require_own_worksheet(roster: Roster, system: str, imports: Imports, name: str) -> None:
     """Moodle numbers people anew for each assignment, which is all that tells two sheets apart."""
     keys = [record.key for record in imports.records.values() if record.system == system]
+    if system == "moodle" and keys and not all(map(str.isdecimal, keys)):  # groups have none
+        people = Roster(read_sheet(imports.sheet)).people if imports.sheet.exists() else []
+        keys = [person.ids["participant"] for person in people if "participant" in person.ids]
     if system == "moodle" and keys and not any(roster.with_id(k, ("participant",)) for k in keys):
         raise KitError(
             f"{roster.sheet.path} has none of the participant numbers that were imported, so it is "
@@ -235,28 +249,62 @@ def _place(
     return given
 
 
+def _handles(
+    course: Course,
+    name: str,
+    system: str,
+    marks: list[Mark],
+    rows: dict[str, Person],
+    imports: Imports,
+    report: ExportReport,
+) -> dict[str, str]:
+    """Whose feedback to send, and what the system calls them, if we know."""
+    known = {s: record.handle for s, record in imports.records.items() if record.system == system}
+    handles = {student: known.get(student, "") for student in rows}
+    own = {mark.student: (mark.score, mark.late_penalty, mark.adjustment) for mark in marks}
+    unlike = []
+    for group, members in members_of(groups_of(course, name)).items():
+        together, marked = known.get(source_of(group)), [s for s in members if s in rows]
+        alike = marked == members and len({own[student] for student in members}) == 1
+        if marked and not alike and (together or system == "canvas"):
+            unlike.append(group)  # the system would show one member's page to all
+            handles = {s: handle for s, handle in handles.items() if s not in members}
+        elif marked and together:
+            handles = {s: h for s, h in handles.items() if s not in members} | {marked[0]: together}
+        elif system == "moodle":
+            handles |= {student: rows[student].ids.get("participant", "") for student in marked}
+    if unlike and SYSTEMS[system].feedback_name:
+        refresh_feedback(course, name, list(rows))
+        report.notes.append(
+            f"Members' marks are not all alike in: {', '.join(unlike)}. The group would see "
+            "a page in the zip, so there is none. Send each member their own, from feedback/."
+        )
+    if unlike and system == "canvas":
+        report.notes.append(
+            "Before you upload, tick “Assign grades to each student individually” in Canvas, or "
+            "it may give one member's mark to all."
+        )
+    return handles
+
+
 def _zip_feedback(
     course: Course,
     name: str,
     system: str,
-    students: list[str],
-    imports: Imports,
+    handles: dict[str, str],
     output: Path,
     report: ExportReport,
 ) -> None:
     naming = SYSTEMS[system].feedback_name
-    if naming is None or not students:
+    if naming is None or not handles:
         return
-    stale = refresh_feedback(course, name, students)
+    stale = refresh_feedback(course, name, list(handles))
     files: Files = {}
     unsent = []
-    for student in students:
-        record = imports.records.get(student)
+    for student, handle in handles.items():
         pages = sorted(course.folder("feedback", name, student).glob("*.html"))
-        if record and record.system == system and pages and student not in stale:
-            files |= {
-                naming(record.handle, f"feedback-{page.name}"): page.read_bytes() for page in pages
-            }
+        if handle and pages and student not in stale:
+            files |= {naming(handle, f"feedback-{page.name}"): page.read_bytes() for page in pages}
         else:
             unsent.append(student)
     if unsent:

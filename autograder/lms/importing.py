@@ -12,18 +12,22 @@ from nbgrader import api
 
 from autograder.cells import is_notebook
 from autograder.course.folder import Course
+from autograder.course.groups import groups_of, members_of
 from autograder.course.time_zone import choose_zone, remember_zone, zone_name
 from autograder.errors import KitError
 from autograder.files import Files, save_if_changed
-from autograder.gradebook.book import Book
-from autograder.gradebook.history import History
+from autograder.gradebook.members import note_marks
 
 from . import plain
 from .attempts import Attempt, Recency, attempts_in, compare, store
+from .copies import Copies, source_of
 from .download import Download
-from .owners import find_owners, folder_name, refuse_groups, student_id
+from .group_sheets import looks_like_teams
+from .group_work import refuse_groups, split_by_group
+from .owners import find_owners, folder_name, student_id
 from .records import SYSTEMS, Imports
 from .roster import Person, Roster
+from .sharing import share_work
 from .sheets import read_sheet
 from .submission_times import submission_times
 from .system import Piece, Pieces
@@ -47,6 +51,7 @@ class ImportReport:
     unplaced: list[tuple[str, str]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     undecided: list[str] = field(default_factory=list)  # whose work may or may not be the later
+    unshared: list[str] = field(default_factory=list)  # groups with no one latest submission
 
 
 def import_download(
@@ -92,29 +97,41 @@ def _take_in(
         f"a download from {SYSTEMS[system].title}" if system in SYSTEMS else "a plain folder"
     )
     report.unplaced += download.refused
-    pieces = defaultdict(list)
+    pieces: dict[str, list[Piece]] = defaultdict(list)
     for file in download.files:
         reading = readings.get(file, "its name is not in the form of the others")
         if isinstance(reading, Piece):
             pieces[reading.key].append(reading)
         elif reading:
             report.unplaced.append((file, reading))
-    refuse_groups(system, pieces, roster)
+    groups, copies = groups_of(course, name), Copies(course, name)
+    if not groups:
+        refuse_groups(name, system, pieces, roster)
+    personal, shared, unplaced = split_by_group(system, pieces, roster, groups)
     # A remembered roster's times are those of earlier work.
     times = submission_times(roster.sheet) if roster and roster_path else {}
-    owners, unowned = find_owners(system, pieces, roster, imports)
-    report.unplaced += unowned
-    work = {}
-    for student, (person, theirs) in sorted(owners.items()):
-        late = bool(roster and person and roster.is_late(person))
-        listed = times.get(person.row) if person else None
-        work[student] = attempts_in(system, theirs, download.files, zone, late, listed)
+    owners, unowned = find_owners(system, personal, roster, imports)
+    report.unplaced += [*unplaced, *unowned]
     people = {student: person for student, (person, _) in owners.items() if person}
-    folders = {student: course.folder("submitted", name, student) for student in work}
+    listed = {student_id(roster, person): person for person in roster.people} if roster else {}
+    members, named = members_of(groups), {source_of(group): group for group in shared}
+    senders = {s: ([person] if person else [], theirs) for s, (person, theirs) in owners.items()}
+    for source, group in named.items():
+        senders[source] = [listed[s] for s in members[group] if s in listed], shared[group]
+    work = {}
+    for source, (persons, theirs) in sorted(senders.items()):
+        late = bool(roster and any(map(roster.is_late, persons)))
+        time = max((times[person.row] for person in persons if person.row in times), default=None)
+        work[source] = attempts_in(system, theirs, download.files, zone, late, time)
+    folders = {s: course.folder("submitted", name, s) for s in work}
+    folders |= {s: copies.original(s) for s in work if s in groups or s in named}
     recencies = {s: compare(folders[s], s, work[s][-1].record, imports, force) for s in work}
-    for student, attempts in work.items():
-        shown = people[student].name if student in people else attempts[-1].record.name
-        report.matched.append(_line(student, shown, attempts, recencies[student]))
+    for source, attempts in work.items():
+        shown = people[source].name if source in people else attempts[-1].record.name
+        shown = ", ".join(members[named[source]]) if source in named else shown
+        report.matched.append(_line(named.get(source, source), shown, attempts, recencies[source]))
+    covered = [s for s in groups if groups[s] in shared or work.keys() & set(members[groups[s]])]
+    people |= {student: listed[student] for student in covered if student in listed}
     absent = _absent(roster, people, imports, course.students(name))
     report.missing = [
         f"{student} ({p.name})" if p.name else student for student, p in absent.items()
@@ -127,18 +144,43 @@ def _take_in(
         )
     report.notes += roster.cautions(people) if roster else []
     report.notes += _cautions(work, recencies, imports)
-    report.undecided = [student for student in work if recencies[student] is Recency.SEEN]
+    report.undecided = [named.get(s, s) for s in work if recencies[s] is Recency.SEEN]
+    if roster:
+        digests = {people[s].row: work[s][-1].record.digest for s in work if s in people}
+        report.notes += _on_groups(name, roster, groups, digests, {*listed, *people})
+    if groups and (alone := [student for student in owners if student not in groups]):
+        report.notes.append(f"In no group, so their work is theirs alone: {', '.join(alone)}.")
     if not dry_run and work:
-        _note_marks(course, name, [s for s in work if recencies[s] is not Recency.UNCHANGED])
-        for student, attempts in work.items():
-            store(folders[student], student, attempts, recencies[student], imports)
+        share_work(course, name)  # so that what was collected or mended counts as the earlier
+        note_marks(course, name, [s for s in work if recencies[s] is not Recency.UNCHANGED])
+        for source, attempts in work.items():
+            store(folders[source], source, attempts, recencies[source], imports)
         imports.unplaced = [file for file, _ in report.unplaced if is_notebook(file)]
         imports.save()
         remember_zone(course, zone)
         if roster_path:
             save_if_changed(imports.sheet, roster_path.read_bytes())
-        _enrol(course, dict.fromkeys(work) | people | absent)
+        enrol(course, dict.fromkeys(owners) | people | absent)
+        forced = [s for s in work if force and (s in groups or s in named)]
+        sharing = share_work(course, name, forced)
+        report.notes += sharing.notes
+        report.unshared = sharing.undecided
     return report
+
+
+def _on_groups(
+    name: str, roster: Roster, groups: dict[str, str], digests: dict[int, str], listed: set[str]
+) -> Iterator[str]:
+    if not groups and looks_like_teams(roster, digests):
+        yield (
+            "Most groups in the roster handed in one piece of work. If it should count for every "
+            f'member, run: autograder groups {name} "{roster.sheet.path}"'
+        )
+    if strangers := sorted(groups.keys() - listed):
+        yield (
+            f"These are in a group, but not in the roster: {', '.join(strangers)}. If the two "
+            f"sheets use different ids, run this again now: autograder groups {name} SHEET"
+        )
 
 
 def _notebooks(course: Course, name: str) -> list[str]:
@@ -183,17 +225,6 @@ def _recognise(files: Files, name: str, notebooks: list[str]) -> tuple[str, Piec
     return "plain", plain.read(files, name, notebooks)
 
 
-def _note_marks(course: Course, name: str, students: list[str]) -> None:
-    """Record which answers the markers saw, before nbgrader can grade new ones over them."""
-    if graded := [s for s in students if course.folder("autograded", name, s).exists()]:
-        with course.gradebook() as gradebook:
-            book = Book(course, gradebook, name)
-            entries, history = book.entries(), History(course, book)
-            for student in graded:
-                history.marks(student, entries.get(student))
-            book.commit()
-
-
 def _line(student: str, name: str, attempts: list[Attempt], recency: Recency) -> Match:
     latest = attempts[-1]
     words = [recency.value]
@@ -217,7 +248,7 @@ def _absent(
     }
 
 
-def _enrol(course: Course, people: dict[str, Person | None]) -> None:
+def enrol(course: Course, people: dict[str, Person | None]) -> None:
     with course.gradebook() as gradebook:
         students = {student.id: student for student in gradebook.students}
         for key, person in people.items():

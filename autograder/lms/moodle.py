@@ -6,21 +6,22 @@ from autograder.errors import KitError
 from autograder.files import Files
 
 from .sheets import Sheet
-from .system import GROUP_WORK, Column, Piece, Pieces, Rows, System, first_match, require
+from .system import Column, Piece, Pieces, Rows, System, first_match, require
 
 _HEADINGS = ["Identifier", "Full name", "Email address", "Status", "Group", "Marker", "Grade"]
 _HEADINGS += ["Maximum Grade", "Marking workflow state", "Grade can be changed"]
 _HEADINGS += ["Last modified (submission)", "Last modified (grade)", "Feedback comments"]
-_FILE = re.compile(r"([^/]*)_(\d*)_assignsubmission_(file|onlinetext)_?/?(.+)")
+_FILE = re.compile(r"([^/]*)_(\d+)_assignsubmission_(file|onlinetext)_?/?(.+)")
+_DEFAULT_GROUP = re.compile(r"[^/_]+__?assignsubmission_.+")  # which alone has no number
 
 
 def read(files: Files) -> Pieces:
     pieces: Pieces = {}
     for path in files:
-        if match := first_match(_FILE, path):
+        if first_match(_DEFAULT_GROUP, path):
+            pieces[path] = "it is from Moodle's default group, which is everyone in no one group"
+        elif match := first_match(_FILE, path):
             name, participant, kind, file = match.groups()
-            if not participant:  # only the default group has no number
-                raise KitError(GROUP_WORK.format(name))
             name = "" if name == "Participant" else name
             piece = Piece(path, participant, name, file, participant)
             pieces[path] = piece if kind == "file" else "it is online text, not a file"

@@ -3,15 +3,12 @@
 import re
 from collections import defaultdict
 
-from autograder.errors import KitError
 from autograder.files import digest
 
 from .records import SYSTEMS, Imports
 from .roster import NoMatch, Person, Roster
 from .sheets import ID_ROLES, squashed
-from .system import GROUP_WORK, Piece
-
-_GROUP = re.compile(r"(?i)\b(team|group|groupe|gruppe|grupo)\b|(team|group)\d+$")
+from .system import Piece
 
 
 def folder_name(student: str) -> str:
@@ -35,15 +32,6 @@ def shares_a_name(name: str, person: Person) -> bool:
     theirs = set(map(squashed, re.split(r"[\s,_-]+", name)))
     run_together = len(theirs) == 1 and any(w in squashed(name) for w in words if len(w) > 1)
     return not (squashed(name) and words) or bool(theirs & set(words)) or run_together
-
-
-def refuse_groups(system: str, pieces: dict[str, list[Piece]], roster: Roster | None) -> None:
-    groups = set(map(squashed, roster.sheet.under("Group").values() if roster else ())) - {""}
-    for piece, *_ in pieces.values() if system in SYSTEMS else ():
-        name = piece.handle.split(" - ")[1] if system == "brightspace" else piece.name or piece.key
-        somebody = roster and (roster.named(name) or roster.with_id(name))
-        if squashed(name) in groups or (_GROUP.search(name) and not somebody):
-            raise KitError(GROUP_WORK.format(name))
 
 
 def find_person(roster: Roster, system: str, key: str, name: str, keys: list[str]) -> Person:

@@ -11,6 +11,7 @@ from autograder.files import save_if_changed
 from autograder.marks import Mark, Status
 
 from . import SYSTEM_MODULES
+from .copies import Copies
 from .system import System
 
 FORMAT = 1
@@ -76,3 +77,10 @@ class Imports:
         stored = {"format": FORMAT, "students": students, "unplaced": self.unplaced}
         stored |= {"filled": self.filled} if self.filled else {}
         save_if_changed(self._file, json.dumps(stored, indent=1).encode())
+
+
+def flagged_late(course: Course, name: str) -> set[str]:
+    """Those whose work, or whose group's, the system calls late without giving a time."""
+    flagged = {s for s, record in Imports(course, name).records.items() if record.late_flag}
+    given = Copies(course, name).given
+    return (flagged - given.keys()) | {s for s, copy in given.items() if copy.source in flagged}

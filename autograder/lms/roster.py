@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from autograder.errors import KitError
 
-from .sheets import ID_ROLES, Sheet, squashed
+from .sheets import GROUP_HEADINGS, ID_ROLES, Sheet, squashed
 
 _CAUTIONS = {  # by a word of Moodle's status
     "draft": "These were drafts that were never submitted, and count as any other work does: {}.",
@@ -42,7 +42,10 @@ def _name_keys(name: str) -> set[str]:
 class Roster:
     def __init__(self, sheet: Sheet) -> None:
         self.sheet, self._statuses = sheet, sheet.under("Status")
+        groups = (group for heading in GROUP_HEADINGS for group in sheet.under(heading).values())
+        self.group_names = set(map(squashed, groups)) - {""}
         self.people: list[Person] = []
+        self.by_row: dict[int, Person] = {}  # one person may have several rows
         self.skipped: list[int] = []  # rows with a name but no id
         self._by_id: dict[tuple[str, str], list[Person]] = defaultdict(list)
         self._by_number: dict[tuple[str, str], list[Person]] = defaultdict(list)
@@ -90,8 +93,10 @@ class Roster:
                     f"{self.sheet.path}: rows {twin.row} and {person.row} differ, but share the id "
                     f"{person.id}. Correct one of them."
                 )
+            self.by_row[person.row] = twin
             return
         self.people.append(person)
+        self.by_row[person.row] = person
         for role, value in person.ids.items():
             self._by_id[role, value.casefold()].append(person)
             if value.isdecimal():  # for when a spreadsheet has dropped the zeros on one side

@@ -24,7 +24,7 @@ MOST_BYTES, MOST_ROWS, MOST_COLUMNS = 20 * 2**20, 50_000, 2_000
 # What each heading means, once it is in small letters with only its letters and digits left.
 # The kinds of id are in order of preference for naming a student's folder.
 ID_ROLES = {
-    "id": "id userid canvasid",
+    "id": "id userid canvasid canvasuserid",
     "username": "username login loginid sisloginid netid",
     "number": "orgdefinedid studentid studentnumber studentno idnumber sisuserid",
     "email": "email emailaddress",
@@ -36,6 +36,7 @@ NAME_ROLES = {
     "first": "firstname first givenname forename",
     "last": "lastname last surname familyname",
 }
+GROUP_HEADINGS = ("Group", "Groups", "Group name", "Team", "Team name", "Project group")
 _ROLE_OF = {word: role for role, words in (ID_ROLES | NAME_ROLES).items() for word in words.split()}
 
 
@@ -52,9 +53,10 @@ class Sheet:
     rows: dict[int, list[str]]  # by row number in the file, each as long as the header
 
     def columns(self, role: str) -> list[int]:
-        return [
-            i for i, heading in enumerate(self.header) if _ROLE_OF.get(squashed(heading)) == role
-        ]
+        headings = list(map(squashed, self.header))
+        # In Canvas's sheet of groups, user_id is the registry's number and not Canvas's own.
+        roles = _ROLE_OF | {"userid": "number"} if "canvasuserid" in headings else _ROLE_OF
+        return [i for i, heading in enumerate(headings) if roles.get(heading) == role]
 
     def under(self, heading: str) -> dict[int, str]:
         """A column's cells, by row number. It is empty if there is no such column."""

@@ -10,12 +10,6 @@ from autograder.files import Files
 
 from .sheets import Sheet
 
-GROUP_WORK = (
-    "This is a download of group work, such as “{}”. Groups are not supported, and a group's "
-    "number is not a student's, so nothing was written. Put each member's copy in a folder named "
-    "with their id, and import those."
-)
-
 
 class Piece(NamedTuple):
     """One file of a download, with what its name says."""

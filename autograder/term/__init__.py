@@ -1,0 +1,3 @@
+"""A whole course's totals."""
+
+__all__: list[str] = []

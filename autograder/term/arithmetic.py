@@ -1,0 +1,111 @@
+"""From one student's marks to their total. It is exact, and is rounded only in the sheet."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from fractions import Fraction
+from typing import NamedTuple
+
+from .scheme import Scheme
+
+DAY = timedelta(days=1)
+
+
+class Task(NamedTuple):
+    """One student's part in one assignment."""
+
+    out_of: float
+    due: datetime | None  # the class's
+    extension: timedelta = timedelta()
+    late: timedelta = timedelta()  # past the extension
+    score: Callable[[timedelta], float] | None = None  # if it were this late. None with no work
+    unsettled: str = ""  # why the mark is not final
+    left_out: str = ""  # why it counts for nobody yet
+
+
+@dataclass
+class Line:
+    """The working for one assignment."""
+
+    note: str = ""
+    days_late: int = 0
+    slip_days: int = 0
+    counted: float | None = None
+    weight: Fraction = Fraction(0)  # its percentage of the total
+
+
+class Total(NamedTuple):
+    percent: Fraction | None
+    why_empty: list[str]
+    lines: dict[str, Line]
+    categories: dict[str, Fraction]  # the percentage earned in each that counts
+    slip_days_left: int
+
+
+def total_of(student: str, tasks: dict[str, Task], scheme: Scheme, now: datetime) -> Total:
+    lines, why_empty, left = {}, [], scheme.budget(student)
+    for name, task in sorted(tasks.items(), key=lambda pair: (pair[1].due or now.max, pair[0])):
+        line = lines[name] = Line()
+        if task.left_out or name in scheme.excused.get(student, ()):
+            line.note = task.left_out or "excused"
+        elif why := task.unsettled or ("" if task.score else _may_yet_come(task, left, now)):
+            line.note = why
+            why_empty.append(f"{name}: {why}")
+        elif task.score:
+            line.days_late = max(0, -(-task.late // DAY))
+            line.slip_days = min(line.days_late, left)
+            left -= line.slip_days
+            line.counted = task.score(task.late - line.slip_days * DAY)
+        else:
+            line.note, line.counted = "missing", 0
+    ratios = {
+        name: Fraction(str(line.counted)) / Fraction(str(tasks[name].out_of))
+        for name, line in lines.items()
+        if line.counted is not None
+    }
+    if why_empty or not ratios:
+        return Total(None, why_empty or ["no assignment counts for them"], lines, {}, left)
+    counting = [
+        category for category in scheme.categories if category.shares.keys() & ratios.keys()
+    ]
+    whole, earned = sum(category.weight for category in counting), {}
+    for category in counting:
+        shares = {name: share for name, share in category.shares.items() if name in ratios}
+        kept = _best(shares, ratios, max(1, len(shares) - category.drop))
+        earned[category.name] = 100 * _mean(kept, ratios)
+        for name in shares:
+            if name in kept:
+                lines[name].weight = 100 * category.weight / whole * kept[name] / sum(kept.values())
+            else:
+                lines[name].note = "; ".join(filter(None, [lines[name].note, "dropped"]))
+    percent = sum((lines[name].weight * ratio for name, ratio in ratios.items()), Fraction(0))
+    return Total(percent, [], lines, earned, left)
+
+
+def _may_yet_come(task: Task, slip_days: int, now: datetime) -> str:
+    if task.due is None:
+        return "not submitted, and there is no due date"
+    last = task.due + task.extension + slip_days * DAY
+    if now > last:
+        return ""
+    return f"not submitted, and they have until {last} UTC{' with slip days' * bool(slip_days)}"
+
+
+def _mean(shares: dict[str, Fraction], ratios: dict[str, Fraction]) -> Fraction:
+    return Fraction(sum(s * ratios[name] for name, s in shares.items())) / sum(shares.values())
+
+
+def _best(
+    shares: dict[str, Fraction], ratios: dict[str, Fraction], keep: int
+) -> dict[str, Fraction]:
+    """Those with the highest mean. With unequal shares they need not be the highest marks.
+
+    Dinkelbach's method: keep those that pull hardest above the mean, until that stops raising it.
+    """
+    kept = dict(list(shares.items())[:keep])
+    while True:
+        mean = _mean(kept, ratios)
+        pulls = {name: share * (ratios[name] - mean) for name, share in shares.items()}
+        kept = {n: shares[n] for n in sorted(pulls, key=pulls.__getitem__, reverse=True)[:keep]}
+        if _mean(kept, ratios) == mean:
+            return kept
