@@ -64,14 +64,14 @@ def groups(
     notes: list[str] = []
     with course.lock():
         if sheet:
-            chosen, new, notes = read_groups(course, name, sheet, column)
+            chosen, people, notes = read_groups(course, name, sheet, column)
             before = groups_of(course, name)
             notes += [
                 f"{student} has moved from {was} to {chosen.get(student, 'no group')}."
                 for student, was in before.items()
                 if chosen.get(student) != was
             ]
-            enrol(course, {**dict.fromkeys(chosen), **new})
+            enrol(course, {**people})
             store_groups(course, name, chosen)
         elif clear:
             store_groups(course, name, {})

@@ -46,9 +46,8 @@ def class_marks(course: Course, name: str) -> list[Mark]:
             adjustment = next((s.adjustment for s in notebooks if s.adjustment and counted), None)
             if adjustment:
                 notes = [*notes, f"adjusted by {adjustment.points:+g}: {adjustment.reason}"]
-            figures = final, total, float(book.points), penalty
-            parts = questions, tuple(graded.earned for graded in notebooks), adjustment
-            marks.append(Mark(student, *person, status, *figures, notes, *parts))
+            parts = penalty, notes, questions, tuple(s.earned for s in notebooks), adjustment
+            marks.append(Mark(student, *person, status, final, total, book.points, *parts))
         book.commit()
     return as_groups(course, name, marks)
 

@@ -62,14 +62,13 @@ def _in_two(sheet: Sheet, row: int, person: Person) -> KitError:
 def read_groups(
     course: Course, name: str, path: Path, heading: str | None
 ) -> tuple[dict[str, str], dict[str, Person], list[str]]:
-    """By student id: each member's group, and those new to the course. Then any warnings."""
+    """By student id: each member's group, and everyone in the sheet. Then any warnings."""
     roster = Roster(read_sheet(path))
     by_row = groups_in(roster, heading)
     if not by_row:
         raise KitError(f"{path} puts nobody in a group. To remove the groups, use --clear.")
     known, names = _known(course, name)
     students: dict[str, Person] = {}
-    new = {}
     for person in roster.people:
         ids = (value for role, value in person.ids.items() if role != "participant")
         fits = [known[key] for value in ids if (key := _key(value)) in known]
@@ -88,17 +87,15 @@ def read_groups(
                 f"{path}: rows {students[student].row} and {person.row} are both {student}. "
                 "Correct one of them."
             )
-        if _key(student) not in known:
-            new[student] = person
     groups = {student: by_row[p.row] for student, p in students.items() if p.row in by_row}
     notes = _look_alikes(set(groups.values()))
-    if new and known:
+    if known and (new := [student for student in students if _key(student) not in known]):
         notes.append(f"New to this course, so check their ids: {', '.join(new)}.")
     if alone := sorted(
         {s for fits in known.values() for s in fits}.union(students) - groups.keys()
     ):
         notes.append(f"In no group, so marked alone: {', '.join(alone)}.")
-    return groups, new, notes
+    return groups, students, notes
 
 
 def _key(value: str) -> str:

@@ -183,7 +183,8 @@ class _Sharing:
             self.report.notes.append(f"Other work now counts for: {', '.join(replaced)}.")
         if emptied:
             self.report.notes.append(
-                f"These had a copy of a group's work, and now have none: {', '.join(emptied)}."
+                f"These had a copy of a group's work, and now have none: {', '.join(emptied)}. "
+                "If their group was only renamed, import its work again."
             )
         copies.given, copies.giving = {s: new[s] for s in new if s in self.groups}, {}
         copies.save()
