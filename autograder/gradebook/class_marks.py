@@ -46,8 +46,11 @@ def class_marks(course: Course, name: str) -> list[Mark]:
             adjustment = next((s.adjustment for s in notebooks if s.adjustment and counted), None)
             if adjustment:
                 notes = [*notes, f"adjusted by {adjustment.points:+g}: {adjustment.reason}"]
-            parts = penalty, notes, questions, tuple(s.earned for s in notebooks), adjustment
-            marks.append(Mark(student, *person, status, final, total, book.points, *parts))
+            mark = Mark(
+                student, *person, status, final, total, book.points, penalty, notes, questions
+            )
+            earned = tuple(graded.earned for graded in notebooks)
+            marks.append(mark._replace(earned=earned, adjustment=adjustment))
         book.commit()
     return as_groups(course, name, marks)
 

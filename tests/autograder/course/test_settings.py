@@ -10,7 +10,7 @@ from tests.helpers import autograder, configure, exported, hand_in, work
 
 def test_a_late_policy_and_an_extension(course):
     config = Path("nbgrader_config.py")
-    config.write_text(config.read_text().replace("# c.", "c."))
+    config.write_text(config.read_text().replace("# c.", "c.", 2))
     hand_in(
         course, "nim", "s1", work(course, "nim") | {"timestamp.txt": b"2027-07-02 16:30:00 UTC"}
     )

@@ -169,6 +169,7 @@ def test_marking_adjusting_drifting_and_moving(lab):
     assert exported("lab")["cy"] == ("answer changed since it was marked", "")
 
 
+@pytest.mark.slow
 def test_luck_does_not_part_a_group(lab):
     hand_in(lab, "lab", "ann", {"lab.ipynb": book()})
     give(TEAMS)

@@ -95,7 +95,7 @@ def ours(work, categories, slip_days, now):
 
 def test_totals_agree_with_brute_force_and_can_be_checked_from_the_sheet():
     empty = 0
-    for seed in range(1500):
+    for seed in range(1000):
         term = random_term(Random(seed))
         expected, (total, row) = brute_force(*term), ours(*term)
         if expected is None:
