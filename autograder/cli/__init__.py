@@ -3,7 +3,7 @@
 from autograder.checks.symbols import spell_what_cannot_be_printed
 from autograder.startup import quicken_imports
 
-from . import authoring, courses, events, grading, late, lms
+from . import authoring, courses, events, grading, groups, late, lms, totals
 from .common import group
 from .demo import demo
 from .harness import harness
@@ -14,7 +14,10 @@ from .status import status
 __all__ = ["main"]
 
 # Each adds its own.
-_COMMANDS = (authoring, courses, demo, events, grading, harness, late, lms, mark, site, status)
+_COMMANDS = (
+    authoring, courses, demo, events, grading, groups, harness, late, lms, mark, site, status,
+    totals,
+)  # fmt: skip
 
 
 def main() -> None:

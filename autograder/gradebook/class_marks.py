@@ -1,19 +1,23 @@
 """Where each student stands in an assignment. A mark is given only when it is final."""
 
 from autograder.course.folder import Course
+from autograder.course.groups import groups_of
 from autograder.course.master import saved_files, source_digest
 from autograder.files import Files, digest, with_plain_newlines
 from autograder.marks import Mark, NotebookMarks, Status, label
 
 from .book import Entry, open_book
+from .group_marks import as_groups
 from .history import History
 
 
 def class_marks(course: Course, name: str, only: str | None = None) -> list[Mark]:
-    """A line for everyone in the gradebook or in `submitted`, or for `only` that student."""
+    """A line for everyone in the gradebook, in `submitted` or in a group, or `only` for one."""
     saved, submitters = saved_files(course, name), set(course.students(name))
     forms = with_plain_newlines(saved), saved  # an earlier kit's digest kept the line endings
     sources = {source_digest(course, files): files for files in forms}
+    groups = groups_of(course, name)
+    partners = {only, *(s for s, group in groups.items() if group == groups.get(only or ""))}
     with open_book(course, name) as book:
         entries, history = book.entries(), History(course, book)
         people = {
@@ -21,8 +25,8 @@ def class_marks(course: Course, name: str, only: str | None = None) -> list[Mark
             for s in book.gradebook.students
         }
         marks = []
-        for student in sorted(people.keys() | submitters):
-            if only not in (None, student):
+        for student in sorted(people.keys() | submitters | groups.keys()):
+            if only and student not in partners:
                 continue
             entry = entries.get(student)
             by_notebook = history.marks(student, entry)
@@ -34,7 +38,7 @@ def class_marks(course: Course, name: str, only: str | None = None) -> list[Mark
             status, notes = _status(entry, notebooks, changed, student in submitters)
             counted = status.has_marks
             penalty = round(sum(graded.penalty for graded in notebooks), 2) if counted else None
-            total = round(sum(s.earned - s.penalty for s in notebooks), 2) if counted else None
+            total = round(sum(s.total for s in notebooks), 2) if counted else None
             final = total if status.is_final else None
             person = people.get(student, ("", "", ""))
             questions = {
@@ -42,11 +46,16 @@ def class_marks(course: Course, name: str, only: str | None = None) -> list[Mark
                 for notebook, graded in by_notebook.items()
                 for cell, mark in graded.cells.items()
             }
-            marks.append(
-                Mark(student, *person, status, final, total, book.points, penalty, notes, questions)
+            adjustment = next((s.adjustment for s in notebooks if s.adjustment and counted), None)
+            if adjustment:
+                notes = [*notes, f"adjusted by {adjustment.points:+g}: {adjustment.reason}"]
+            mark = Mark(
+                student, *person, status, final, total, book.points, penalty, notes, questions
             )
+            earned = tuple(graded.earned for graded in notebooks)
+            marks.append(mark._replace(earned=earned, adjustment=adjustment))
         book.commit()
-    return marks
+    return as_groups(course, name, marks)
 
 
 def is_newer_than_graded(course: Course, name: str, student: str) -> bool:
