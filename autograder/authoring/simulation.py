@@ -1,12 +1,16 @@
 """A simulated class, made from an assignment's model answer and its seeded bugs."""
 
+import re
+import tomllib
 from dataclasses import replace
+from pathlib import Path
 from random import Random
 
 from autograder.cells import read_notebook
 from autograder.course.answers import Answers, Cells
 from autograder.course.folder import Course
 from autograder.course.own_submissions import submission
+from autograder.errors import KitError
 from autograder.files import Files, write_files
 from autograder.model import Master
 
@@ -42,10 +46,36 @@ def simulate_class(course: Course, master: Master, size: int = 12) -> None:
     work += [simulated_answers(answers, number) for number in range(len(work), size)]
     submissions = [submission(master, cells) for cells in work]
     submissions[-1] = _with_accidents(submissions[-1])
+    _hand_in(course, master, submissions, first=1)
+
+
+def plant_copy(course: Course, master: Master, size: int = 12) -> list[str]:
+    """Add two students to a simulated bounty class of this size: an author, and then a copier.
+
+    The copier takes three answers, with their mistake, and changes the names and comments.
+    """
+    own = tomllib.loads(Path(__file__).with_name("simulated_copy.toml").read_text("utf-8"))
+    names, answers = own.pop("renamed"), Answers(course.source(master.name))
+    if not own.keys() <= answers.cells.keys():
+        raise KitError(f"A copy can be planted in bounty, and not in {master.name}.")
+
+    def disguised(source: str) -> str:
+        bare = re.sub(r"(?m)^ *#.*\n| *#.*", "", source)
+        return "# my own work\n" + re.sub(r"\w+", lambda word: names.get(word[0], word[0]), bare)
+
+    copy = {question: disguised(source) for question, source in own.items()}
+    submissions = [submission(master, answers.cells | cells) for cells in (own, copy)]
+    return _hand_in(course, master, submissions, first=size + 1)
+
+
+def _hand_in(course: Course, master: Master, submissions: list[Files], first: int) -> list[str]:
+    students = []
     with course.gradebook() as gradebook:
-        for number, files in enumerate(submissions, start=1):
+        for number, files in enumerate(submissions, start=first):
             student = f"simulated-{number:02}"
             gradebook.update_or_create_student(
                 student, first_name="Simulated", last_name=f"Student {number}"
             )
             write_files(course.folder("submitted", master.name, student), files)
+            students.append(student)
+    return students

@@ -10,12 +10,13 @@ from .common import group
 from .demo import demo
 from .harness import harness
 from .mark import mark
+from .similar import similar
 from .status import status
 
 __all__ = ["main"]
 
 # Each adds its own.
-_COMMANDS = (authoring, courses, demo, events, grading, harness, late, lms, mark, status)
+_COMMANDS = (authoring, courses, demo, events, grading, harness, late, lms, mark, similar, status)
 
 
 def main() -> None:

@@ -1,0 +1,158 @@
+"""Read what is to be compared: the class, past years, and the model answers."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+
+from autograder.authoring.courses import shipped_assignments
+from autograder.cells import Cell, is_notebook, read_notebook
+from autograder.checks.assignment import HIDDEN
+from autograder.course.folder import MOST_SUBMISSION_BYTES, Course
+from autograder.course.groups import groups_of
+from autograder.errors import KitError, Unreadable
+from autograder.files import Files, decode, digest, walk
+from autograder.kit import PACKAGES
+from autograder.marks import label
+from autograder.model import Master, Progress
+from autograder.submissions.finding import find_notebooks
+from autograder.submissions.matching import match
+from autograder.submissions.prose import as_prose
+
+from .fingerprints import Fingerprinter, Part
+
+MOST_CHARACTERS = 200_000  # of one submission's own text
+
+
+@dataclass(eq=False)
+class Work:
+    """A student's or a group's. Other work has no `students`."""
+
+    name: str
+    parts: list[Part]
+    students: dict[str, str] = field(default_factory=dict)  # each one's digest of their files
+
+    @cached_property
+    def prints(self) -> dict[int, int]:
+        """What each is worth."""
+        return {it: part.worth for part in self.parts for it in part.prints}
+
+    @property
+    def size(self) -> int:
+        return sum(part.size for part in self.parts)
+
+
+class WorkReader:
+    def __init__(self, course: Course, master: Master) -> None:
+        self.course, self.master = course, master
+        self.left_out: list[tuple[str, str]] = []  # whose, and why
+        self.notes: list[str] = []
+        self._fingerprinter = Fingerprinter(master)
+
+    def this_class(self, progress: Progress) -> list[Work]:
+        """A group is one work, so partners are never a pair, and what they wrote counts once."""
+        name = self.master.name
+        groups, students = groups_of(self.course, name), self.course.students(name)
+        works: dict[tuple[bool, str], Work] = {}
+        progress.begin(len(students))
+        for student in students:
+            progress.advance()
+            try:
+                job = self.course.submission(name, student)
+                self.left_out += [(student, note) for note in job.notes]
+                parts = self._parts(student, job.files)
+            except (Unreadable, OSError) as error:
+                self.left_out.append((student, f"unreadable: {error}"))
+                continue
+            group = groups.get(student)
+            work = works.setdefault((bool(group), group or student), Work(student, []))
+            known = {part.text for part in work.parts}
+            whose = f", from {student}" if work.students else ""
+            work.parts += [replace(p, title=p.title + whose) for p in parts if p.text not in known]
+            work.students[student] = digest(job.files)
+            if group:
+                work.name = f"{group} ({', '.join(work.students)})"
+        return list(works.values())
+
+    def past_year(self, folder: Path) -> list[Work]:
+        """From an old course's folder, or any folder with notebooks somewhere in it."""
+        submitted = folder / self.course.folders.submitted_directory
+        root, works, others = submitted if submitted.is_dir() else folder, [], 0
+        name = self.master.name
+        own = {
+            self.course.folder("submitted", name, s).resolve() for s in self.course.students(name)
+        }
+        for path in sorted(path for path in walk(root, []) if is_notebook(path.name)):
+            if own.intersection(path.resolve().parents):
+                raise KitError(f"{folder} holds this year's work. Give --past an earlier year's.")
+            try:
+                if not path.is_file() or path.stat().st_size > MOST_SUBMISSION_BYTES:
+                    raise Unreadable("it is not an ordinary file of at most 100 MB")
+                read_notebook(path.name, data := path.read_bytes())
+            except (Unreadable, OSError) as error:
+                self.left_out.append((str(path), f"unreadable: {error}"))
+                continue
+            try:
+                works.append(Work(str(path), self._parts(str(path), {path.name: data})))
+            except Unreadable:
+                others += 1
+        if not works:
+            raise KitError(
+                f"{folder} has no readable notebook of {name}. Unzip any archives in it."
+            )
+        self.notes.append(
+            f"Notebooks compared from {folder}: {len(works)}."
+            + f" Left out as other assignments': {others}." * bool(others)
+        )
+        return works
+
+    def model_answers(self) -> list[Work]:
+        """Ours are known by their cells, since a course may rename or vary an assignment."""
+        works = []
+        for folder in shipped_assignments():
+            files = {path.name: path.read_bytes() for path in folder.glob("*.ipynb")}
+            try:
+                works.append(Work("the public model answer", self._parts(folder.name, files)))
+            except Unreadable:
+                continue
+            for path in folder.glob(f"{HIDDEN}/alternative.py"):
+                cell = "", path.name, Cell("code", decode(path.read_bytes()))
+                works.append(Work("the second public answer", self._fingerprinter.parts([cell])))
+        own = (
+            (name := label(stem, cell.grade_id, len(self.master.model) > 1), name, as_prose(cell))
+            for stem, cells in self.master.model.items()
+            for cell in cells
+            if cell.is_answer
+        )
+        course = Work("this course's model answer", self._fingerprinter.parts(own))
+        return works if any(work.prints == course.prints for work in works) else [*works, course]
+
+    def _parts(self, whose: str, files: Files) -> list[Part]:
+        cells, room = [], MOST_CHARACTERS
+        for question, title, cell in sorted(self._cells(files), key=lambda it: not it[0]):
+            if len(cell.source) > room:
+                why = f"{title} is past the limit of {MOST_CHARACTERS:,} characters a submission"
+                self.left_out.append((whose, why))
+            else:
+                cells.append((question, title, cell))
+                room -= len(cell.source)
+        return self._fingerprinter.parts(cells)
+
+    def _cells(self, files: Files) -> Iterator[tuple[str, str, Cell]]:
+        """All that differs from the release, wherever the student put it."""
+        master = self.master
+        for stem, found in find_notebooks(files, master.released).items():
+            released = master.released[stem].cells
+            given, (matches, _) = {c.text for c in released}, match(found.notebook.cells, released)
+            for at, cell in enumerate(found.notebook.cells):
+                if cell.text in given:
+                    continue
+                if at in matches and (blank := released[matches[at]]).is_answer:
+                    question = label(stem, blank.grade_id, len(master.released) > 1)
+                    yield question, question, as_prose(replace(cell, metadata=blank.metadata))
+                else:
+                    yield "", f"cell {at + 1} of {found.path}", cell
+        for path, data in files.items():
+            is_own = data != master.data.get(path) and not set(path.split("/")) & set(PACKAGES)
+            if is_own and (path.endswith(".py") or path in master.editable):
+                yield "", path, Cell("code", decode(data).replace("\r\n", "\n"))
