@@ -11,6 +11,13 @@ from autograder.course.answers import Cells
 
 WRITTEN = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
 WAYS = {"left": "-1, 0", "right": "1, 0", "up": "0, -1", "down": "0, 1"}
+GIVEN = """
+    def check_bounty(self):
+        "Does nothing until question 3."
+
+    def check_bounties(self):
+        "Does nothing until question 4."
+"""
 KEPT = {*dir(builtins), *WAYS, *"""self Game GameProducer SIZE add keeps_methods method_of
     check_bounty check_bounties save move step suggest_move max_bounty suggest_solution game1 game2
     game3 __init__ walls bounties player_x player_y times itertools copy deepcopy re reduce
@@ -39,7 +46,7 @@ def independent_answers(chance: Random) -> Cells:
         text, _, body = text.partition("WAYS ")
         for name, way in WAYS.items() if body else ():
             text += f"\n\n@method_of(Game)\ndef {name}(self, n=1):\n    {body.replace('WAY', way)}"
-        cells[f"{question}-answer"] = text
+        cells[f"{question}-answer"] = text + GIVEN * (question == "start")
     return dict(list(cells.items())[: len(cells) - chance.choice([0, 0, 0, 0, 1, 1, 2, 4, 7])])
 
 

@@ -45,6 +45,8 @@ def similar(name: str, past: tuple[Path, ...], top: int, output: Path | None) ->
     if pairs:
         rows = [(p.first.name, p.second.name, round(p.points)) for p in pairs[:MOST_PRINTED]]
         show_table(["Work", "Is like", "Points"], rows)
+    elif found.pairs:
+        say("The page shows the most alike pairs all the same.")
     for line in found.cautions + found.notes:
         say(line)
     if found.too_short:

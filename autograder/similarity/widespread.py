@@ -13,7 +13,7 @@ from .works import Work
 NEARLY_THE_SAME = 0.7  # of their fingerprints
 LIKE_THE_MODEL = 0.8  # of an answer's fingerprints
 FEWEST_FROM_A_MODEL = 100  # tokens
-FEWEST_IN_A_CROWD = 3
+FEWEST_IN_A_CROWD = 3  # and one in a hundred, since three of a thousand are alike by chance
 
 
 class ModelMatch(NamedTuple):
@@ -61,8 +61,8 @@ def crowds(works: list[Work]) -> list[list[Work]]:
     """Sets of works that are nearly the same as their first member, largest first."""
     works = [work for work in works if work.size >= LONG_ENOUGH]
     near = shares(overlaps([work.prints for work in works])) >= NEARLY_THE_SAME
-    found = []
-    while works and (sizes := near.sum(axis=1)).max() >= FEWEST_IN_A_CROWD:
+    found, fewest = [], max(FEWEST_IN_A_CROWD, len(works) / 100)
+    while works and (sizes := near.sum(axis=1)).max() >= fewest:
         centre = int(sizes.argmax())
         members = np.flatnonzero(near[centre])
         found.append([works[centre], *(works[at] for at in members if at != centre)])

@@ -2,12 +2,12 @@ import json
 import re
 import subprocess
 import sys
-from contextlib import chdir
 from pathlib import Path
 from random import Random
 
 import pytest
 
+from autograder.authoring.release import write_release
 from autograder.authoring.simulation import plant_copy, simulate_class
 from autograder.course.answers import Answers
 from autograder.course.groups import store_groups
@@ -18,7 +18,7 @@ from autograder.similarity.comparison import compare
 from autograder.similarity.mistakes import wrong_answers
 from autograder.similarity.page import similarity_page
 from benchmarks.similar_class import disguised, independent_answers, renamed, reordered
-from tests.essays import essay_course, submit
+from tests.essays import SOURCE, submit
 from tests.helpers import auto_scores, autograder, cell, edit, hand_in, named, notebook, solution
 
 ESSAY = """A negative times a negative flips direction twice, rather like turning round on a bus and
@@ -41,9 +41,10 @@ def give(course, master):
 
 
 @pytest.fixture
-def lab(tmp_path):
-    with chdir(tmp_path):
-        yield essay_course(tmp_path)
+def lab(course):
+    write_files(course.root / "source/lab", {"lab.ipynb": SOURCE})
+    write_release(course, load_master(course, "lab"))
+    return course
 
 
 def own(number):
@@ -112,7 +113,8 @@ def test_the_shipped_model_answer_counts_though_the_course_has_another(course, g
     public = Answers(course.source("bounty")).cells
     path = course.source("bounty") / "bounty.ipynb"
     book = json.loads(path.read_text())
-    ours = f"### BEGIN SOLUTION\n{own(0)['suggest_move-answer']}\n### END SOLUTION"
+    long = own(0)["rectangle-answer"] + own(0)["suggest_move-answer"]
+    ours = f"### BEGIN SOLUTION\n{long}\n### END SOLUTION"
     named(book, "suggest_move-answer")["source"] = ours
     path.write_text(json.dumps(book))
     edit(path.with_name("assignment.toml"), "rectangle = 9 ", "rectangle = 12 ")
@@ -138,7 +140,9 @@ def test_past_years_are_compared_with_this_one_and_not_with_each_other(course, g
     assert [whose for whose, _ in found.left_out] == [str(old / "elder/cut.ipynb")]
     assert "other assignments': 1" in found.notes[0]
     assert "this year's work" in autograder("similar", "bounty", "--past", ".", status=1)
-    assert "no readable notebook" in autograder("similar", "bounty", "--past", "source/nim", status=1)
+    assert "no readable notebook" in autograder(
+        "similar", "bounty", "--past", "source/nim", status=1
+    )
 
 
 def test_the_planted_copy_is_first_in_the_simulated_class(course, master):
@@ -169,13 +173,13 @@ def test_words_are_compared_in_a_plain_assignment_and_stay_text(lab):
     found = compare(lab, "lab")
     page = similarity_page(found)
     assert [(pair.first.name, pair.second.name) for pair in found.pairs] == [("<b>bo", "ada")]
-    assert "class too small to tell" in page and "too few to tell what is usual" in page
+    assert "Class too small to tell" in page and "too few to tell what is usual" in page
     assert "<script" not in page and "<b>bo" not in page and "&lt;b&gt;bo" in page
 
 
 def test_only_unusual_wrong_answers_to_the_present_files_count(lab):
     for student in "ab":
-        submit(lab, student, "Because it is " + "-7. " * 2 + ESSAY, a="x = 'five'")
+        submit(lab, student, ESSAY, a="x = 'five'")
     for student in "cde":
         submit(lab, student, "No idea", a="x = 0")
     autograder("grade", "lab")
@@ -192,7 +196,7 @@ def test_only_unusual_wrong_answers_to_the_present_files_count(lab):
     assert "same error, “TypeError" in similarity_page(found)
     assert Path("gradebook.db").read_bytes() == stored
     assert len(wrong_answers(lab, load_master(lab, "lab"), found.works)[0]) == 5
-    submit(lab, "b", "Because it is " + "-7. " * 2 + ESSAY, a="x = 'five' ")
+    submit(lab, "b", ESSAY, a="x = 'five' ")
     (again,) = compare(lab, "lab").pairs
     assert (again.wrong_answers, again.points) == ([], pytest.approx(pair.points - 40))
 
