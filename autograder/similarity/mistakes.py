@@ -68,7 +68,8 @@ def _failed_checks(checks: Checks) -> Iterator[WrongAnswer]:
     for question, results in checks.items():
         if failed := [check for check in results if check.status is CheckStatus.FAILED]:
             exactly = repr([(check.id, check.behaviour) for check in failed])
-            words = f"fail the same checks with the same results, starting with “{failed[0].title}”"
+            first = failed[0].title.rstrip(".")
+            words = f"fail the same checks with the same results, starting with “{first}”"
             yield WrongAnswer(question, exactly, words)
 
 

@@ -39,7 +39,7 @@ def _side(part: Part, shared: set[int], rare: Collection[int]) -> Side:
     for at in sorted(places):
         token, mark = part.tokens[at], "rare" if at in rarest else "shared"
         gap, text = part.text[done : token.start], part.text[token.start : token.end]
-        if pieces[-1][1] == mark and not gap.strip(" "):
+        if pieces[-1][1] == mark and not gap.strip(" ()"):
             pieces[-1] = (pieces[-1][0] + gap + text, mark)
         else:
             pieces += [(gap, ""), (text, mark)]

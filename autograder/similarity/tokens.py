@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pygments import token as kinds
 from pygments.lexer import Lexer
@@ -46,7 +46,8 @@ def code_tokens(text: str, lexer: Lexer, renamable: Collection[str] = ()) -> lis
 def _lexed(text: str, lexer: Lexer) -> Iterator[tuple[int, int, str]]:
     """Pygments gives a string in pieces, which are joined here."""
     opened, in_field = None, False
-    for start, kind, piece in lexer.get_tokens_unprocessed(text + "\n"):
+    lexed: Iterator[tuple[int, Any, str]] = lexer.get_tokens_unprocessed(text + "\n")
+    for start, kind, piece in lexed:
         if kind is kinds.String.Interpol and piece in "{}":
             in_field = piece == "{"
         in_field = in_field and "\n" not in piece
