@@ -13,7 +13,7 @@ from .fingerprints import LONG_ENOUGH
 from .mistakes import wrong_answers
 from .pairs import SMALL_CLASS, Pair, Ranking
 from .widespread import ModelMatch, QuestionSummary, crowds, model_matches, question_summaries
-from .works import Work, WorkReader
+from .works import WorkReader, Writing
 
 MOST_ORDINARY_PAIRS = 5
 
@@ -21,18 +21,18 @@ MOST_ORDINARY_PAIRS = 5
 @dataclass
 class Likenesses:
     name: str
-    works: list[Work]
-    models: list[Work]
+    works: list[Writing]
+    models: list[Writing]
     ranking: Ranking
     pairs: list[Pair]
     like_a_model: list[ModelMatch]
-    crowds: list[list[Work]]
+    crowds: list[list[Writing]]
     questions: list[QuestionSummary]
     left_out: list[tuple[str, str]]  # whose, and why
     notes: list[str]
 
     @property
-    def too_short(self) -> list[Work]:
+    def too_short(self) -> list[Writing]:
         return [work for work in self.works if work.size < LONG_ENOUGH]
 
     @property

@@ -14,7 +14,7 @@ from autograder.gradebook.history import History
 from autograder.marks import NotebookMarks, label
 from autograder.model import Master
 
-from .works import Work
+from .works import Writing
 
 _UNANSWERED = ("NotImplementedError", "NameError")
 
@@ -26,10 +26,10 @@ class WrongAnswer(NamedTuple):
     is_written: bool = False
 
 
-WrongAnswers = dict[Work, set[WrongAnswer]]
+WrongAnswers = dict[Writing, set[WrongAnswer]]
 
 
-def wrong_answers(course: Course, master: Master, works: list[Work]) -> tuple[WrongAnswers, str]:
+def wrong_answers(course: Course, master: Master, works: list[Writing]) -> tuple[WrongAnswers, str]:
     """Of each work that is graded as it stands, and what the page should say of the rest."""
     found: WrongAnswers = defaultdict(set)
     name, work_of = master.name, {student: work for work in works for student in work.students}
@@ -74,7 +74,7 @@ def _failed_checks(checks: Checks) -> Iterator[WrongAnswer]:
 
 
 def _marked_down(
-    work: Work, marks: dict[str, NotebookMarks], several: bool
+    work: Writing, marks: dict[str, NotebookMarks], several: bool
 ) -> Iterator[WrongAnswer]:
     lost = {
         label(notebook, cell, several)

@@ -6,7 +6,7 @@ from .comparison import Likenesses
 from .fingerprints import LONG_ENOUGH
 from .pairs import Pair
 from .side_by_side import Side, side_by_side
-from .works import Work
+from .works import Writing
 
 MOST_SHOWN = 30  # side by side, in each section
 
@@ -19,7 +19,7 @@ def similarity_page(found: Likenesses, most_shown: int = MOST_SHOWN) -> str:
         rare = {it for it in shared if ranking.holders[it] == 2}
         return side_by_side(pair.first, pair.second, shared, rare)
 
-    def whole(first: Work, second: Work) -> list[tuple[Side, Side]]:
+    def whole(first: Writing, second: Writing) -> list[tuple[Side, Side]]:
         return side_by_side(first, second, first.prints.keys() & second.prints.keys())
 
     return page(

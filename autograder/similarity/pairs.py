@@ -9,7 +9,7 @@ import numpy as np
 
 from .mistakes import WrongAnswer, WrongAnswers
 from .overlap import Matrix, overlaps, shares
-from .works import Work
+from .works import Writing
 
 # A point is one token of code in a run that only these two have.
 FEWEST_POINTS = 60
@@ -24,18 +24,18 @@ SMALL_CLASS = 10  # fewer works do not show what is usual
 
 @dataclass
 class Pair:
-    first: Work
-    second: Work  # perhaps of a past year
+    first: Writing
+    second: Writing  # perhaps of a past year
     points: float
     share: float  # of what is unusual in the two
     wrong_answers: list[tuple[WrongAnswer, int]]  # each with how many others gave it
     stands_out: bool
-    linked: list[Work] = field(default_factory=list)  # by other pairs that stand out
+    linked: list[Writing] = field(default_factory=list)  # by other pairs that stand out
 
 
 class Ranking:
     def __init__(
-        self, works: list[Work], past: list[Work], models: list[Work], wrong: WrongAnswers
+        self, works: list[Writing], past: list[Writing], models: list[Writing], wrong: WrongAnswers
     ) -> None:
         self._works, self._wrong = works + past, wrong
         self.holders = Counter(it for work in self._works for it in work.prints)
@@ -95,7 +95,7 @@ class Ranking:
     def _is_unusual(self, answer: WrongAnswer) -> bool:
         return 2 <= self._givers[answer] <= max(2, len(self._wrong) / 20)
 
-    def _both_gave(self, first: Work, second: Work) -> list[tuple[WrongAnswer, int]]:
+    def _both_gave(self, first: Writing, second: Writing) -> list[tuple[WrongAnswer, int]]:
         both = self._wrong.get(first, set()) & self._wrong.get(second, set())
         return [(it, self._givers[it] - 2) for it in sorted(both) if self._is_unusual(it)]
 

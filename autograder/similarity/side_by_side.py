@@ -4,7 +4,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from .fingerprints import Part
-from .works import Work
+from .works import Writing
 
 
 class Side(NamedTuple):
@@ -15,7 +15,7 @@ class Side(NamedTuple):
 
 
 def side_by_side(
-    first: Work, second: Work, shared: set[int], rare: Collection[int] = ()
+    first: Writing, second: Writing, shared: set[int], rare: Collection[int] = ()
 ) -> list[tuple[Side, Side]]:
     """Each part beside the one that it shares most with. The strongest likeness comes first."""
     left, right = (

@@ -8,7 +8,7 @@ import numpy as np
 
 from .fingerprints import LONG_ENOUGH, Part
 from .overlap import overlaps, shares
-from .works import Work
+from .works import Writing
 
 NEARLY_THE_SAME = 0.7  # of their fingerprints
 LIKE_THE_MODEL = 0.8  # of an answer's fingerprints
@@ -17,8 +17,8 @@ FEWEST_IN_A_CROWD = 3  # and one in a hundred, since three of a thousand are ali
 
 
 class ModelMatch(NamedTuple):
-    work: Work
-    model: Work
+    work: Writing
+    model: Writing
     parts: list[Part]  # the long ones that follow it
     tokens: int
 
@@ -27,7 +27,7 @@ class QuestionSummary(NamedTuple):
     name: str
     answers: int
     usual_size: float
-    crowd: list[Work]  # the largest, of long answers
+    crowd: list[Writing]  # the largest, of long answers
 
     @property
     def is_short(self) -> bool:
@@ -38,7 +38,7 @@ class QuestionSummary(NamedTuple):
         return len(self.crowd) > self.answers / 4
 
 
-def model_matches(works: list[Work], models: list[Work]) -> list[ModelMatch]:
+def model_matches(works: list[Writing], models: list[Writing]) -> list[ModelMatch]:
     """With no discount for what is common, since a whole class may have found the model."""
     matches = (max((_match(w, m) for m in models), key=lambda it: it.tokens) for w in works)
     return sorted(
@@ -46,7 +46,7 @@ def model_matches(works: list[Work], models: list[Work]) -> list[ModelMatch]:
     )
 
 
-def _match(work: Work, model: Work) -> ModelMatch:
+def _match(work: Writing, model: Writing) -> ModelMatch:
     parts = [
         part
         for part in work.parts
@@ -57,7 +57,7 @@ def _match(work: Work, model: Work) -> ModelMatch:
     return ModelMatch(work, model, parts, tokens)
 
 
-def crowds(works: list[Work]) -> list[list[Work]]:
+def crowds(works: list[Writing]) -> list[list[Writing]]:
     """Sets of works that are nearly the same as their first member, largest first."""
     works = [work for work in works if work.size >= LONG_ENOUGH]
     near = shares(overlaps([work.prints for work in works])) >= NEARLY_THE_SAME
@@ -70,12 +70,12 @@ def crowds(works: list[Work]) -> list[list[Work]]:
     return found
 
 
-def question_summaries(works: list[Work]) -> list[QuestionSummary]:
+def question_summaries(works: list[Writing]) -> list[QuestionSummary]:
     answers = defaultdict(list)
     for work in works:
         for question in dict.fromkeys(part.question for part in work.parts if part.question):
             parts = [part for part in work.parts if part.question == question]
-            answers[question].append(Work(work.name, parts))
+            answers[question].append(Writing(work.name, parts))
     return [
         QuestionSummary(name, len(each), median(w.size for w in each), next(iter(crowds(each)), []))
         for name, each in answers.items()

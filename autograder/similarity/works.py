@@ -25,7 +25,7 @@ MOST_CHARACTERS = 200_000  # of one submission's own text
 
 
 @dataclass(eq=False)
-class Work:
+class Writing:
     """A student's or a group's. Other work has no `students`."""
 
     name: str
@@ -49,11 +49,11 @@ class WorkReader:
         self.notes: list[str] = []
         self._fingerprinter = Fingerprinter(master)
 
-    def this_class(self, progress: Progress) -> list[Work]:
+    def this_class(self, progress: Progress) -> list[Writing]:
         """A group is one work, so partners are never a pair, and what they wrote counts once."""
         name = self.master.name
         groups, students = groups_of(self.course, name), self.course.students(name)
-        works: dict[tuple[bool, str], Work] = {}
+        works: dict[tuple[bool, str], Writing] = {}
         progress.begin(len(students))
         for student in students:
             progress.advance()
@@ -65,7 +65,7 @@ class WorkReader:
                 self.left_out.append((student, f"unreadable: {error}"))
                 continue
             group = groups.get(student)
-            work = works.setdefault((bool(group), group or student), Work(student, []))
+            work = works.setdefault((bool(group), group or student), Writing(student, []))
             known = {part.text for part in work.parts}
             whose = f", from {student}" if work.students else ""
             work.parts += [replace(p, title=p.title + whose) for p in parts if p.text not in known]
@@ -74,7 +74,7 @@ class WorkReader:
                 work.name = f"{group} ({', '.join(work.students)})"
         return list(works.values())
 
-    def past_year(self, folder: Path) -> list[Work]:
+    def past_year(self, folder: Path) -> list[Writing]:
         """From an old course's folder, or any folder with notebooks somewhere in it."""
         submitted = folder / self.course.folders.submitted_directory
         root, works, others = submitted if submitted.is_dir() else folder, [], 0
@@ -93,7 +93,7 @@ class WorkReader:
                 self.left_out.append((str(path), f"unreadable: {error}"))
                 continue
             try:
-                works.append(Work(str(path), self._parts(str(path), {path.name: data})))
+                works.append(Writing(str(path), self._parts(str(path), {path.name: data})))
             except Unreadable:
                 others += 1
         if not works:
@@ -106,25 +106,25 @@ class WorkReader:
         )
         return works
 
-    def model_answers(self) -> list[Work]:
+    def model_answers(self) -> list[Writing]:
         """Ours are known by their cells, since a course may rename or vary an assignment."""
         works = []
         for folder in shipped_assignments():
             files = {path.name: path.read_bytes() for path in folder.glob("*.ipynb")}
             try:
-                works.append(Work("the public model answer", self._parts(folder.name, files)))
+                works.append(Writing("the public model answer", self._parts(folder.name, files)))
             except Unreadable:
                 continue
             for path in folder.glob(f"{HIDDEN}/alternative.py"):
                 cell = "", path.name, Cell("code", decode(path.read_bytes()))
-                works.append(Work("the second public answer", self._fingerprinter.parts([cell])))
+                works.append(Writing("the second public answer", self._fingerprinter.parts([cell])))
         own = (
             (name := label(stem, cell.grade_id, len(self.master.model) > 1), name, as_prose(cell))
             for stem, cells in self.master.model.items()
             for cell in cells
             if cell.is_answer
         )
-        course = Work("this course's model answer", self._fingerprinter.parts(own))
+        course = Writing("this course's model answer", self._fingerprinter.parts(own))
         return works if any(work.prints == course.prints for work in works) else [*works, course]
 
     def _parts(self, whose: str, files: Files) -> list[Part]:
