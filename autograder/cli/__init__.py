@@ -8,6 +8,7 @@ from .common import group
 from .demo import demo
 from .harness import harness
 from .mark import mark
+from .similar import similar
 from .site import site
 from .status import status
 
@@ -15,8 +16,8 @@ __all__ = ["main"]
 
 # Each adds its own.
 _COMMANDS = (
-    authoring, courses, demo, events, grading, groups, harness, late, lms, mark, site, status,
-    totals,
+    authoring, courses, demo, events, grading, groups, harness, late, lms, mark, similar, site,
+    status, totals,
 )  # fmt: skip
 
 

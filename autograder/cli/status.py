@@ -51,7 +51,7 @@ def show_marks(course: "Course", name: str, student: str | None = None) -> list[
     from autograder.gradebook.class_marks import class_marks
     from autograder.lms.records import Imports
 
-    marks = [mark for mark in class_marks(course, name) if student in (None, mark.student)]
+    marks = class_marks(course, name, student)
     rows = []
     for mark in marks:
         so_far = "-" if mark.score_so_far is None else f"{mark.score_so_far:g} / {mark.max_score:g}"

@@ -55,7 +55,7 @@ def class_marks(course: Course, name: str, only: str | None = None) -> list[Mark
             earned = tuple(graded.earned for graded in notebooks)
             marks.append(mark._replace(earned=earned, adjustment=adjustment))
         book.commit()
-    return as_groups(course, name, marks)
+    return [mark for mark in as_groups(course, name, marks) if only in (None, mark.student)]
 
 
 def is_newer_than_graded(course: Course, name: str, student: str) -> bool:

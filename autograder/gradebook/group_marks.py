@@ -11,6 +11,8 @@ from autograder.marks import Mark, Status, figure
 def as_groups(course: Course, name: str, marks: list[Mark]) -> list[Mark]:
     by_student = {mark.student: mark for mark in marks}
     for group, members in members_of(groups_of(course, name)).items():
+        if members[0] not in by_student:  # the marks are of another group's member
+            continue
         theirs = [by_student[member] for member in members]
         works = {digest(work_in(course.folder("submitted", name, member))) for member in members}
         differences = list(_differences(theirs))
