@@ -45,7 +45,7 @@ test-site: .venv/installed-dev
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --editable .
+	$(BIN)/python -m pip install --quiet --editable ".[similar]"
 	touch $@
 
 .venv/installed-dev: pyproject.toml

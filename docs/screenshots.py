@@ -54,6 +54,16 @@ def in_jupyterlab(page, course, images):
         tsuro.screenshot(path=images / "tsuro.png")
 
 
+def at_the_desk(page, course, images):
+    with jupyterlab(course) as lab:
+        lab.open(page, "marking/tsuro-rules-you.ipynb")
+        command(page, "notebook:run-all-cells")
+        page.frame_locator(".gk-desk iframe").get_by_text("is simulated").wait_for()
+        page.keyboard.type("13")
+        expect(page.locator("[data-part=score]")).to_have_text("9 / 20")
+        page.locator(".gk-desk").screenshot(path=images / "desk.png")
+
+
 def main(images):
     with tempfile.TemporaryDirectory() as folder, chromium() as browser:
         course = Path(folder, "course")
@@ -62,6 +72,7 @@ def main(images):
         page.goto((course / "reports" / "bounty.html").as_uri())
         page.get_by_text("is treated as a saved corner").first.click()
         page.screenshot(path=images / "report.png")
+        at_the_desk(local_page(browser, 1280, 900), course, images)
         in_jupyterlab(page, course, images)
 
 

@@ -41,7 +41,7 @@ def work(course, name, bug=None, **changes):
         answers.with_bug(next(b for b in answers.bugs if bug in b.name)) if bug else answers.cells
     )
     changes = {f"{question}-answer": source for question, source in changes.items()}
-    return submission(load_master(course, name), cells | changes)
+    return submission(load_master(course, name), {"memo": "My memo."} | cells | changes)
 
 
 def hand_in(course, name, student, files):

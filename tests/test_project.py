@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from tests.helpers import NOT_ACTIVATED, ROOT
+from tests.helpers import NOT_ACTIVATED, ROOT, read_csv
 
 
 def test_every_link_in_the_docs_leads_somewhere():
@@ -26,5 +26,15 @@ def test_the_demo_runs_when_installed_from_a_git_url(tmp_path):
     output = subprocess.check_output(command, cwd=tmp_path, env=environment, text=True)
     assert len(re.findall(r"simulated-\d\d +[\d.]+ / 100", output)) == 48
     assert len(re.findall("simulated-03 +0 / 100", output)) == 4
+    totals = {row[0]: row for row in read_csv(tmp_path / "demo-course/totals.csv")}
+    assert 0 < sum("needs manual grading" in "".join(row) for row in totals.values()) < 5
+    similar = (tmp_path / "demo-course/reports/bounty-similar.html").read_text()
+    assert re.findall(r"simulated-\d\d", similar.partition("<table")[2])[:2] == [
+        "simulated-10",
+        "simulated-11",
+    ]
+    assert (
+        "group: Simulated group" in (tmp_path / "demo-course/tsuro-referee-marks.csv").read_text()
+    )
     for path in re.findall(r"demo-course/\S+", output.partition("What to open")[2]):
         assert (tmp_path / path).exists()

@@ -29,6 +29,18 @@ def simulated_answers(answers: Answers, number: int) -> Cells:
     return {name: f"{cells[name]}\n# simulated student {number}" for name in done}
 
 
+def _simulated_prose(master: Master, number: int) -> Cells:
+    """The model's written answers, less some sections. The first two students have them all."""
+    chance, prose = Random(number), {}
+    for cell in (
+        c for cells in master.model.values() for c in cells if c.is_answer and not c.is_code
+    ):
+        sections = re.split(r"\n(?=\*\*)", cell.source)
+        kept = (section for section in sections if number < 2 or chance.random() < 0.7)
+        prose[cell.grade_id] = "\n".join(["*This answer is simulated.*\n", *kept])
+    return prose
+
+
 def _with_accidents(files: Files) -> Files:
     """Saved under another name, with a test cell deleted and a stray input()."""
     ((name, data),) = files.items()
@@ -44,13 +56,16 @@ def simulate_class(course: Course, master: Master, size: int = 12) -> None:
     answers = Answers(course.source(master.name))
     work = [answers.cells, answers.alternative() or answers.cells, {}]
     work += [simulated_answers(answers, number) for number in range(len(work), size)]
-    submissions = [submission(master, cells) for cells in work]
+    written = [
+        _simulated_prose(master, number) if cells else {} for number, cells in enumerate(work)
+    ]
+    submissions = [submission(master, a | b) for a, b in zip(work, written, strict=True)]
     submissions[-1] = _with_accidents(submissions[-1])
     _hand_in(course, master, submissions, first=1)
 
 
 def plant_copy(course: Course, master: Master, size: int = 12) -> list[str]:
-    """Add two students to a simulated bounty class of this size: an author, and then a copier.
+    """Hand in bounty for the two students after the first `size`: an author, then a copier.
 
     The copier takes three answers, with their mistake, and changes the names and comments.
     """

@@ -29,9 +29,8 @@ def totals(output: Path | None, so_far: bool, student: str | None) -> None:
 
     Example: autograder totals
     """
-    from autograder.lms.sheets import as_csv
     from autograder.term.gathering import term_totals
-    from autograder.term.sheet import totals_table
+    from autograder.term.sheet import totals_csv
 
     if student and output:
         raise click.UsageError("Give --student or --output, not both.")
@@ -43,7 +42,7 @@ def totals(output: Path | None, so_far: bool, student: str | None) -> None:
         warn(note)
     if student:
         return _show_working(term, student)
-    save(output, b"\xef\xbb\xbf" + as_csv(totals_table(term, so_far)))  # for Excel
+    save(output, totals_csv(term, so_far))
     whose = defaultdict(list)
     for account in term.accounts:
         for why in account.total.why_empty:

@@ -18,7 +18,8 @@ def submission(master: Master, answers: Cells | Callable[[Cell, Cell], str]) -> 
     """The released notebooks, with answers by grade id, or made from the model's and the blank."""
 
     def filled(model: Cell, blank: Cell) -> Cell:
-        if not (blank.is_answer and blank.is_code):
+        named = not callable(answers) and blank.grade_id in answers
+        if not (blank.is_answer and (blank.is_code or named)):
             return blank
         text = (
             answers(model, blank)

@@ -1,6 +1,7 @@
 """The desk's reading and writing of the gradebook."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
@@ -9,11 +10,13 @@ import sqlalchemy as sql
 from nbgrader import api
 
 from autograder.course.folder import Course
+from autograder.course.groups import groups_of
 from autograder.errors import KitError
 from autograder.gradebook.book import Book
 from autograder.gradebook.history import History
+from autograder.gradebook.members import copy_to
 from autograder.gradebook.review import accept_review
-from autograder.marks import CellMark, NotebookMarks, Status, label
+from autograder.marks import CellMark, NotebookMarks, Status, label, marked_score
 from autograder.model import Master
 
 from .questions import Markable
@@ -21,6 +24,7 @@ from .rubric import Given, Item, Rubric, rubric_in
 
 FORMAT = 1
 PATIENCE = 20  # seconds to wait for another writer, who may be changing a whole class's rubric
+_DRIFTED = "its group’s members have different scores. Accepting gives these to them all"
 
 RUBRICS = sql.Table(
     "autograder_rubrics",
@@ -148,7 +152,26 @@ class Marking:
         entries = self.book.entries()
         review = {student for student, entry in entries.items() if entry.status is Status.REVIEW}
         unmarked = {student for student, entry in entries.items() if not entry.status.has_marks}
-        return sorted((review | self.history.stale()) - unmarked)
+        return sorted((review | self.history.stale() | self._drifted().keys()) - unmarked)
+
+    def _drifted(self) -> dict[str, list[str]]:
+        """Each member of a group whose scores differ, with the other members who have marks."""
+        if not (groups := groups_of(self._course, self.book.name)):
+            return {}
+        g, student = _GRADES.c, _SUBMISSIONS.c.student_id
+        query = (
+            sql.select(student, g.cell_id, g.auto_score, g.manual_score, g.extra_credit)
+            .join_from(_GRADES, _NOTEBOOKS, _NOTEBOOKS.c.id == g.notebook_id)
+            .join(_SUBMISSIONS, _SUBMISSIONS.c.id == _NOTEBOOKS.c.assignment_id)
+            .where(g.cell_id.in_(self.book.grade_cells()))
+        )
+        scores, members = defaultdict(set), defaultdict(set)
+        for who, cell, *parts in self.book.db.execute(query):
+            if who in groups and (score := marked_score(*parts)) is not None:
+                scores[groups[who], cell].add(round(score, 2))
+                members[groups[who]].add(who)
+        unequal = {group for (group, _), seen in scores.items() if len(seen) > 1}
+        return {who: sorted(members[it] - {who}) for it in unequal for who in members[it]}
 
     def held(self, student: str) -> Held:
         entry = self.book.entries().get(student)
@@ -159,13 +182,19 @@ class Marking:
             for notebook, graded in marks.items()
             for cell, why in graded.stale.items()
         ]
-        return Held([*doubts, *stale], marks)
+        drifted = [_DRIFTED] * (student in self._drifted())
+        return Held([*doubts, *stale, *drifted], marks)
 
     def accept(self, student: str) -> None:
         entry = self.book.entries().get(student)
         self.history.marks(student, entry, confirm=True, marker=self._marker)
         if entry and entry.status is Status.REVIEW:
             accept_review(self.book, self.history, student, entry, self._marker)
+        for other in self._drifted().get(student, ()):
+            theirs = self.book.entries().get(other)
+            self.history.marks(other, theirs)
+            copy_to(self.book, student, other)
+            self.history.marks(other, theirs, confirm=True, marker=self._marker)
 
     def _write(self, standing: Entered, given: Given, rubric: Rubric, flagged: bool) -> None:
         mark, run = standing.mark, self.book.db.execute

@@ -112,6 +112,9 @@ class Book:
                 return key, points
         raise KitError(f"The gradebook has no {name} yet. Run: autograder grade {self.name}")
 
+    def grade_cells(self) -> list[str]:
+        return [key for cells in self._graded.values() for key in cells]
+
     def comment_cell(self, notebook: str, name: str | None) -> str | None:
         return next((key for key, cell in self._commented[notebook].items() if cell == name), None)
 

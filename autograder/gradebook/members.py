@@ -60,14 +60,14 @@ def copy_marks(course: Course, name: str, student: str) -> list[str]:
     with open_book(course, name) as book:
         entries, history = book.entries(), History(course, book)
         for other in others:
-            _copy(book, student, other)
+            copy_to(book, student, other)
             history.marks(other, entries.get(other), confirm=True, marker=f"a copy from {student}")
         book.commit()
     refresh_feedback(course, name, [student, *others])
     return others
 
 
-def _copy(book: Book, student: str, other: str) -> None:
+def copy_to(book: Book, student: str, other: str) -> None:
     for notebook in book.marks(student):
         ours, theirs = (
             book.gradebook.find_submission_notebook(notebook, book.name, who)

@@ -3,6 +3,8 @@
 import math
 from fractions import Fraction
 
+from autograder.lms.sheets import as_csv
+
 from .gathering import Account, TermResult
 
 WORKING = ["mark", "late penalty", "days late", "slip days", "counted", "out of", "weight", "note"]
@@ -34,6 +36,10 @@ def working(account: Account, name: str) -> list[str]:
         rounded(line.weight if settled else None, 4),
         "; ".join(note for note in (line.note, own, longer) if note),
     ]
+
+
+def totals_csv(term: TermResult, so_far: bool) -> bytes:
+    return b"\xef\xbb\xbf" + as_csv(totals_table(term, so_far))  # for Excel
 
 
 def totals_table(term: TermResult, so_far: bool) -> list[list[str]]:

@@ -9,6 +9,7 @@ import pytest
 
 from autograder.course.folder import Course
 from autograder.desk import open_desk
+from autograder.lms.sharing import set_groups
 from tests.essays import essay_course, stored, submit
 from tests.helpers import autograder, cell, exported, hand_in, named, run
 
@@ -170,6 +171,23 @@ def test_a_mark_that_needs_review_is_changed_and_accepted(lab):
     assert exported("lab")["stuck"] == ("graded", "15")
     assert stored(lab, "stuck", "ta") == (15, "Our fault.")
     assert "accepted by ada" in autograder("status", "lab", "--student", "stuck")
+
+
+def test_a_group_whose_marks_differ_is_settled(lab):
+    ada = Marker("ada").find("From a file")
+    ada("tick", "1")
+    shutil.rmtree("submitted/other2")
+    set_groups(lab, "lab", {"other": "g", "other2": "g"})
+    autograder("grade", "lab")
+    with lab.gradebook() as gradebook:
+        gradebook.find_grade("why", "lab", "lab", "other2").manual_score = 2
+        gradebook.db.commit()
+    assert exported("lab")["other"][1] == ""
+    assert "different scores" in ada("question", "(held back)")["reasons"][0]
+    if ada("names")["who"] != "other":
+        ada("step")
+    assert ada("accept")["progress"] == "0 held back"
+    assert [exported("lab")[member][1] for member in ("other", "other2")] == ["26", "26"]
 
 
 def test_the_command_makes_a_notebook_for_each_marker(lab):
