@@ -39,7 +39,7 @@ def own_nodes(function: ast.AST, kind: type[N]) -> Iterator[N]:
 
 @lru_cache(maxsize=4096)
 def _own(function: ast.AST) -> list[ast.AST]:
-    found = []
+    found: list[ast.AST] = []
     for child in ast.iter_child_nodes(function):
         found += (
             [child] if isinstance(child, ast.FunctionDef | ast.Lambda) else [child, *_own(child)]
