@@ -19,7 +19,7 @@ from autograder.course.master import load_master
 from autograder.course.own_submissions import submission
 from autograder.desk.opening import route
 from autograder.files import write_files
-from benchmarks.grading import measure
+from benchmarks.measuring import measure
 from tests.helpers import named
 from tests.lab import chromium, command, jupyterlab, local_page, wait_for_kernel
 

@@ -3,7 +3,7 @@
 import pkgutil
 import runpy
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from html import escape
 from pathlib import Path
 
@@ -65,5 +65,6 @@ def _frame(step: Step, draw: Draw) -> str:
         return tag("div", "This result is too odd to draw.")
 
 
+@lru_cache(maxsize=256)  # a class shares its mistakes, and so its pictures
 def _titled(heading: str, picture: str) -> str:
     return tag("div", tag("div", heading), as_image(picture), style=_PICTURE)

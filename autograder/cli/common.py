@@ -10,7 +10,7 @@ import click
 
 from autograder.errors import KitError, show_log
 
-from .console import printable, warn
+from .console import printable, progress_bar, warn
 
 if TYPE_CHECKING:
     from autograder.course.folder import Course
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 F = TypeVar("F", bound=Callable[..., Any])
 
 _SETTINGS = {"help_option_names": ["-h", "--help"]}
+_SHARING_THE_TERMINAL = ("check", "harness", "mark")  # with other programs
 
 log = logging.getLogger(__name__)
 
@@ -32,6 +33,8 @@ def _verbose_option() -> click.Option:
 class _Group(click.Group):
     def add_command(self, cmd: click.Command, name: str | None = None) -> None:
         cmd.params.append(_verbose_option())
+        if cmd.callback and cmd.name not in _SHARING_THE_TERMINAL:
+            cmd.callback = progress_bar("Working", after=1.5)(cmd.callback)
         super().add_command(cmd, name)
 
     def invoke(self, ctx: click.Context) -> Any:

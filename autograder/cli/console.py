@@ -3,7 +3,10 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
+from threading import Timer
+from typing import TYPE_CHECKING
 
 from rich.console import Console
 from rich.table import Table
@@ -11,6 +14,9 @@ from rich.text import Text
 
 from autograder.checks.symbols import readable
 from autograder.model import Progress
+
+if TYPE_CHECKING:
+    from rich import progress as bars
 
 console = Console(highlight=False, soft_wrap=True)
 
@@ -49,7 +55,9 @@ def show_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None
         table.add_column(column, overflow="fold")
     for row in rows:
         table.add_row(*(Text(printable(one_line(cell))) for cell in row))
-    Console(highlight=False, width=None if console.is_terminal else 200).print(table)
+    (console if console.is_terminal else Console(highlight=False, width=200)).print(
+        table, soft_wrap=False
+    )
 
 
 def shown(path: Path) -> str:
@@ -57,14 +65,42 @@ def shown(path: Path) -> str:
     return str(path.resolve().relative_to(here) if path.resolve().is_relative_to(here) else path)
 
 
-@contextmanager
-def progress_bar(words: str) -> Iterator[Progress]:
+@cache
+def _bars() -> "bars.Progress":
     from rich import progress as bars
 
-    columns = bars.TextColumn(words), bars.BarColumn(), bars.MofNCompleteColumn()
-    with bars.Progress(
-        *columns, bars.TimeRemainingColumn(), console=console, transient=True,
-        refresh_per_second=4, disable=not console.is_terminal,
-    ) as bar:  # fmt: skip
-        task = bar.add_task("", total=None)
-        yield Progress(say, warn, lambda n: bar.update(task, total=n), lambda: bar.advance(task))
+    count = bars.TaskProgressColumn("{task.completed}/{task.total}")
+    columns = (
+        bars.TextColumn("{task.description}"),
+        bars.BarColumn(),
+        count,
+        bars.TimeElapsedColumn(),
+    )
+    return bars.Progress(*columns, console=console, transient=True, refresh_per_second=4)
+
+
+@contextmanager
+def progress_bar(words: str, after: float = 0) -> Iterator[Progress]:
+    """In a terminal, once so many seconds have passed. It takes the place of any other."""
+    if not console.is_terminal:
+        yield Progress(say, warn)
+        return
+    outer = _bars().tasks[-1:]
+    task = _bars().add_task(words, total=None, visible=not after)
+    timer = Timer(after, lambda: _bars().update(task, visible=_bars().task_ids[-1] == task))
+    timer.start()
+    for other in outer:
+        other.visible = False
+    _bars().start()
+    try:
+        yield Progress(
+            say, warn, lambda n: _bars().update(task, total=n), lambda: _bars().advance(task)
+        )
+    finally:
+        timer.cancel()
+        timer.join()
+        _bars().remove_task(task)
+        for other in outer:
+            other.visible = True
+        if not outer:
+            _bars().stop()

@@ -113,6 +113,8 @@ class Zygote:
                     os.dup2(channel.connection.fileno(), KERNELS_SOCKET)
                     os.execvpe(program, command, os.environ | environment)
             tempfile.tempdir = None
+            if numpys := sys.modules.get("numpy.random"):
+                numpys.seed()  # Python's own generator does this for itself after a fork
             packages = next(n for n, path in enumerate(sys.path) if path.endswith("-packages"))
             sys.path[packages:packages] = ["", str(self._folders.kit)]  # where a kernel looks
             plan = self._plan

@@ -9,6 +9,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+from autograder.cells import imported_by
 from autograder.checks.protocol import Channel, Hello, Launch, Plan
 from autograder.kit import answers_in_the_kit, package_folders
 from autograder.model import Confining, Master
@@ -128,7 +129,11 @@ def _user_name() -> str:
 def _imports(master: Master) -> list[str]:
     """The modules that every submission will import, so that the zygote can do it once."""
     given = [name[:-3].replace("/", ".") for name in master.kit if name.startswith("gamelib/")]
+    code = (cell.source for cells in master.model.values() for cell in cells if cell.is_code)
+    # Not their parts, or `import scipy` would seem to give a student `scipy.misc`.
+    packages = {module.partition(".")[0] for source in code for module in imported_by(source)}
     return [
         *(name for name in given if master.has_suites and "__" not in name),
         *master.imported_modules(),
+        *sorted(packages - master.own_modules() - sys.stdlib_module_names),
     ]

@@ -1,0 +1,43 @@
+"""From a Moodle download to its upload sheet: python -m benchmarks.week [SIZE]"""
+
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+from autograder.files import read_folder, zipped
+from benchmarks.classes import make_class
+from benchmarks.measuring import measure
+from tests.helpers import read_csv
+
+STEPS = [
+    "import bounty download.zip --roster sheet.csv",
+    "grade bounty --confinement require",
+    "export bounty --to moodle --output upload.csv",
+]
+
+
+def main(size: int) -> None:
+    with tempfile.TemporaryDirectory() as temporary:
+        course = make_class(folder := Path(temporary), "bounty", size)
+        rows, download = ["Identifier,Full name,Email address,Status,Grade,Maximum Grade"], {}
+        for n, student in enumerate(course.students("bounty"), start=1):
+            rows.append(f"Participant {n},Simulated {n},s{n}@example.org,Submitted,,100.00")
+            files = read_folder(course.folder("submitted", "bounty", student), [])
+            download[f"Simulated {n}_{n}_assignsubmission_file/bounty.ipynb"] = files[
+                "bounty.ipynb"
+            ]
+        shutil.rmtree(folder / "submitted")
+        (folder / "sheet.csv").write_text("\n".join(rows))
+        (folder / "download.zip").write_bytes(zipped(download))
+        for step in STEPS:
+            cost = measure(folder, ["autograder", *step.split()])
+            print(f"{step}: {cost.wall:.1f} s; parent {cost.parent_mb:.0f} MB", flush=True)
+        print(f"{sum(bool(row[4]) for row in read_csv(folder / 'upload.csv')[1:])} marks")
+        for run in "first", "second":
+            cost = measure(folder, ["autograder", "report", "bounty"])
+            print(f"report, the {run} time: {cost.wall:.1f} s")
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]) if sys.argv[1:] else 1000)
