@@ -10,6 +10,7 @@ from graphlib import TopologicalSorter
 from importlib.metadata import packages_distributions
 from importlib.util import resolve_name
 
+from autograder.lms.gradescope import _NEEDS
 from tests.helpers import ROOT
 
 LAYOUT = (ROOT / "docs/architecture.md").read_text().partition("## Layout")[2].partition("##")[0]
@@ -77,3 +78,16 @@ def test_help_and_workers_do_not_load_nbgrader():
         "sys.exit('nbgrader' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_gradescope_installs_what_draws_a_cell():
+    used = ["autograder.pages.panels"]
+    for module in used:  # which grows as we go
+        used += set(imports(module)) - set(used) if module in PATHS else []
+    tops = {name.partition(".")[0] for name in used} - {
+        *sys.stdlib_module_names,
+        *PATHS,
+        "matplotlib",
+    }
+    providers = packages_distributions()
+    assert {providers[top][0].lower().replace("_", "-") for top in tops} <= set(_NEEDS.split())

@@ -19,8 +19,8 @@ from autograder.kit import package_folders
 from autograder.model import Engine, Job, Master, Result, Settings
 
 # What grading itself needs. nbgrader and JupyterLab are not among it.
-_NEEDS = """anywidget ipykernel ipython ipywidgets jupyter-client markdown-it-py
-    psutil py-landlock pygments pyseccomp pytest"""
+_NEEDS = """anywidget ipykernel ipython ipywidgets jupyter-client latex2mathml markdown-it-py
+    mdit-py-plugins nh3 psutil py-landlock pygments pyseccomp pytest"""
 
 _FIND_SOURCE = """\
 #!/usr/bin/env bash

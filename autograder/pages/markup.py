@@ -1,8 +1,8 @@
 """People's Markdown and HTML, made safe. A student's keeps no class or style of ours."""
 
 import re
-from collections.abc import Sequence
-from functools import cache, lru_cache
+from collections.abc import Callable, Sequence
+from functools import cache, lru_cache, partial
 from html import escape
 from typing import Any
 
@@ -29,12 +29,13 @@ def _attribute(element: str, name: str, value: str) -> str | None:
 
 
 @cache
-def _cleaner(trusted: bool) -> nh3.Cleaner:
+def _cleaner(trusted: bool) -> Callable[[str], str]:
     attributes = {name: set(_MATHML_ATTRIBUTES.split()) for name in _MATHML.split()}
     attributes |= nh3.ALLOWED_ATTRIBUTES
     if trusted:
         attributes |= {"*": {"style", "id", "align"}, "font": {"color"}}
-    return nh3.Cleaner(
+    return partial(
+        nh3.clean,
         tags=(nh3.ALLOWED_TAGS | attributes.keys() | {"tfoot"}) - {"*", "map", "area"},
         clean_content_tags={"script", "style", "svg", "iframe", "title"},
         attributes=attributes,
@@ -44,7 +45,7 @@ def _cleaner(trusted: bool) -> nh3.Cleaner:
 
 
 def sanitised(html: str) -> str:
-    return _cleaner(False).clean(html)
+    return _cleaner(False)(html)
 
 
 def _maths_rule(renderer: Any, tokens: Sequence[Token], at: int, *_: Any) -> str:
@@ -79,4 +80,4 @@ def _parser(trusted: bool, breaks: bool) -> MarkdownIt:
 @lru_cache(maxsize=256)
 def markdown(source: str, trusted: bool = False, breaks: bool = False) -> str:
     """With `breaks`, each new line is kept. Its pictures are still to be put in."""
-    return _cleaner(trusted).clean(_parser(trusted, breaks).render(source))
+    return _cleaner(trusted)(_parser(trusted, breaks).render(source))

@@ -16,7 +16,7 @@ PYTHON = ["wine", str(HOME / "python" / "python.exe")]
 
 _PACKAGES = HOME / "python" / "Lib" / "site-packages"
 _VERSION = "3.11"  # 3.12 crashes Wine
-_PINS = ["rpds-py==0.17.1"]  # later ones do not load
+_PINS = ["rpds-py==0.17.1", "nh3==0.2.15"]  # later ones do not load
 
 
 def as_windows(path):
