@@ -21,6 +21,7 @@ class Status(StrEnum):
     BY_HAND = "needs manual grading"
     ANSWER_CHANGED = "answer changed since it was marked"
     SCORE_CHANGED = "automatic score changed since it was marked"
+    POINTS_CHANGED = "points changed since it was marked"
     UNSHARED = "group's work differs"
     DRIFTED = "group's marks differ"
 
@@ -31,7 +32,7 @@ class Status(StrEnum):
     @property
     def is_stale(self) -> bool:
         """A marker's work was for something that has since changed."""
-        return self in (Status.ANSWER_CHANGED, Status.SCORE_CHANGED)
+        return self in (Status.ANSWER_CHANGED, Status.SCORE_CHANGED, Status.POINTS_CHANGED)
 
     @property
     def is_held_back(self) -> bool:

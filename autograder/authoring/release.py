@@ -9,6 +9,7 @@ from autograder.cells import Cell
 from autograder.checks.assignment import FORMAT, SETTINGS
 from autograder.course.folder import Course
 from autograder.files import Files, decode, replace_folder, save, zipped
+from autograder.gradebook.members import note_marks
 from autograder.gradebook.registering import register
 from autograder.model import Master
 from autograder.submissions.first_cell import first_cell, with_first_cell
@@ -63,6 +64,7 @@ def zip_path(course: Course, name: str) -> Path:
 def write_release(course: Course, master: Master) -> None:
     files = released_files(master)
     with course.lock(), course.gradebook() as gradebook:
+        note_marks(course, master.name, course.students(master.name))  # and their points
         register(gradebook, master)
         replace_folder(course.folder("release", master.name), files, master.executable)
         save(zip_path(course, master.name), release_zip(master))

@@ -153,8 +153,8 @@ def _audit(course: "Course", master: Master, students: tuple[str, ...], size: in
 def accept(name: str, students: tuple[str, ...], everyone: bool) -> None:
     """Make final a mark that is held back, as it stands in the gradebook.
 
-    That is one that needs review, or whose answer or automatic score has changed since a marker saw
-    it. To change the mark, use `autograder mark`.
+    That is one that needs review, or whose answer, points or automatic score have changed since a
+    marker saw it. To change the mark, use `autograder mark`.
 
     Example: autograder accept bounty s1234
     """

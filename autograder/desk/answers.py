@@ -13,9 +13,8 @@ from autograder.cells import Cell, read_notebook
 from autograder.course.folder import Course
 from autograder.errors import Unreadable
 from autograder.files import Files, digest, save, walk
-from autograder.gradebook.markers_view import is_part
 from autograder.model import Master, Progress
-from autograder.submissions.blanks import may_hold_prose
+from autograder.submissions.blanks import NOT_THEIRS
 from autograder.submissions.rebuilding import LOST
 
 from .questions import Markable
@@ -24,7 +23,7 @@ from .seats import FOLDER
 
 class Answer(NamedTuple):
     cells: list[Cell]
-    files: Files  # that it names, or that may hold it
+    files: Files  # all of the student's own, since any may be part of it
 
     @property
     def key(self) -> str:
@@ -50,11 +49,16 @@ class Work:
         self._blanks = {cell.grade_id: cell.text for cell in given}
         self._given = {cell.text for cell in given}
         beside = {file.relative_to(path.parent).as_posix(): file for file in walk(path.parent, [])}
-        ours = master.data.keys() - set(master.editable) | master.kit.keys()
-        self.files = {n: f for n, f in beside.items() if n not in ours and f.suffix != ".ipynb"}
+        ours = master.data.keys() - set(master.editable) | master.kit.keys() | set(NOT_THEIRS)
+        self.files = {
+            n: f.read_bytes() for n, f in beside.items() if n not in ours and f.suffix != ".ipynb"
+        }
 
     def answer(self, question: Markable) -> Answer:
-        """With any cells that the student added just below, or anywhere if it may be elsewhere."""
+        """With any cells that the student added just below, or anywhere if it may be elsewhere.
+
+        A task may be about any of the answers.
+        """
         places, elsewhere = set(), False
         for place, cell in enumerate(self.cells):
             if cell.grade_id in question.answers:
@@ -63,16 +67,11 @@ class Work:
                 elsewhere |= cell.text == self._blanks[cell.grade_id] or LOST in cell.text
             if cell.grade_id in [*question.answers, question.cell] and not cell.is_task:
                 places.add(place)
-        if elsewhere := elsewhere and question.by_hand:
+        if elsewhere and question.by_hand:
             places |= {place for place, cell in enumerate(self.cells) if self._is_own(cell)}
-        cells = [self.cells[place] for place in sorted(places)]
-        text = "\n".join(cell.text for cell in cells)
-        files = {
-            name: path.read_bytes()
-            for name, path in self.files.items()
-            if is_part(name, text, False) or (elsewhere and may_hold_prose(name))
-        }
-        return Answer(cells, files)
+        if any(cell.is_task and cell.grade_id == question.cell for cell in self.cells):
+            places |= {place for place, cell in enumerate(self.cells) if cell.is_answer}
+        return Answer([self.cells[place] for place in sorted(places)], self.files)
 
     def _is_own(self, cell: Cell) -> bool:
         return bool(cell.text) and not cell.grade_id and cell.text not in self._given

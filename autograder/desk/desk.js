@@ -3,6 +3,7 @@
 const PATIENCE = 4000; // milliseconds to wait for an answer
 const PAUSE = 400; // in typing, before a comment is saved
 const BEAT = 5000;
+const LEAVING = ["next", "step", "back", "question", "alone"];
 const NO_ANSWER = "Not saved yet: the kernel has not answered. If it has stopped, run the cell again.";
 
 const LAYOUT = `
@@ -12,7 +13,7 @@ const LAYOUT = `
       <progress data-part="bar" aria-label="Progress"></progress><span data-part="progress"></span>
       <span data-part="markers"></span>
     </header>
-    <div data-part="problem" role="alert"></div>
+    <div data-part="alert" hidden><span data-part="problem" role="alert"></span> <button data-do="heard">Go on (Esc)</button></div>
     <div data-part="notices" role="status"></div>
     <div data-part="draft" hidden>This comment of yours was not saved:<pre></pre>
       <button data-do="useDraft">Use it for this answer</button><button data-do="dropDraft">Discard it</button></div>
@@ -77,10 +78,16 @@ function render({ model, el }) {
 
   function send(action, ...words) {
     if (action !== "comment" && action !== "nowhere") saveComment();
-    if (action !== "nowhere") [parts.saved.textContent, parts.problem.textContent] = ["Working…", ""];
+    if (action !== "nowhere") parts.saved.textContent = "Working…";
+    if (LEAVING.includes(action)) parts.comment.value = ""; // what is typed now is for the next
     unanswered += 1;
-    waiting ??= setTimeout(() => (parts.problem.textContent = NO_ANSWER), PATIENCE);
+    waiting ??= setTimeout(() => alert(NO_ANSWER), PATIENCE);
     model.send({ action, turn: view().turn, words });
+  }
+
+  function alert(words) {
+    parts.problem.textContent = words;
+    parts.alert.hidden = !words;
   }
 
   function saveComment() {
@@ -156,15 +163,20 @@ function render({ model, el }) {
     const now = view(), beat = now.action === "nowhere", moved = now.turn !== shownTurn;
     unanswered = Math.max(0, unanswered - 1);
     if (!unanswered) waiting = void clearTimeout(waiting);
-    if (now.problem || parts.problem.textContent === NO_ANSWER) parts.problem.textContent = now.problem;
-    if (now.action === "comment" && !now.problem && localStorage.getItem(drafts) === now.words[0]) {
+    alert(now.problem);
+    if (now.action === "comment" && !now.failed && localStorage.getItem(drafts) === now.words[0]) {
       localStorage.removeItem(drafts);
     }
-    if (moved || (now.action === "comment" && now.problem)) offerDraft();
-    if (moved) typing = void clearTimeout(typing);
-    if (moved || now.action === "same") parts.comment.value = now.comment ?? "";
+    if (LEAVING.includes(now.action) && typing) {
+      parts.comment.value = [now.comment, parts.comment.value].filter(Boolean).join("\n");
+      typed();
+    } else if (moved || LEAVING.includes(now.action) || now.action === "same") {
+      offerDraft();
+      typing = void clearTimeout(typing);
+      parts.comment.value = now.comment ?? "";
+    } else if (now.action === "comment" && now.failed) offerDraft();
     if (moved || !(beat || parts.other.matches(":focus"))) parts.other.value = now.other ?? "";
-    if (now.action === "item" && !now.problem) local.cancel();
+    if (now.action === "item" && !now.failed) local.cancel();
     if (now.action === "question") parts.editor.hidden = true;
     shownTurn = now.turn;
 
@@ -203,7 +215,7 @@ function render({ model, el }) {
       }
       return;
     }
-    const moves = { ArrowLeft: "back", ArrowRight: "step", n: "next" };
+    const moves = { ArrowLeft: "back", ArrowRight: "step", n: "next", Escape: "heard" };
     if (!target.matches("button, summary")) moves.Enter = "next";
     const item = view().items?.[key - 1], marking = !parts.marking.hidden;
     if (moves[key]) send(moves[key]);

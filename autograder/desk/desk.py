@@ -44,7 +44,7 @@ class Desk:
         self.question: Markable | None = None  # with none, it shows what is held back
         self.students: list[str] = []  # whose work is open
         self.held: Held | None = None
-        self.key, self.given = "", Given()  # as the marker last saw them
+        self.key, self.given, self.points = "", Given(), 0.0  # as the marker last saw them
         self.turn = 0  # an action counts only for the turn that the marker saw
         self.news = ""
         self.names = self.whole = False
@@ -150,7 +150,7 @@ class Desk:
     def do_comment(self, text: str) -> None:
         if len(text) > MOST_COMMENT:
             raise KitError(f"Not saved. A comment may have {MOST_COMMENT:,} letters.")
-        self._give(self.given._replace(comment=text.strip("\n")))
+        self._give(self.given._replace(comment=text.strip("\n")), scoring=False)
 
     def do_keep(self) -> None:
         self._give(self.given)
@@ -194,10 +194,10 @@ class Desk:
         ]
         return marked[0] if own and own.standing.is_waiting and len(marked) == 1 else None
 
-    def _give(self, given: Given) -> None:
+    def _give(self, given: Given, scoring: bool = True) -> None:
         assert self.question
         self.standing()
-        self.marking.give(self.question, self.students, given)
+        self.marking.give(self.question, self.students, given, scoring)
 
     def _read(self, standing: Entered) -> Given:
         assert self.question
@@ -240,6 +240,7 @@ class Desk:
             )
             now = {s: (key, Given.read(rubric, *standings[s][:2])) for s, key in keys.items()}
             self.key, self.given = next(iter(now.values()), ("", Given()))
+            self.points = self.marking.points(self.question)
             self.students = [s for s in now if now[s] == (self.key, self.given)]
         elif self.students:
             self.key = _hidden(self.students[0])
@@ -247,9 +248,9 @@ class Desk:
             self.marking.book.commit()
 
     def _has_changed(self) -> bool:
-        seen = self.key, self.given, self.held, self.students
+        seen = self.key, self.given, self.points, self.held, self.students
         self._look()
-        if seen == (self.key, self.given, self.held, self.students):
+        if seen == (self.key, self.given, self.points, self.held, self.students):
             return False
         self.turn += 1
         what = "The mark" if seen[0] == self.key else "The answer"

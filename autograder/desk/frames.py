@@ -38,7 +38,7 @@ def notebook_frame(master: Master, index: Index, student: str) -> str:
         if Path(path := index.path(student, name)).exists():
             work = index.work(student, name)
             cells += map(as_prose, work.cells)
-            files |= {name: path.read_bytes() for name, path in work.files.items()}
+            files |= work.files
     shown = [cell_html(cell, None, master.data | files) for cell in cells]
     return page(
         "answer", asked=[], model=[], cells=shown, words=0, files=_files(files, cells),

@@ -16,7 +16,7 @@ from autograder.gradebook.book import Book
 from autograder.gradebook.history import History
 from autograder.gradebook.members import copy_to
 from autograder.gradebook.review import accept_review
-from autograder.marks import CellMark, NotebookMarks, Status, label, marked_score
+from autograder.marks import CellMark, NotebookMarks, Status, figure, label, marked_score
 from autograder.model import Master
 
 from .questions import Markable
@@ -24,7 +24,7 @@ from .rubric import Given, Item, Rubric, rubric_in
 
 FORMAT = 1
 PATIENCE = 20  # seconds to wait for another writer, who may be changing a whole class's rubric
-_DRIFTED = "its group’s members have different scores. Accepting gives these to them all"
+_TO_ALL = "Accepting gives the marks below to every member."
 
 RUBRICS = sql.Table(
     "autograder_rubrics",
@@ -65,8 +65,7 @@ class Marking:
         self._course, self._marker = course, marker
         self.book = Book(course, gradebook, master.name)
         self.history = History(course, self.book, master)
-        RUBRICS.create(self.book.db.connection(), checkfirst=True)
-        self.book.commit()
+        self.book.have_table(RUBRICS)
 
     @contextmanager
     def alone(self) -> Iterator[None]:
@@ -111,13 +110,19 @@ class Marking:
             raise KitError("A newer kit has marked this course. Upgrade this one.")
         return [Item(*item) for item in json.loads(row.rubric)]
 
-    def give(self, question: Markable, students: Iterable[str], given: Given) -> None:
-        """For answers that the marker is looking at."""
+    def give(
+        self, question: Markable, students: Iterable[str], given: Given, scoring: bool = True
+    ) -> None:
+        """For answers that the marker is looking at. A comment alone settles no score."""
         self._store_rubric(question, rubric := self.rubric(question))
         standings, entries = self.standings(question), self.book.entries()
         for student in students:
-            self.history.marks(student, entries.get(student))  # so nobody else's work gets our name
-            self._write(standings[student], given, rubric, flagged=False)
+            # First what others did, so that it does not get this marker's name.
+            marks = self.history.marks(student, entries.get(student))[question.notebook]
+            mark = standings[student].mark
+            score = given.score(rubric, mark) if scoring else mark.manual
+            held = not scoring and (mark.flagged or question.cell in marks.stale)
+            self._write(standings[student], score, given.written(rubric, mark), held)
             self.history.marks(student, entries.get(student), marker=self._marker)
 
     def change_rubric(self, question: Markable, new: Rubric) -> int:
@@ -127,12 +132,10 @@ class Marking:
             given = Given.read(old, standing.mark, standing.written)
             if given.written(old, standing.mark) != given.written(new, standing.mark):
                 marks = self.history.marks(student, entries.get(student))[question.notebook]
-                self._write(
-                    standing,
-                    given,
-                    new,
-                    marks.cells[question.cell].flagged or question.cell in marks.stale,
-                )
+                mark = standing.mark
+                score = None if mark.manual is None else given.score(new, mark)
+                held = mark.flagged or question.cell in marks.stale
+                self._write(standing, score, given.written(new, mark), held)
                 self.history.restate(student, f"rubric changed by {self._marker}")
                 changed += 1
         self._store_rubric(question, new)
@@ -182,23 +185,32 @@ class Marking:
             for notebook, graded in marks.items()
             for cell, why in graded.stale.items()
         ]
-        drifted = [_DRIFTED] * (student in self._drifted())
-        return Held([*doubts, *stale, *drifted], marks)
+        return Held([*doubts, *stale] or self._unlike_partners(student, marks), marks)
+
+    def _unlike_partners(self, student: str, marks: dict[str, NotebookMarks]) -> list[str]:
+        differences = [
+            f"{cell}: {figure(own)} here, and {figure(mark.score)} for another member of the group"
+            for other in self._drifted().get(student, ())
+            for notebook, graded in self.book.marks(other).items()
+            for cell, mark in graded.cells.items()
+            if notebook in marks and (own := marks[notebook].cells[cell].score) != mark.score
+        ]
+        return [*dict.fromkeys(differences), _TO_ALL] if differences else []
 
     def accept(self, student: str) -> None:
-        entry = self.book.entries().get(student)
+        """A member's marks go to the group only once nothing else holds them back."""
+        entry, to_all = self.book.entries().get(student), _TO_ALL in self.held(student).reasons
         self.history.marks(student, entry, confirm=True, marker=self._marker)
         if entry and entry.status is Status.REVIEW:
             accept_review(self.book, self.history, student, entry, self._marker)
-        for other in self._drifted().get(student, ()):
+        for other in self._drifted()[student] if to_all else ():
             theirs = self.book.entries().get(other)
             self.history.marks(other, theirs)
             copy_to(self.book, student, other)
             self.history.marks(other, theirs, confirm=True, marker=self._marker)
 
-    def _write(self, standing: Entered, given: Given, rubric: Rubric, flagged: bool) -> None:
+    def _write(self, standing: Entered, score: float | None, written: str, flagged: bool) -> None:
         mark, run = standing.mark, self.book.db.execute
-        score, written = given.score(rubric, mark), given.written(rubric, mark)
         if written and not standing.comment_id:
             raise KitError("nbgrader has no place for a comment on this test. Give other points.")
         waiting = flagged or (score is None and mark.automatic is None)

@@ -46,20 +46,22 @@ class Given(NamedTuple):
         if lines:
             cut = round((self.score(rubric, mark) or 0) - self._sum(rubric, mark), 2)
             lines += [_line(p, words) for p, words in [(self.other, _OTHER), (cut, _LIMIT)] if p]
-        return "\n".join([*lines, "", self.comment]).strip("\n")
+        free = re.sub(r"(?m)^-(?= \([+−][\d.]+\) )", "*", self.comment)  # or it would be an item
+        return "\n".join([*lines, "", free]).strip("\n")
 
     @staticmethod
     def read(rubric: Rubric, mark: CellMark, written: str) -> "Given":
         numbers = {_line(item.points, item.words): item.number for item in rubric}
-        lines = written.replace("\r\n", "\n").split("\n")
+        apart = re.sub(r"(?<=\S) *(?=- \([+−][\d.]+\) )", "\n", written)  # if typed in front of
+        lines = apart.replace("\r\n", "\n").split("\n")
         items = frozenset(numbers[line] for line in lines if line in numbers)
-        if mark.manual is None or not items:
+        if not items:
             other = None if mark.manual is None else round(mark.manual - (mark.automatic or 0), 2)
             return Given(other=other, comment=written)
         ours = {m[2]: number(m[1]) for line in lines if (m := _OUR_LINE.fullmatch(line))}
         free = [line for line in lines if line not in numbers and not _OUR_LINE.fullmatch(line)]
         given = Given(items, ours.get(_OTHER), "\n".join(free).strip("\n"))
-        if given.score(rubric, mark) == mark.manual:
+        if mark.manual is None or given.score(rubric, mark) == mark.manual:
             return given
         rest = mark.manual - Given(items)._sum(rubric, mark)  # it was changed in the Formgrader
         return given._replace(other=round(rest, 2) or None)

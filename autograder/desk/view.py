@@ -7,7 +7,9 @@ from .desk import HELD, Desk
 from .questions import Markable
 from .rubric import signed
 
-_STALE = "This was graded again after it was marked. Change the mark, or keep it."
+_STALE = (
+    "This answer, its tests or its points changed after it was marked. Change the mark, or keep it."
+)
 
 
 def view_of(desk: Desk) -> Json:
@@ -44,6 +46,9 @@ def _left(desk: Desk, question: Markable) -> str:
 def _who(desk: Desk) -> str:
     count = len(desk.students)
     many = f"{count} identical answers, marked together" * (count > 1)
+    many += ". This is one of their notebooks, and the others may differ" * (
+        count > 1 and desk.whole
+    )
     return ": ".join(filter(None, [many, ", ".join(desk.students) * desk.names]))
 
 

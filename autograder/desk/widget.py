@@ -12,6 +12,7 @@ from .desk import Desk
 from .frames import answer_frame, notebook_frame
 from .view import view_of
 
+_LEAVING = ("next", "step", "back", "question", "alone")
 _HERE = Path(__file__).parent
 
 
@@ -24,22 +25,28 @@ class DeskWidget(anywidget.AnyWidget):
     def __init__(self, desk: Desk) -> None:
         super().__init__()
         self.desk, self._framed, self._replies = desk, object(), 0
+        self._refused = self._problem = ""  # an action, and why. These stay until they are heard
         self.on_msg(lambda _, message, __: self.receive(**message))
         desk.begin()
         self.view = view_of(desk)
         self.receive("nowhere", desk.turn, [])
 
     def receive(self, action: str, turn: int, words: list[str]) -> None:
-        desk, problem, view = self.desk, "", self.view
+        desk, view, failed = self.desk, self.view, False
         desk.news = desk.news if action == "nowhere" else ""
         self._replies += 1  # so that every action is answered
         try:
-            if hasattr(desk, f"go_{action}"):
-                getattr(desk, f"go_{action}")(*words)
-            else:
+            if action == "heard":
+                self._refused, self._problem = "", ""
+            elif not hasattr(desk, f"go_{action}"):
                 desk.act(action, turn, *words)
+            elif not (self._problem and action in _LEAVING):  # a quick typist has not seen it yet
+                getattr(desk, f"go_{action}")(*words)
+            if action == self._refused != "tick":
+                self._refused, self._problem = "", ""
         except Exception as error:  # Jupyter would show it nowhere
-            problem = _in_words(error)
+            self._refused, self._problem, failed = action, _in_words(error), True
+        problem = self._problem
         with self.hold_sync():
             try:
                 if self._framed != (now := (desk.place(desk.key), desk.whole, desk.students[:1])):
@@ -47,8 +54,8 @@ class DeskWidget(anywidget.AnyWidget):
                 view = view_of(desk)
             except Exception as error:
                 problem = _in_words(error)
-            reply = {"action": action, "words": words, "reply": self._replies, "problem": problem}
-            self.view = view | reply
+            reply = {"action": action, "words": words, "reply": self._replies, "failed": failed}
+            self.view = view | reply | {"problem": problem}
 
     def _frame(self) -> str:
         desk = self.desk

@@ -93,7 +93,7 @@ class Book:
         penalties = AssignLatePenalties(parent=course.app)
         penalties.init_plugin()
         self._late_policy = penalties.plugin_inst
-        self._upgrade_ledger()
+        self.have_table(LEDGER)
 
     def read_cells(self, assignment: Any) -> None:
         self._notebook_ids = {notebook.name: notebook.id for notebook in assignment.notebooks}
@@ -118,16 +118,12 @@ class Book:
     def comment_cell(self, notebook: str, name: str | None) -> str | None:
         return next((key for key, cell in self._commented[notebook].items() if cell == name), None)
 
-    def _upgrade_ledger(self) -> None:
+    def have_table(self, table: sql.Table) -> None:
         """A line of an earlier format stays as it is. The columns added since are empty in it."""
-        connection = self.db.connection()
-        LEDGER.create(connection, checkfirst=True)
-        present = {column["name"] for column in sql.inspect(connection).get_columns(LEDGER.name)}
-        for column in LEDGER.columns:
-            if column.name not in present:
-                self.db.execute(
-                    sql.text(f"ALTER TABLE {LEDGER.name} ADD COLUMN {column.name} TEXT")
-                )
+        table.create(connection := self.db.connection(), checkfirst=True)
+        present = {column["name"] for column in sql.inspect(connection).get_columns(table.name)}
+        for column in (column for column in table.columns if column.name not in present):
+            self.db.execute(sql.text(f"ALTER TABLE {table.name} ADD {column.name} {column.type}"))
         self.commit()
 
     def commit(self) -> None:

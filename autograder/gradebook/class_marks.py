@@ -48,7 +48,10 @@ def class_marks(course: Course, name: str, only: str | None = None) -> list[Mark
             }
             adjustment = next((s.adjustment for s in notebooks if s.adjustment and counted), None)
             if adjustment:
-                notes = [*notes, f"adjusted by {adjustment.points:+g}: {adjustment.reason}"]
+                cut = f" (of {adjustment.asked:+g} asked for)" * (
+                    adjustment.asked != adjustment.points
+                )
+                notes = [*notes, f"adjusted by {adjustment.points:+g}{cut}: {adjustment.reason}"]
             mark = Mark(
                 student, *person, status, final, total, book.points, penalty, notes, questions
             )

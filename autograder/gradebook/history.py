@@ -33,6 +33,7 @@ class State(NamedTuple):
     overrode: float | None = None  # the automatic score at that time
     stale: Status | None = None
     flagged_in: str | None = None  # a digest of the autograded notebook, while it is stale
+    out_of: float | None = None  # the cell's points when it was marked; earlier kits kept none
 
     @property
     def work(self) -> tuple[float | None, float | None, str | None]:
@@ -53,7 +54,7 @@ class Change(NamedTuple):
     why: str
 
 
-_NUMBERS = ("automatic", "manual", "extra", "overrode")
+_NUMBERS = ("automatic", "manual", "extra", "overrode", "out_of")
 HISTORY = sql.Table(
     "autograder_history",
     sql.MetaData(),
@@ -78,7 +79,7 @@ class History:
     def __init__(self, course: Course, book: Book, master: Master | None = None) -> None:
         self._course, self._book = course, book
         self._masters = cache(lambda: (master or load_master(course, book.name)).notebooks)
-        HISTORY.create(book.db.connection(), checkfirst=True)
+        book.have_table(HISTORY)
 
     def _lines(self, student: str) -> Iterator[tuple[datetime, Key, str, State]]:
         found = self._book.db.execute(
@@ -207,9 +208,12 @@ class History:
         rescored = new.work[:2] != before.work[:2] or (
             before.work[:2] == (None, None) and new.work != before.work
         )
-        now = view.answer(cell)
+        now, points = view.answer(cell), mark.points if mark and new.manual is not None else None
+        if before.answer not in (now, None) and before.answer == view.narrower_answer(cell):
+            before = before._replace(answer=now)
+        out_of = points if rescored or before.out_of is None else before.out_of
         if before.stale and (confirm or resolved or vouched):
-            answer, overrode = now, new.automatic
+            answer, overrode, out_of = now, new.automatic, points
             why.append("confirmed")
         elif rescored:
             unsure = not vouched and view.may_be_other_work(entry, flag and new.manual is not None)
@@ -221,11 +225,14 @@ class History:
             answer, overrode = before.answer, before.overrode
         overridden = None not in (new.manual, new.automatic, overrode)
         moved = overridden and new.automatic not in (overrode, new.manual)
-        by_score = Status.SCORE_CHANGED if moved else None
+        by_points = Status.POINTS_CHANGED if out_of != points else None
+        by_score = Status.SCORE_CHANGED if moved else by_points
         stale = Status.ANSWER_CHANGED if now and answer != now else by_score
         why += [stale.value] if stale and stale != before.stale else []
         flagged_in = view.notebook() if stale else None
-        return State(*new[:4], answer or _UNKNOWN, overrode, stale, flagged_in), "; ".join(why)
+        return State(*new[:4], answer or _UNKNOWN, overrode, stale, flagged_in, out_of), "; ".join(
+            why
+        )
 
 
 def _now() -> datetime:

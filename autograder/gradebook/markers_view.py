@@ -17,6 +17,7 @@ from autograder.submissions.rebuilding import LOST
 
 from .book import Entry
 
+_A_POINTER = 40  # a written answer of fewer words may only say "see my report"
 _DOCUMENTS = (".pdf", ".doc", ".docx", ".odt", ".rtf")
 
 
@@ -42,9 +43,16 @@ class MarkersView:
 
     @cached_property
     def _answers(self) -> dict[str, str]:
+        return self._digests(wide=True)
+
+    def _digests(self, wide: bool) -> dict[str, str]:
         master = self._masters().get(self._notebook)
         source = self._course.folder("source", self._name)
-        return (master and _answers_in(self._path, master, source)) or {}
+        return (master and _answers_in(self._path, master, source, wide)) or {}
+
+    def narrower_answer(self, cell: str) -> str | None:
+        """As an earlier kit stored it, when less counted as part of a task or a short answer."""
+        return self._digests(wide=False).get(cell)
 
     def answer(self, cell: str) -> str | None:
         if not self._answers and self._path.parent.exists():
@@ -67,7 +75,7 @@ class MarkersView:
         return digest(here) != entry.notebooks and digest(files) != entry.files
 
 
-def _answers_in(path: Path, master: Notebook, source: Path) -> dict[str, str] | None:
+def _answers_in(path: Path, master: Notebook, source: Path, wide: bool) -> dict[str, str] | None:
     """By grade id, from an autograded notebook of ours or nbgrader's. None if there is none."""
     try:
         cells = read_notebook(path.name, path.read_bytes()).cells
@@ -78,14 +86,17 @@ def _answers_in(path: Path, master: Notebook, source: Path) -> dict[str, str] | 
         p.relative_to(path.parent).as_posix(): p for p in path.parent.rglob("*") if p.is_file()
     }
     theirs = {name: file for name, file in beside.items() if not (source / name).exists()}
-    written = {}
+    written, given = {}, {cell.text for cell in master.cells}
     for place, cell in enumerate(cells):
         if (name := cell.grade_id) and (cell.is_answer or cell.is_task):
             text = cell.text
             elsewhere = not cell.is_answer or text == blanks.get(name) or LOST in text
             parts = [cell] * cell.is_answer + (_unlabelled_after(cells, place) if elsewhere else [])
+            if wide and cell.is_task and not any(part.text not in given for part in parts):
+                parts += [other for other in cells if other.is_answer]  # so it is about those
+            elsewhere |= wide and not cell.is_code and len(text.split()) < _A_POINTER
             content = json.dumps([(c.text, c.attachments) for c in parts])
-            files = {n: p.read_bytes() for n, p in theirs.items() if is_part(n, text, elsewhere)}
+            files = {n: p.read_bytes() for n, p in theirs.items() if _is_part(n, text, elsewhere)}
             written[name] = digest({"": content.encode()} | files)
     return written | {
         test: digest({name: written.get(name, "").encode() for name in tested})
@@ -93,7 +104,7 @@ def _answers_in(path: Path, master: Notebook, source: Path) -> dict[str, str] | 
     }
 
 
-def is_part(file: str, answer: str, blank: bool) -> bool:
+def _is_part(file: str, answer: str, blank: bool) -> bool:
     """Whether an answer names this file or imports it. A blank one may be in any document."""
     name = file.rpartition("/")[2]
     module = name.endswith(".py") and re.search(

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-_ITEM = re.compile(r"(?m)^- \(([+−][\d.]+)\) (.+?)\r?$\n?")
+_ITEM = re.compile(r"(?m)^- \(([+−]\d+(?:\.\d+)?)\) (.+?)\r?$\n?")
 
 
 class Remarks(NamedTuple):

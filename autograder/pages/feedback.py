@@ -31,14 +31,14 @@ class FeedbackPages:
         html = page(
             "feedback", notebook=notebook, panels=panels, graded=graded, notes=notes,
             titles=self._titles[notebook],
-            reasons={name: _reasons(name, mark, notes) for name, mark in graded.cells.items()},
+            reasons={name: _reasons(name, mark, notes, graded.comments.get(name, "")) for name, mark in graded.cells.items()},
             remarks={name: Remarks.of(text) for name, text in graded.comments.items() if text},
             **values,
         )  # fmt: skip
         return with_linked_pictures(html, files)
 
 
-def _reasons(name: str, mark: CellMark, notes: list[str]) -> list[str]:
+def _reasons(name: str, mark: CellMark, notes: list[str], comment: str) -> list[str]:
     """Why a mark is not the figure that its tests show, or is more than its points."""
     automatic, manual = figure(mark.automatic), figure(mark.manual)
     reasons = []
@@ -46,6 +46,13 @@ def _reasons(name: str, mark: CellMark, notes: list[str]) -> list[str]:
         reasons.append(f"The tests have changed, and your work{note.removeprefix(name)}.")
     if mark.automatic is not None and mark.manual not in (None, mark.automatic):
         reasons.append(f"A marker changed this mark to {manual}. The tests gave {automatic}.")
+    items = [float(points.replace("−", "-")) for points, _ in Remarks.of(comment).lines]
+    if (
+        items
+        and mark.manual is not None
+        and (listed := figure(sum(items, mark.automatic or 0))) != manual
+    ):
+        reasons.append(f"The items below come to {listed}. A marker then set the mark to {manual}.")
     if mark.extra and mark.score is not None:
         before = figure(mark.score - mark.extra)
         reasons.append(

@@ -8,6 +8,7 @@ from pygments import token as kinds
 from pygments.lexer import Lexer
 
 LONGEST_KEPT_STRING = 3  # a longer one is a message, and easily reworded
+_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"  # Thai, Japanese and Chinese, by the letter
 _LAYOUT = " \t\r\n\\()"  # a formatter adds and removes round brackets too
 
 
@@ -18,7 +19,10 @@ class Token(NamedTuple):
 
 
 def prose_tokens(text: str) -> list[Token]:
-    words = re.finditer(r"\(data:[^)]*\)|### \w+ SOLUTION|(\w+)", text)  # no pictures or markers
+    word = rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+"
+    words = re.finditer(
+        rf"\(data:[^)]*\)|### \w+ SOLUTION|({word})", text
+    )  # no pictures or markers
     return [Token(word[1].casefold(), *word.span()) for word in words if word[1]]
 
 

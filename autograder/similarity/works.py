@@ -15,6 +15,7 @@ from autograder.files import Files, decode, digest, walk
 from autograder.kit import PACKAGES
 from autograder.marks import label
 from autograder.model import Master, Progress
+from autograder.submissions.blanks import may_hold_prose
 from autograder.submissions.finding import find_notebooks
 from autograder.submissions.matching import match
 from autograder.submissions.prose import as_prose
@@ -61,6 +62,11 @@ class WorkReader:
                 job = self.course.submission(name, student)
                 self.left_out += [(student, note) for note in job.notes]
                 parts = self._parts(student, job.files)
+                own = job.files.keys() - self.master.data.keys()
+                self.left_out += [
+                    (student, f"{file}, a document or picture")
+                    for file in sorted(filter(may_hold_prose, own))
+                ]
             except (Unreadable, OSError) as error:
                 self.left_out.append((student, f"unreadable: {error}"))
                 continue

@@ -6,7 +6,7 @@ from itertools import dropwhile
 from autograder.cells import Cell, defined_names
 
 _DOCUMENTS = (".pdf", ".doc", ".docx", ".odt", ".rtf", ".md", ".txt", ".png", ".jpg", ".jpeg")
-_NOT_THEIRS = ("timestamp.txt", "submission_secret.txt", "receipt.txt")
+NOT_THEIRS = ("timestamp.txt", "submission_secret.txt", "receipt.txt")
 
 
 def unanswered_cells(
@@ -24,7 +24,7 @@ def unanswered_cells(
 
 
 def may_hold_prose(file: str) -> bool:
-    return file.lower().endswith(_DOCUMENTS) and file not in _NOT_THEIRS
+    return file.lower().endswith(_DOCUMENTS) and file not in NOT_THEIRS
 
 
 def _left_as_released(cells: list[Cell], originals: list[Cell]) -> list[Cell]:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import replace
+from hashlib import md5
 
 from autograder.cells import Cell, Notebook
 
@@ -98,9 +99,18 @@ def _filled(j: int, theirs: Cell, sources: Sources, repairs: list[str]) -> Cell:
             source=theirs.source,
             attachments=pictures(replace(theirs, kind=kind)) or cell.attachments,
         )
-    if theirs.text != sources.released.cells[j].text:
+    if theirs.text != sources.released.cells[j].text and not _is_as_released(theirs):
         repairs.append(f"locked cell {name} differs from the master, and was restored")
     return cell
+
+
+def _is_as_released(cell: Cell) -> bool:
+    """By nbgrader's checksum. If so, it is the instructor who has changed the cell since."""
+    graded, points = bool(cell.marking.get("grade")), cell.marking.get("points")
+    flags = [graded, cell.is_answer, graded or bool(cell.marking.get("locked"))]
+    worth = [float(points)] if graded and isinstance(points, int | float) else []
+    text = "".join(map(str, [cell.source, cell.kind, *flags, cell.grade_id, *worth]))
+    return md5(text.encode(), usedforsecurity=False).hexdigest() == cell.marking.get("checksum")
 
 
 def _restored(j: int, sources: Sources, repairs: list[str]) -> Cell:

@@ -43,6 +43,11 @@ class Marker:
     def __call__(self, action, *words, problem=""):
         self.widget.receive(action, self.view["turn"], list(words))
         assert problem in self.view["problem"] and bool(problem) == bool(self.view["problem"])
+        if problem:
+            turn = self.view["turn"]
+            self.widget.receive("next", turn, [])
+            assert self.view["turn"] == turn and self.view["problem"]
+            self("heard")
         return self.view
 
     @property
@@ -121,6 +126,7 @@ def test_markers_get_different_answers_and_never_overwrite_unknowingly(lab):
     ada("nowhere")  # it learns of the change, but a key may have been on its way
     ada.widget.receive("comment", seen, ["Late"])
     assert "Not saved" in ada.view["problem"] and "Late" not in stored(lab, "twin1")[1]
+    ada("heard")
     bob.change(0, "5", "Both signs")
     ada.change(0, "3", "Both signs", problem="just changed that item")
     assert Marker("ada").view["score"] == "9 / 10"  # a new kernel goes back to the same answer
@@ -132,6 +138,8 @@ def test_a_score_from_the_formgrader_stands(lab):
     with lab.gradebook() as gradebook:
         gradebook.find_grade("why", "lab", "lab", "other").manual_score = 5
         gradebook.db.commit()
+    autograder("grade", "lab")
+    assert "items below come to 6" in Path("feedback/other/lab/lab.html").read_text()
     assert ada("tick", "2", problem="Not saved")["other"] == "-1"
     ada("comment", "Thin.")
     assert stored(lab, "other") == (5, "- (+6) Both signs\n- (−1) Other points\n\nThin.")
@@ -173,6 +181,57 @@ def test_a_mark_that_needs_review_is_changed_and_accepted(lab):
     assert "accepted by ada" in autograder("status", "lab", "--student", "stuck")
 
 
+def test_a_mark_is_held_back_when_its_points_change(lab):
+    ada = Marker("ada").find("From a file")
+    ada("other", "10")
+    edit(Path("source/lab/lab.ipynb"), '"points": 10', '"points": 8')
+    assert "points changed since it was marked" in autograder("grade", "lab")
+    ada("comment", "Good.", problem="Not saved")
+    assert ada("comment", "Good.")["score"] == "10 / 8"
+    assert exported("lab")["other"] == ("points changed since it was marked", "")
+    ada("other", "8")
+    assert exported("lab")["other"] == ("graded", "28")
+
+
+def test_a_task_and_an_attached_report_are_never_marked_unseen(lab):
+    source = json.loads(Path("source/lab/lab.ipynb").read_text())
+    source["cells"].append(
+        cell("Your style", "style", "markdown", task=True, locked=True, points=5)
+    )
+    Path("source/lab/lab.ipynb").write_text(json.dumps(source))
+    autograder("release", "lab", "--unproven")
+    for student in "other", "other2":
+        shutil.rmtree(f"submitted/{student}")
+        submit(lab, student, "See my report.", **{"r.pdf": student.encode()})
+    autograder("grade", "lab")
+    ada = Marker("ada").find("See my report")
+    assert ada.view["who"] == "" and "Also read r.pdf" in ada.widget.frame
+    ada("other", "5")
+    (marked,) = ada.widget.desk.students
+    ada("question", "style")
+    assert ada.find('mi">1<').view["who"] == ""
+    ada("other", "5")
+    submit(lab, marked, "See my report.", **{"r.pdf": b"another"})
+    submit(lab, "twin2", "They cancel.", a="x = 0")
+    said = autograder("grade", "lab")
+    assert f"{marked} is held back. why:" in said and "twin2 is held back. style:" in said
+
+
+def test_an_items_line_in_a_comment_gives_or_takes_no_points(lab):
+    ada = Marker("ada").find("From a file")
+    ada("comment", "- (+4) Zero")
+    assert [ada("tick", item)["score"] for item in "12"] == ["6 / 10", "10 / 10"]
+    with lab.gradebook() as gradebook:
+        gradebook.find_grade("why", "lab", "lab", "other").manual_score = None
+        comment = gradebook.find_comment("why", "lab", "lab", "other")
+        comment.manual_comment = f"Nice. {comment.manual_comment}"
+        gradebook.db.commit()
+    ada("nowhere")
+    ada.change(0, "5", "Both signs")
+    assert stored(lab, "other")[0] is None
+    assert ada("tick", "2")["score"] == "5 / 10"
+
+
 def test_a_group_whose_marks_differ_is_settled(lab):
     ada = Marker("ada").find("From a file")
     ada("tick", "1")
@@ -183,7 +242,7 @@ def test_a_group_whose_marks_differ_is_settled(lab):
         gradebook.find_grade("why", "lab", "lab", "other2").manual_score = 2
         gradebook.db.commit()
     assert exported("lab")["other"][1] == ""
-    assert "different scores" in ada("question", "(held back)")["reasons"][0]
+    assert "for another member" in ada("question", "(held back)")["reasons"][0]
     if ada("names")["who"] != "other":
         ada("step")
     assert ada("accept")["progress"] == "0 held back"

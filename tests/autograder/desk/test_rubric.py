@@ -13,7 +13,7 @@ RUBRIC = [Item(1, 6, "Both signs"), Item(2, 4.25, "Zero"), Item(3, -0.1, "Unclea
 @given(
     st.frozensets(st.sampled_from([1, 2, 3]), min_size=1),
     st.sampled_from([None, -10, 0.2, 3]),
-    st.sampled_from(["", "See me", "- (+1) mine\n\n    code"]),
+    st.sampled_from(["", "See me", "* (+1) mine\n\n    code"]),
     st.sampled_from([None, 0, 7.33]),
 )
 def test_a_comment_gives_back_what_was_given_and_its_lines_add_up(items, other, comment, automatic):

@@ -75,7 +75,7 @@ def test_a_regrade_lists_what_changes_and_can_be_tried_or_limited(lab):
     assert ["s1", "ta", "20", "0"] in rows(autograder("grade", "lab", "--dry-run"))
     assert {p: p.read_bytes() for p in Path().rglob("*") if p.is_file()} == before
     said = autograder("grade", "lab", "--never-lower")
-    assert ["s2", "ta", "20", "0"] in rows(said)
+    assert ["s2", "ta", "20", "0"] in rows(said) and "repairs" not in said
     assert [auto_scores(lab)[student, "lab", "ta"] for student in ("s1", "s2")] == [20, 0]
     assert "ta keeps 20, though it now scores 0" in Path("feedback/s1/lab/lab.html").read_text()
     assert "your work keeps 20, though" in Path("feedback/s1/lab/lab.html").read_text()
