@@ -64,14 +64,16 @@ def site(
     folders = folders_of(course, masters, explore, warn)
     files = build_site(course.folders.course_id or course.root.name, folders, pyodide, warn)
     known = list(given_away(course, masters, explore))
-    findings = list(site_leaks(masters, others | files, known, allow))
+    unnamed = [load_master(course, n) for n in course.assignments() if others and n not in names]
+    foreign = others.keys() - files.keys()
+    findings = list(site_leaks(masters, others | files, known, allow, foreign, unnamed))
     problems = [finding.words for finding in findings if finding.refused]
     apart = ", apart from what follows" * bool((known or findings) and not problems)
     unsearched = f" (not searched: {', '.join(allow)})" * bool(allow)
     show_outcome(f"The site leaks nothing{apart}{unsearched}", problems)
     if problems:
         raise KitError(
-            "Nothing was written. Remove each from the source, and release again. "
+            f"Nothing was written. Remove each from {output}, or from the source and release again. "
             "If students should have a file, add --allow with its path in the site."
         )
     for finding in findings:
@@ -80,8 +82,16 @@ def site(
     if pyodide:
         try:
             files = precompiled(files)
-        except (KitError, OSError) as error:
-            warn(f"The site will be slower to start, since it was not precompiled. {error}")
+        except OSError:
+            warn("The site will be slower to start: it was not precompiled, for want of Node.js.")
+        except KitError as error:
+            warn(
+                f"The site was not precompiled. Either Node.js is too old, or {pyodide} is damaged "
+                f"and Python will not start, so try the site before you give out the link. {error}"
+            )
+    before = {path.name for path in output.glob("files/*") if path.is_dir()}
+    if gone := sorted(before - {folder.name for folder in folders}):
+        warn(f"No longer on the site, since they were not named: {', '.join(gone)}.")
     write_site(output, files)
     megabytes = sum(map(len, files.values())) / 1e6
     say(f"Wrote {output} ({megabytes:.0f} MB). Put it on a web server that has HTTPS.")

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from autograder.files import Files
-from autograder.marks import CellMark, NotebookMarks, figure
+from autograder.marks import NotebookMarks, figure
 from autograder.model import Master, Panel
 
 from .comments import Remarks
@@ -31,15 +31,16 @@ class FeedbackPages:
         html = page(
             "feedback", notebook=notebook, panels=panels, graded=graded, notes=notes,
             titles=self._titles[notebook],
-            reasons={name: _reasons(name, mark, notes, graded.comments.get(name, "")) for name, mark in graded.cells.items()},
+            reasons={name: _reasons(name, graded, notes) for name in graded.cells},
             remarks={name: Remarks.of(text) for name, text in graded.comments.items() if text},
             **values,
         )  # fmt: skip
         return with_linked_pictures(html, files)
 
 
-def _reasons(name: str, mark: CellMark, notes: list[str], comment: str) -> list[str]:
+def _reasons(name: str, graded: NotebookMarks, notes: list[str]) -> list[str]:
     """Why a mark is not the figure that its tests show, or is more than its points."""
+    mark, comment = graded.cells[name], graded.comments.get(name, "")
     automatic, manual = figure(mark.automatic), figure(mark.manual)
     reasons = []
     for note in (note for note in notes if note.startswith(f"{name} keeps ")):  # by --never-lower

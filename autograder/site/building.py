@@ -5,6 +5,7 @@ from pathlib import Path
 
 from autograder.authoring.courses import shipped_assignments
 from autograder.authoring.release import released_files
+from autograder.checks import model_values
 from autograder.checks.assignment import Assignment
 from autograder.course.folder import Course
 from autograder.errors import KitError
@@ -29,7 +30,8 @@ def folders_of(
         raise KitError(f"An assignment is called {EXPLORE}. Give it a site without --explore.")
     folders = [released(course, master) for master in masters]
     for master, folder in zip(masters, folders, strict=True):
-        if released_files(master) != folder.files:
+        given = {n: data for n, data in folder.files.items() if n != model_values.FILE}
+        if released_files(master) != given:
             warn(
                 f"{master.name} or the kit has changed since its release, and the site has the "
                 f"release. To publish the change, first run: autograder release {master.name}"

@@ -16,15 +16,25 @@ def site_leaks(
     site: Files,
     given_away: Collection[tuple[str, str]],
     allowed: Collection[str],
+    foreign: Collection[str] = (),
+    unnamed: Sequence[Master] = (),
 ) -> Iterator[Finding]:
-    """`given_away` pairs an assignment with a folder that is known to hold its answers."""
+    """`given_away` pairs an assignment with a folder that is known to hold its answers.
+
+    The `foreign` files are not ours, so the course's `unnamed` assignments are sought in them too.
+    """
     for name in set(allowed) - site.keys():
         raise KitError(f"--allow names {name}, which is not a file of the site.")
     searched = {name: data for name, data in site.items() if name not in allowed}
     unpacked = dict(member for item in searched.items() for member in members(*item))
     written = {name: data for name, data in unpacked.items() if name.startswith(f"{FILES}/")}
+    theirs = dict(m for name in foreign if name in searched for m in members(name, site[name]))
+    written |= theirs
     seen = {*written.values(), *(site[name] for name in allowed)}  # a wheel has copies of these
     software = suspects(masters, {n: data for n, data in unpacked.items() if data not in seen})
+    for master in unnamed:
+        told = secrets_in(master, {})
+        yield from (each for each in secrets_in(master, theirs) if each not in told)
     for master in masters:
         home = f"{FILES}/{master.name}/"
         own = {n.removeprefix(f"{FILES}/"): d for n, d in searched.items() if n.startswith(home)}

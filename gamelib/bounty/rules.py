@@ -75,6 +75,7 @@ def require_rules(**changed: Any) -> None:
     if Path(SETTINGS).exists() and written != checked:
         raise RuntimeError(
             f"This notebook is written for {written}, but {SETTINGS} has {checked}. "
-            "Students: unpack the latest zip again, and ask your instructor if this remains. "
+            "Students: start from the latest notebook and files, and ask your instructor if this "
+            "remains. "
             "Instructors: run `autograder verify`, then reload the notebook from disk."
         )

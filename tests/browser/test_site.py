@@ -157,6 +157,7 @@ def test_publishing_again_updates_the_checks_and_keeps_the_answers(course, visit
             suite.write('    """A game can be made."""\n    student.Game()\n')
         checks = asserts("doubles", "assert double(3) == 6", 1), asserts("new", "double(0)", 1)
         write_files(Path("source/plain"), plain(*checks))
+        edit(Path("source/plain/plain.ipynb"), "[open(", "[ open(")
         for name in "bounty", "plain":
             autograder("release", name, "--unproven")
         runtime = next(Path().glob("pyodide-*.tgz"))
@@ -166,9 +167,25 @@ def test_publishing_again_updates_the_checks_and_keeps_the_answers(course, visit
     assert sources(student) == written
     assert "(9 passed)" in student.run("setup", "start-answer", "start")
     other.open("plain/plain.ipynb")
-    expect(other.page.locator(".gk-work")).to_contain_text("has updated")
+    expect(other.page.locator(".gk-work")).to_contain_text("has changed this assignment")
     mine = "def double(n):\n    return n * n  # mine"
     assert sources(other) == [mine, "assert double(3) == 6", "double(0)", READS]
+    other.page.get_by_role("button", name="Start from the new notebook").click()
+    expect(other.page.locator(".gk-work")).to_contain_text("is kept as")
+    assert sources(other)[-1].startswith("[ open(")
+
+
+def test_a_second_tab_waits_for_the_first(visit):
+    student = visit("plain/plain.ipynb")
+    first, second = student.page, student.context.new_page()
+    second.goto(first.url)
+    expect(second.locator(".gk-work")).to_contain_text("open in another tab")
+    student.type("double", "mine = 1")
+    saved(student)
+    first.close()
+    student.page = second
+    expect(second.get_by_role("button", name="Download to hand in")).to_be_visible()
+    assert sources(student)[0] == "mine = 1"
 
 
 def test_a_saved_notebook_is_brought_back_and_nothing_is_lost(course, visit, tmp_path):

@@ -1,6 +1,6 @@
 // Keeps a student's notebook: saves it, downloads it, brings one back, and updates its checks.
 
-const QUIET = 700; // milliseconds without a change, before saving
+const SOON = 700; // milliseconds from a change to its saving
 
 const marking = (cell) => cell.metadata?.nbgrader ?? {};
 const isAnswer = (cell) => marking(cell).solution;
@@ -32,8 +32,10 @@ export class Work {
   saveEveryChange(onFailure) {
     let timer;
     this.context.model.contentChanged.connect(() => {
-      clearTimeout(timer);
-      timer = setTimeout(() => this.context.model.dirty && this.save().catch(onFailure), QUIET);
+      timer ??= setTimeout(() => {
+        timer = undefined;
+        if (this.context.model.dirty) this.save().catch(onFailure);
+      }, SOON);
     });
     navigator.storage?.persist(); // or a browser that is short of space may clear it
   }
@@ -44,6 +46,13 @@ export class Work {
     notebook.metadata.kernelspec = this.published?.metadata.kernelspec ?? notebook.metadata.kernelspec;
     const file = new Blob([JSON.stringify(notebook, null, 1)], { type: "application/x-ipynb+json" });
     Object.assign(document.createElement("a"), { href: URL.createObjectURL(file), download: this.name }).click();
+  }
+
+  // Whether the teacher has changed a locked cell that is no check, such as the setup.
+  get isOutdated() {
+    const mine = new Map(this.context.model.toJSON().cells.map(marking).map((it) => [it.grade_id, it.checksum]));
+    const given = (this.published?.cells ?? []).filter((cell) => !isAnswer(cell) && !isCheck(cell)).map(marking);
+    return given.some(({ grade_id, checksum }) => mine.get(grade_id) && mine.get(grade_id) !== checksum);
   }
 
   // Gives the name under which the notebook that it replaces is kept.
@@ -96,8 +105,9 @@ export class Work {
 
 async function readNotebook(file) {
   const notebook = await file.text().then(JSON.parse).catch(() => null);
-  const isCell = (cell) => ["code", "markdown", "raw"].includes(cell?.cell_type) && cell.source != null;
-  if (notebook?.nbformat !== 4 || !Array.isArray(notebook.cells) || !notebook.cells.every(isCell)) {
+  const isText = (source) => [source].flat().every((line) => typeof line === "string");
+  const isCell = (cell) => ["code", "markdown", "raw"].includes(cell?.cell_type) && isText(cell.source);
+  if (notebook?.nbformat !== 4 || !Array.isArray(notebook.cells) || !notebook.cells.length || !notebook.cells.every(isCell)) {
     throw new Error(`${file.name} is not a whole Jupyter notebook.`);
   }
   return notebook;

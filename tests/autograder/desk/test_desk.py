@@ -11,7 +11,7 @@ from autograder.course.folder import Course
 from autograder.desk import open_desk
 from autograder.lms.sharing import set_groups
 from tests.essays import essay_course, stored, submit
-from tests.helpers import autograder, cell, exported, hand_in, named, run
+from tests.helpers import autograder, cell, edit, exported, hand_in, named, run
 
 pytestmark = pytest.mark.xdist_group("desk")
 

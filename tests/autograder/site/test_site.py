@@ -123,6 +123,9 @@ def test_an_answer_is_found_anywhere_in_the_site(course):
     found = refusals(clean | planted, known, ["README.md"])
     assert [name for name in planted if Path(name).name not in found] == ["README.md"]
     assert "README.md holds" in refusals({"README.md": planted["README.md"]}, known)
+    short = {"best.py": Answers(course.source("nim")).cells["best_move-answer"].encode()}
+    for named, unnamed in (masters, []), (masters[:1], masters[1:]):
+        assert any("best.py" in f.words for f in site_leaks(named, short, [], [], short, unnamed))
 
 
 def test_publishing_again_replaces_only_our_files(tmp_path):
