@@ -73,8 +73,8 @@ def site(
     show_outcome(f"The site leaks nothing{apart}{unsearched}", problems)
     if problems:
         raise KitError(
-            f"Nothing was written. Remove each from {output}, or from the source and release again. "
-            "If students should have a file, add --allow with its path in the site."
+            f"Nothing was written. Remove each from {output}, or from the source and release "
+            "again. If students should have a file, add --allow with its path in the site."
         )
     for finding in findings:
         warn(finding.words)
