@@ -94,7 +94,10 @@ def _answers_in(path: Path, master: Notebook, source: Path, wide: bool) -> dict[
             parts = [cell] * cell.is_answer + (_unlabelled_after(cells, place) if elsewhere else [])
             if wide and cell.is_task and not any(part.text not in given for part in parts):
                 parts += [other for other in cells if other.is_answer]  # so it is about those
-            elsewhere |= wide and not cell.is_code and len(text.split()) < _A_POINTER
+            vague = len(text.split()) < _A_POINTER and not any(
+                _is_part(n, text, False) for n in theirs
+            )
+            elsewhere |= wide and vague and not cell.is_code
             content = json.dumps([(c.text, c.attachments) for c in parts])
             files = {n: p.read_bytes() for n, p in theirs.items() if _is_part(n, text, elsewhere)}
             written[name] = digest({"": content.encode()} | files)

@@ -36,7 +36,7 @@ def _left_as_released(cells: list[Cell], originals: list[Cell]) -> list[Cell]:
         if cell.is_answer
         and cell.text == originals[cell.origin or 0].text
         and (following is None or following.origin is not None)
-        and not defined_names(cell.source) & elsewhere
+        and not {cell.grade_id, *defined_names(cell.source)} & elsewhere
     ]
 
 

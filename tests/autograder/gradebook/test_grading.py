@@ -135,7 +135,9 @@ def test_a_run_that_is_cut_short_resumes(course, how):
 def test_a_second_run_is_refused_and_a_lost_worker_loses_nobody(course):
     expected = slow_class(course)
     process = start_and_wait_for_two()
+    process.suspend()  # or it might finish while the second waits for its turn
     assert "Another autograder command" in autograder("grade", "nim", status=1)
+    process.resume()
     next(child for child in process.children() if "spawn_main" in " ".join(child.cmdline())).kill()
     assert "nim: 10 graded." in process.communicate()[0]
     assert exported("nim") == expected
