@@ -14,7 +14,8 @@ import unicodedata
 import zipfile
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
-from fnmatch import fnmatch
+from fnmatch import translate
+from functools import cache
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -71,11 +72,16 @@ def _on_disk(name: str) -> str:
     return name if sys.platform == "linux" else unicodedata.normalize("NFC", name).casefold()
 
 
+@cache
+def _any_of(*patterns: str) -> re.Pattern[str]:
+    return re.compile("|".join(translate(os.path.normcase(pattern)) for pattern in patterns))
+
+
 def walk(folder: Path, ignore: list[str]) -> Iterator[Path]:
-    patterns = [*ignore, *JUNK]
+    unwanted = _any_of(*ignore, *JUNK)
 
     def wanted(name: str) -> bool:
-        return not any(fnmatch(name, pattern) for pattern in patterns)
+        return not unwanted.match(os.path.normcase(name))
 
     for parent, folders, names in os.walk(folder):
         folders[:] = [name for name in folders if wanted(name)]

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 from autograder.checks.assignment import Question
 from autograder.checks.results import Checks
 
-from .cells import Cell, Notebook, imported_by
-from .files import Files
+from .cells import Cell, Notebook, imported_by, is_notebook
+from .files import Files, overlaid
 from .marks import Status
 
 PROTECTIONS = ("files", "network", "signals", "memory", "processes", "file size")
@@ -74,6 +74,17 @@ class Master:
         for name, cells in self.model.items() if self.has_suites else ():  # we may label its cells
             files[f"{name}.ipynb"] = self.released[name]._replace(cells=cells).to_bytes()
         return Job("the model answer", files)
+
+    def beside_notebooks(self, files: Files, other_notebooks: bool = False) -> Files:
+        """A student's other files, with our data over them."""
+        ours = {name.partition("/")[0] for name in self.kit} if self.has_suites else set()
+        data = {n: c for n, c in self.data.items() if n not in self.editable or n not in files}
+        theirs = {
+            name: content
+            for name, content in files.items()
+            if (other_notebooks or not is_notebook(name)) and name.partition("/")[0] not in ours
+        }
+        return overlaid(theirs, data)
 
     def own_modules(self) -> set[str]:
         return {name.partition("/")[0].removesuffix(".py") for name in self.data}

@@ -30,7 +30,7 @@ def _event(
     from autograder.engine.pools import LocalPool
     from autograder.events.entrants import Entrants, host
     from autograder.events.workers import setting
-    from autograder.gradebook.grading import announce_protections
+    from autograder.gradebook.dispatch import announce_protections
 
     course = here()
     entrants = Entrants(course, host(course, event, name), anonymous)

@@ -1,7 +1,7 @@
 """Commands for the way from and to a learning management system."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -9,9 +9,6 @@ from autograder.lms import SYSTEM_MODULES
 
 from .common import group, here, output_option, zone_option
 from .console import one_line, say, show_table, some, warn
-
-if TYPE_CHECKING:
-    pass
 
 _existing_file = click.Path(exists=True, dir_okay=False, path_type=Path)
 

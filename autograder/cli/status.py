@@ -70,22 +70,26 @@ def show_marks(course: "Course", name: str, student: str | None = None) -> list[
     return marks
 
 
-def _standing(course: "Course", name: str, marks: list[Mark] | None = None) -> tuple[str, str]:
-    """Give `marks` if they are at hand, since finding them reads every submission."""
+def _changed_since_release(course: "Course", name: str) -> bool:
     from autograder.authoring.release import released_files
     from autograder.course.master import load_master
+
+    release, files = course.folder("release", name), released_files(load_master(course, name))
+    return any(
+        not (release / n).exists() or (release / n).read_bytes() != data
+        for n, data in files.items()
+    )
+
+
+def _standing(course: "Course", name: str, marks: list[Mark] | None = None) -> tuple[str, str]:
+    """Give `marks` if they are at hand, since finding them reads every submission."""
     from autograder.gradebook.class_marks import class_marks
 
-    release = course.folder("release", name)
-    if not release.is_dir():
+    if not course.folder("release", name).is_dir():
         return "not released", f"autograder release {name}"
     try:
         if not course.students(name):
-            files = released_files(load_master(course, name)).items()
-            if any(
-                not (release / n).exists() or (release / n).read_bytes() != data
-                for n, data in files
-            ):
+            if _changed_since_release(course, name):
                 return "changed since its release", f"autograder release {name}"
             return "released, with no submissions", f"autograder import {name} PATH"
         tally = Counter(mark.status for mark in marks or class_marks(course, name))

@@ -72,6 +72,10 @@ class Course:
             self.db_url = url
         log.debug("The course is in %s", self.root)
 
+    def sets(self, *options: str) -> bool:
+        """Whether the configuration names one of these, for whichever class."""
+        return any(f"{option!r}: " in repr(self.app.config) for option in options)
+
     def folder(self, step: str, name: str, student: str = ".") -> Path:
         """Where `step` (source, release, submitted, autograded or feedback) keeps an assignment."""
         return Path(

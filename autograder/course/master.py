@@ -24,29 +24,15 @@ from autograder.cells import Cell, Notebook
 from autograder.checks import limits, release_notes
 from autograder.checks.assignment import HIDDEN, SETTINGS, Assignment
 from autograder.errors import KitError, Unreadable
-from autograder.files import Files, digest, executables, read_folder, with_plain_newlines
-from autograder.kit import PACKAGES, code_digest, kit_files
+from autograder.files import Files, executables
+from autograder.kit import code_digest, kit_files
 from autograder.model import Engine, Master, Settings
 
 from .folder import Course
 from .readable_folders import readable_folders, secrets_of
-from .source import read_source
+from .source import read_source, source_digest, source_files
 
 _CLEARING = steps.ClearSolutions, steps.ClearOutput, steps.SaveCells
-
-
-def saved_files(course: Course, name: str) -> Files:
-    """Everything that the instructor wrote for an assignment."""
-    if not course.has_suites(name):
-        return read_folder(course.source(name), course.folders.ignore)
-    ignore = [pattern for pattern in course.folders.ignore if pattern != HIDDEN]
-    files = read_folder(course.source(name), [*ignore, ".*_cache", ".hypothesis"])
-    return {path: data for path, data in files.items() if path.partition("/")[0] not in PACKAGES}
-
-
-def source_files(course: Course, name: str) -> Files:
-    """The same, whichever system's editor or git saved them."""
-    return with_plain_newlines(saved_files(course, name))
 
 
 def load_master(course: Course, name: str, settings: Settings | None = None) -> Master:
@@ -111,22 +97,6 @@ def _withheld(course: Course, folder: Path, data: Files) -> frozenset[str]:
         or any(is_ignored(str(part), slashed) for part in [path, *path.parents[: name.count("/")]])
         or any(fnmatch(name, pattern) for pattern in slashed)
     )
-
-
-def source_digest(course: Course, files: Files) -> str:
-    """Of an assignment's own files, and those of the course that go into its notebooks."""
-    converter = GenerateAssignment(coursedir=course.folders, parent=course.app)
-    around = steps.IncludeHeaderFooter(parent=converter)
-    names = [around.header, around.footer]
-    if uses_autotests(files):
-        names.append(steps.InstantiateTests(parent=converter).autotest_filename)
-    paths = {f"/{name}": course.root / name for name in names}
-    shared = {name: path.read_bytes() for name, path in paths.items() if path.is_file()}
-    return digest(files | shared)
-
-
-def uses_autotests(files: Files) -> bool:
-    return any(b"AUTOTEST" in data for name, data in files.items() if name.endswith(".ipynb"))
 
 
 def _generate(course: Course, name: str, path: Path) -> tuple[list[Cell], Notebook, Notebook]:

@@ -11,7 +11,7 @@ from dataclasses import replace
 from multiprocessing.util import Finalize
 from pathlib import Path
 
-from autograder.cells import Cell, Notebook, is_notebook
+from autograder.cells import Cell, Notebook
 from autograder.checks import release_notes
 from autograder.checks.assignment import Assignment
 from autograder.checks.checker import Checker
@@ -19,7 +19,7 @@ from autograder.checks.protocol import Launch, Mishap
 from autograder.checks.student import Link
 from autograder.checks.suite import Suite
 from autograder.errors import KitError, Unreadable
-from autograder.files import Files, overlaid, write_files
+from autograder.files import Files, write_files
 from autograder.kit import code_digest, package_folders
 from autograder.marks import Status
 from autograder.model import PROTECTIONS, Confining, Engine, Graded, Job, Master, Result
@@ -148,7 +148,7 @@ class Grader:
             f"{name}.ipynb": as_students_see_it(cells, self.master.released[name]).to_bytes()
             for name, cells in notebooks.items()
         }
-        return beside_notebooks(files, self.master, other_notebooks=True) | own
+        return self.master.beside_notebooks(files, other_notebooks=True) | own
 
     def _best(
         self,
@@ -267,18 +267,6 @@ class Grader:
 
     def link(self, session: RestartingSession) -> Link:
         return Link(session.call, self.suite.assignment.seconds if self.suite else 1, None, False)
-
-
-def beside_notebooks(files: Files, master: Master, other_notebooks: bool = False) -> Files:
-    """The student's other files, with the master's data over them."""
-    ours = {name.partition("/")[0] for name in master.kit} if master.has_suites else set()
-    data = {n: c for n, c in master.data.items() if n not in master.editable or n not in files}
-    theirs = {
-        name: content
-        for name, content in files.items()
-        if (other_notebooks or not is_notebook(name)) and name.partition("/")[0] not in ours
-    }
-    return overlaid(theirs, data)
 
 
 _lock = threading.Lock()

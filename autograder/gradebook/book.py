@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sql
 from nbgrader import api
-from nbgrader.preprocessors import AssignLatePenalties
 
 from autograder.checks.results import CheckResult, Checks
 from autograder.course.folder import Course, released_assignment
@@ -90,9 +89,9 @@ class Book:
         assignment = released_assignment(gradebook, name)
         self._id, self._due = assignment.id, assignment.duedate
         self.read_cells(assignment)
-        penalties = AssignLatePenalties(parent=course.app)
-        penalties.init_plugin()
-        self._late_policy = penalties.plugin_inst
+        self._late_policy = cache(lambda: _late_policy(course))
+        if course.sets("plugin_class", "penalty_method"):
+            self._late_policy()  # a fault in it should show before anyone is graded
         self.have_table(LEDGER)
 
     def read_cells(self, assignment: Any) -> None:
@@ -261,7 +260,7 @@ class Book:
         """The course's penalty, on one notebook."""
         if late <= timedelta():
             return None
-        penalty = self._late_policy.late_submission_penalty(student, score, late.total_seconds())
+        penalty = self._late_policy().late_submission_penalty(student, score, late.total_seconds())
         return None if penalty is None else float(max(0, min(penalty, score)))
 
 
@@ -269,6 +268,14 @@ class Book:
 def open_book(course: Course, name: str) -> Iterator[Book]:
     with course.lock(), course.gradebook() as gradebook:
         yield Book(course, gradebook, name)
+
+
+def _late_policy(course: Course) -> Any:
+    from nbgrader.preprocessors import AssignLatePenalties  # with nbconvert, which is slow
+
+    penalties = AssignLatePenalties(parent=course.app)
+    penalties.init_plugin()
+    return penalties.plugin_inst
 
 
 def _mark(grade: Any, points: float) -> CellMark:

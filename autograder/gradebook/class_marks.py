@@ -2,7 +2,7 @@
 
 from autograder.course.folder import Course
 from autograder.course.groups import groups_of
-from autograder.course.master import saved_files, source_digest
+from autograder.course.source import saved_files, source_digest
 from autograder.files import Files, digest, with_plain_newlines
 from autograder.marks import Mark, NotebookMarks, Status, label
 

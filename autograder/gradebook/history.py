@@ -12,7 +12,6 @@ from typing import NamedTuple
 import sqlalchemy as sql
 
 from autograder.course.folder import Course
-from autograder.course.master import load_master
 from autograder.marks import Adjustment, Key, NotebookMarks, Status, adjusted, marked_score
 from autograder.model import Master
 
@@ -78,7 +77,7 @@ class History:
 
     def __init__(self, course: Course, book: Book, master: Master | None = None) -> None:
         self._course, self._book = course, book
-        self._masters = cache(lambda: (master or load_master(course, book.name)).notebooks)
+        self._masters = cache(lambda: (master or _load_master(course, book.name)).notebooks)
         book.have_table(HISTORY)
 
     def _lines(self, student: str) -> Iterator[tuple[datetime, Key, str, State]]:
@@ -233,6 +232,12 @@ class History:
         return State(*new[:4], answer or _UNKNOWN, overrode, stale, flagged_in, out_of), "; ".join(
             why
         )
+
+
+def _load_master(course: Course, name: str) -> Master:
+    from autograder.course.master import load_master  # slow, and only a marker's work needs it
+
+    return load_master(course, name)
 
 
 def _now() -> datetime:

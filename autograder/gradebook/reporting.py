@@ -9,10 +9,10 @@ from autograder.checks.report_html import STYLE, question_html
 from autograder.checks.results import QuestionResult
 from autograder.course.answers import Answers
 from autograder.course.folder import Course
-from autograder.course.master import load_master, source_digest, source_files
+from autograder.course.master import load_master
 from autograder.course.own_submissions import bug_results
 from autograder.course.seeded_bugs import keep_bugs, kept_bugs
-from autograder.course.source import read_source
+from autograder.course.source import read_source, source_digest, source_files
 from autograder.engine.pools import LocalPool
 from autograder.errors import KitError, Unreadable
 from autograder.marks import CellMark, Key, Mark, label

@@ -13,9 +13,8 @@ from nbgrader.utils import parse_utc
 
 from autograder.cells import read_notebook
 from autograder.course.folder import Course
-from autograder.course.master import uses_autotests
 from autograder.course.readable_folders import state_of
-from autograder.engine.grader import beside_notebooks
+from autograder.course.source import uses_autotests
 from autograder.files import (
     Files,
     decode,
@@ -221,7 +220,7 @@ class Writer:
     def _write_autograded(
         self, student: str, files: Files, written: Files, notebooks: Files
     ) -> None:
-        kept = overlaid(beside_notebooks(files, self.master), written)
+        kept = overlaid(self.master.beside_notebooks(files), written)
         kept = overlaid(kept, {f"{name}.ipynb": text for name, text in notebooks.items()})
         kept = {name: data for name, data in kept.items() if name not in FOR_THE_EXCHANGE}
         kept = overlaid(kept, {name: files[name] for name in FOR_THE_EXCHANGE if name in files})

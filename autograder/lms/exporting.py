@@ -10,7 +10,6 @@ from autograder.course.groups import groups_of, members_of
 from autograder.errors import KitError
 from autograder.files import Files, digest, save, zipped
 from autograder.gradebook.class_marks import class_marks
-from autograder.gradebook.grading import refresh_feedback
 from autograder.marks import Mark, Status, how_to_confirm
 
 from .copies import source_of
@@ -274,7 +273,7 @@ def _handles(
         elif system == "moodle":
             handles |= {student: rows[student].ids.get("participant", "") for student in marked}
     if unlike and SYSTEMS[system].feedback_name:
-        refresh_feedback(course, name, list(rows))
+        _refresh_feedback(course, name, list(rows))
         report.notes.append(
             f"Members' marks are not all alike in: {', '.join(unlike)}. The group would see "
             "a page in the zip, so there is none. Send each member their own, from feedback/."
@@ -285,6 +284,12 @@ def _handles(
             "it may give one member's mark to all."
         )
     return handles
+
+
+def _refresh_feedback(course: Course, name: str, students: list[str]) -> set[str]:
+    from autograder.gradebook.grading import refresh_feedback  # slow, and a plain CSV has none
+
+    return refresh_feedback(course, name, students)
 
 
 def _zip_feedback(
@@ -298,7 +303,7 @@ def _zip_feedback(
     naming = SYSTEMS[system].feedback_name
     if naming is None or not handles:
         return
-    stale = refresh_feedback(course, name, list(handles))
+    stale = _refresh_feedback(course, name, list(handles))
     files: Files = {}
     unsent = []
     for student, handle in handles.items():

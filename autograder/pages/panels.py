@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import replace
-from functools import lru_cache
+from functools import cache, lru_cache
 from html import escape
 from urllib.parse import quote
 
@@ -25,7 +25,6 @@ _OF_A_SUMMARY = (
     "These are the checks’ own points, with the hidden checks counted. They leave out whatever a "
     "marker gave or changed, and any late penalty. Your marks are at the top of the page."
 )
-_LEXER, _FORMATTER = PythonLexer(stripnl=False), HtmlFormatter(nowrap=True)
 _LINES = re.compile(r"""(?s)(?=.)(?:"{3}.*?"{3}|'{3}.*?'{3}|[^\n])*\n?""")
 
 
@@ -110,6 +109,11 @@ def _code(source: str) -> str:
     return "".join(map(_coloured, lines)) or escape(source)
 
 
+@cache
+def _colouring() -> tuple[PythonLexer, "HtmlFormatter[str]"]:
+    return PythonLexer(stripnl=False), HtmlFormatter(nowrap=True)
+
+
 @lru_cache(maxsize=4096)
 def _coloured(line: str) -> str:
-    return highlight(line, _LEXER, _FORMATTER)
+    return highlight(line, *_colouring())

@@ -1,0 +1,57 @@
+"""A command imports little of nbgrader, and yet a course's settings may use any of it."""
+
+import re
+
+import pytest
+
+from tests.helpers import cell, configure, hand_in, notebook, read_csv, run, work
+
+SLOW = {"pytest", "jupyter_server", "distributed"}
+
+
+@pytest.fixture
+def graded(course):
+    hand_in(course, "nim", "s1", work(course, "nim") | {"timestamp.txt": b"2030-01-02 00:00:00"})
+    run("autograder", "grade", "nim")
+    return course
+
+
+def test_commands_that_grade_nobody_leave_the_slow_packages_alone(graded):
+    def imported(*command):
+        said = run("python", "-X", "importtime", "-m", "autograder", *command)
+        return set(re.findall(r"(?m)\| +(\w+)$", said))
+
+    for command in ["status"], ["status", "nim"], ["export", "nim"]:
+        assert imported(*command) & {"sqlalchemy", "nbconvert", *SLOW} == {"sqlalchemy"}
+    assert imported("grade", "nim") & {"nbconvert", *SLOW} == {"nbconvert"}
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        "c.LateSubmissionPlugin.penalty_method = 'zero'",
+        "c.AssignLatePenalties.LateSubmissionPlugin.penalty_method = 'zero'",
+        "from nbgrader.preprocessors.latesubmissions import LateSubmissionPlugin as Policy\n"
+        "import nbformat.v4, nbgrader, requests\n"
+        "assert nbgrader.__version__ and nbgrader.apps.NbGraderAPI and nbformat.read\n"
+        "assert requests.exceptions.HTTPError\n"
+        "Policy.late_submission_penalty = lambda self, student, score, seconds: score",
+    ],
+    ids=["plain", "nested", "by code"],
+)
+def test_a_late_policy_counts_however_it_is_set(graded, setting):
+    run("autograder", "due", "nim", "2030-01-01 00:00", "--timezone", "UTC")
+    configure(setting)
+    run("autograder", "export", "nim")
+    header, row = read_csv(graded.root / "nim-marks.csv")
+    assert float(row[header.index("score")]) == 0
+
+
+def test_a_changed_header_makes_marks_out_of_date(course):
+    (course.root / "top.ipynb").write_bytes(notebook(cell("x = 1")))
+    configure("c.GenerateAssignment.IncludeHeaderFooter.header = 'top.ipynb'")
+    hand_in(course, "nim", "s1", work(course, "nim"))
+    run("autograder", "grade", "nim")
+    assert "changed since grading" not in run("autograder", "status", "nim")
+    (course.root / "top.ipynb").write_bytes(notebook(cell("x = 2")))
+    assert "changed since grading" in run("autograder", "status", "nim")
