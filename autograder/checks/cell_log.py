@@ -30,6 +30,8 @@ def _note(result: Any) -> None:
 
 def defines(source: str, name: str) -> bool:
     """As a function or class or, if no cell makes it one of those, as a variable."""
+    if name not in source:  # far quicker than compiling a pattern
+        return False
     written = re.compile(rf"(?m)^\s*(def|class)\s+{re.escape(name)}\b")
     if written.search(source):
         return True

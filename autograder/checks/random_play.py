@@ -95,6 +95,8 @@ class _Match:
     def _agreeing(self, cases: bytes, expected: list[Any], form: Form = list) -> int:
         """How many cases agree, before one that may not. It is quick, and records nothing."""
         student, count = self._student, 0
+        if student._link.hangs["random play"] >= 2:
+            return count  # the replay will show whether it hangs on these too
         with suppress(StudentError, Halt, AssertionError):
             actual = student._ask(
                 "random play", Operation.PLAY, pack_once(self._play), cases, form is repr
@@ -102,6 +104,15 @@ class _Match:
             while count < min(len(actual), len(expected)) and actual[count] == expected[count]:
                 count += 1
         student._halt = None  # the limit is for one call, and that was many
+        return count
+
+    def _agreeing_values(self, cases: list[Any], expected: list[Any]) -> int:
+        """Only a case whose text differs is fetched as values, since 1.0 is as good as 1."""
+        count = self._agreeing(pickle.dumps(cases), list(map(repr, expected)), repr)
+        if count < len(cases) and self._agreeing(pickle.dumps([cases[count]]), expected[count:]):
+            return (
+                count + 1 + self._agreeing(pickle.dumps(cases[count + 1 :]), expected[count + 1 :])
+            )
         return count
 
     def first_failure(self, cases: bytes) -> tuple[Any, BaseException] | None:
@@ -139,7 +150,7 @@ class _Match:
             ]
             usable = [n for n, outcome in enumerate(outcomes) if outcome is not None]
             expected = [outcomes[n] or [] for n in usable]
-            agreeing = self._agreeing(pickle.dumps([batch[n] for n in usable]), expected)
+            agreeing = self._agreeing_values([batch[n] for n in usable], expected)
             tries += len(batch)
             if self._student._link.hangs["random play"]:
                 break  # each try would take the whole limit

@@ -24,6 +24,8 @@ _BASES |= {str, int, float}
 BASES: Mapping[str, Any] = {kind.__name__: kind for kind in _BASES}
 MUTABLE = (list, deque, set, Mapping)
 _PLAIN = frozenset({bool, type(None), float})
+_NESTING = frozenset({list, dict})  # in JSON
+_HUGE = 2**3999
 _CLOCK = ("hour", "minute", "second", "microsecond")
 
 
@@ -131,7 +133,7 @@ class Encoder:
 
     def encode(self, value: Any, depth: int = 0) -> Any:
         kind = type(value)
-        if kind in _PLAIN or (kind is int and value.bit_length() < 4000):
+        if kind in _PLAIN or (kind is int and abs(value) < _HUGE):
             return value
         if kind is str:
             self._spend(len(value) // CHARACTERS_A_VALUE, depth)
@@ -150,7 +152,8 @@ class Encoder:
         kind, depth = type(value), depth + 1
         if kind is list:
             self._spend(len(value), depth)
-            if _PLAIN.issuperset(map(type, value)):  # a grid's row
+            kinds = set(map(type, value))
+            if kinds <= _PLAIN or (kinds == {int} and max(map(abs, value)) < _HUGE):  # a grid's row
                 return value[:]
             return [item if item is None else self.encode(item, depth) for item in value]
         if kind in _KINDS and (kind is not range or not value[MOST_VALUES:]):
@@ -171,11 +174,10 @@ def decode_value(
 ) -> Any:
     """`shared` starts empty."""
     if type(value) is list:
-        if _PLAIN.issuperset(map(type, value)):
+        if _NESTING.isdisjoint(map(type, value)):
             return value
         return [
-            decode_value(it, lent, stand_in, shared) if type(it) in (list, dict) else it
-            for it in value
+            decode_value(it, lent, stand_in, shared) if type(it) in _NESTING else it for it in value
         ]
     if type(value) is not dict:
         return value

@@ -88,6 +88,7 @@ def practise(kernel: Any) -> None:
     """Load what IPython loads lazily. A thread keeps this event loop from every later fork."""
 
     async def run() -> None:
+        kernel.shell.displayhook.semicolon_at_end_of_expression("1")
         for source in ("def f(x): return [x]\nf(1)", "1 / 0", "def :", _A_WIDGET):
             await kernel.do_execute(source, silent=False, store_history=False)
 

@@ -132,6 +132,7 @@ def _imports(master: Master) -> list[str]:
     code = (cell.source for cells in master.model.values() for cell in cells if cell.is_code)
     # Not their parts, or `import scipy` would seem to give a student `scipy.misc`.
     packages = {module.partition(".")[0] for source in code for module in imported_by(source)}
+    given += ["xml.etree.ElementTree", "encodings.utf_8_sig"]  # which those load when first used
     return [
         *(name for name in given if master.has_suites and "__" not in name),
         *master.imported_modules(),
