@@ -9,6 +9,7 @@ import shutil
 import sys
 import tempfile
 from pathlib import Path
+from statistics import median
 
 from nbgrader.api import Grade
 
@@ -45,11 +46,22 @@ def beside_nbgrader(ours: Path, cost: Cost, peer: Path, name: str, sample: int, 
 
 
 def other_commands(course: Path, name: str) -> None:
-    lines = [
-        f"autograder {step} {name}" for step in ("grade", "status", "export", "report", "report")
-    ]
-    for line in [*lines, "nbgrader export"]:
-        print(f"Then {line}: {measure(course, line.split()).wall:.1f} s", flush=True)
+    quick = [f"autograder {step} {name}" for step in ("status", "export", "grade")]
+    lines = ["nbgrader export", "autograder status", *quick]
+    rounds = [[measure(course, line.split()).wall for line in lines] for _ in range(5)]
+    medians = [median(times) for times in zip(*rounds, strict=True)]
+    for line, time in zip(lines, medians, strict=True):
+        print(f"{line}: {time:.2f} s, or {time / medians[0]:.2f} of {lines[0]}", flush=True)
+    for run in "first", "second":
+        cost = measure(course, ["autograder", "report", name])
+        print(f"report, the {run} time: {cost.wall:.1f} s; parent {cost.parent_mb:.0f} MB")
+
+
+def regrade(course: Path, name: str) -> None:
+    suite = min(Course(course).source(name).glob("hidden/test_*.py"))
+    suite.write_text(f"{suite.read_text()}\n# changed\n")
+    cost = measure(course, ["autograder", "grade", name, "--confinement", "require"])
+    print(f"Again, after {suite.name} changed: {cost.wall:.1f} s", flush=True)
 
 
 def main() -> None:
@@ -59,6 +71,7 @@ def main() -> None:
     parser.add_argument("--peer", type=int, help="give nbgrader only the first so many")
     parser.add_argument("--looping", action="store_true", help="a tenth loop for ever somewhere")
     parser.add_argument("--commands", action="store_true", help="also time the other commands")
+    parser.add_argument("--regrade", action="store_true", help="also change a suite, and regrade")
     options = parser.parse_args()
     name, size = options.name, options.size
     with tempfile.TemporaryDirectory() as temporary:
@@ -69,6 +82,8 @@ def main() -> None:
         show("autograder", cost, size)
         if options.commands:
             other_commands(ours, name)
+        if options.regrade:
+            regrade(ours, name)
         if options.peer != 0:
             beside_nbgrader(ours, cost, peer, name, options.peer or size, size)
 

@@ -14,8 +14,30 @@ from autograder.gradebook.registering import register
 from autograder.model import Master
 from autograder.submissions.first_cell import first_cell, with_first_cell
 
-from .requirements import FILE, needed_to_start, requirements
-from .supplying import companions
+from .requirements import FILE, as_we_require, needed_to_start, requirements
+
+
+def _instructions(title: str, notebook: str) -> bytes:
+    return f"""\
+{title}
+
+You need Python 3.11 or later. In this folder, run:
+
+    python -m pip install -r requirements.txt
+    python -m jupyterlab {notebook}
+
+The same checks also run in a terminal:
+
+    python -m autograder.checks {notebook}
+
+Hand in {notebook} and nothing else.
+""".encode()
+
+
+def companions(title: str, notebook: str) -> Files:
+    """What students get beside a notebook, unless the author has written their own."""
+    needs = as_we_require("anywidget ipywidgets jupyterlab pytest")
+    return {"requirements.txt": needs.encode(), "README.txt": _instructions(title, notebook)}
 
 
 def opening_cell(master: Master) -> Cell:

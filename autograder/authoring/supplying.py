@@ -11,33 +11,10 @@ from autograder.checks.suite import Suite
 from autograder.course.labels import labelled
 from autograder.course.rules import save_rules
 from autograder.errors import KitError
-from autograder.files import Files, replace_folder, save
+from autograder.files import replace_folder, save
 from autograder.kit import MARKER, PACKAGES, kit_files
 
-from .requirements import as_we_require
-
-
-def _instructions(title: str, notebook: str) -> bytes:
-    return f"""\
-{title}
-
-You need Python 3.11 or later. In this folder, run:
-
-    python -m pip install -r requirements.txt
-    python -m jupyterlab {notebook}
-
-The same checks also run in a terminal:
-
-    python -m autograder.checks {notebook}
-
-Hand in {notebook} and nothing else.
-""".encode()
-
-
-def companions(title: str, notebook: str) -> Files:
-    """What students get beside a notebook, unless the author has written their own."""
-    needs = as_we_require("anywidget ipywidgets jupyterlab pytest")
-    return {"requirements.txt": needs.encode(), "README.txt": _instructions(title, notebook)}
+from .release import companions
 
 
 def is_supplied(folder: Path) -> bool:

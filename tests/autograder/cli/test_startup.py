@@ -21,9 +21,10 @@ def test_commands_that_grade_nobody_leave_the_slow_packages_alone(graded):
         said = run("python", "-X", "importtime", "-m", "autograder", *command)
         return set(re.findall(r"(?m)\| +(\w+)$", said))
 
-    for command in ["status"], ["status", "nim"], ["export", "nim"]:
+    for command in ["status", "nim"], ["export", "nim"]:
         assert imported(*command) & {"sqlalchemy", "nbconvert", *SLOW} == {"sqlalchemy"}
-    assert imported("grade", "nim") & {"nbconvert", *SLOW} == {"nbconvert"}
+    for command in ["grade", "nim"], ["status"]:  # they generate a release, to compare with
+        assert imported(*command) & {"nbconvert", *SLOW} == {"nbconvert"}
 
 
 @pytest.mark.parametrize(
