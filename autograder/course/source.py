@@ -1,15 +1,18 @@
 """An assignment's source: its files, their digest, and a notebook as a release is made from it."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from autograder.cells import Notebook, read_notebook
 from autograder.checks.assignment import HIDDEN, is_outlined
 from autograder.files import Files, digest, read_folder, with_plain_newlines
 from autograder.kit import PACKAGES
 
-from .folder import Course
 from .labels import labelled
 from .rules import with_rules
+
+if TYPE_CHECKING:  # hidden suites read a source in each worker, which needs no nbgrader
+    from .folder import Course
 
 
 def read_source(path: Path) -> Notebook:
@@ -19,7 +22,7 @@ def read_source(path: Path) -> Notebook:
     return with_rules(notebook, path.parent)
 
 
-def saved_files(course: Course, name: str) -> Files:
+def saved_files(course: "Course", name: str) -> Files:
     """Everything that the instructor wrote for an assignment."""
     if not course.has_suites(name):
         return read_folder(course.source(name), course.folders.ignore)
@@ -28,19 +31,19 @@ def saved_files(course: Course, name: str) -> Files:
     return {path: data for path, data in files.items() if path.partition("/")[0] not in PACKAGES}
 
 
-def source_files(course: Course, name: str) -> Files:
+def source_files(course: "Course", name: str) -> Files:
     """The same, whichever system's editor or git saved them."""
     return with_plain_newlines(saved_files(course, name))
 
 
-def source_digest(course: Course, files: Files) -> str:
+def source_digest(course: "Course", files: Files) -> str:
     """Of an assignment's own files, and those of the course that go into its notebooks."""
     paths = {f"/{name}": course.root / name for name in _shared_with(course, files)}
     shared = {name: path.read_bytes() for name, path in paths.items() if path.is_file()}
     return digest(files | shared)
 
 
-def _shared_with(course: Course, files: Files) -> list[str]:
+def _shared_with(course: "Course", files: Files) -> list[str]:
     if not (uses_autotests(files) or course.sets("header", "footer")):
         return []  # without importing nbconvert
     from nbgrader.converters import GenerateAssignment

@@ -18,8 +18,9 @@ MOST_REPEATS = 50
 KINDS = {f".{kind}": f"image/{kind}" for kind in ("png", "jpeg", "gif", "webp", "bmp", "avif")}
 KINDS |= {".jpg": "image/jpeg", ".svg": "image/svg+xml"}
 
-_LINKED = re.compile(r'<img ([^>]*?)\bsrc="(?!data:)([^"]*)"([^>]*)>')  # as the sanitiser writes it
-_ATTACHED = re.compile(r'<img ([^>]*?)\bsrc="attachment:([^"]*)"([^>]*)>')
+_UP_TO_SOURCE = r'<img ((?:[\w:-]+="[^"]*+" )*?)src="'  # as the sanitiser writes it
+_LINKED = re.compile(_UP_TO_SOURCE + r'(?!data:)([^"]*)"([^>]*)>')
+_ATTACHED = re.compile(_UP_TO_SOURCE + r'attachment:([^"]*)"([^>]*)>')
 
 
 def address(kind: str, content: str) -> str:

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tests.helpers import cell, configure, hand_in, notebook, read_csv, run, work
+from tests.helpers import ROOT, cell, configure, hand_in, notebook, read_csv, run, work
 
 SLOW = {"pytest", "jupyter_server", "distributed"}
 
@@ -25,6 +25,17 @@ def test_commands_that_grade_nobody_leave_the_slow_packages_alone(graded):
         assert imported(*command) & {"sqlalchemy", "nbconvert", *SLOW} == {"sqlalchemy"}
     for command in ["grade", "nim"], ["status"]:  # they generate a release, to compare with
         assert imported(*command) & {"nbconvert", *SLOW} == {"nbconvert"}
+
+
+def test_a_worker_loads_our_hidden_suites_without_nbgrader():
+    script = (
+        "import sys, pathlib, autograder.engine.pools\n"
+        "from autograder.checks.suite import Assignment, Suite\n"
+        "for path in sys.argv[1:]: Suite(Assignment.load(pathlib.Path(path)), hidden=True)\n"
+        "print(len(sys.argv[1:]), sys.modules.keys() & {'nbgrader', 'nbformat', 'sqlalchemy'})"
+    )
+    ours = [str(path.parent) for path in ROOT.glob("notebooks/*/assignment.toml")]
+    assert run("python", "-c", script, *ours).strip() == "4 set()"
 
 
 @pytest.mark.parametrize(
