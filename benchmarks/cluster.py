@@ -1,10 +1,12 @@
 """What Dask costs, with workers on this machine: python -m benchmarks.cluster [SIZE]"""
 
+import os
 import sys
 import tempfile
 import time
 from pathlib import Path
 
+import psutil
 from distributed import LocalCluster
 
 from autograder.course.master import load_master
@@ -27,6 +29,13 @@ def timed(course, words, count, **options):
     print(f"{words}, {count} worker(s): {each}", flush=True)
 
 
+def pin(pid: int, core: int) -> None:
+    """As if it had been started by `taskset`: every thread, and every child."""
+    for process in [worker := psutil.Process(pid), *worker.children(recursive=True)]:
+        for thread in process.threads():
+            os.sched_setaffinity(thread.id, {core})
+
+
 def main(size: int) -> None:
     with tempfile.TemporaryDirectory() as temporary:
         course = make_class(Path(temporary), "bounty", size)
@@ -35,6 +44,10 @@ def main(size: int) -> None:
             options = {"threads_per_worker": 1, "dashboard_address": None, "host": "127.0.0.1"}
             with LocalCluster(n_workers=count, **options) as cluster:
                 timed(course, "With Dask", count, scheduler=cluster.scheduler_address)
+                cores = sorted(os.sched_getaffinity(0))
+                for worker, core in zip(cluster.workers.values(), cores, strict=False):
+                    pin(worker.pid, core)
+                timed(course, "With Dask, pinned", count, scheduler=cluster.scheduler_address)
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ from benchmarks.classes import make_class
 from benchmarks.measuring import measure
 from tests.helpers import read_csv
 
+COLUMNS = "Identifier,Full name,Email address,Status,Grade,Maximum Grade,Last modified (grade)"
 STEPS = [
     "import bounty download.zip --roster sheet.csv",
     "grade bounty --confinement require",
@@ -20,9 +21,9 @@ STEPS = [
 def main(size: int) -> None:
     with tempfile.TemporaryDirectory() as temporary:
         course = make_class(folder := Path(temporary), "bounty", size)
-        rows, download = ["Identifier,Full name,Email address,Status,Grade,Maximum Grade"], {}
+        rows, download = [COLUMNS], {}
         for n, student in enumerate(course.students("bounty"), start=1):
-            rows.append(f"Participant {n},Simulated {n},s{n}@example.org,Submitted,,100.00")
+            rows.append(f"Participant {n},Simulated {n},s{n}@example.org,Submitted,,100.00,-")
             files = read_folder(course.folder("submitted", "bounty", student), [])
             download[f"Simulated {n}_{n}_assignsubmission_file/bounty.ipynb"] = files[
                 "bounty.ipynb"
