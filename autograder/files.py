@@ -12,7 +12,7 @@ import sys
 import time
 import unicodedata
 import zipfile
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from fnmatch import translate
 from functools import cache
@@ -171,15 +171,16 @@ def replace_folder(folder: Path, files: Files, executable: Collection[str] = ())
     remove_folder(old)
 
 
-def zipped(files: Files, executable: tuple[str, ...] = ()) -> bytes:
-    """The same files always give the same zip."""
+def zipped(files: Mapping[str, bytes | Path], executable: tuple[str, ...] = ()) -> bytes:
+    """The same files always give the same zip. Paths are read one at a time."""
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         for name, content in sorted(files.items()):
             member = zipfile.ZipInfo(name)
             member.create_system = 3  # Unix, as the mode is
             member.external_attr = (0o100755 if name in executable else 0o100644) << 16
-            archive.writestr(member, content, zipfile.ZIP_DEFLATED)
+            data = content.read_bytes() if isinstance(content, Path) else content
+            archive.writestr(member, data, zipfile.ZIP_DEFLATED)
     return buffer.getvalue()
 
 

@@ -8,7 +8,7 @@ from autograder.checks.assignment import Assignment
 from autograder.course.folder import Course
 from autograder.course.groups import groups_of, members_of
 from autograder.errors import KitError
-from autograder.files import Files, digest, save, zipped
+from autograder.files import digest, save, zipped
 from autograder.gradebook.class_marks import class_marks
 from autograder.marks import Mark, Status, how_to_confirm
 
@@ -304,12 +304,12 @@ def _zip_feedback(
     if naming is None or not handles:
         return
     stale = _refresh_feedback(course, name, list(handles))
-    files: Files = {}
+    files: dict[str, Path] = {}
     unsent = []
     for student, handle in handles.items():
         pages = sorted(course.folder("feedback", name, student).glob("*.html"))
         if handle and pages and student not in stale:
-            files |= {naming(handle, f"feedback-{page.name}"): page.read_bytes() for page in pages}
+            files |= {naming(handle, f"feedback-{page.name}"): page for page in pages}
         else:
             unsent.append(student)
     if unsent:
