@@ -138,8 +138,9 @@ def _audit(course: "Course", master: Master, students: tuple[str, ...], size: in
     if differences:
         show_table(["Student", "Cell", "Stored", "In a real kernel"], differences)
         warn(
-            "These differ, and the stored marks stand. A notebook that depends on luck can do "
-            f"this. To use real kernels: autograder grade {master.name} --engine kernel"
+            "These differ, and the stored marks stand. A notebook that depends on luck, or on "
+            "what is already imported, can do this. To use real kernels: "
+            f"autograder grade {master.name} --engine kernel"
         )
     elif chosen:
         say("No cell differs.")

@@ -40,6 +40,7 @@ from autograder.submissions.rebuilding import as_notebook, as_students_see_it, r
 from autograder.submissions.repairs import REPAIRS, Sources, answered_again
 
 from .doubts import Doubter, in_words, lacked_a_file, other_rules
+from .fresh_start import needs_a_real_kernel
 from .runs import Run, best_run, run_cells
 
 _FOR_REAL_KERNELS = ("__init__.py", "agent.py", "obstacles.py")
@@ -115,6 +116,7 @@ class Grader:
         sources = {name: Sources.of(found[name].notebook, self.master, name) for name in found}
         rebuilt = {name: rebuild(sources[name]) for name in found}
         files = self._files_for(job.files, {name: rebuilt[name].cells for name in found})
+        fresh = needs_a_real_kernel(files, (c for each in rebuilt.values() for c in each.cells))
         left: Path | None = None  # the folder as the last notebook left it
 
         def lay_files() -> None:
@@ -130,7 +132,7 @@ class Grader:
                     result.notebooks[name] = self._absent(name)
                     continue
                 first = Run(rebuilt[name].cells, False, [])
-                best = self._best(first, sources[name], lay_files, result, tidy)
+                best = self._best(first, sources[name], lay_files, fresh, result, tidy)
                 self._enter(result, name, best, found[name], rebuilt[name].repairs, job.files)
                 left = best.files
             assert left
@@ -155,13 +157,14 @@ class Grader:
         first: Run,
         sources: Sources,
         lay_files: Callable[[], None],
+        fresh: bool,
         result: Result,
         tidy: ExitStack,
     ) -> Run:
         halted: dict[str, list[Mishap]] = {}
 
         def carry_out(run: Run) -> None:
-            with self.running(sources.master, lay_files) as session:
+            with self.running(sources.master, lay_files, fresh) as session:
                 result.protections = session.current().protections
                 run.checker = Checker(self.suite, self.link(session)) if self.suite else None
                 run_cells(run, session, halted, self.master.settings.ignored_stderr)
@@ -213,9 +216,12 @@ class Grader:
 
     @contextmanager
     def running(
-        self, master: Notebook, lay_files: Callable[[], None]
+        self, master: Notebook, lay_files: Callable[[], None], fresh: bool = False
     ) -> Iterator[RestartingSession]:
-        """A session whose every process starts afresh, in a folder that `lay_files` fills."""
+        """A session whose every process starts afresh, in a folder that `lay_files` fills.
+
+        With `fresh` it is a real kernel, whatever the engine.
+        """
 
         def start() -> Session:
             if self._zygote:
@@ -223,7 +229,7 @@ class Grader:
             self.folders.empty()
             self._link_readable(Path.home(), self.folders.home)
             lay_files()
-            session = self._new_session(master)
+            session = self._new_session(master, fresh)
             off = [name for name in PROTECTIONS if not session.protections.get(name)]
             if off and self.master.settings.confinement is Confining.REQUIRE:
                 session.close()
@@ -237,8 +243,8 @@ class Grader:
         with closing(RestartingSession(start, seconds, len(master.cells))) as session:
             yield session
 
-    def _new_session(self, master: Notebook) -> Session:
-        if self._fast and self._zygote:
+    def _new_session(self, master: Notebook, fresh: bool) -> Session:
+        if self._fast and self._zygote and not fresh:
             return Session(self._zygote.start(Launch([], {})))
         from autograder.runtime.kernel_session import KernelSession
 
@@ -259,7 +265,10 @@ class Grader:
         def lay_files() -> None:
             write_files(self.folders.work, files, self.master.executable)
 
-        with self.running(self.master.notebooks[next(iter(notebooks))], lay_files) as session:
+        fresh = needs_a_real_kernel(files, (cell for cells in notebooks.values() for cell in cells))
+        with self.running(
+            self.master.notebooks[next(iter(notebooks))], lay_files, fresh
+        ) as session:
             for cell in (cell for cells in notebooks.values() for cell in cells):
                 if cell.is_code and not cell.is_test:
                     session.run_cell(cell.source, test=False, forgiving=True)
