@@ -37,7 +37,7 @@ def test_marks_stand_whose_digest_an_earlier_kit_took_with_crlf(course, books, m
     save_with_crlf(course.source("nim"))
     hand_in(course, "nim", "ann", {"nim.ipynb": books[0]})
     with monkeypatch.context() as earlier:
-        earlier.setattr("autograder.course.master.with_plain_newlines", dict)
+        earlier.setattr("autograder.course.source.with_plain_newlines", dict)
         autograder("grade", "nim", "--workers", 1)
     assert exported("nim") == {"ann": ("graded", "100")}
 
