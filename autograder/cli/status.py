@@ -48,7 +48,7 @@ def _show_history(course: "Course", name: str, student: str) -> None:
 
 
 def show_marks(course: "Course", name: str, student: str | None = None) -> list[Mark]:
-    from autograder.gradebook.class_marks import class_marks
+    from autograder.gradebook.class_marks import cautions, class_marks
     from autograder.lms.records import Imports
 
     marks = class_marks(course, name, student)
@@ -65,7 +65,7 @@ def show_marks(course: "Course", name: str, student: str | None = None) -> list[
             say("\n".join(f"  - {one_line(note)}" for note in mark.notes))
     if any(mark.status.is_stale for mark in marks):
         say(how_to_confirm(name))
-    for doubt in Imports(course, name).doubts(marks):
+    for doubt in Imports(course, name).doubts(marks) + cautions(name, marks):
         warn(doubt)
     return marks
 
@@ -83,7 +83,7 @@ def _changed_since_release(course: "Course", name: str) -> bool:
 
 def _standing(course: "Course", name: str, marks: list[Mark] | None = None) -> tuple[str, str]:
     """Give `marks` if they are at hand, since finding them reads every submission."""
-    from autograder.gradebook.class_marks import class_marks
+    from autograder.gradebook.class_marks import cautions, class_marks
 
     if not course.folder("release", name).is_dir():
         return "not released", f"autograder release {name}"
@@ -92,13 +92,16 @@ def _standing(course: "Course", name: str, marks: list[Mark] | None = None) -> t
             if _changed_since_release(course, name):
                 return "changed since its release", f"autograder release {name}"
             return "released, with no submissions", f"autograder import {name} PATH"
-        tally = Counter(mark.status for mark in marks or class_marks(course, name))
+        marks = marks or class_marks(course, name)
     except KitError as error:
         return str(error), f"autograder verify {name}"
+    tally = Counter(mark.status for mark in marks)
     words = ", ".join(f"{count} {status}" for status, count in tally.most_common())
     waiting = {status for status in tally if not status.is_final} - {Status.NOT_SUBMITTED}
     if waiting & {Status.NOT_GRADED, Status.OUT_OF_DATE}:
         return words, f"autograder grade {name}"
+    if cautions(name, marks):
+        return f"{words}, before a setting or readable folder changed", f"autograder grade {name}"
     if any(status.is_about_group for status in waiting):
         return (
             words,

@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from autograder.errors import KitError
+from autograder.files import digest
 from autograder.kit import answers_in_the_kit
 
 from .folder import CONFIG, Course
@@ -26,13 +27,17 @@ def secrets_of(course: Course) -> list[Path]:
     return list(dict.fromkeys(path.resolve() for path in paths))
 
 
-def readable_folders(course: Course) -> list[Path]:
+def _named(course: Course) -> dict[str | Path, Path]:
     named = course.app.config.Autograder.get("readable_folders", [])
     named = [named] if isinstance(named, str | Path) else named
     if not isinstance(named, list | tuple) or not all(isinstance(n, str | Path) for n in named):
         raise KitError(f'In {CONFIG}, set {SETTING} to a list of folders, such as ["/srv/data"].')
-    folders = [(course.root / Path(name).expanduser()).resolve() for name in named]
-    for name, folder in zip(named, folders, strict=True):
+    return {name: (course.root / Path(name).expanduser()).resolve() for name in named}
+
+
+def readable_folders(course: Course) -> list[Path]:
+    folders = _named(course)
+    for name, folder in folders.items():
         if not folder.exists():
             raise KitError(f"{SETTING} names {name}, but there is no {folder}. Correct {CONFIG}.")
         for secret in _secrets_in(folder, course):
@@ -40,7 +45,7 @@ def readable_folders(course: Course) -> list[Path]:
                 f"{SETTING} names {name}, which would show students' code solutions or marks: "
                 f"{secret}. Move the data to a folder of its own, and name that."
             )
-    return folders
+    return list(folders.values())
 
 
 def _secrets_in(folder: Path, course: Course) -> Iterator[Path]:
@@ -66,3 +71,16 @@ def state_of(folders: tuple[str, ...]) -> list[tuple[str, int, int]]:
     """Changes when the data in these folders does, and with it perhaps the marks."""
     paths = sorted(path for folder in folders for path in files_in(Path(folder)))
     return [(str(path), path.stat().st_size, path.stat().st_mtime_ns) for path in paths]
+
+
+def surroundings_digest(course: Course, name: str) -> str:
+    """Of the readable folders, and the settings that can move a mark. It needs no nbconvert."""
+    config = course.app.config
+    editable = config.Autograde.get("exclude_overwriting", {})
+    parts = (
+        state_of(tuple(map(str, _named(course).values()))),
+        [config[step].get("timeout") for step in ("Execute", "ExecutePreprocessor")],
+        [config.IgnorePattern.get(option) for option in ("enabled", "pattern")],
+        editable.get(name) if isinstance(editable, dict) else editable,
+    )
+    return digest({name: ascii(parts).encode()})

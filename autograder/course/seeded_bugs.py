@@ -7,12 +7,13 @@ import json
 from contextlib import suppress
 from pathlib import Path
 
-from autograder.files import save
+from autograder.files import digest, save
 from autograder.kit import code_digest
 from autograder.model import Master, Result
 from autograder.pages.mistakes import SeededBug, failures_in
 
 from .answers import Answers
+from .readable_folders import state_of
 
 FORMAT = 1
 
@@ -21,13 +22,17 @@ def _path(root: Path, name: str) -> Path:
     return root / "logs" / name / "seeded-bugs.json"
 
 
+def _made_from(source_digest: str, readable: tuple[str, ...]) -> list[str]:
+    return [source_digest, code_digest(), digest({"": ascii(state_of(readable)).encode()})]
+
+
 def keep_bugs(master: Master, answers: Answers, results: dict[str, Result]) -> list[SeededBug]:
     """From grading them with every check. If one could not be graded, it is tried next time."""
     bugs = [
         SeededBug(b.name, b.question, failures_in(results[b.name].checks)) for b in answers.bugs
     ]
     if all(result.status.has_marks for result in results.values()):
-        made_from = [master.source_digest, master.code_digest]
+        made_from = _made_from(master.source_digest, master.settings.readable)
         stored = json.dumps(
             {"format": FORMAT, "made_from": made_from, "bugs": bugs}, default=sorted
         )
@@ -35,11 +40,13 @@ def keep_bugs(master: Master, answers: Answers, results: dict[str, Result]) -> l
     return bugs
 
 
-def kept_bugs(root: Path, name: str, source_digest: str) -> list[SeededBug] | None:
-    """None unless they were graded with this assignment and this kit."""
-    with suppress(OSError, ValueError, LookupError, TypeError):
+def kept_bugs(
+    root: Path, name: str, source_digest: str, readable: tuple[str, ...] = ()
+) -> list[SeededBug] | None:
+    """None unless they were graded with this assignment, this kit and these folders."""
+    with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
         stored = json.loads(_path(root, name).read_bytes())
-        if (stored["format"], stored["made_from"]) == (FORMAT, [source_digest, code_digest()]):
+        if (stored["format"], stored["made_from"]) == (FORMAT, _made_from(source_digest, readable)):
             return [
                 SeededBug(bug, question, {q: frozenset(ids) for q, ids in failures.items()})
                 for bug, question, failures in stored["bugs"]

@@ -30,8 +30,9 @@ LEDGER = sql.Table(
     sql.Column("doubts", sql.Text, key="stale_cells"),
     *(sql.Column(name, sql.Text) for name in ("files", "source", "grader", "notebooks", "page")),
     sql.Column("checks", sql.LargeBinary),  # compressed JSON
-    sql.Column("reasons", sql.Text, key="doubts"),  # these two since format 2
+    sql.Column("reasons", sql.Text, key="doubts"),  # these three since format 2
     sql.Column("accepted", sql.Text),
+    sql.Column("surroundings", sql.Text),
 )
 
 _STUDENTS, _SUBMISSIONS = api.Student.__table__, api.SubmittedAssignment.__table__
@@ -63,6 +64,10 @@ class Entry(NamedTuple):
     doubts: tuple[str, ...] = ()  # why it needs review, or did
     accepted: str = ""  # of the marks and doubts that the instructor accepted
     format: int = FORMAT
+    surroundings: str | None = None  # of the readable folders and settings, if that was recorded
+
+    def had_other_surroundings(self, current: str) -> bool:
+        return self.surroundings not in (None, current)
 
     def review_digest(self, marks: Automatic) -> str:
         return digest({self.files: json.dumps([self.doubts, sorted(marks.items())]).encode()})

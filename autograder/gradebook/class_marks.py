@@ -2,6 +2,7 @@
 
 from autograder.course.folder import Course
 from autograder.course.groups import groups_of
+from autograder.course.readable_folders import surroundings_digest
 from autograder.course.source import saved_files, source_digest
 from autograder.files import Files, digest, with_plain_newlines
 from autograder.marks import Mark, NotebookMarks, Status, label
@@ -10,13 +11,15 @@ from .book import Entry, open_book
 from .group_marks import as_groups
 from .history import History
 
+UNSURE = "a readable folder or a grading setting has changed since this was graded"
+
 
 def class_marks(course: Course, name: str, only: str | None = None) -> list[Mark]:
     """A line for everyone in the gradebook, in `submitted` or in a group, or `only` for one."""
     saved, submitters = saved_files(course, name), set(course.students(name))
     forms = with_plain_newlines(saved), saved  # an earlier kit's digest kept the line endings
     sources = {source_digest(course, files): files for files in forms}
-    groups = groups_of(course, name)
+    groups, surroundings = groups_of(course, name), surroundings_digest(course, name)
     partners = {only, *(s for s, group in groups.items() if group == groups.get(only or ""))}
     with open_book(course, name) as book:
         entries, history = book.entries(), History(course, book)
@@ -37,6 +40,8 @@ def class_marks(course: Course, name: str, only: str | None = None) -> list[Mark
                 changed = bool(entry and entry.status.has_marks and not _is_of(entry, sources))
             status, notes = _status(entry, notebooks, changed, student in submitters)
             counted = status.has_marks
+            if counted and entry and entry.had_other_surroundings(surroundings):
+                notes = [*notes, UNSURE]
             penalty = round(sum(graded.penalty for graded in notebooks), 2) if counted else None
             total = round(sum(s.total for s in notebooks), 2) if counted else None
             final = total if status.is_final else None
@@ -59,6 +64,16 @@ def class_marks(course: Course, name: str, only: str | None = None) -> list[Mark
             marks.append(mark._replace(earned=earned, adjustment=adjustment))
         book.commit()
     return [mark for mark in as_groups(course, name, marks) if only in (None, mark.student)]
+
+
+def cautions(name: str, marks: list[Mark]) -> list[str]:
+    """Such marks still stand: a folder may serve a whole term, or not be on this machine."""
+    if not any(UNSURE in mark.notes for mark in marks):
+        return []
+    return [
+        f"A readable folder or a grading setting has changed since {name} was graded, so its "
+        f"marks may be out of date. To be sure: autograder grade {name}"
+    ]
 
 
 def is_newer_than_graded(course: Course, name: str, student: str) -> bool:

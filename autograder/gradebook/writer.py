@@ -12,8 +12,9 @@ from typing import NamedTuple
 from nbgrader.utils import parse_utc
 
 from autograder.cells import read_notebook
+from autograder.checks import release_notes
 from autograder.course.folder import Course
-from autograder.course.readable_folders import state_of
+from autograder.course.readable_folders import state_of, surroundings_digest
 from autograder.course.source import uses_autotests
 from autograder.files import (
     Files,
@@ -60,6 +61,7 @@ class Writer:
         self.changes: list[Regraded] = []
         self.stale: dict[str, dict[str, Status]] = {}  # a marker's work, by student and cell
         self._grader, self._pages = _grader_digest(master), FeedbackPages(master)
+        self._surroundings = surroundings_digest(course, master.name)
         self._in_flight: dict[str, tuple[Files, datetime | None]] = {}
 
     def _folder(self, step: str, student: str) -> Path:
@@ -84,6 +86,8 @@ class Writer:
         """A mark that needs review never is, since the cause may have been put right."""
         entry = self.entries.get(student)
         if not entry or not entry.status.is_final:
+            return False
+        if not any_grader and entry.had_other_surroundings(self._surroundings):
             return False
         try:
             files = self.course.submission(self.master.name, student).files
@@ -176,7 +180,8 @@ class Writer:
     def entry_for(self, result: Result) -> Entry:
         files, _ = self._in_flight[result.student]
         made_from = digest(files), self.master.source_digest, self._grader
-        return Entry(result.status, result.notes, [], *made_from, doubts=tuple(result.doubts))
+        entry = Entry(result.status, result.notes, [], *made_from, doubts=tuple(result.doubts))
+        return entry._replace(surroundings=self._surroundings)
 
     def forget(self, result: Result) -> None:
         """For a dry run, in place of `store`."""
@@ -268,7 +273,7 @@ class Writer:
 
 
 def _grader_digest(master: Master) -> str:
-    """Of all besides the submission and the source that can change a mark."""
+    """Of all besides the submission and the source that can change a mark or its feedback."""
     confined = master.settings.confinement is not Confining.OFF
     settings = replace(master.settings, secrets=(), course="", confinement=Confining.AUTO)
     salted = uses_autotests(master.source)  # differently each time
@@ -280,6 +285,7 @@ def _grader_digest(master: Master) -> str:
         master.editable,
         sorted(master.executable),
         state_of(settings.readable),
+        master.kit.get(release_notes.FILE),  # which names the seeded bugs in feedback
     )
     return digest({master.code_digest: ascii(parts).encode()})
 

@@ -9,7 +9,7 @@ from autograder.course.folder import Course
 from autograder.course.groups import groups_of, members_of
 from autograder.errors import KitError
 from autograder.files import digest, save, zipped
-from autograder.gradebook.class_marks import class_marks
+from autograder.gradebook.class_marks import cautions, class_marks
 from autograder.marks import Mark, Status, how_to_confirm
 
 from .copies import source_of
@@ -48,7 +48,7 @@ def export_marks(
         if mark.score is None:
             report.left_out[mark.status].append(mark.student)
     final = [mark for mark in marks if mark.score is not None]
-    report.notes += imports.doubts(marks)
+    report.notes += imports.doubts(marks) + cautions(name, marks)
     if any(mark.status.is_stale for mark in marks):
         report.notes.append(how_to_confirm(name))
     if Status.REVIEW in report.left_out:

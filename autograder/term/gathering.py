@@ -8,7 +8,7 @@ from typing import NamedTuple
 from autograder.course.folder import CONFIG, Course
 from autograder.errors import KitError
 from autograder.gradebook.book import open_book
-from autograder.gradebook.class_marks import class_marks
+from autograder.gradebook.class_marks import cautions, class_marks
 from autograder.lms.records import Imports, flagged_late
 from autograder.marks import Mark, Status, adjusted
 
@@ -57,6 +57,7 @@ def term_totals(course: Course, so_far: bool = False, now: datetime | None = Non
         if name in marks:
             tasks[name], charges = _tasks(course, name, marks[name], students)
             notes += _on_lateness(course, name, charges, scheme)
+            notes += cautions(name, list(marks[name].values()))
         else:
             tasks[name] = dict.fromkeys(students, Task(0, None, unsettled="not released"))
         for student, task in tasks[name].items() if so_far else ():

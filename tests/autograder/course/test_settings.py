@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.helpers import autograder, configure, exported, hand_in, work
+from tests.helpers import autograder, configure, edit, exported, hand_in, work
 
 
 def test_a_late_policy_and_an_extension(course):
@@ -38,3 +38,34 @@ def test_a_folder_with_solutions_or_marks_cannot_be_made_readable(course, folder
     shutil.copytree("source/nim", "../copy/last-year")
     configure(f"c.Autograder.readable_folders = ['{folder}']")
     assert "solutions or marks" in autograder("grade", "nim", status=1)
+
+
+def test_marks_from_before_a_setting_or_shared_data_changed_carry_a_warning(course):
+    Path("data").mkdir()
+    configure("c.Autograder.readable_folders = ['data']")
+    configure("c.Term.categories = {'Labs': {'weight': 100, 'assignments': ['nim']}}")
+    hand_in(course, "nim", "s1", work(course, "nim"))
+    autograder("grade", "nim")
+    for change in [
+        lambda: Path("data/rain.csv").write_text("1"),
+        lambda: configure("c.Execute.timeout = 2"),
+        lambda: configure("c.Autograde.exclude_overwriting = {'nim': ['a.txt']}"),
+    ]:
+        assert "may be out of date" not in autograder("export", "nim")
+        change()
+        for command in ("export", "nim"), ("status", "nim"), ("totals",):
+            assert "may be out of date" in autograder(*command)
+        assert "autograder grade nim" in autograder("status")
+        assert exported("nim") == {"s1": ("graded", "100")}
+        assert "Unchanged: 0" in autograder("grade", "nim")
+    configure("c.Autograde.exclude_overwriting = {'nim': ['a.txt'], 'other': ['b.txt']}")
+    assert "may be out of date" not in autograder("export", "nim")
+
+
+def test_feedback_names_a_seeded_bug_as_the_last_release_does(course):
+    bugs = course.source("nim") / "hidden/bugs.toml"
+    edit(bugs, "new = 'pile % 4'", "new = '0'")  # which a visible check catches
+    hand_in(course, "nim", "s1", work(course, "nim", "A losing pile"))
+    for command in "grade", "release", "grade":
+        autograder(command, "nim")
+    assert "looks like: A losing pile" in Path("feedback/s1/nim/nim.html").read_text()

@@ -39,7 +39,7 @@ def test_costs_mistakes_and_students_with_the_bugs_graded_once(course):
     hand_in(course, "nim", "blank", work(course, "nim", take="", best_move=""))
     hand_in(course, "nim", "<b>third", {"third.ipynb": b"{"})
     autograder("grade", "nim", status=1)
-    assert "Grading 2 seeded bugs" in autograder("report", "nim")
+    assert "Grading the seeded bugs" in autograder("report", "nim")
     page = Path("reports/nim.html").read_text()
     found = {title.rpartition(": ")[2]: who for title, who in figures(page).items()}
     assert found["The size of the pile is ignored"] == ["first-one", "second-one"]
@@ -62,6 +62,10 @@ def test_costs_mistakes_and_students_with_the_bugs_graded_once(course):
     assert "take(2, 3)" not in feedback
     assert "with the hidden checks counted" in feedback
     assert "No checks are stored for two" in autograder("report", "nim", "--student=two", status=1)
+
+    source = load_master(course, "nim").source_digest
+    assert kept_bugs(course.root, "nim", source)
+    assert kept_bugs(course.root, "nim", source, ("reports",)) is None  # with other data to read
 
     edit(course.source("nim") / "hidden/bugs.toml", "is ignored", "is forgotten")
     assert kept_bugs(course.root, "nim", load_master(course, "nim").source_digest) is None
