@@ -41,6 +41,7 @@ def test_a_released_notebook_with_no_reference_installed(template, student_machi
     assert page.refused == []
 
 
+@pytest.mark.slow
 def test_feedback_the_formgrader_and_the_assignment_list(course, page, tmp_path):
     hand_in(course, "bounty", "s1", work(course, "bounty", bug="Up goes down"))
     autograder("grade", "bounty")

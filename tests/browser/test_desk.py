@@ -5,6 +5,7 @@ import signal
 from contextlib import chdir
 
 import psutil
+import pytest
 from playwright.sync_api import expect
 
 from autograder.desk.opening import route
@@ -37,6 +38,7 @@ def part(page, name):
     return page.locator(f".gk-desk [data-part={name}]")
 
 
+@pytest.mark.slow
 def test_two_markers_share_a_class_and_lose_nothing(browser, tmp_path):
     with chdir(tmp_path):
         course = essay_course(tmp_path)

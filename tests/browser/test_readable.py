@@ -74,6 +74,7 @@ def assert_readable(page, pictures, count):
         assert 250 <= box["width"] <= notebook["x"] + notebook["width"] - box["x"]
 
 
+@pytest.mark.slow
 def test_narrow_then_restarted_then_not_trusted(lab, page):
     name = run_everything(lab, page)
     assert_readable(page, page.locator(".gk-picture > svg"), len(BOARDS))
@@ -109,6 +110,7 @@ def test_narrow_then_restarted_then_not_trusted(lab, page):
     assert_accessible(page, ".jp-OutputArea img, .jp-OutputArea form")
 
 
+@pytest.mark.slow
 def test_the_next_day(lab, page):
     name = lab.run(page, "from gamelib.views import *\nTsuroBoard()")
     expect(page.get_by_role("application")).to_be_visible()

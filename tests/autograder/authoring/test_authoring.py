@@ -76,6 +76,7 @@ def outputs_of(data, folder, save_as=None):
     ]
 
 
+@pytest.mark.slow
 def test_following_the_guide_makes_an_assignment(course):
     tutorial, reference = GUIDE.split("## The folder")
     folder = course.folder("source", "words")
@@ -107,6 +108,7 @@ def test_a_new_assignment_is_two_files_and_runs_as_it_stands(course):
     assert "as it was last saved" in unsaved
 
 
+@pytest.mark.slow
 def test_the_data_template_marks_by_value_and_shows_what_differs(course, tmp_path):
     autograder("new", "rain", "--template", "data")
     assert "Warning" not in autograder("release", "rain")

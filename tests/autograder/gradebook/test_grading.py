@@ -168,6 +168,7 @@ def test_a_full_disk_loses_nothing(course, tmp_path):
     assert exported("nim") == expected
 
 
+@pytest.mark.slow
 def test_a_dask_cluster_that_loses_a_worker(course):
     expected = slow_class(course, 16)
     options = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": "127.0.0.1:0"}
