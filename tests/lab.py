@@ -89,11 +89,17 @@ def command(page, name, **arguments):
     )
 
 
+def free_port():
+    """Below those that the system hands out, or a kernel could take it while the server starts."""
+    while True:
+        port = 20_000 + secrets.randbelow(10_000)
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
+
+
 @contextmanager
 def jupyterlab(root, python=sys.executable):
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    token = secrets.token_hex(16)
+    port, token = free_port(), secrets.token_hex(16)
     with tempfile.TemporaryDirectory() as home, open(Path(home, "log"), "w") as log:
         settings = Path(home, "lab/user-settings/@jupyterlab")
         for plugin, values in {
