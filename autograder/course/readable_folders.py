@@ -35,6 +35,11 @@ def _named(course: Course) -> dict[str | Path, Path]:
     return {name: (course.root / Path(name).expanduser()).resolve() for name in named}
 
 
+def named_folders(course: Course) -> tuple[str, ...]:
+    """For `state_of`. They have not been searched for secrets, so give them to no student code."""
+    return tuple(map(str, _named(course).values()))
+
+
 def readable_folders(course: Course) -> list[Path]:
     folders = _named(course)
     for name, folder in folders.items():
@@ -78,7 +83,7 @@ def surroundings_digest(course: Course, name: str) -> str:
     config = course.app.config
     editable = config.Autograde.get("exclude_overwriting", {})
     parts = (
-        state_of(tuple(map(str, _named(course).values()))),
+        state_of(named_folders(course)),
         [config[step].get("timeout") for step in ("Execute", "ExecutePreprocessor")],
         [config.IgnorePattern.get(option) for option in ("enabled", "pattern")],
         editable.get(name) if isinstance(editable, dict) else editable,

@@ -11,7 +11,7 @@ from autograder.course.answers import Answers
 from autograder.course.folder import Course
 from autograder.course.master import load_master
 from autograder.course.own_submissions import bug_results
-from autograder.course.readable_folders import readable_folders
+from autograder.course.readable_folders import named_folders
 from autograder.course.seeded_bugs import keep_bugs, kept_bugs
 from autograder.course.source import read_source, source_digest, source_files
 from autograder.engine.pools import LocalPool
@@ -74,7 +74,7 @@ def _seeded_bugs(
     course: Course, name: str, answers: Answers, progress: Progress
 ) -> list[SeededBug]:
     source = source_digest(course, source_files(course, name))
-    kept = kept_bugs(course.root, name, source, tuple(map(str, readable_folders(course))))
+    kept = kept_bugs(course.root, name, source, named_folders(course))
     if kept is not None or not answers.bugs:
         return kept or []
     progress.say("Grading the seeded bugs, which later reports will remember.")

@@ -180,8 +180,14 @@ class Writer:
     def entry_for(self, result: Result) -> Entry:
         files, _ = self._in_flight[result.student]
         made_from = digest(files), self.master.source_digest, self._grader
-        entry = Entry(result.status, result.notes, [], *made_from, doubts=tuple(result.doubts))
-        return entry._replace(surroundings=self._surroundings)
+        return Entry(
+            result.status,
+            result.notes,
+            [],
+            *made_from,
+            doubts=tuple(result.doubts),
+            surroundings=self._surroundings,
+        )
 
     def forget(self, result: Result) -> None:
         """For a dry run, in place of `store`."""
