@@ -1,58 +1,29 @@
 """Map a function over jobs: on this machine's cores, or on a Dask cluster."""
 
-import gc
 import logging
-import multiprocessing
 import os
-import signal
 import sys
-import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
-from concurrent.futures.process import BrokenProcessPool
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from copy import copy
 from itertools import islice
 from typing import Any, Self, TypeVar
 
-from autograder.errors import KitError, show_log
-from autograder.model import Engine, Job, Master, Result
+from autograder.errors import KitError
+from autograder.model import Job, Master, Result
 
 from .grader import grade
+from .worker import Worker
 
 J = TypeVar("J")
 R = TypeVar("R")
 
 log = logging.getLogger(__name__)
-_master: list[Master] = []
 
 
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def _become_worker(master: Master, started: Any, verbose: bool) -> None:
-    _master.append(master)
-    show_log(verbose)
-    if master.settings.engine == Engine.FORK and hasattr(os, "sched_setaffinity"):
-        # A worker and its child take turns. Waking another core for each turn doubles the time.
-        with started.get_lock():
-            started.value += 1
-            os.sched_setaffinity(0, {sorted(os.sched_getaffinity(0))[started.value % cores()]})
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    gc.freeze()  # what has been imported need never be swept
-    gc.set_threshold(20_000)
-
-    def follow_parent() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
-
-    threading.Thread(target=follow_parent, daemon=True).start()
-
-
-def _with_master(function: Callable[[Master, J], R], job: J) -> R:
-    return function(_master[0], job)
 
 
 class Pool:
@@ -91,10 +62,10 @@ class Pool:
                     suspects.append(job)
                 else:
                     yield future.result()
-        for job in suspects:  # one dead worker fails every job in flight, so try each again alone
+        for job in suspects:  # alone, since the worker may have been killed for want of memory
             future = self.submit(grade, job)
             error = future.exception()
-            why = f"its worker was lost: {type(error).__name__}"
+            why = f"its worker failed, also at a second try: {type(error).__name__}"
             yield Result.of_error(job, why, error) if error else future.result()
 
     def __enter__(self) -> Self:
@@ -102,33 +73,37 @@ class Pool:
 
 
 class LocalPool(Pool):
-    """Workers are started afresh, so they do not carry nbgrader or a gradebook connection."""
+    """A thread waits on each worker that is busy."""
 
     def __init__(self, master: Master, workers: int | None = None) -> None:
-        self._master, self.workers = master, workers or cores()
+        self.workers = workers or cores()
         if sys.platform == "win32":
-            self.workers = min(self.workers, 61)  # the most that it can wait for
             os.environ["PYTHONUTF8"] = "1"  # so that suites and kernels read files as on Linux
-        self._executor = self._new_executor()
-
-    def _new_executor(self) -> ProcessPoolExecutor:
-        context = multiprocessing.get_context("spawn")
-        log.debug("Starting %d workers, with %s", self.workers, self._master.settings)
-        setup = self._master, context.Value("i", os.getpid()), log.isEnabledFor(logging.DEBUG)
-        return ProcessPoolExecutor(self.workers, context, _become_worker, setup)
+        log.debug("Starting %d workers, with %s", self.workers, master.settings)
+        self._all = [Worker(master, number) for number in range(self.workers)]
+        self._idle = deque(self._all)
+        self._threads = ThreadPoolExecutor(self.workers)
 
     def submit(self, function: Callable[[Master, J], R], job: J) -> Future[R]:
+        return self._threads.submit(self._run, function, job)
+
+    def _run(self, function: Callable[[Master, J], R], job: J) -> R:
+        worker = self._idle.pop()  # the last to finish, which is warm
         try:
-            return self._executor.submit(_with_master, function, job)
-        except BrokenProcessPool:
-            self._executor = self._new_executor()
-            return self._executor.submit(_with_master, function, job)
+            return worker.run(function, job)
+        finally:
+            self._idle.append(worker)
 
     def __exit__(self, error: object, *details: object) -> None:
+        self._threads.shutdown(wait=False, cancel_futures=True)
         if error:
-            for process in list((self._executor._processes or {}).values()):
-                process.kill()
-        self._executor.shutdown(cancel_futures=True)
+            for worker in self._all:
+                worker.kill()
+        self._threads.shutdown()
+        for worker in self._all:
+            worker.dismiss()  # so that they all tidy up at once
+        for worker in self._all:
+            worker.close()
 
 
 class DaskPool(Pool):

@@ -1,14 +1,6 @@
-"""Copied into Wine's Python, to make up for two faults of Wine 8."""
-
-from concurrent.futures.process import _ThreadWakeup
+"""Copied into Wine's Python, to make up for a fault of Wine 8."""
 
 import psutil
-
-
-def wakeup(self):
-    """It never delivers the empty message that wakes a process pool."""
-    if not self._closed:
-        self._writer.send_bytes(b"!")
 
 
 def cpu_times(self):
@@ -17,5 +9,4 @@ def cpu_times(self):
     return sum(t.user_time for t in threads), sum(t.system_time for t in threads), 0.0, 0.0
 
 
-_ThreadWakeup.wakeup = wakeup
 psutil.Process.cpu_times = cpu_times

@@ -1,0 +1,75 @@
+import pickle
+import subprocess
+import sys
+import time
+
+import psutil
+import pytest
+
+from autograder.course.master import load_master
+from autograder.engine.pools import LocalPool
+from autograder.engine.worker import WorkerLost
+from autograder.errors import KitError
+from tests.autograder.engine.jobs import die, die_halfway_through_the_result, nap, refuse
+from tests.helpers import ROOT
+
+
+@pytest.fixture(scope="module")
+def master(template):
+    return load_master(template, "nim")
+
+
+@pytest.mark.parametrize("end", [die, die_halfway_through_the_result])
+def test_a_lost_worker_costs_only_its_own_job(master, end):
+    with LocalPool(master, 2) as pool:
+        other, lost = pool.submit(nap, 2), pool.submit(end, None)
+        assert isinstance(lost.exception(timeout=60), WorkerLost)
+        assert psutil.pid_exists(other.result())
+        assert len(workers := set(pool.map(nap, [1, 1]))) == 2
+    assert not any(map(psutil.pid_exists, workers))
+
+
+def test_a_worker_killed_as_it_starts_is_replaced(template):
+    before = set(psutil.Process().children())
+    with LocalPool(load_master(template, "bounty"), 1) as pool:  # more than a pipe holds
+        first = pool.submit(nap, 0)
+        while not first.done():
+            for child in set(psutil.Process().children()) - before:
+                if "spawn_main" in " ".join(child.as_dict(["cmdline"])["cmdline"] or []):
+                    child.kill()
+                    first.exception(timeout=60)
+        assert isinstance(first.exception(), WorkerLost)
+        assert pool.submit(nap, 0).result()
+
+
+def test_an_error_arrives_with_its_place_and_the_worker_lives_on(master):
+    with LocalPool(master, 2) as pool:
+        worker = pool.submit(nap, 0).result()
+        error = pool.submit(refuse, "No.").exception()
+        assert (type(error), str(error)) == (KitError, "No.")
+        assert "in refuse" in error.__notes__[0]
+        assert pool.submit(nap, 0).result() == worker
+
+
+def test_an_interrupted_command_waits_for_no_job(master):
+    with pytest.raises(KeyboardInterrupt), LocalPool(master, 1) as pool:
+        worker = pool.submit(nap, 0).result()
+        running, waiting = pool.submit(nap, 90), pool.submit(nap, 90)
+        while not running.running():
+            time.sleep(0.01)
+        raise KeyboardInterrupt
+    assert isinstance(running.exception(), WorkerLost) and waiting.cancelled()
+    assert not psutil.pid_exists(worker)
+
+
+def test_a_pool_left_open_lets_python_end(master):
+    program = f"""if True:
+        import pickle, sys
+        from autograder.engine.pools import LocalPool
+        from {nap.__module__} import nap
+        pool = LocalPool(pickle.load(sys.stdin.buffer), 1)
+        print(pool.submit(nap, 0).result())
+    """
+    command = [sys.executable, "-c", program]
+    worker = subprocess.check_output(command, input=pickle.dumps(master), cwd=ROOT, timeout=120)
+    assert not psutil.pid_exists(int(worker))
