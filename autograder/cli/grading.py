@@ -45,7 +45,7 @@ def grade_one(course: "Course", master: Master, **options: Any) -> bool:
         warn(f"{student} is held back. {'; '.join(f'{c}: {why}' for c, why in cells.items())}.")
     if outcome.stale:
         say(how_to_confirm(master.name))
-    tally = Counter(entry.status for entry in outcome.entries.values())
+    tally = Counter(map(outcome.status_of, outcome.entries))
     counts = ", ".join(f"{count} {status}" for status, count in sorted(tally.items()))
     say(f"{master.name}: {counts}. Unchanged: {len(outcome.entries) - len(outcome.graded)}.")
     if tally[Status.REVIEW]:

@@ -20,6 +20,11 @@ class ClassResult:
     changes: list[Regraded]
     stale: dict[str, dict[str, Status]]  # a marker's work that is held back, by student and cell
 
+    def status_of(self, student: str) -> Status:
+        status = self.entries[student].status
+        held = self.stale.get(student, {}).values()
+        return min(held, default=status) if status.is_final else status
+
 
 def grade_class(
     course: Course,

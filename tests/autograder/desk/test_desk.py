@@ -215,6 +215,7 @@ def test_a_task_and_an_attached_report_are_never_marked_unseen(lab):
     submit(lab, "twin2", "They cancel.", a="x = 0")
     said = autograder("grade", "lab")
     assert f"{marked} is held back. why:" in said and "twin2 is held back. style:" in said
+    assert "lab: 2 answer changed since it was marked, " in said
 
 
 def test_an_items_line_in_a_comment_gives_or_takes_no_points(lab):
