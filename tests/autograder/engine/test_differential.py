@@ -9,7 +9,9 @@ from random import Random
 
 import pytest
 
+from autograder.cells import read_notebook
 from autograder.course.folder import Course
+from autograder.engine.fresh_start import needs_a_real_kernel
 from autograder.files import write_files
 from tests.helpers import (
     NOT_ACTIVATED,
@@ -66,7 +68,12 @@ def stock_scores(course, name):
 )
 def test_small_notebooks_get_the_marks_listed(course, grader):
     files, marks = small_notebooks()
-    assert len(files) >= 80
+    if grader == "fork":  # one such notebook would send the whole submission to real kernels
+        for name, data in list(files.items()):
+            if needs_a_real_kernel(SUPPLIED, read_notebook(name, data).cells):
+                del files[name]
+        marks = {key: both for key, both in marks.items() if f"{key[1]}.ipynb" in files}
+    assert len(files) >= 90
     write_files(Path("source/small"), files | SUPPLIED, ["given.sh"])
     autograder("release", "small", "--unproven")
     hand_in(course, "small", "s1", files)
