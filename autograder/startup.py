@@ -8,9 +8,9 @@ from types import ModuleType
 from typing import Any
 
 _FOR_A_COURSE = ("nbgrader.api", "nbgrader.apps.baseapp")
+# Not setuptools, whose parts find their own libraries only once its __init__.py has run.
 _ON_THE_WAY = (
     "nbgrader.apps", "nbgrader.converters", "nbgrader.preprocessors", "nbformat", "requests",
-    "setuptools",
 )  # fmt: skip
 
 
