@@ -8,7 +8,7 @@ from autograder.checks import release_notes
 from autograder.checks.assignment import HIDDEN
 from autograder.checks.release_notes import ReleaseNotes
 from autograder.course.answers import Answers
-from autograder.course.own_submissions import bug_results
+from autograder.course.own_submissions import bug_results, ungraded
 from autograder.engine.pools import LocalPool
 from autograder.errors import KitError
 from autograder.files import digest, save
@@ -25,10 +25,10 @@ def with_known_mistakes(master: Master, folder: Path) -> Master:
     public = {n: data for n, data in master.source.items() if not n.startswith(f"{HIDDEN}/test_")}
     with LocalPool(replace(master, source=public)) as pool:
         results = bug_results(master, answers, pool)
+    for problem in ungraded(results.values()):
+        raise KitError(problem)
     for bug in answers.bugs:
-        if not (result := results[bug.name]).status.has_marks:
-            raise KitError(f"“{bug.name}” could not be graded: {' '.join(result.notes)}")
-        for key in filter(None, map(release_notes.signature, result.checks.values())):
+        for key in filter(None, map(release_notes.signature, results[bug.name].checks.values())):
             found[key].append([bug.question, bug.name])
     mistakes = dict(release_notes.entry(key, bugs) for key, bugs in found.items())
     stored = notes._replace(mistakes=mistakes, made_from=made_from).to_bytes()

@@ -11,7 +11,13 @@ from typing import NamedTuple
 from autograder.cells import parse
 from autograder.checks.results import CheckStatus
 from autograder.course.answers import Answers
-from autograder.course.own_submissions import bug_results, obstacles_of, shortfall, submission
+from autograder.course.own_submissions import (
+    bug_results,
+    obstacles_of,
+    shortfall,
+    submission,
+    ungraded,
+)
 from autograder.course.seeded_bugs import keep_bugs
 from autograder.engine.pools import LocalPool, Pool
 from autograder.errors import KitError
@@ -98,6 +104,8 @@ def stub_proof(master: Master, pool: Pool) -> Proof:
     ]
     blank = Job("", submission(master, {}))
     results = {result.student: result for result in pool.grade([blank, *jobs])}
+    if untried := ungraded(results.values()):
+        return Proof(_STUBS, untried)
     paying = [
         f"{described(stub)} earns {score:g} in {cell}. Have its test ask twice."
         for stub in PLAIN
@@ -115,11 +123,11 @@ def suite_proofs(master: Master, answers: Answers, pool: Pool) -> Iterator[Proof
     if answers.bugs:
         yield bug_proof(master, answers, pool)
     model = submission(master, answers.cells)
-    futures = {q: pool.submit(paying_stubs, (q, model)) for q in master.questions}
+    found = pool.map(paying_stubs, [(question, model) for question in master.questions])
     paying = [
         f"{described(constant)} passes a check of {question}. Have each check ask twice."
-        for question, future in futures.items()
-        for constant in future.result()
+        for question, constants in zip(master.questions, found, strict=True)
+        for constant in constants
     ]
     yield Proof(_STUBS, paying)
 
@@ -128,7 +136,8 @@ def bug_proof(master: Master, answers: Answers, pool: Pool) -> Proof:
     results, names = bug_results(master, answers, pool), Counter(bug.name for bug in answers.bugs)
     keep_bugs(master, answers, results)
     problems = [f"{n} bugs are called “{name}”. Rename them." for name, n in names.items() if n > 1]
-    for bug in answers.bugs:
+    problems += ungraded(results.values())
+    for bug in (bug for bug in answers.bugs if results[bug.name].status.has_marks):
         checks = results[bug.name].checks.get(bug.question, [])
         # Not just any that does not pass: a bug that does not even load is "not attempted".
         if not any(check.status is CheckStatus.FAILED for check in checks):

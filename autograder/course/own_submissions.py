@@ -1,6 +1,6 @@
 """Submissions of our own making, such as the model answer, and how they fall short."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from autograder.cells import Cell
@@ -46,6 +46,14 @@ def bug_results(
         results[result.student] = result
         progress.advance()
     return results
+
+
+def ungraded(results: Iterable[Result]) -> list[str]:
+    return [
+        f"“{result.student or 'blank'}” could not be graded: {' '.join(result.notes)}"
+        for result in results
+        if not result.status.has_marks
+    ]
 
 
 def obstacles_of(model: Result) -> str:

@@ -39,7 +39,7 @@ from autograder.submissions.finding import Found, find_notebooks
 from autograder.submissions.rebuilding import as_notebook, as_students_see_it, rebuild
 from autograder.submissions.repairs import REPAIRS, Sources, answered_again
 
-from .doubts import Doubter, in_words, lacked_a_file, other_rules
+from .doubts import KILLED, Doubter, in_words, lacked_a_file, other_rules
 from .fresh_start import needs_a_real_kernel
 from .runs import Run, best_run, run_cells
 
@@ -81,8 +81,8 @@ class Grader:
     def _record_the_model(self, suite: Suite) -> None:
         """It is run just as a submission is, so that each check meets it at the same cell."""
         with suite.recording() as wanted:
-            if wanted:
-                self.grade(self.master.model_job())
+            if wanted and KILLED in self.grade(self.master.model_job()).doubts:
+                raise KitError(f"As the model answer ran, {KILLED}. Run the command again.")
 
     def _programs(self) -> list[str]:
         if self._fast:
@@ -168,6 +168,7 @@ class Grader:
                 result.protections = session.current().protections
                 run.checker = Checker(self.suite, self.link(session)) if self.suite else None
                 run_cells(run, session, halted, self.master.settings.ignored_stderr)
+                result.doubt([KILLED] if session.killed else [])
                 if run.suspects and self.folders.is_full():
                     raise KitError(f"The disk of {tempfile.gettempdir()} is full. Make room on it.")
             run.files = self.folders.set_aside(self.folders.work)
@@ -242,6 +243,8 @@ class Grader:
         seconds = self.master.settings.cell_seconds
         with closing(RestartingSession(start, seconds, len(master.cells))) as session:
             yield session
+            if session.fault:
+                raise session.fault
 
     def _new_session(self, master: Notebook, fresh: bool) -> Session:
         if self._fast and self._zygote and not fresh:
@@ -313,7 +316,8 @@ def grade(master: Master, job: Job) -> Result:
     with _lock:
         try:
             log.debug("Grading %r, from %r", job.student, sorted(job.files)[:20])
-            return grader_for(master).grade(job)
+            result = grader_for(master).grade(job)
+            return grader_for(master).grade(job) if KILLED in result.doubts else result
         except Exception as error:
             _discard()
             why = str(error) if isinstance(error, KitError) else f"{type(error).__name__}: {error}"

@@ -65,7 +65,7 @@ class Pool:
         for job in suspects:  # alone, since the worker may have been killed for want of memory
             future = self.submit(grade, job)
             error = future.exception()
-            why = f"its worker failed, also at a second try: {type(error).__name__}"
+            why = f"its worker failed twice: {error}"
             yield Result.of_error(job, why, error) if error else future.result()
 
     def __enter__(self) -> Self:
@@ -98,7 +98,7 @@ class LocalPool(Pool):
         self._threads.shutdown(wait=False, cancel_futures=True)
         if error:
             for worker in self._all:
-                worker.kill()
+                worker.abandon()
         self._threads.shutdown()
         for worker in self._all:
             worker.dismiss()  # so that they all tidy up at once

@@ -23,6 +23,8 @@ from autograder.model import Engine, Master
 J = TypeVar("J")
 R = TypeVar("R")
 
+_LOST = "its process ended in the middle of a job, as happens when a machine runs out of memory"
+
 log = logging.getLogger(__name__)
 
 
@@ -36,16 +38,19 @@ class Worker:
     def __init__(self, master: Master, number: int) -> None:
         self._master, self._core = master, os.getpid() + number
         self._process: BaseProcess | None = None
+        self._wanted = True
 
     def run(self, function: Callable[[Master, J], R], job: J) -> R:
+        if self._process and not self._process.is_alive():
+            self.close()
         pipe = self._pipe if self._process else self._start()
         try:
             pipe.send((function, job))
             result, error = pipe.recv()
         except (EOFError, OSError):
-            self.kill()
+            self._kill()
             self.close()
-            raise WorkerLost("its process ended in the middle of a job") from None
+            raise WorkerLost(_LOST) from None
         if error is not None:
             raise error
         return result  # type: ignore[no-any-return]
@@ -59,12 +64,18 @@ class Worker:
             process.start()
         self._process = process
         self._pipe: Any = ours
+        if not self._wanted:  # it was abandoned as it started
+            process.kill()
         atexit.register(self.close)  # or Python would wait for a worker that waits for a job
         with suppress(OSError):  # if it is lost already, so is the job that follows
             ours.send(self._master)  # not an argument, which `start` could wait for ever to send
         return ours
 
-    def kill(self) -> None:
+    def abandon(self) -> None:
+        self._wanted = False
+        self._kill()
+
+    def _kill(self) -> None:
         if process := self._process:
             process.kill()
 

@@ -10,7 +10,7 @@ from autograder.checks.results import QuestionResult
 from autograder.course.answers import Answers
 from autograder.course.folder import Course
 from autograder.course.master import load_master
-from autograder.course.own_submissions import bug_results
+from autograder.course.own_submissions import bug_results, ungraded
 from autograder.course.readable_folders import named_folders
 from autograder.course.seeded_bugs import keep_bugs, kept_bugs
 from autograder.course.source import read_source, source_digest, source_files
@@ -79,7 +79,10 @@ def _seeded_bugs(
         return kept or []
     progress.say("Grading the seeded bugs, which later reports will remember.")
     with LocalPool(master := load_master(course, name)) as pool:
-        return keep_bugs(master, answers, bug_results(master, answers, pool, progress))
+        results = bug_results(master, answers, pool, progress)
+    for problem in ungraded(results.values()):
+        progress.warn(f"This report cannot name one seeded bug, since {problem}")
+    return keep_bugs(master, answers, results)
 
 
 def _questions(course: Course, book: Book, counted: list[Mark]) -> dict[Key, Asked]:

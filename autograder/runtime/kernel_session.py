@@ -74,7 +74,7 @@ def _unconfined(launch: Launch, folders: Folders, memory_mb: int) -> Process:
     null = subprocess.DEVNULL
     kernel = launch_kernel(launch.command, null, null, null, env=environment, cwd=str(folders.work))
 
-    def end() -> None:
+    def end() -> bool:
         family = []
         with suppress(psutil.Error):
             family = psutil.Process(kernel.pid).children(recursive=True)
@@ -88,6 +88,8 @@ def _unconfined(launch: Launch, folders: Folders, memory_mb: int) -> Process:
         kernel.wait()
         if sys.platform == "win32":  # where a process keeps hold of its files while it dies
             psutil.wait_procs(family, timeout=10)
+            return False
+        return bool(kernel.returncode == -signal.SIGKILL)
 
     return Process(kernel.pid, {}, None, end, memory_mb)
 
@@ -210,7 +212,8 @@ class KernelSession(Session):
                 self._look()
             self._channel.connection.settimeout(POLL)
 
-    def close(self) -> None:
+    def close(self) -> bool:
         self._client.stop_channels()
-        super().close()
+        killed = super().close()
         self._manager.cleanup_connection_file()
+        return killed

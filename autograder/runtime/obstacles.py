@@ -20,6 +20,7 @@ _WRITES = {"os.mkdir", "os.remove", "os.rename", "os.rmdir", "os.truncate"}
 _LOOKUPS = {"socket.getaddrinfo", "socket.gethostbyname"}
 _STARTS = {"subprocess.Popen", "os.system", "os.posix_spawn", "os.forkpty"}
 _EVENTS = frozenset({"open", "socket.connect", *_READS, *_WRITES, *_LOOKUPS, *_STARTS})
+_KILL, _crash = 9, os._exit  # before a cell runner makes it harmless
 _LOCAL = (None, "", "localhost", "127.0.0.1", "::1", "0.0.0.0")
 _REFUSALS = (errno.EPERM, errno.EROFS, errno.EFBIG, errno.EAGAIN, errno.ECONNREFUSED, errno.ENOTSUP)
 
@@ -35,6 +36,8 @@ class Lookout:
         def hear(event: str, arguments: tuple[Any, ...]) -> None:
             if event in _EVENTS:
                 self._attempted(event, arguments)
+            elif event == "os.kill" and arguments == (os.getpid(), _KILL):
+                _crash(1)  # Colab's way to restart, which must not look like a kill from outside
 
         sys.addaudithook(hear)
 

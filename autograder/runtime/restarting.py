@@ -19,7 +19,7 @@ from autograder.checks.protocol import (
 from autograder.errors import KitError
 
 from . import outputs
-from .session import Died, Hung, Session
+from .session import Died, Hung, Killed, Session
 
 DEATHS_A_CELL = 3
 
@@ -35,6 +35,8 @@ class RestartingSession:
         self._session: Session | None = None
         self.obstacles: list[Obstacle] = []  # these two grow until their reader empties them
         self.missing: list[str] = []  # the names that checks needed and did not find
+        self.killed = False  # from outside, at any time
+        self.fault: KitError | None = None  # of ours, which a caller may have swallowed
 
     def current(self) -> Session:
         if time.monotonic() > self._deadline:
@@ -80,8 +82,8 @@ class RestartingSession:
                 raise Died from None
             if not (done.exhausted and done.mishaps and done.mishaps[-1].ending is Ending.HALTED):
                 return done, True
-        except Died as death:
-            statement, line = session.reached
+        except Died as seen:
+            (statement, line), death = session.reached, self._close_after(seen)
             log.debug("The process ended at line %d of a cell. %s", line, death)
             mishap = Mishap(statement, line or 1, Ending.HALTED, str(death), None, [])
             error = outputs.error("Stopped", f"Line {mishap.line}: {death}")
@@ -93,17 +95,24 @@ class RestartingSession:
         if call.operation is Operation.FINISH and self._session is None:
             return no_reply("There is nothing to finish.")
         try:
-            reply = self.current().call(call)
-        except Died as death:
-            self.close()
-            return no_reply(str(death), isinstance(death, Hung))
+            try:
+                reply = self.current().call(call)
+            except Died as death:
+                return no_reply(str(self._close_after(death)), isinstance(death, Hung))
         except Exception as error:  # or the suite would take our fault for the student's
-            raise KitError(str(error)) from error
+            self.fault = KitError(str(error))
+            raise self.fault from error
         if reply.error and "MemoryError" in reply.error.kinds:  # the memory may never come back
             self.close()
         if reply.error and reply.error.missing:
             self.missing.append(reply.error.missing)
         return reply
+
+    def _close_after(self, death: Died) -> Died:
+        session, self._session = self._session, None
+        death = session.close_after(death) if session else death
+        self.killed |= isinstance(death, Killed)
+        return death
 
     def close(self) -> None:
         session, self._session = self._session, None

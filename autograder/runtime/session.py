@@ -31,7 +31,7 @@ class Process(NamedTuple):
     pid: int
     protections: dict[str, bool]
     channel: Channel | None
-    end: Callable[[], None]  # it, and all that it started
+    end: Callable[[], bool]  # it, and all that it started. True if it ended by a kill, even ours
     memory_mb: int = 0  # for the watch to enforce, where the system does not
 
 
@@ -50,6 +50,11 @@ class Hung(Died):
 class Swollen(Died):
     def __str__(self) -> str:
         return "It ran out of memory. Is there a list that grows for ever?"
+
+
+class Killed(Died):
+    def __str__(self) -> str:
+        return "It was killed from outside, as happens when a machine runs out of memory."
 
 
 class Overloaded(Exception):
@@ -194,7 +199,23 @@ class Session:
                 self.obstacles.append(Obstacle(cause, detail[:300]))
         return message
 
-    def close(self) -> None:
+    def close_after(self, death: Died) -> Died:
+        """Close, and tell a crash of its own from a kill that was not ours."""
+        gone = type(death) is Died and self._ends_by_itself()
+        return Killed() if self.close() and gone else death
+
+    def _ends_by_itself(self) -> bool:
+        """A dying process closes its channel a moment before it is seen to be dead."""
+        for _ in range(100):
+            try:
+                if psutil.Process(self._process.pid).status() == psutil.STATUS_ZOMBIE:
+                    return True
+            except psutil.Error:
+                return True
+            time.sleep(0.01)
+        return False
+
+    def close(self) -> bool:
         if self._channel:
             self._channel.connection.close()
-        self._process.end()
+        return self._process.end()

@@ -67,8 +67,8 @@ class Zygote:
                 try:
                     self._control.recv(1)  # the word to end it, or the grader's death
                 finally:
-                    _end_all(child)
-                self._control.send(b"!")
+                    ending = _end_all(child)
+                self._control.send(b"K" if ending == -signal.SIGKILL else b"!")
         except ConnectionError:
             pass
         except Exception:
@@ -127,16 +127,17 @@ class Zygote:
             exit_now(0)
 
 
-def _end_all(child: int) -> None:
-    """Orphans come to this process, so none is left when it has no child."""
+def _end_all(child: int) -> int:
+    """Give the child's exit code. Orphans come here, so none is left when there is no child."""
     os.kill(child, signal.SIGKILL)
-    os.waitpid(child, 0)
+    _, status = os.waitpid(child, 0)
     with suppress(ChildProcessError):
         while True:
             if not os.waitpid(-1, os.WNOHANG)[0]:
                 for process in psutil.Process().children(recursive=True):
                     with suppress(psutil.Error):
                         process.kill()
+    return os.waitstatus_to_exitcode(status)
 
 
 def main() -> None:

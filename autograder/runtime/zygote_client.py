@@ -7,10 +7,12 @@ import site
 import socket
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 from autograder.cells import imported_by
 from autograder.checks.protocol import Channel, Hello, Launch, Plan
+from autograder.errors import KitError
 from autograder.kit import answers_in_the_kit, package_folders
 from autograder.model import Confining, Master
 
@@ -63,7 +65,7 @@ class ZygoteClient:
         if self._caches and os.listdir(self._caches):
             copy_contents(self._caches, self._folders.home)
         ours, theirs = socket.socketpair()
-        with theirs:
+        with theirs, suppress(ConnectionError):  # if it has ended, no hello comes
             socket.send_fds(self._control, [b"F"], [theirs.fileno()])
         channel = Channel(ours)
         try:
@@ -74,16 +76,19 @@ class ZygoteClient:
         channel.send(launch)
         return Process(hello.pid, hello.protections, channel, self._end_child)
 
-    def _end_child(self) -> None:
-        self._control.send(b"E")
-        self._hear_back()
+    def _end_child(self) -> bool:
+        with suppress(ConnectionError):
+            self._control.send(b"E")
+        return self._hear_back() == b"K"
 
-    def _hear_back(self) -> None:
-        if not self._control.recv(1):
-            raise self._failure()
+    def _hear_back(self) -> bytes:
+        with suppress(ConnectionError):
+            if word := self._control.recv(1):
+                return word
+        raise self._failure()
 
-    def _failure(self) -> RuntimeError:
-        return RuntimeError(f"the process that forks submissions has ended. {self.last_words()}")
+    def _failure(self) -> KitError:
+        return KitError(f"the process that forks submissions has ended. {self.last_words()}")
 
     def last_words(self) -> str:
         self._log.seek(0)

@@ -8,7 +8,7 @@ import pytest
 
 from autograder.course.master import load_master
 from autograder.engine.pools import LocalPool
-from autograder.engine.worker import WorkerLost
+from autograder.engine.worker import Worker, WorkerLost
 from autograder.errors import KitError
 from tests.autograder.engine.jobs import die, die_halfway_through_the_result, nap, refuse
 from tests.helpers import ROOT
@@ -73,3 +73,19 @@ def test_a_pool_left_open_lets_python_end(master):
     command = [sys.executable, "-c", program]
     worker = subprocess.check_output(command, input=pickle.dumps(master), cwd=ROOT, timeout=120)
     assert not psutil.pid_exists(int(worker))
+
+
+def test_a_worker_killed_between_jobs_costs_none(master):
+    with LocalPool(master, 1) as pool:
+        worker = psutil.Process(pool.submit(nap, 0).result())
+        worker.kill()
+        while worker.status() != psutil.STATUS_ZOMBIE or worker.num_threads() > 1:
+            time.sleep(0.01)
+        assert pool.submit(nap, 0).result() != worker.pid
+
+
+def test_an_abandoned_worker_takes_no_job(master):
+    worker = Worker(master, 0)
+    worker.abandon()
+    with pytest.raises(WorkerLost):
+        worker.run(nap, 0)
