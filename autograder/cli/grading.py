@@ -48,6 +48,8 @@ def grade_one(course: "Course", master: Master, **options: Any) -> bool:
     tally = Counter(map(outcome.status_of, outcome.entries))
     counts = ", ".join(f"{count} {status}" for status, count in sorted(tally.items()))
     say(f"{master.name}: {counts}. Unchanged: {len(outcome.entries) - len(outcome.graded)}.")
+    if waiting := len(outcome.unmarked):
+        say(f"Not final until marked by hand: {waiting}. Run: autograder mark {master.name}")
     if tally[Status.REVIEW]:
         say(
             "A mark that needs review is held back. Put the cause right and grade again, or if the "
@@ -160,11 +162,15 @@ def accept(name: str, students: tuple[str, ...], everyone: bool) -> None:
     Example: autograder accept bounty s1234
     """
     from autograder.gradebook import review
+    from autograder.gradebook.class_marks import class_marks
 
     if everyone == bool(students):
         raise click.UsageError("Name the students, or give --all.")
     accepted = review.accept(here(), name, students)
     say(f"Accepted: {some(accepted)}." if accepted else "No mark is held back.")
+    for mark in class_marks(here(), name):
+        if mark.student in accepted and mark.status.is_held_back:
+            warn(f"{mark.student} is still held back ({mark.status}). {how_to_confirm(name)}")
 
 
 @group.command()

@@ -98,7 +98,7 @@ def _standing(course: "Course", name: str, marks: list[Mark] | None = None) -> t
     tally = Counter(mark.status for mark in marks)
     words = ", ".join(f"{count} {status}" for status, count in tally.most_common())
     waiting = {status for status in tally if not status.is_final} - {Status.NOT_SUBMITTED}
-    if waiting & {Status.NOT_GRADED, Status.OUT_OF_DATE}:
+    if waiting & {Status.NOT_GRADED, Status.OUT_OF_DATE, Status.ERROR}:
         return words, f"autograder grade {name}"
     if cautions(name, marks):
         return f"{words}, before a setting or readable folder changed", f"autograder grade {name}"

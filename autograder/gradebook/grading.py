@@ -19,6 +19,7 @@ class ClassResult:
     entries: dict[str, Entry]  # for everyone asked for
     changes: list[Regraded]
     stale: dict[str, dict[str, Status]]  # a marker's work that is held back, by student and cell
+    unmarked: set[str]  # those with an answer to mark by hand
 
     def status_of(self, student: str) -> Status:
         status = self.entries[student].status
@@ -69,9 +70,8 @@ def grade_class(
 
             dispatch(writer, todo, take, progress, workers, scheduler)
         entries = {student: writer.entries[student] for student in asked}
-        return ClassResult(
-            sorted(todo), entries, sorted(writer.changes, key=lambda c: c.student), writer.stale
-        )
+        changes = sorted(writer.changes, key=lambda c: c.student)
+        return ClassResult(sorted(todo), entries, changes, writer.stale, writer.unmarked)
 
 
 def refresh_feedback(course: Course, name: str, students: Sequence[str]) -> set[str]:

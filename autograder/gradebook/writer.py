@@ -60,6 +60,7 @@ class Writer:
         self.earlier: dict[str, Automatic] = {}  # of the students who are about to be graded
         self.changes: list[Regraded] = []
         self.stale: dict[str, dict[str, Status]] = {}  # a marker's work, by student and cell
+        self.unmarked: set[str] = set()  # students with an answer to mark by hand
         self._grader, self._pages = _grader_digest(master), FeedbackPages(master)
         self._surroundings = surroundings_digest(course, master.name)
         self._in_flight: dict[str, tuple[Files, datetime | None]] = {}
@@ -134,6 +135,8 @@ class Writer:
             cell: why for graded in by_notebook.values() for cell, why in graded.stale.items()
         }:
             self.stale[student] = stale
+        if any(graded.pending for graded in by_notebook.values()):
+            self.unmarked.add(student)
         return {name: graded.without_stale_work() for name, graded in by_notebook.items()}
 
     def compare(self, result: Result, never_lower: bool) -> dict[Key, float]:

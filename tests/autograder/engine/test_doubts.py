@@ -323,6 +323,7 @@ def test_a_full_temporary_disk_is_no_mark_and_is_not_remembered(course, tmp_path
     disk.rmdir()
     assert b"is full" in done.stdout, done
     assert exported("lab") == {"s1": ("grader error", "")}
+    assert "autograder grade lab" in autograder("status")
     assert "Unchanged: 0" in autograder("grade", "lab")
     assert exported("lab") == {"s1": ("graded", "3")}
 

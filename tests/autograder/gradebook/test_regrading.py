@@ -93,6 +93,19 @@ def test_a_regrade_lists_what_changes_and_can_be_tried_or_limited(lab):
     assert "no student 'nobody'" in autograder("status", "lab", "--student=nobody", status=1)
 
 
+def test_commands_say_what_still_keeps_a_mark_from_being_final(lab):
+    by_hand = "Not final until marked by hand: 1. Run: autograder mark lab"
+    assert by_hand in autograder("grade", "lab")
+    assert by_hand in autograder("grade", "lab")
+    in_the_formgrader(lab, "memo", 17)
+    assert "by hand" not in autograder("grade", "lab")
+    submit(lab, a="from lacking_package import x", memo="Second thoughts.")
+    autograder("grade", "lab")
+    assert f"s1 is still held back ({CHANGED[0]})" in autograder("accept", "lab", "s1")
+    assert "still held" not in autograder("accept", "lab", "s1")
+    assert exported("lab") == {"s1": ("graded", "27")}
+
+
 def by_us():
     return autograder("grade", "lab")
 
