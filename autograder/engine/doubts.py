@@ -16,7 +16,7 @@ from autograder.model import Master, Result
 
 from .runs import Ran, Run
 
-KILLED = "its process was killed from outside, as happens when the machine runs out of memory"
+KILLED = "its process was killed, perhaps because the machine ran out of memory"
 _ONLY_IN_COLAB = "google"
 _WELL_KNOWN = ("numpy", "pandas", "matplotlib", "scipy", "sympy", "simpy", "sklearn", "seaborn")
 _NO_MODULES = {"np", "pd", "plt", "pyplot", "sns", *dir(math), *dir(builtins)}

@@ -276,6 +276,8 @@ class Grader:
                 if cell.is_code and not cell.is_test:
                     session.run_cell(cell.source, test=False, forgiving=True)
             yield self.link(session)
+            if session.killed:
+                raise KitError(f"As a notebook ran, {KILLED}. Run the command again.")
 
     def link(self, session: RestartingSession) -> Link:
         return Link(session.call, self.suite.assignment.seconds if self.suite else 1, None, False)

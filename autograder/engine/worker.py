@@ -23,7 +23,7 @@ from autograder.model import Engine, Master
 J = TypeVar("J")
 R = TypeVar("R")
 
-_LOST = "its process ended in the middle of a job, as happens when a machine runs out of memory"
+_LOST = "its process ended in the middle of a job, perhaps for want of memory"
 
 log = logging.getLogger(__name__)
 

@@ -46,7 +46,8 @@ class RestartingSession:
             try:
                 for cell in self._history:
                     self._session.run_cell(cell)
-            except Died as death:
+            except Died as seen:
+                death = self._close_after(seen)
                 raise RuntimeError(f"a cell ran once, but not a second time. {death}") from None
             self._session.obstacles = self.obstacles
         return self._session
@@ -100,7 +101,7 @@ class RestartingSession:
             except Died as death:
                 return no_reply(str(self._close_after(death)), isinstance(death, Hung))
         except Exception as error:  # or the suite would take our fault for the student's
-            self.fault = KitError(str(error))
+            self.fault = self.fault or KitError(str(error))
             raise self.fault from error
         if reply.error and "MemoryError" in reply.error.kinds:  # the memory may never come back
             self.close()

@@ -54,7 +54,7 @@ class Swollen(Died):
 
 class Killed(Died):
     def __str__(self) -> str:
-        return "It was killed from outside, as happens when a machine runs out of memory."
+        return "It was killed, perhaps because the machine ran out of memory."
 
 
 class Overloaded(Exception):

@@ -57,6 +57,8 @@ class ZygoteClient:
         self._caches: Path | None = None
 
     def wait_until_warm(self) -> None:
+        if self._process.poll() is not None:  # and it may have removed the folders
+            raise self._failure()
         if self._caches is None:  # such as matplotlib's list of fonts, which takes seconds to make
             self._hear_back()
             self._caches = self._folders.set_aside(self._folders.home)

@@ -1,7 +1,6 @@
 """The system may kill any of our processes, as when memory runs out. No student pays for that."""
 
 import threading
-import time
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
@@ -79,6 +78,28 @@ def test_a_release_does_not_record_a_model_that_was_killed(course):
     assert not Path("release/hw").exists()
 
 
+def test_a_proof_or_a_game_does_not_count_after_a_kill(template):
+    with (
+        closing(Grader(load_master(template, "nim"))) as grader,
+        killing(1),
+        pytest.raises(KitError, match=KILLED),
+        grader.loaded(slow_to_answer(template)) as link,
+    ):
+        grader.suite.run("best_move", link, {})
+
+
+def test_a_kill_while_earlier_cells_run_again_is_not_called_a_crash(template):
+    master = load_master(template, "nim")
+    with (
+        closing(Grader(master)) as grader,
+        grader.running(master.notebooks["nim"], list) as session,
+    ):
+        session.run_cell(READY, test=False)
+        session.close()
+        with killing(1), pytest.raises(RuntimeError, match=r"second time\. It was killed"):
+            session.current()
+
+
 def test_a_lost_zygote_is_our_fault_even_if_a_referee_swallows_the_error(template):
     with closing(Grader(load_master(template, "nim"))) as grader:
         with pytest.raises(KitError, match="forks submissions has ended"):  # noqa: SIM117
@@ -87,9 +108,10 @@ def test_a_lost_zygote_is_our_fault_even_if_a_referee_swallows_the_error(templat
                 for process in [*zygote.children(recursive=True), zygote]:
                     with suppress(psutil.Error):
                         process.kill()
-                time.sleep(0.2)
-                with suppress(Exception):
-                    grader.suite.run("take", link, {})
+                grader._zygote._process.wait(60)
+                for _ in range(2):
+                    with suppress(Exception):
+                        grader.suite.run("take", link, {})
         with pytest.raises(KitError, match="forks submissions has ended"):
             try:
                 with grader.loaded(work(template, "nim")):
