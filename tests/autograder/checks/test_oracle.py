@@ -9,47 +9,57 @@ import pytest
 
 from .oracle.pairs import written_pairs
 from .oracle.programs import generated_pairs
-from .oracle.ways import WAYS
+from .oracle.ways import HELD_BACK, WAYS
+
+pytestmark = [pytest.mark.xdist_group("oracle"), pytest.mark.filterwarnings("ignore::UserWarning")]
 
 PAIRS = {pair.name: pair for pair in written_pairs() + generated_pairs()}
-SLOW = "kernel", "notebook", "terminal", "nbgrader"
+
+
+def slow(*ways):
+    return [pytest.param(way, marks=pytest.mark.slow) for way in ways]
 
 
 @pytest.fixture(scope="module")
-def verdict(request, tmp_path_factory):
+def verdicts(request, tmp_path_factory):
     """Each way judges all of the selected pairs at once, when it is first asked."""
     tests = [item for item in request.session.items if item.path == request.path]
-    selected = {test.callspec.params["name"] for test in tests}
-    pairs = [pair for pair in PAIRS.values() if pair.name in selected]
+    selected = {test.callspec.params.get("name") for test in tests} - {None}
+    pairs = [pair for pair in PAIRS.values() if pair.name in selected or not selected]
 
     @cache
-    def verdicts(way):
+    def outcome(way):
         try:
             return WAYS[way](pairs, tmp_path_factory.mktemp(way))
-        except Exception as error:  # kept, or the whole batch would run again for each pair
+        except Exception as error:  # kept, or all would be run again for each pair
             return error
 
-    def verdict(way, name):
-        if isinstance(error := verdicts(way), Exception):
-            pytest.fail(f"The batch did not run: {error!r}", pytrace=False)
-        return verdicts(way)[name]
+    def verdicts(way):
+        if isinstance(error := outcome(way), Exception):
+            pytest.fail(f"The pairs did not run: {error!r}", pytrace=False)
+        return outcome(way)
 
-    return verdict
+    return verdicts
 
 
 @pytest.mark.parametrize("name", PAIRS)
-def test_plain_pytest_agrees_with_the_label(verdict, name):
-    plain = verdict("plain", name)
+def test_plain_pytest_agrees_with_the_label(verdicts, name):
+    plain = verdicts("plain")[name]
     assert bool(plain.failed) == (PAIRS[name].label == "wrong"), str(plain)
 
 
 @pytest.mark.parametrize("name", PAIRS)
 @pytest.mark.parametrize(
-    "way", ["local", "fork", *(pytest.param(way, marks=pytest.mark.slow) for way in SLOW)]
+    "way", ["local", "fork", *slow("kernel", "notebook", "terminal", "nbgrader")]
 )
-def test_same_verdict(verdict, way, name):
-    pair, plain, ours = PAIRS[name], verdict("plain", name), verdict(way, name)
+def test_same_verdict(verdicts, way, name):
+    pair, plain, ours = PAIRS[name], verdicts("plain")[name], verdicts(way)[name]
     wanted = (0, plain.passed) if pair.label == "pretends" else (plain.passed, plain.failed)
     if (ours.passed, ours.failed) != wanted:
         parts = f"Ours: {ours}", f"Plain pytest: {plain}", pair.suite, pair.answer
         pytest.fail("\n\n".join(parts), pytrace=False)
+
+
+@pytest.mark.parametrize("way", ["fork", *slow("kernel")])
+def test_no_mark_is_held_back(verdicts, way):
+    assert not [reason for reason, verdict in verdicts(way).items() if verdict is HELD_BACK]

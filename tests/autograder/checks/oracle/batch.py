@@ -2,7 +2,7 @@
 
 import json
 
-from autograder.authoring.courses import init_course
+from autograder.authoring.courses import configure
 from autograder.course.folder import Course
 from autograder.files import write_files
 from tests.helpers import asserts, cell, notebook
@@ -28,7 +28,8 @@ class Batch:
         self.handed_in = self._notebook(pair.answer for pair in pairs)
 
     def write_course(self):
-        init_course(self.root / "course")
+        (self.root / "course").mkdir(parents=True)
+        configure(self.root / "course")
         course = Course(self.root / "course")
         model = self._notebook(pair.model for pair in self.pairs)
         own = {BOOK: model, "assignment.toml": self._settings()}

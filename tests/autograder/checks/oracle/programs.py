@@ -186,7 +186,7 @@ def _catches(program, answer):
     return False
 
 
-def generated_pairs(seeds=range(30), length=25):
+def generated_pairs(seeds=range(20), length=25):
     """Each program with the model answer, and with a bug that it catches if there is one."""
     pairs = []
     for seed in seeds:

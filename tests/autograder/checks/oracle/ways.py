@@ -39,6 +39,9 @@ class Verdict(NamedTuple):
         return f"{tally}\n{self.why}".strip()
 
 
+HELD_BACK = Verdict(None, None, "held back")  # kept under its reason, which need name no pair
+
+
 def _stopped(why):
     return Verdict(None, None, why)
 
@@ -133,10 +136,7 @@ def by_engine(engine, pairs, root):
         result = grade(master, Job("s1", {BOOK: batch.handed_in}))
     assert result.checks, (result.notes, result.traceback)
     verdicts = {name: _of_checks(checks) for name, checks in result.checks.items()}
-    for doubt in result.doubts:  # one that names no pair holds back the mark of every one
-        named = [name for name in verdicts if name in doubt]
-        verdicts |= dict.fromkeys(named or verdicts, _stopped(f"Held back: {doubt}"))
-    return verdicts | errors
+    return verdicts | errors | dict.fromkeys(result.doubts, HELD_BACK)
 
 
 def in_a_notebook(pairs, root):
@@ -173,12 +173,20 @@ def by_stock_nbgrader(pairs, root):
     return _of_notebook(nbformat.read(course.folder("autograded", NAME, "s1") / BOOK, 4))
 
 
+def _in_batches(way, size, pairs, root):
+    """The time to collect suites, and to explain a failure, grows with the number of questions."""
+    verdicts = {}
+    for start in range(0, len(pairs), size):
+        verdicts |= way(pairs[start : start + size], root / str(start))
+    return verdicts
+
+
 WAYS = {
     "plain": by_plain_pytest,
-    "local": in_process,
-    "fork": partial(by_engine, "fork"),
-    "kernel": partial(by_engine, "kernel"),
-    "notebook": in_a_notebook,
-    "terminal": in_a_terminal,
-    "nbgrader": by_stock_nbgrader,
+    "local": partial(_in_batches, in_process, 20),
+    "fork": partial(_in_batches, partial(by_engine, "fork"), 60),
+    "kernel": partial(_in_batches, partial(by_engine, "kernel"), 120),
+    "notebook": partial(_in_batches, in_a_notebook, 120),
+    "terminal": partial(_in_batches, in_a_terminal, 60),
+    "nbgrader": partial(_in_batches, by_stock_nbgrader, 120),
 }
