@@ -14,6 +14,8 @@ import nbformat
 import pytest
 from nbclient import NotebookClient
 
+from autograder.authoring.release import write_release
+from autograder.authoring.supplying import supply_kit
 from autograder.checks.assignment import Assignment
 from autograder.checks.report_text import failure_text
 from autograder.checks.results import CheckResult, CheckStatus, QuestionResult
@@ -23,7 +25,7 @@ from autograder.engine.fresh_start import needs_a_real_kernel
 from autograder.engine.grader import grade
 from autograder.files import write_files
 from autograder.model import Job, Settings
-from tests.helpers import NOT_ACTIVATED, autograder, hand_in, run
+from tests.helpers import NOT_ACTIVATED, hand_in, run
 
 from . import plain_pytest
 from .batch import BOOK, GIVEN, NAME, TEST_CELL, Batch
@@ -90,10 +92,14 @@ def _errors_set_aside():
 
 
 def _released(batch):
-    """The course, and the folder in which a student has done the work."""
+    """The course, and the folder in which a student has done the work.
+
+    Not through the command, which takes a name that two pairs share for a leaked answer.
+    """
     course = batch.write_course()
     with chdir(course.root), _errors_set_aside():
-        autograder("release", NAME, "--unproven")
+        supply_kit(course.source(NAME))
+        write_release(course, load_master(course, NAME))
     folder = course.folder("release", NAME)
     write_files(folder, {BOOK: batch.handed_in})
     return course, folder
@@ -118,9 +124,11 @@ def in_process(pairs, root):
     with chdir(root / "work"), pytest.MonkeyPatch.context() as patch, _errors_set_aside() as errors:
         patch.syspath_prepend(root / "work")
         suite = Suite(assignment)
+        # Or to explain a failure, it would run the checks of any pair that shares a name.
+        earlier = {pair.name: QuestionResult(pair.name, pair.name, 1, []) for pair in pairs}
         for pair in pairs:
             with plain_pytest.imported(root / "work" / f"{pair.name}.py") as module:
-                result = suite.run(pair.name, local_link(assignment, vars(module)), {})
+                result = suite.run(pair.name, local_link(assignment, vars(module)), earlier)
             verdicts[pair.name] = errors.get(pair.name) or _of_checks(result.checks)
     for name in GIVEN:
         sys.modules.pop(Path(name).stem, None)
