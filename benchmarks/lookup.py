@@ -15,7 +15,8 @@ from pathlib import Path
 from types import FunctionType
 
 from autograder.checks.checker import Checker
-from autograder.checks.suite import Suite, importing_from, local_link
+from autograder.checks.collecting import importing_from
+from autograder.checks.suite import Suite, local_link
 from autograder.course.answers import Answers
 
 NOTEBOOKS = Path(__file__).parents[1] / "notebooks"

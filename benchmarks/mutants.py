@@ -14,8 +14,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from autograder.authoring.mutants import in_the_language, mutants
+from autograder.checks.collecting import importing_from
 from autograder.checks.student import Student
-from autograder.checks.suite import Suite, importing_from, local_link
+from autograder.checks.suite import Suite, local_link
 from autograder.course.answers import Answers
 from gamelib.guard import attempt
 

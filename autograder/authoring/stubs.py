@@ -2,12 +2,11 @@
 
 import ast
 import copy
-import sys
 from collections import Counter
 from contextlib import suppress
 
 from autograder.cells import Cell, parse
-from autograder.checks import Student
+from autograder.checks.showing import as_it_is
 from autograder.engine.grader import grader_for
 from autograder.files import Files
 from autograder.model import Master
@@ -32,10 +31,11 @@ def paying_stubs(master: Master, task: tuple[str, Files]) -> list[str]:
 
     def note(name: str, value: object) -> None:
         with suppress(ValueError, SyntaxError):
-            ast.literal_eval(repr(value))
-            answers[repr(value)] += name.rpartition(".")[2] in names
+            ast.literal_eval(text := repr(as_it_is(value, lambda stand_in: object())))
+            answers[text] += name.rpartition(".")[2] in names
 
-    with grader.loaded(model) as link:
+    with grader.loaded(model) as session:
+        link = grader.link(session)
         link.on_return = note
         grader.suite.run(question, link, {})
         link.on_return = None
@@ -44,7 +44,7 @@ def paying_stubs(master: Master, task: tuple[str, Files]) -> list[str]:
         paying = []
         for constant in dict.fromkeys(PLAIN + common):
             stubs = "\n".join(f"{name} = lambda *a, **k: {constant}" for name in provides)
-            Student(link).run(lambda code: exec(code, vars(sys.modules["__main__"])), stubs)
+            session.run_cell(stubs, test=False)
             if grader.suite.run(question, link, {}).passed:
                 paying.append(constant)
         return paying

@@ -26,7 +26,8 @@ def supply_kit(folder: Path) -> None:
     save_rules(folder)
     assignment = Assignment.load(folder)
     before = ReleaseNotes.load(folder) or ReleaseNotes({}, {})
-    notes = before._replace(hidden=Suite(assignment, hidden=True).hidden_counts())
+    suite = Suite(assignment, hidden=True)
+    notes = before._replace(hidden=suite.hidden_counts(), names=suite.names_asked_for)
     kit = kit_files(assignment.modules) | {release_notes.FILE: notes.to_bytes()}
     for package in PACKAGES:
         files = {

@@ -6,8 +6,7 @@ from .plots import plot_of
 from .random_play import play_against, random_cases
 from .same_as_model import same_as_model
 from .sameness import assert_same
-from .student import Student
-from .student_errors import StudentError
+from .student import Student, StudentError
 
 __all__ = [
     "Student",

@@ -4,6 +4,7 @@ import ast
 import linecache
 from contextlib import suppress
 from functools import cache
+from pathlib import Path
 from traceback import walk_tb
 from typing import Any
 
@@ -16,6 +17,13 @@ def claim_of(error: BaseException) -> ast.expr | None:
             if node.lineno <= line <= (node.end_lineno or 0):
                 return node.test
     return None
+
+
+def place_in_the_suite(error: BaseException) -> str:
+    """Such as ", at line 7 of test_words.py"."""
+    steps = [(Path(f.f_code.co_filename).name, line) for f, line in walk_tb(error.__traceback__)]
+    own = [step for step in steps if step[0].startswith(("test_", "conftest"))]
+    return "".join(f", at line {line} of {file}" for file, line in own[-1:])
 
 
 def result_first(

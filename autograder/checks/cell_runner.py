@@ -14,8 +14,8 @@ from typing import Any
 from gamelib.guard import NoKeyboard, OutOfTime, TimeLimit, describe, is_own, own_frames
 
 from . import false_equality, limits
-from .call_server import missing_name
 from .cell_log import keep_log
+from .failures import missing_name
 from .import_time import excuse_imports
 from .notebook import CHECKED_ELSEWHERE
 from .protocol import Ending, Mishap, Reached, RunCell

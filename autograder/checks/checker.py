@@ -1,10 +1,10 @@
 """One student's run through an assignment's questions."""
 
+from .link import Link
 from .protocol import Report
 from .report_html import question_html, summary_html
 from .report_text import question_text, summary_text
 from .results import CheckResult, CheckStatus, QuestionResult
-from .student import Link
 from .suite import Suite
 
 

@@ -3,19 +3,22 @@
 import ast
 import hashlib
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import takewhile
 from typing import Any, NamedTuple
 
 import pytest
 
-from .assertions import claim_of, result_first
+from gamelib.guard import describe
+
+from .assertions import claim_of, place_in_the_suite, result_first
 from .assignment import Assignment, Question
 from .differences import in_words
 from .protocol import Failure, Findings
-from .results import CheckResult, CheckStatus
-from .student import Student, brief
-from .student_errors import Halt, StudentError
+from .results import CheckResult, CheckStatus, Exhibit
+from .showing import brief
+from .trial import Trial
+from .verdict import Verdict
 
 PRINT_FOR_RETURN = "Did you write print for return? print only shows a value; return hands it back."
 
@@ -28,24 +31,29 @@ class Evidence(NamedTuple):
     failure: Failure | None  # if the student's code raised
     called: list[str]
     gave_none: str  # the function whose None the check could not use
+    exhibits: Sequence[Exhibit]
 
 
-def state_the_facts(
-    result: CheckResult, hint: str, error: BaseException, compared: Any, student: Student
-) -> Evidence:
+def state_the_facts(result: CheckResult, hint: str, verdict: Verdict, trial: Trial) -> Evidence:
     """While the check's stand-ins can still be asked how to show themselves."""
-    result.status, result.printed = CheckStatus.FAILED, student._printed
-    failure = error.failure if isinstance(error, StudentError | Halt) else None
-    compared = getattr(error, "compared", compared) if isinstance(error, AssertionError) else None
-    unusable = "NoneType" in str(error) and not (failure and failure.lines)
+    result.status, result.printed = CheckStatus.FAILED, trial.record.printed
+    error = verdict.error or AssertionError("It was expected to fail.")
+    failure = trial.failure_of(error) or trial.failure_of(error.__cause__) or trial.blank
+    ours = isinstance(error, AssertionError) and not failure
+    compared = getattr(error, "compared", verdict.compared) if ours else None
+    unusable = "NoneType" in (failure.message if failure else str(error)) and not (
+        failure and failure.lines
+    )
     if failure:
         result.message, result.lines, result.advice = failure.message, failure.lines, failure.advice
     elif isinstance(error, pytest.fail.Exception):
         result.message = re.sub(
             r"DID NOT RAISE (?:<class ')?([\w.]+)('>)?", r"It should have raised \1.", str(error)
         )
+    elif isinstance(error, pytest.skip.Exception):
+        result.message = f"The check was skipped, so it has not passed ({error})."
     elif not isinstance(error, AssertionError):
-        result.message = f"The result is not of the kind asked for ({error})."
+        result.message = f"The check could not go on{place_in_the_suite(error)}. {describe(error)}"
     else:
         result.message = ("\n" + str(error)).partition("\nassert ")[0].strip()
         claim = claim_of(error)
@@ -57,11 +65,12 @@ def state_the_facts(
         if compared and not unusable and _printed_it(result.printed, *compared):
             result.advice = f"It printed the right result. {PRINT_FOR_RETURN}"
     seen = failure.kinds[:1] if failure else result.actual or result.message
-    plain = f"{len(student._calls)} {seen}".translate(str.maketrans("()", "[]"))
+    plain = f"{len(trial.record.calls)} {seen}".translate(str.maketrans("()", "[]"))
     result.behaviour = hashlib.sha256(plain.encode(errors="replace")).hexdigest()[:12]
-    called = [call.name for call in student._calls]
-    hint = "" if getattr(error, "of_form", False) else hint
-    return Evidence(result, hint, failure, called, student._gave_none * unusable)
+    called = [call.name.rpartition(".")[2] for call in trial.record.calls]
+    hint = "" if ours and getattr(error, "of_form", False) else hint
+    exhibits = getattr(error, "exhibits", ()) if ours else ()
+    return Evidence(result, hint, failure, called, trial.gave_none * unusable, exhibits)
 
 
 def _printed_it(printed: str, operator: str, actual: Any, expected: Any) -> bool:

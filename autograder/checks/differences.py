@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
 
-from .student import brief
+from .showing import brief
 
 MOST_SENTENCES, MOST_ITEMS = 3, 4
 _SCALARS = (str, int, float, bool, type(None))

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Any
 
-from .protocol import Namespace
 from .results import Scene
 
 Play = Callable[[Any, Any], Iterable[Any]]
@@ -13,7 +12,7 @@ Form = Callable[[list[Any]], Any]
 
 
 class Direct:
-    def __init__(self, names: Namespace) -> None:
+    def __init__(self, names: Any) -> None:
         self._names = names
         self._camera: Callable[[], Scene] = dict
         self._scene: Scene = {}

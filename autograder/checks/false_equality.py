@@ -33,6 +33,11 @@ def agrees_with_anything(agrees: Callable[[Any], Any], like: Any = None) -> bool
     return False
 
 
+def claims_to_equal_everything(value: Any, like: Any) -> bool:
+    """`like` is what it is about to be compared with."""
+    return agrees_with_anything(lambda decoy: value == decoy or not value != decoy, like)  # noqa: SIM202
+
+
 def honest(value: Any, depth: int = 6) -> Any:
     """The value, unless it or something in it claims to equal everything."""
     kind: Any = type(value)

@@ -1,19 +1,26 @@
 """Run the suites for a notebook that stock `nbgrader autograde` is executing."""
 
+import shutil
 import traceback
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from .assignment import Assignment
 from .checker import Checker
+from .link import Link, by_turns
 from .protocol import Ask, Broken, Call, Reply, knock
-from .student import Link
 from .suite import Suite
 
 
 def judge(address: str, source: Path) -> None:
+    with TemporaryDirectory() as folder:  # checks, and the student's code through them, write there
+        _judge(address, Path(shutil.copytree(source, Path(folder, source.name))))
+
+
+def _judge(address: str, source: Path) -> None:
     channel, checker = knock(address), None
 
-    def transport(call: Call) -> Reply:
+    def send(call: Call) -> Reply:
         channel.send(call)
         if not isinstance(reply := channel.receive(), Reply):
             raise ConnectionError("that was no reply")
@@ -23,7 +30,7 @@ def judge(address: str, source: Path) -> None:
         try:
             if checker is None:
                 assignment = Assignment.load(source)
-                link = Link(transport, assignment.seconds)
+                link = Link(by_turns(send), assignment.seconds)
                 checker = Checker(Suite(assignment, hidden=True), link)
             question = request.question
             channel.send(checker.check(question) if question else checker.summary())

@@ -1,13 +1,13 @@
 """What the model answer gives in each check that asks for the same."""
 
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
 from autograder.errors import KitError
 
-from .values import BASES, Encoder, base_of, decode_value
+from .values import BASES, Encoder, base_of, contents, decode_value
 
 FILE, FORMAT = "autograder/expected.json", 1
 
@@ -33,7 +33,7 @@ class ModelValues:
         return json.dumps({"format": FORMAT, "checks": wanted}, sort_keys=True).encode()
 
     def put(self, check: str, number: int, value: Any) -> None:
-        encoded = Encoder({}, _only_collections, arrays=True).encode(value)
+        encoded = Encoder(_only_collections).encode(value)
         self._stored.setdefault(check, [])[number:] = [json.dumps(encoded)]
 
     def get(self, check: str, number: int) -> Any:
@@ -42,17 +42,20 @@ class ModelValues:
                 "The model answer gave no value to compare with. It must pass this check, and "
                 "what the check asks must not depend on the student's results."
             )
-        return decode_value(json.loads(self._stored[check][number]), {}, _as_its_base, {})
+        return decode_value(json.loads(self._stored[check][number]), _as_its_base)
 
 
 def _only_collections(value: Any) -> list[Any]:
-    if base_of(value) is None:
-        raise KitError(
-            f"The model answer gave a {type(value).__name__}, which cannot be recorded. Compare "
-            "plain data from it: an attribute, list(...) of an iterator, or plot_of(...) of a plot."
-        )
-    return []
+    if base := base_of(type(value)):
+        return [base.__name__, Encoder(_only_collections).encode(contents(value))]
+    if isinstance(value, Mapping):
+        return _only_collections(dict(value.items()))
+    raise KitError(
+        f"The model answer gave a {type(value).__name__}, which cannot be recorded. Compare "
+        "plain data from it: an attribute, list(...) of an iterator, or plot_of(...) of a plot."
+    )
 
 
-def _as_its_base(base: str, held: Any) -> Any:
+def _as_its_base(parts: list[Any]) -> Any:
+    base, held = decode_value(parts, _as_its_base)
     return held if isinstance(held, dict) else BASES[base](held)

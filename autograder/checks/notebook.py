@@ -131,7 +131,7 @@ def _ask_judge(question: str | None) -> Report:
     while True:
         match message := channel.receive():
             case Call():
-                channel.send(server.serve(message))
+                channel.send(server.serve_over(channel, message))
             case Report():
                 return message
             case Broken(why):

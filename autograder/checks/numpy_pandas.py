@@ -11,8 +11,12 @@ Parts = tuple[Any, ...]  # a tag of BUILDERS, then that builder's arguments
 
 
 def _is(value: object, module: str, *names: str) -> bool:
+    return issubclass(type(value), _classes(module, *names))
+
+
+def _classes(module: str, *names: str) -> tuple[type, ...]:
     library = sys.modules.get(module)
-    return library is not None and any(isinstance(value, getattr(library, n, ())) for n in names)
+    return tuple(getattr(library, name) for name in names if hasattr(library, name))
 
 
 def zone_of(moment: Any) -> Any:
@@ -26,26 +30,75 @@ def is_numpy(value: object) -> bool:
     return _is(value, "numpy", "ndarray", "generic")
 
 
-def is_mutable(value: object) -> bool:
-    return _is(value, "numpy", "ndarray") or _is(value, "pandas", "DataFrame", "Series")
+def is_table(kind: type) -> bool:
+    """An array, a frame or a series. A subclass may behave in any way, so it is not one."""
+    if kind.__name__ not in ("ndarray", "MaskedArray", "DataFrame", "Series"):
+        return False
+    arrays = *_classes("numpy", "ndarray"), *_classes("numpy.ma", "MaskedArray")
+    return kind in (*arrays, *_classes("pandas", "DataFrame", "Series"))
+
+
+def is_data_class(kind: type) -> bool:
+    """One of these libraries' own classes for data, which it is harmless to call."""
+    data = *_classes("numpy", "generic"), *_classes("pandas", "Timestamp", "Timedelta", "Index")
+    return is_table(kind) or issubclass(kind, data)
+
+
+def copy_of(table: Any) -> Any:
+    return table.copy()
+
+
+def is_unchanged(table: Any, copy: Any) -> bool:
+    if is_numpy(table):
+        facts = [(each.shape, each.dtype, each.tobytes()) for each in (table, copy)]
+        return facts[0] == facts[1]
+    names = [
+        ([axis.names for axis in each.axes], each.ndim == 1 and each.name) for each in (table, copy)
+    ]
+    return names[0] == names[1] and bool(table.equals(copy))
 
 
 def refill(table: Any, new: Any) -> None:
     """Make a table equal to another, in place."""
     if not is_numpy(table):
-        table.__init__(new)
+        table.__init__(new.copy())
         return
+    if table.size != new.size:  # its views would be left pointing at nothing
+        raise ValueError("an array was resized in place")
     if table.shape != new.shape:
-        table.resize(new.shape, refcheck=False)
+        table.shape = new.shape
+    writeable, table.flags.writeable = table.flags.writeable, True
     table[...] = new
+    table.flags.writeable = writeable
+
+
+def base_of_view(array: Any) -> Any:
+    """The array whose memory this one looks at, if a copy of that can be looked at as well."""
+    base: Any = array.base if type(array).__name__ == "ndarray" else None
+    if type(base) is not type(array) or base.dtype != array.dtype or base.dtype.hasobject:
+        return None
+    return base if base.flags.c_contiguous and array.size else None
+
+
+def place_of_view(array: Any, base: Any) -> list[Any]:
+    start, origin = (each.__array_interface__["data"][0] for each in (array, base))
+    return [list(array.shape), start - origin, list(array.strides)]
+
+
+def view(base: Any, shape: list[int], offset: int, strides: list[int]) -> Any:
+    if type(base) is not _np().ndarray or base.dtype.hasobject:
+        raise TypeError("that is no array of numbers")
+    return _np().ndarray(shape, base.dtype, base, offset, strides)  # which checks the bounds
 
 
 def take_apart(value: Any) -> Parts | None:
+    kind = type(value)
+    if not (is_table(kind) or kind.__module__.startswith(("numpy", "pandas"))):
+        return None
     if is_numpy(value):
-        return _numpy_parts(value, sys.modules["numpy"])
-    if any(kind.__module__.startswith("pandas") for kind in type(value).__mro__):
-        return _pandas_parts(value, sys.modules["pandas"])
-    return None
+        exact = is_table(kind) or _is(value, "numpy", "generic")
+        return _numpy_parts(value, sys.modules["numpy"]) if exact else None
+    return _pandas_parts(value, sys.modules["pandas"]) if "pandas" in sys.modules else None
 
 
 def _numpy_parts(value: Any, np: Any) -> Parts:

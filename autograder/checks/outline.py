@@ -3,7 +3,9 @@
 import ast
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
+from symtable import symtable
 from typing import NamedTuple
 
 from autograder.cells import Cell, Notebook, parse
@@ -114,3 +116,12 @@ def written_in(cell: Cell) -> Iterator[str]:
         else:
             names = (part for part in ast.walk(node) if isinstance(part, ast.Name))
             yield from (part.id for part in names if isinstance(part.ctx, ast.Store))
+
+
+def names_defined(cell: Cell) -> set[str]:
+    """All that a cell binds outside its functions and classes."""
+    tree = parse(cell.source) if cell.is_code else None
+    with suppress(SyntaxError):
+        symbols = symtable(ast.unparse(tree) if tree else "", "cell", "exec").get_symbols()
+        return {it.get_name() for it in symbols if it.is_assigned() or it.is_imported()}
+    return set()

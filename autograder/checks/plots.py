@@ -9,9 +9,9 @@ from unittest.mock import patch
 
 from .protocol import Operation
 from .results import Exhibit
-from .standins import is_opaque
-from .student import brief
-from .student_errors import Halt, StudentError
+from .showing import brief
+from .standins import facts_of, is_opaque
+from .trial import Halt
 
 _last: list[Any] = []  # in the student's process: the figure, in case its check fails
 
@@ -19,26 +19,20 @@ _last: list[Any] = []  # in the student's process: the figure, in case its check
 def plot_of(subject: Any, *args: Any, **keywords: Any) -> dict[str, Any]:
     """Call a function that draws, or take a figure or its axes, and describe the plot."""
     assert is_opaque(subject), f"It is {brief(subject, 80)}, and should be a plot."
-    student, name = subject._forwarder_._student, subject._forwarder_.label
+    trial: Any = getattr(facts_of(subject).peer, "trial", None)
+    name = trial.record.name_of(subject)
 
     def picture() -> list[Exhibit]:
-        with suppress(StudentError, Halt):
-            return [Exhibit("Your plot", [], [], str(student.run(_picture)))]
+        with suppress(Exception, Halt):
+            return [Exhibit("Your plot", [], [], str(trial.ask(Operation.RUN, "", _picture)))]
         return []
 
-    def words() -> str:
-        given = [*map(brief, args), *(f"{key}={brief(it)}" for key, it in keywords.items())]
-        return f"{name}({', '.join(given)})"
-
-    student._plot = list
-    request = Operation.RUN, _panels, (subject, *args), *keywords.items()
+    trial.plot = list
     if callable(subject):
-        panels = student._record(name, words, [*args, *keywords.values()], *request)
-        student._calls[-1] = student._calls[-1]._replace(result=None)  # it gave a plot, not facts
-    else:
-        panels = student._ask(name, *request)
+        trial.record.add(trial.record.entry(Operation.CALL, "", (subject, *args), keywords))
+    panels = trial.ask(Operation.RUN, "", _panels, subject, *args, **keywords)
     assert panels, f"{name} has drawn no plot."
-    student._plot = picture
+    trial.plot = picture
     return {**panels[0], "panels": panels}
 
 

@@ -2,6 +2,7 @@
 
 import runpy
 import sys
+import tempfile
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
@@ -9,8 +10,13 @@ from pathlib import Path
 import pytest
 
 from .assignment import HIDDEN, SETTINGS, Assignment
-from .student import Link, Student
-from .suite import MARKER, local_link, uses_arrays
+from .collecting import MARKER
+from .link import Link, local_link
+from .patches import noticing_patches
+from .student import Student
+from .surroundings import ChecksSurroundings
+from .trial import Trial
+from .verdict import adapted_tools
 
 
 def _folder_of(path: Path) -> Path | None:
@@ -40,10 +46,8 @@ def student(request: pytest.FixtureRequest, monkeypatch: pytest.MonkeyPatch) -> 
     if folder is None or not (folder / HIDDEN / "reference.py").exists():
         pytest.fail("There is no hidden/reference.py. Try: python -m autograder.checks FILE")
     monkeypatch.chdir(folder)
-    student = Student(_reference(folder))
-    student._echo, student._link.arrays = (
-        "capsys" in request.fixturenames,
-        uses_arrays(request.path),
-    )
-    yield student
-    student._close()
+    link = _reference(folder)
+    with noticing_patches(), adapted_tools(), link.question():
+        trial = Trial(link, ChecksSurroundings([], tempfile.gettempdir()))
+        yield Student(trial, Assignment.load(folder).provided())
+        trial.close()

@@ -7,18 +7,18 @@ import json
 import operator
 import secrets
 import socket
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from enum import EnumMeta, StrEnum
 from types import UnionType
-from typing import Any, NamedTuple, get_args, get_origin, get_type_hints
+from typing import Any, NamedTuple, Union, get_args, get_origin, get_type_hints
 
 from autograder.cells import Output
 
+MODULE = "student"  # what a check calls the student's code
 MOST_BYTES = 100_000_000
 _to_json = json.JSONEncoder(check_circular=False, separators=(",", ":")).encode
 
 Namespace = dict[str, Any]  # a notebook's or a module's names
-ByKey = dict[str, Any]  # values that a check has lent, or their encodings
 
 
 class Plan(NamedTuple):
@@ -110,23 +110,76 @@ class CellDone(NamedTuple):
 
 
 class Operation(StrEnum):
-    FIND = "find"
+    """What one side may ask of an object that the other has. See `boundary.py`."""
+
     GET = "get"
+    SET = "set"
+    DELETE = "delete"
     CALL = "call"
+    METHOD = "method"  # of a class, on one of its instances
+    REPR = "repr"
+    DIR = "dir"
+    COPY = "copy"
+    DEEPCOPY = "deepcopy"
+    SIGNATURE = "signature"
+    ANSWER = "answer"  # to what the other side asked
+    # Only a check may ask the rest.
+    ISINSTANCE = "isinstance"
+    SUBCLASS = "subclass"
+    SOURCE = "source"
+    FIND = "find"
+    BIND = "bind"
+    NAMES = "names"
     RUN = "run"
     PLAY = "play"
     EXAMINE = "examine"
+    FILES = "files"
     FINISH = "finish"  # the question is over
 
 
-class Call(NamedTuple):
+class Parcel(NamedTuple):
+    """Values on their way across, with all that has changed since the last crossing."""
+
+    values: list[Any]
+    changed: list[Any]  # the key of each shared value, and what it now holds
+    dropped: list[int]  # the keys of those that the sender can no longer reach
+    aside: bool  # the sender is still opening another parcel, so the answer brings no changes
+
+
+class Request(NamedTuple):
+    """One step of the conversation, in either direction."""
+
     operation: Operation
-    arguments: str  # pickled, which is safe in this direction only
+    name: str  # of the attribute or method. For an answer, RAISED, OVER or nothing
+    keywords: list[str]  # the names of the last so many values
+    parcel: Parcel
+    surroundings: dict[str, Any]
+
+
+RAISED, OVER = "raised", "over"
+
+
+class Start(StrEnum):
+    NOTHING = ""
+    CHECK = "check"  # undo what the last check did
+    AFRESH = "afresh"  # and forget every object, too
+    INSIDE = "inside"  # the student's code is waiting for the check, which it has called
+
+
+class Call(NamedTuple):
+    request: Request
     seconds: float
     patience: float | None
-    fresh: bool  # the first of its check
-    arrays: bool  # whether numpy's values are wanted as they are, or as lists and numbers
+    start: Start
     most_printed: int
+
+    @property
+    def operation(self) -> Operation:
+        return self.request.operation
+
+
+def plain_request(operation: Operation, words: Iterable[str] = (), name: str = "") -> Request:
+    return Request(operation, name, list(words), Parcel([], [], [], False), {})
 
 
 class Failure(NamedTuple):
@@ -139,13 +192,22 @@ class Failure(NamedTuple):
     inside: list[str]  # the student's functions that were running
     missing: str | None
     hung: bool
-    ours: bool  # the fault is the check's
+    ours: bool  # something could not cross, so there is no verdict
     wanted: str = ""  # what is missing, in full, as in Game.left
     advice: str = ""
 
     @staticmethod
     def halted(message: str, hung: bool) -> "Failure":
         return Failure([], message, message, [], [], None, hung, False)
+
+    def trimmed(self) -> "Failure":
+        """Nothing that came from the student's process is taken on trust."""
+        kinds, lines, inside = (
+            [item[:300] for item in items[:20]] for items in (self.kinds, self.lines, self.inside)
+        )
+        missing, words = self.missing and self.missing[:100], (self.message[:600], self.text[:600])
+        failure = Failure(kinds or ["Error"], *words, lines, inside, missing, self.hung, False)
+        return failure._replace(wanted=self.wanted[:200], advice=self.advice[:600])
 
     @property
     def is_unwritten(self) -> bool:
@@ -178,12 +240,12 @@ class Findings(NamedTuple):
 
 
 class Reply(NamedTuple):
-    value: Any
-    error: Failure | None
-    printed: str
+    value: Any  # the findings, if they were asked for
+    request: Request | None  # with none, the student's code was stopped, and the check is over
+    error: Failure | None  # what it raised, or else that it is blank
+    printed: list[str]  # to stdout and stderr
     fields: dict[str, dict[str, int]]  # some objects' whole-number attributes, by their keys
-    changed: ByKey  # the new contents of arguments, by their keys
-    kept: list[str]  # the arguments that the student's code still holds
+    rebound: bool  # a name that was found no longer means the same
 
 
 class Ask(NamedTuple):
@@ -212,7 +274,7 @@ Message = (
 
 def no_reply(message: str, hung: bool = False) -> Reply:
     """The answer for a call whose process did not live to give one."""
-    return Reply(None, Failure.halted(message, hung), "", {}, {}, [])
+    return Reply(None, None, Failure.halted(message, hung), ["", ""], {}, True)
 
 
 def _reader(hint: Any) -> Callable[[Any], Any]:
@@ -221,9 +283,11 @@ def _reader(hint: Any) -> Callable[[Any], Any]:
         return lambda value: value
     if isinstance(hint, EnumMeta):
         return lambda value: hint(value)
-    if isinstance(hint, UnionType):
+    if get_origin(hint) in (UnionType, Union):
         present = _reader(get_args(hint)[0])
         return lambda value: None if value is None else present(value)
+    if hint in (list[Any], dict[str, Any]):
+        return get_origin(hint).copy  # type: ignore[no-any-return]
     if get_origin(hint):
         item = _reader(get_args(hint)[-1])
         if get_origin(hint) is list:

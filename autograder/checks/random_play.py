@@ -2,7 +2,6 @@
 
 import pickle
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from functools import lru_cache
 from itertools import islice, zip_longest
 from random import Random
@@ -11,11 +10,10 @@ from typing import Any
 from autograder.errors import KitError
 from gamelib.guard import attempt
 
-from .arguments import pack_once
 from .direct import Direct, Form, Play
 from .protocol import Operation
-from .student import Student
-from .student_errors import Halt, StudentError
+from .student import Student, trial_of
+from .trial import Halt
 
 MOST_TRIES, AT_ONCE = 400, 12  # smaller cases, in shrinking one failure
 MOST_DRAWS = 100_000
@@ -52,7 +50,8 @@ def play_against(
 
     A smaller case is tried only if it is `valid`, and the model answer takes it.
     """
-    match, found = _Match(model, student, play, valid), student._link.shared
+    trial = trial_of(student)
+    match, found = _Match(model, student, play, valid), trial.link.shared
     key = play, pickle.dumps(list(cases))
     if key not in found:  # a failed check is run a second time, for its pictures
         if not (failure := match.first_failure(key[1])):
@@ -61,13 +60,13 @@ def play_against(
         first = found.setdefault(play_against, key) is key  # one small case a question is enough
         found[key] = match.shrink(case) if first and not isinstance(error, Halt) else case
         found[key, "shown"] = first
-        student._shows_its_case = first
+        trial.shows_its_case = first
         if found[key] is not case:
             match.replay(found[key])
             found[key] = case  # the smaller one failed only by chance, or by what came before it
             match.replay(case)
         raise error
-    student._shows_its_case = found[key, "shown"]
+    trial.shows_its_case = found[key, "shown"]
     match.replay(found[key])
 
 
@@ -91,19 +90,20 @@ class _Match:
         self, model: Direct, student: Student, play: Play, valid: Callable[[Any], object]
     ) -> None:
         self._model, self._student, self._play, self._valid = model, student, play, valid
+        self._trial, self._has_hung = trial_of(student), False
 
     def _agreeing(self, cases: bytes, expected: list[Any], form: Form = list) -> int:
         """How many cases agree, before one that may not. It is quick, and records nothing."""
-        student, count = self._student, 0
-        if student._link.hangs["random play"] >= 2:
-            return count  # the replay will show whether it hangs on these too
-        with suppress(StudentError, Halt, AssertionError):
-            actual = student._ask(
-                "random play", Operation.PLAY, pack_once(self._play), cases, form is repr
-            )
+        trial, count = self._trial, 0
+        try:
+            actual = trial.ask(Operation.PLAY, "", self._play, cases, form is repr)
             while count < min(len(actual), len(expected)) and actual[count] == expected[count]:
                 count += 1
-        student._halt = None  # the limit is for one call, and that was many
+        except Halt:  # the limit is for one call, and that was many
+            self._has_hung = True
+            trial.go_on()
+        except (SystemExit, Exception):
+            pass  # the replay will show it, or meet the same fault
         return count
 
     def _agreeing_values(self, cases: list[Any], expected: list[Any]) -> int:
@@ -127,13 +127,13 @@ class _Match:
 
     def replay(self, case: Any) -> None:
         """Call by call, on the record. Only this can fail a check."""
-        self._student._forget_calls()
+        self._trial.record.clear()
         theirs, ours = pickle.loads(pickle.dumps(case)), pickle.loads(pickle.dumps(case))
         model = Direct(self._model._names)  # with no picture left from another play
         pairs = zip_longest(self._play(self._student, theirs), self._play(model, ours))
         for actual, expected in pairs:
             if not actual == expected:  # noqa: SIM201  (a student's != may be anything)
-                self._student.show(expected=model.picture())
+                self._trial.record.show(None, model.picture())
                 raise Differs(actual, expected)
 
     def shrink(self, case: Any) -> Any:
@@ -152,7 +152,7 @@ class _Match:
             expected = [outcomes[n] or [] for n in usable]
             agreeing = self._agreeing_values([batch[n] for n in usable], expected)
             tries += len(batch)
-            if self._student._link.hangs["random play"]:
+            if self._has_hung:
                 break  # each try would take the whole limit
             if agreeing < len(usable):
                 case, position, improved = (

@@ -19,6 +19,7 @@ class ReleaseNotes(NamedTuple):
     hidden: dict[str, int]  # how many checks, by question
     mistakes: dict[str, str]
     made_from: str = ""  # a digest of what `mistakes` came from
+    names: list[str] = []  # noqa: RUF012  (the model's, that the `student` fixture has too)
 
     @staticmethod
     def load(folder: Path) -> "ReleaseNotes | None":

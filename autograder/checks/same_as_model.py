@@ -8,7 +8,7 @@ from autograder.errors import KitError
 
 from .sameness import assert_same
 from .standins import is_opaque
-from .student import Student
+from .student import Student, trial_of
 
 
 def same_as_model(
@@ -20,20 +20,23 @@ def same_as_model(
     name: str = "The result",
 ) -> None:
     """`work(code)` gives the same for the student's code as it did for the model answer."""
-    if not (student._model and callable(work)):
+    trial = trial_of(student)
+    if not (trial.model and callable(work)):
         raise KitError(
             "Write it as: same_as_model(student, lambda code: code.NAME(...)). "
             "It runs in a notebook, or under `autograder`, but not under plain pytest."
         )
-    values, check, numbers = student._model
-    found, number = len(student._found), next(numbers)
-    if student._compared_after == len(student._calls) and _uses_its_argument(work):
-        student._lender.undo()  # or a function that changes its argument would spoil this input
-    calls, actual = len(student._calls), work(student)
-    student._compared_after = len(student._calls)
+    (values, check, numbers), calls = trial.model, trial.record.calls
+    found, before, number = len(trial.found), len(calls), next(numbers)
+    if trial.compared_after == before and _uses_its_argument(work):
+        trial.lent.restore()  # or a function that changes its argument would spoil this input
+    trial.around.keep_chance_apart(True)  # or it would change the inputs that the check draws
+    actual = work(student)
+    trial.around.keep_chance_apart(False)
+    trial.compared_after = len(calls)
     if values.recording:
         values.put(check, number, actual)
-        if calls == len(student._calls) or not all(map(is_opaque, student._found[found:])):
+        if before == len(calls) or not all(map(is_opaque, trial.found[found:])):
             values.variables.add(check)
     expected = values.get(check, number)
     assert_same(actual, expected, tolerance=tolerance, any_order=any_order, name=name)

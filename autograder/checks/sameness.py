@@ -10,7 +10,7 @@ from autograder.errors import KitError
 
 from .differences import differ, in_words, kind_of, listed
 from .results import Exhibit
-from .student import brief
+from .showing import brief
 from .tables import Place, Table, as_table, exhibit, plain
 
 RELATIVE, ABSOLUTE = 1e-9, 1e-12  # what arithmetic done in another order may change

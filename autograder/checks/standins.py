@@ -1,212 +1,309 @@
-"""An object that stays with the student is seen by a check as a stand-in, which forwards to it.
+"""An object that stays in one process is seen from the other as a stand-in, which forwards to it.
 
-Each stand-in's class is made to have the operators of the real one, and no others. One for a
-subclass of `dict`, `list` or the like really is one, and holds a copy of the contents.
+A class that stays has a twin: a real class with the same bases and operators, whose instances
+are the stand-ins. So `isinstance`, `except` and Python's rules for operators work by themselves.
 """
 
-import copy
-import math
-import operator
+from collections import Counter, defaultdict
 from collections.abc import Callable
-from functools import lru_cache
-from typing import Any
+from contextlib import suppress
+from types import FunctionType
+from typing import Any, NamedTuple, Protocol
 
-from .arguments import refill
-from .false_equality import agrees_with_anything
-from .values import BASES, MUTABLE, base_of, contents
+from autograder.errors import KitError
 
-_ARITHMETIC = {"add": "+", "sub": "-", "mul": "*", "matmul": "@", "truediv": "/", "floordiv": "//"}
-_ARITHMETIC |= {"mod": "%", "pow": "**", "and": "&", "or": "|", "xor": "^"}
-_ARITHMETIC |= {"lshift": "<<", "rshift": ">>"}
-_ORDER = {"lt": "<", "le": "<=", "gt": ">", "ge": ">="}
-_FUNCTIONS: list[Any] = [len, abs, round, str, format, int, float, complex, bytes, divmod, reversed]
-_FUNCTIONS += [math.floor, math.ceil, math.trunc]
-_FUNCTIONS += [operator.neg, operator.pos, operator.invert, operator.index]
-_MUTATORS = """append appendleft extend extendleft insert remove pop popleft popitem clear sort
-    reverse rotate update subtract setdefault move_to_end add discard difference_update
-    intersection_update symmetric_difference_update __setitem__ __delitem__ __iadd__ __imul__
-    __ior__ __iand__ __isub__ __ixor__"""
-_READABLE = ("__name__", "__qualname__", "__doc__", "__dict__", "__bases__", "__annotations__")
+from .protocol import Operation
+from .values import base_of
+
+_ARITHMETIC = "add sub mul matmul truediv floordiv mod divmod pow and or xor lshift rshift"
+_OTHERS = """eq ne lt le gt ge hash bool str format bytes int float complex index round floor ceil
+    trunc neg pos abs invert len iter next reversed contains getitem setitem delitem missing call
+    enter exit get set delete await aiter anext aenter aexit fspath array init"""
+OPERATORS = frozenset(
+    [f"__{way}{name}__" for name in _ARITHMETIC.split() for way in ("", "r", "i")]
+    + [f"__{name}__" for name in _OTHERS.split()]
+)
+# Python and pytest keep their own accounts in these. The last two would hand numpy an address.
+_AT_HOME = frozenset(
+    [
+        "__traceback__",
+        "__cause__",
+        "__context__",
+        "__suppress_context__",
+        "with_traceback",
+        "__copy__",
+        "__deepcopy__",
+        "__reduce_ex__",
+        "__array_interface__",
+        "__array_struct__",
+    ]
+)
+_FACTS = "facts of a twin"  # no attribute can have this name
+_of_class = type.__getattribute__
+
+
+class Over(BaseException):
+    """The other side can no longer be asked."""
+
+
+class Refusal(KitError):
+    """A check cannot do this as plain pytest would, so it gives no verdict."""
+
+
+class Peer(Protocol):
+    def ask(self, operation: Operation, name: str, /, *values: Any, **keywords: Any) -> Any: ...
+
+    def attribute(self, owner: Any, name: str) -> Any: ...
+
+
+class Facts(NamedTuple):
+    peer: Peer
+    real: type | None  # this process's own copy of the class, if it has one
+    real_metaclass: type | None
+    methods: frozenset[str]
+
+
+def is_twin(value: Any) -> bool:
+    return issubclass(type(value), Twin)
+
+
+def is_stand_in(value: Any) -> bool:
+    return issubclass(type(value), StandIn | Twin)
+
+
+def is_opaque(value: Any) -> bool:
+    """Whether this is a stand-in that holds no copy of any contents."""
+    return is_stand_in(value) and not base_of(type(value))
+
+
+def facts_of(value: Any) -> Facts:
+    facts: Facts = _of_class(value if is_twin(value) else type(value), _FACTS)
+    return facts
+
+
+def class_of(value: Any) -> Any:
+    """What `type` would give for the object itself."""
+    if is_twin(value):
+        return facts_of(value).real_metaclass or type
+    return facts_of(value).real or type(value) if is_stand_in(value) else type(value)
+
+
+def _attribute(owner: Any, name: str, at_home: Callable[[Any, str], Any]) -> Any:
+    try:
+        return facts_of(owner).peer.attribute(owner, name)
+    except Over:  # pytest looks a value over as it reports a failure
+        return at_home(owner, name)
+
+
+def _tidily(operation: Operation) -> Callable[..., None]:
+    """Once the check is over, all is put back anyway, and a patch must be able to end."""
+
+    def change(self: Any, name: str, *value: Any) -> None:
+        with suppress(Over):
+            facts_of(self).peer.ask(operation, name, self, *value)
+
+    return change
+
+
+def _asking(operation: Operation) -> Callable[..., Any]:
+    return lambda self, *unused: facts_of(self).peer.ask(operation, "", self)
+
+
+def _text(self: Any) -> Any:
+    with suppress(Over):
+        return facts_of(self).peer.ask(Operation.REPR, "", self)
+    return f"<a {_of_class(type(self), '__name__')}>"
+
+
+def _no_such(self: Any, name: str) -> Any:
+    """In place of a base's `__getattr__`. The object's own has had its say."""
+    kind = _of_class(self if is_twin(self) else type(self), "__name__")
+    raise AttributeError(f"{kind!r} object has no attribute {name!r}", name=name)
 
 
 class StandIn:
-    _forwarder_: Any  # how it gets to its object: a Forwarder, of student.py
-
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("__") and name not in _READABLE:
-            raise AttributeError(name)
-        forwarder = self._forwarder_
-        return Method(self, name) if name in forwarder.methods else forwarder.get(name)
+    def __getattribute__(self, name: str) -> Any:
+        if name == "__class__":
+            return class_of(self)
+        if name in _AT_HOME or name in object.__getattribute__(self, "__dict__"):
+            return object.__getattribute__(self, name)
+        return _attribute(self, name, object.__getattribute__)
 
     def __setattr__(self, name: str, value: Any) -> None:
-        self._forwarder_.apply(setattr, self, name, value, shown=f"{{0}}.{name} = {{2}}")
+        if name in _AT_HOME:
+            object.__setattr__(self, name, value)
+        else:
+            _tidily(Operation.SET)(self, name, value)
 
-    def __delattr__(self, name: str) -> None:
-        self._forwarder_.apply(delattr, self, name, shown=f"del {{0}}.{name}")
+    __delattr__ = _tidily(Operation.DELETE)
+    __repr__ = _text
+    __dir__ = _asking(Operation.DIR)
+    __copy__ = _asking(Operation.COPY)
+    __deepcopy__ = _asking(Operation.DEEPCOPY)
 
-    def __repr__(self) -> str:
-        plain = super().__repr__() if base_of(self) else f"<a {self._forwarder_.kind}>"
-        return self._forwarder_.text() or plain
+    # A base's own versions of these two must not run on what the other side says.
+    def __init_subclass__(cls) -> None:
+        pass
 
-    def __copy__(self) -> Any:
-        return self._forwarder_.apply(copy.copy, self)
-
-    def __deepcopy__(self, memo: object) -> Any:
-        return self._forwarder_.apply(copy.deepcopy, self)
+    def __del__(self) -> None:
+        pass
 
     def __reduce_ex__(self, protocol: object) -> Any:
-        """For a stored scene, which outlives the student's process."""
-        if base := base_of(self):
-            return dict if issubclass(base, dict) else base, (contents(self),)
-        return str, (repr(self),)
+        raise Refusal("An object of the other process cannot be pickled. Do that in student.run.")
+
+
+class Twin(type):
+    def __new__(
+        cls, name: str, bases: tuple[type, ...], members: dict[str, Any], **options: Any
+    ) -> Any:
+        """A subclass of a twin is made where the class is. Its methods stay here."""
+        cell, peer = members.pop("__classcell__", None), facts_of(next(filter(is_twin, bases))).peer
+        made = peer.ask(Operation.SUBCLASS, name, bases, members, **options)
+        if cell:
+            cell.cell_contents = made
+        return made
+
+    def __init__(cls, *made: Any, **options: Any) -> None:
+        pass
+
+    @classmethod
+    def __prepare__(cls, /, *made: Any, **options: Any) -> dict[str, Any]:
+        return {}
+
+    def __call__(cls, /, *values: Any, **keywords: Any) -> Any:
+        return facts_of(cls).peer.ask(Operation.CALL, "", cls, *values, **keywords)
+
+    def __getattribute__(cls, name: str) -> Any:
+        if name == "__class__":
+            return class_of(cls)
+        if name in ("__name__", "__qualname__"):
+            return _of_class(cls, name)
+        return _attribute(cls, name, _of_class)
+
+    __setattr__ = _tidily(Operation.SET)
+    __delattr__ = _tidily(Operation.DELETE)
+    __repr__ = _text
+    __dir__ = _asking(Operation.DIR)
+
+    def __eq__(cls, other: object) -> bool:
+        return cls is other or (other is not None and facts_of(cls).real is other)
+
+    def __hash__(cls) -> int:
+        return type.__hash__(facts_of(cls).real or cls)
+
+    def __subclasscheck__(cls, other: type) -> bool:
+        return type.__subclasscheck__(cls, other)
+
+    def __instancecheck__(cls, value: Any) -> bool:
+        facts = facts_of(cls)
+        if type.__subclasscheck__(cls, type(value)):
+            return True
+        if facts.real:
+            return isinstance(value, facts.real)
+        if facts.real_metaclass is type:
+            return False
+        return bool(facts.peer.ask(Operation.ISINSTANCE, "", value, cls))  # such as a Protocol
 
 
 class Method:
     """A method that is known to be there, so that calling it takes one trip and not two."""
 
-    def __init__(self, owner: StandIn, name: str) -> None:
-        self._owner, self._name = owner, name
+    def __init__(self, owner: Any, name: str) -> None:
+        self.parts = owner, name
 
-    def __call__(self, /, *args: Any, **keywords: Any) -> Any:
-        return self._owner._forwarder_.call(self._name, args, keywords)
+    def __call__(self, /, *values: Any, **keywords: Any) -> Any:
+        owner, name = object.__getattribute__(self, "parts")
+        ask = facts_of(owner).peer.ask
+        return ask(Operation.METHOD, name, type(owner), owner, *values, **keywords)
 
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._owner._forwarder_.get(self._name), name)
+    def __getattribute__(self, name: str) -> Any:
+        return getattr(real_method(self), name)
 
-    def __reduce__(self) -> Any:
-        return getattr, (self._owner, self._name)
+    def __eq__(self, other: object) -> Any:
+        return real_method(self) == other
 
+    def __hash__(self) -> int:
+        return hash(real_method(self))
 
-def is_opaque(value: Any) -> bool:
-    """Whether this is a stand-in that holds no copy of any contents."""
-    return isinstance(value, StandIn) and not base_of(value)
-
-
-def key_of(value: Any) -> str | None:
-    return value._forwarder_.key if isinstance(value, StandIn) else None
-
-
-def new_stand_in(forwarder: Any, base_name: str | None, held: Any) -> StandIn:
-    base = BASES[base_name] if base_name else None
-    kind: Any = _class_for(forwarder.kind, base, forwarder.methods)
-    if base is None or issubclass(base, MUTABLE):
-        stand_in = (base or object).__new__(kind)
-        if base:
-            refill(stand_in, held)
-    else:
-        stand_in = base.__new__(kind, held)
-    object.__setattr__(stand_in, "_forwarder_", forwarder)
-    return stand_in  # type: ignore[no-any-return]
+    def __repr__(self) -> str:
+        return repr(real_method(self))
 
 
-@lru_cache(maxsize=512)
-def _class_for(name: str, base: Any, methods: frozenset[str]) -> type:
-    names = {method.removesuffix("?") for method in methods}
-    if base:
-        names = {n for n in names if hasattr(base, n) or n in _OPERATORS}
-        names |= {n for n in _MUTATORS.split() if hasattr(base, n)}
-        if "__missing__" in methods or hasattr(base, "__missing__"):
-            names.add("__getitem__")
-    members: dict[str, object] = {n: _OPERATORS[n] for n in names & _OPERATORS.keys()}
-    if base:
-        members |= {n: _attribute(n) for n in names if not n.startswith("_")}
-    if names & {"__eq__", "__ne__"}:
-        members |= {"__eq__": _equality(operator.eq), "__ne__": _equality(operator.ne)}
-    if "__hash__?" in methods:
-        members["__hash__"] = None
-    elif base and base.__hash__:  # it is compared by its contents, so it hashes by them too
-        members["__hash__"] = base.__hash__
-    return type(name, (StandIn, base) if base else (StandIn,), members)
+def real_method(method: Method) -> Any:
+    owner, name = object.__getattribute__(method, "parts")
+    with suppress(Over):
+        return facts_of(owner).peer.ask(Operation.GET, name, owner)
+    return None
 
 
-def _attribute(name: str) -> property:
-    return property(lambda self: StandIn.__getattr__(self, name))
+def members_of(kind: type) -> dict[str, Any]:
+    """The operators and methods that a twin of this class must forward, by name."""
+    base = base_of(kind) or object
+    built_in = (dict if base in (Counter, defaultdict) else base).__mro__  # these need no help
+    owners = {name: each for each in reversed(kind.__mro__) for name in vars(each)}
+    members = {name: vars(each)[name] for name, each in owners.items() if each not in built_in}
+    forwarded = {
+        name: member
+        for name, member in members.items()
+        if name in OPERATORS or (type(member) is FunctionType and not name.startswith("__"))
+    }
+    return {"__init__": kind.__init__} | forwarded  # type: ignore[misc]
 
 
-def _operator(function: Any, shown: str = "", reflected: bool = False) -> Callable[..., Any]:
-    def forward(self: StandIn, /, *others: Any) -> Any:
-        operands = (*others, self) if reflected else (self, *others)
-        return self._forwarder_.apply(function, *operands, shown=shown)
-
-    return forward
-
-
-def _binary(function: Any, symbol: str, reflected: bool = False) -> Callable[..., Any]:
-    forward = _operator(function, f"{{0}} {symbol} {{1}}", reflected)
-
-    def with_operand(self: StandIn, other: Any) -> Any:
-        if not isinstance(other, StandIn):
-            self._forwarder_.takes_its_word()
-        return forward(self, other)
-
-    return with_operand
+def new_twin(
+    name: str, bases: list[type], facts: Facts, members: dict[str, bool], operators: list[str]
+) -> type:
+    """`members` is true for those that are not None. `operators` are those of the class itself."""
+    if facts.real:
+        with suppress(TypeError):  # many of Python's own classes cannot be made from outside
+            twin = _new_class(name, [StandIn, facts.real], facts, members, operators)
+            new_stand_in(twin, ())
+            return twin
+    bases = [] if facts.real else bases
+    return _new_class(name, bases or [StandIn], facts, members, operators)
 
 
-def _equality(compare: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
-    def forward(self: StandIn, other: Any) -> Any:
-        theirs = isinstance(other, StandIn)
-        if (base := base_of(self)) and not theirs:
-            return getattr(base, f"__{compare.__name__}__")(self, other)
-        if type(other).__module__.startswith("_pytest."):  # approx does its own comparing
-            return NotImplemented
-        if not theirs:
-            self._forwarder_.takes_its_word()
-        return _unless_lying(self, self._forwarder_.apply(_compare, compare, self, other, theirs))
+def _new_class(
+    name: str, bases: list[type], facts: Facts, members: dict[str, bool], operators: list[str]
+) -> type:
+    def forward(name: str, owner: Callable[[], Any]) -> Callable[..., Any]:
+        def member(self: Any, /, *values: Any, **keywords: Any) -> Any:
+            return facts.peer.ask(Operation.METHOD, name, owner(), self, *values, **keywords)
 
-    return forward
+        return member
 
-
-def _contains(self: StandIn, item: Any) -> Any:
-    self._forwarder_.takes_its_word()
-    return _unless_lying(self, self._forwarder_.apply(_look_for, self, item))
-
-
-def _unless_lying(self: StandIn, answer: tuple[bool, Any]) -> Any:
-    if answer[0]:
-        raise AssertionError(f"This {self._forwarder_.kind} claims to match everything.")
-    return answer[1]
+    own: dict[str, Any] = {
+        name: forward(name, lambda: twin) if present else None
+        for name, present in members.items()
+        if name in OPERATORS or not (facts.real or name.startswith("__"))
+    }
+    if facts.real and hasattr(facts.real, "__getattr__"):
+        own["__getattr__"] = _no_such
+    special = OPERATORS.intersection(operators) - {"__init__", "__call__", "__eq__", "__hash__"}
+    metaclass = _metaclass(bases, {name: forward(name, lambda: None) for name in special})
+    twin: type = type.__new__(metaclass, name, tuple(bases), own | {_FACTS: facts})
+    return twin
 
 
-# The next two run beside the student's code. Each gives whether it lies, and what it says.
+def _metaclass(bases: list[type], operators: dict[str, Any]) -> type:
+    needed = list(dict.fromkeys([Twin, *map(type, bases)]))
+    parents = [a for a in needed if not any(a is not b and issubclass(b, a) for b in needed)]
+    if len(parents) == 1 and not operators:
+        return parents[0]
+    parents.sort(key=lambda parent: not issubclass(parent, Twin))
+    shield = {"__getattr__": _no_such} if hasattr(parents[-1], "__getattr__") else {}
+    return type("Twin", tuple(parents), operators | shield)
 
 
-def _compare(compare: Any, value: Any, other: Any, theirs: bool) -> tuple[bool, Any]:
-    if theirs:
-        lying = any(agrees_with_anything(lambda decoy, it=it: it == decoy) for it in (value, other))  # type: ignore[misc]
-    else:
-        lying = agrees_with_anything(lambda decoy: value == decoy or not value != decoy, other)  # noqa: SIM202
-    return lying, compare(value, other)
-
-
-def _look_for(container: Any, item: Any) -> tuple[bool, bool]:
-    return agrees_with_anything(lambda decoy: decoy in container), item in container
-
-
-def _leave(self: StandIn, kind: Any, error: Any, traceback: Any) -> Any:
-    error = error and Exception(str(error))
-    return self._forwarder_.call("__exit__", (error and Exception, error, None), {})
-
-
-_OPERATORS: dict[str, object] = {
-    **{f"__{f.__name__}__": _operator(f, f"{f.__name__}({{all}})") for f in _FUNCTIONS},
-    **{f"__{f.__name__}__": _operator(f) for f in (iter, next, hash, bool)},
-    **{
-        f"__{way}{name}__": _binary(
-            getattr(operator, f"__{'i' * (way == 'i')}{name}__"),
-            symbol + "=" * (way == "i"),
-            reflected=way == "r",
-        )
-        for name, symbol in _ARITHMETIC.items()
-        for way in ("", "r", "i")
-    },
-    **{f"__{name}__": _binary(getattr(operator, name), symbol) for name, symbol in _ORDER.items()},
-    "__getitem__": _operator(operator.getitem, "{0}[{1}]"),
-    "__setitem__": _operator(operator.setitem, "{0}[{1}] = {2}"),
-    "__delitem__": _operator(operator.delitem, "del {0}[{1}]"),
-    "__instancecheck__": _operator(isinstance, reflected=True),
-    "__subclasscheck__": _operator(issubclass, reflected=True),
-    "__contains__": _contains,
-    "__call__": lambda self, /, *args, **keywords: self._forwarder_.call(None, args, keywords),
-    "__enter__": lambda self: self._forwarder_.call("__enter__", (), {}),
-    "__exit__": _leave,
-}
+def new_stand_in(twin: Any, held: Any) -> Any:
+    """`held` are its contents, if its class inherits from a string, a number or a tuple."""
+    if issubclass(twin, BaseException):
+        lineage = _of_class(twin, "__mro__")
+        error = next(k for k in lineage if not is_twin(k) and k.__module__ == "builtins")
+        if issubclass(error, BaseExceptionGroup):
+            return error.__new__(twin, "", [Exception()])
+        return error.__new__(twin)
+    base = base_of(twin) or object
+    if base in (tuple, frozenset, str, int, float) and held != ():
+        return base.__new__(twin, held)
+    return base.__new__(twin)

@@ -15,8 +15,8 @@ from autograder.cells import Cell, Notebook
 from autograder.checks import release_notes
 from autograder.checks.assignment import Assignment
 from autograder.checks.checker import Checker
+from autograder.checks.link import Link, by_turns
 from autograder.checks.protocol import Launch, Mishap
-from autograder.checks.student import Link
 from autograder.checks.suite import Suite
 from autograder.errors import KitError, Unreadable
 from autograder.files import Files, write_files
@@ -254,8 +254,8 @@ class Grader:
         return KernelSession(master.kernelspec, self.folders, self.master, self._zygote)
 
     @contextmanager
-    def loaded(self, files: Files) -> Iterator[Link]:
-        """The way to a submission's code, once all of its cells but the tests have run."""
+    def loaded(self, files: Files) -> Iterator[RestartingSession]:
+        """A submission's session, once all of its cells but the tests have run."""
         notebooks = {}
         for name, found in find_notebooks(files, self.master.released).items():
             sources = Sources.of(found.notebook, self.master, name)
@@ -275,12 +275,13 @@ class Grader:
             for cell in (cell for cells in notebooks.values() for cell in cells):
                 if cell.is_code and not cell.is_test:
                     session.run_cell(cell.source, test=False, forgiving=True)
-            yield self.link(session)
+            yield session
             if session.killed:
                 raise KitError(f"As a notebook ran, {KILLED}. Run the command again.")
 
     def link(self, session: RestartingSession) -> Link:
-        return Link(session.call, self.suite.assignment.seconds if self.suite else 1, None, False)
+        seconds = self.suite.assignment.seconds if self.suite else 1
+        return Link(by_turns(session.call), seconds, patience=None)
 
 
 _lock = threading.Lock()

@@ -1,21 +1,24 @@
 """The workers' part of class events. An assignment's own hooks say what is played or tested."""
 
 import runpy
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 from autograder.checks.assignment import HIDDEN
+from autograder.checks.collecting import importing_from
+from autograder.checks.link import Link
 from autograder.checks.protocol import Namespace
 from autograder.checks.student import Student
-from autograder.checks.student_errors import Halt, StudentError
-from autograder.checks.suite import importing_from
+from autograder.checks.trial import Halt, Trial
 from autograder.engine.grader import Grader, grader_for
 from autograder.errors import KitError, Unreadable
 from autograder.files import Files
 from autograder.model import Master
 
 NOT_WRITTEN = "not written"
+_THEIRS = (Exception, Halt, SystemExit)
 
 
 class Game(NamedTuple):
@@ -34,12 +37,18 @@ def _hooks(grader: Grader, event: str) -> Namespace:
         return runpy.run_path(str(grader.suite.assignment.folder / HIDDEN / f"{event}.py"))
 
 
-def _reason(error: BaseException) -> str:
-    if isinstance(error, KitError):  # our fault, so nobody should be left out for it
+@contextmanager
+def _link_to(grader: Grader, files: Files) -> Iterator[Link]:
+    with grader.loaded(files) as session:
+        yield grader.link(session)
+
+
+def _reason(error: BaseException, trial: Trial | None) -> str:
+    failure = trial and (trial.failure_of(error) or trial.blank)
+    if isinstance(error, KitError) and not failure:  # our fault, so nobody is left out for it
         raise error
-    if not isinstance(error, StudentError | Halt):
+    if not failure:
         return str(error)[:200]
-    failure = error.failure
     if failure.is_unwritten and not failure.advice:
         return NOT_WRITTEN
     return " ".join([failure.message[:200], *failure.lines[-1:], failure.advice]).strip()
@@ -57,11 +66,12 @@ def try_out(master: Master, files: Files) -> str | None:
     """Why this submission cannot enter the tournament, if it cannot."""
     grader = grader_for(master)
     enter = _hooks(grader, "tournament")["try_out"]
+    trial = None
     try:
-        with grader.loaded(files) as link:
-            enter(Student(link))
-    except (Exception, Halt) as error:
-        return _reason(error)
+        with _link_to(grader, files) as link:
+            enter(Student(trial := Trial(link)))
+    except _THEIRS as error:
+        return _reason(error, trial)
     return None
 
 
@@ -71,13 +81,14 @@ def play_table(master: Master, table: tuple[dict[str, Files | None], int]) -> li
     play = _hooks(grader_for(master), "tournament")["play"]
     with ExitStack() as stack:
         links = {
-            name: files and stack.enter_context(grader_for(master, seat).loaded(files))
+            name: files and stack.enter_context(_link_to(grader_for(master, seat), files))
             for seat, (name, files) in enumerate(entrants.items())
         }
         games, names = [], list(links)
         for turn in range(len(names)):
             order = names[turn:] + names[:turn]
-            students = {name: Student(link) if (link := links[name]) else None for name in order}
+            seated = {name: links[name] for name in order}
+            students = {name: link and Student(Trial(link)) for name, link in seated.items()}
             played = {"players": order, **play(students, seed)}
             games.append(Game(*(played[name] for name in Game._fields)))
         return games
@@ -86,15 +97,15 @@ def play_table(master: Master, table: tuple[dict[str, Files | None], int]) -> li
 def collect_tests(master: Master, files: Files) -> tuple[list[tuple[str, Any]], str | None]:
     """A student's valid tests, each with its description, and what was wrong with the rest."""
     grader = grader_for(master)
-    hooks = _hooks(grader, "testfest")
+    hooks, trial = _hooks(grader, "testfest"), None
     try:
-        with grader.loaded(files) as link:
-            tests = hooks["tests_of"](Student(link))
+        with _link_to(grader, files) as link:
+            tests = hooks["tests_of"](Student(trial := Trial(link)))
         valid = [
             (hooks["describe"](test), _plain(test)) for test in tests if hooks["is_valid"](test)
         ]
-    except (Exception, Halt) as error:
-        return [], _reason(error)
+    except _THEIRS as error:
+        return [], _reason(error, trial)
     return valid, f"{len(tests) - len(valid)} invalid or wrong" if len(valid) < len(tests) else None
 
 
@@ -108,14 +119,16 @@ def run_tests(master: Master, task: tuple[Files, list[Any]]) -> dict[int, str] |
     grader = grader_for(master)
     fault, faults, unwritten = _hooks(grader, "testfest")["fault"], {}, 0
     try:
-        with grader.loaded(files) as link:
+        with _link_to(grader, files) as link:
             for number, test in enumerate(tests):
+                trial = Trial(link)
                 try:
-                    if wrong := fault(Student(link), test):
+                    if wrong := fault(Student(trial), test):
                         faults[number] = wrong[:200]
-                except (Exception, Halt) as error:
-                    faults[number] = _reason(error)
-                    unwritten += isinstance(error, Halt) and error.failure.is_unwritten
+                except _THEIRS as error:
+                    faults[number] = _reason(error, trial)
+                unwritten += faults.get(number) == NOT_WRITTEN or bool(trial.blank)
+                trial.close()
     except Unreadable as error:
         return str(error)
     return NOT_WRITTEN if unwritten == len(tests) else faults

@@ -66,7 +66,7 @@ class Agent:
             self._in_cell = self._test_started_a_program = False
             match message := self._channel.receive():
                 case Call():
-                    reply = self._call_server.serve(message)
+                    reply = self._call_server.serve_over(self._channel, message)
                     if os.getpid() != self._pid:
                         self._exit(0)
                     self._send(reply)

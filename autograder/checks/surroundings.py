@@ -1,0 +1,299 @@
+"""What a check and the student's code share without passing it, as they would in one process:
+patches, printing, warnings, random numbers, environment variables, and the working folder.
+
+Each side has a half. It is told when its own code stops running, and when that goes on.
+"""
+
+import builtins
+import io
+import os
+import random
+import sys
+import warnings
+from types import ModuleType
+from typing import Any
+
+from gamelib.guard import no_keyboard
+
+from . import patches, watching
+from .borrowing import resolve
+from .origins import address_of, loaded
+from .patches import Patches, Place, install, present
+from .shared_files import SharedFiles
+
+News = dict[str, Any]  # JSON. The values that go with "names" and "warnings" travel beside it
+Environment = dict[str, str | None]
+_STREAMS = ((sys, "stdout"), (sys, "stderr"))
+
+
+class Chance:
+    """The states of `random` and of numpy's global generator."""
+
+    def __init__(self) -> None:
+        self.last_seen = self.read()
+
+    @staticmethod
+    def read() -> News:
+        states: News = {"random": random.getstate()}
+        if get_state := loaded("numpy.random", "get_state"):
+            kind, key, *rest = get_state()
+            states["numpy"] = (kind, key.tobytes().hex(), *rest)
+        return states
+
+    def changes(self) -> News:
+        before, self.last_seen = self.last_seen, self.read()
+        return {name: state for name, state in self.last_seen.items() if state != before.get(name)}
+
+    def apply(self, states: News) -> None:
+        if "random" in states:
+            version, key, gauss = states["random"]
+            random.setstate((version, tuple(key), gauss))
+        if "numpy" in states and "numpy" in sys.modules:
+            kind, key, *rest = states["numpy"]
+            numbers = resolve("numpy", "frombuffer")(bytes.fromhex(key), "uint32")
+            resolve("numpy.random", "set_state")((kind, numbers, *rest))
+        if states:
+            self.last_seen = self.read()
+
+
+class Surroundings:
+    """None are shared: the student's code is only being called, as in a class event."""
+
+    answering = 0  # calls from the student's code
+    is_capturing = False
+
+    def pause(self) -> None:
+        pass
+
+    def news(self) -> tuple[News, list[Any]]:
+        return {}, []
+
+    def take(self, news: News, values: list[Any]) -> None:
+        pass
+
+    def resume(self, printed: list[str]) -> None:
+        pass
+
+    def keep_chance_apart(self, apart: bool) -> None:
+        pass
+
+    def close(self) -> None:
+        pass
+
+
+class ChecksSurroundings(Surroundings):
+    """`modules` are those that the check names. `temporary` is a folder that both sides reach."""
+
+    def __init__(self, modules: list[ModuleType], temporary: str) -> None:
+        self._home, self._temporary = os.getcwd(), os.path.join(temporary, "")
+        self._patches, self._files = Patches(modules), SharedFiles(self._home)
+        self._chance, self._filters = Chance(), warnings.filters
+        self._variables: set[str] = set()  # of the environment
+        self._patched: dict[Place, Any] = {}
+        self._assigned: dict[Place, Any] = {}  # by the student's code, since the last crossing
+        self._warnings: list[Any] = []
+        self._theirs: News | None = None  # their random numbers, while those are kept apart
+        self._listen()
+
+    def _listen(self) -> None:
+        patches.current[:] = [self._patches]
+        watching.listen(self._hear)
+
+    def pause(self) -> None:
+        self._patched = self._patches.lift()
+        patches.current.clear()
+        watching.listen(None)
+
+    def news(self) -> tuple[News, list[Any]]:
+        """While paused."""
+        streams = [place for place in _STREAMS if place in self._patched]
+        self.is_capturing = bool(streams)
+        for place in streams:  # text is brought back in one piece, which is quicker
+            if isinstance(self._patched[place], io.IOBase):
+                del self._patched[place]
+        folder = os.getcwd()
+        inside = self._files.name_of(folder)
+        news = {
+            "names": [[address_of(owner), name] for owner, name in self._patched],
+            "chance": (self._theirs or {}) | self._chance.changes(),
+            "files": self._files.changes(),
+            "environment": {name: os.environ.get(name) for name in self._variables},
+            "folder": folder != self._home and (inside or folder),
+        }
+        return {name: part for name, part in news.items() if part}, list(self._patched.values())
+
+    def take(self, news: News, values: list[Any]) -> None:
+        """While paused. Nothing here is taken on trust."""
+        self._files.apply(news.get("files", {}))
+        if self._theirs is None:
+            self._chance.apply(news.get("chance", {}))
+        else:
+            self._theirs |= news.get("chance", {})
+            self._chance.apply(self._chance.last_seen)  # in case both are in one process
+        places = [(loaded(*address), name) for address, name in news.get("names", ())]
+        self._assigned = dict(zip(places, values, strict=False))
+        self._warnings = values[len(places) :]
+
+    def resume(self, printed: list[str]) -> None:
+        self._patches.resume(self._assigned)
+        self._listen()
+        warned, self._assigned, self._warnings = self._warnings, {}, []
+        for stream, text in zip((sys.stdout, sys.stderr), printed, strict=False):
+            if text and self.is_capturing:
+                stream.write(text)
+        for warning in warned if warnings.filters is not self._filters else ():
+            warnings.warn(warning, stacklevel=1)
+
+    def keep_chance_apart(self, apart: bool) -> None:
+        """So that what the check draws does not depend on what the student's code has drawn."""
+        self._theirs = Chance.read() if apart else None
+        self._chance.last_seen = Chance.read() if apart else {}
+
+    def close(self) -> None:
+        self.pause()
+        self._files.undo()
+        os.chdir(self._home)
+
+    def _hear(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if event in watching.VARIABLES:
+            self._variables |= {os.fsdecode(arguments[0])} - {"PYTEST_CURRENT_TEST"}
+            return
+        self._patches.lift()
+        try:
+            paths = watching.paths_in(event, arguments)
+            importing = sys._getframe(2).f_code.co_filename.startswith("<frozen importlib")
+            if self.answering and not importing and not self._may_use(event, paths):
+                raise PermissionError("a check's code may not do that for the student's")
+            for path in paths if watching.is_a_change(event, arguments) else ():
+                self._files.will_change(path)
+        finally:
+            self._patches.resume({})
+
+    def _may_use(self, event: str, paths: list[str]) -> bool:
+        """A spy on `open` would otherwise open any file, outside the student's confinement."""
+        return event not in watching.PROGRAMS and all(
+            path == self._home or self._files.name_of(path) or path.startswith(self._temporary)
+            for path in paths
+        )
+
+
+class Transcript(io.TextIOBase):
+    """A stream that keeps the start of what is written to it, and hands it over piece by piece."""
+
+    encoding = "utf-8"
+
+    def __init__(self) -> None:
+        self._parts: list[str] = []
+        self.room = 0
+
+    def write(self, text: str) -> int:
+        if self.room > 0:
+            self._parts.append(str.__getitem__(text, slice(self.room)))
+        self.room -= text.__len__()
+        return text.__len__()
+
+    def take(self) -> str:
+        parts, self._parts = self._parts, []
+        return "".join(parts)
+
+
+class StudentsSurroundings:
+    def __init__(self) -> None:
+        self._home = os.getcwd()
+        self.files, self._chance = SharedFiles(self._home), Chance()
+        self.streams = Transcript(), Transcript()
+        self._warnings: list[warnings.WarningMessage] = []
+        self._own: dict[Place, Any] = {}  # the streams
+        self._given: dict[Place, Any] = {}  # by the check
+        self._left: dict[Place, Any] = {}  # as the student's code left both
+        self._environment: Environment = {}
+        self._folder = ""
+        self._ours: tuple[dict[Place, Any], Environment, str] | None = None  # while theirs runs
+
+    def begin(self, most_printed: int, warned: list[warnings.WarningMessage]) -> None:
+        """A call from the check. Within it, the student's code may replace these for itself."""
+        self._own = dict(zip(_STREAMS, self.streams, strict=True))
+        self._warnings = warned
+        for stream in self.streams:
+            stream.room = most_printed
+
+    def take(self, news: News, values: list[Any]) -> None:
+        places = [(resolve(*address), name) for address, name in news.get("names", ())]
+        self._given = dict(zip(places, values, strict=True))
+        keyboard = _from_stdin if (sys, "stdin") in self._given else no_keyboard
+        self._given.setdefault((builtins, "input"), keyboard)
+        self._chance.apply(news.get("chance", {}))
+        self.files.apply(news.get("files", {}))
+        self._environment, self._folder = news.get("environment", {}), news.get("folder", "")
+
+    @property
+    def has_lost_output(self) -> bool:
+        return any(stream.room < 0 for stream in self.streams)
+
+    def resume(self) -> None:
+        values = self._own | self._given
+        environment = {name: os.environ.get(name) for name in self._environment}
+        self._ours = present(values), environment, os.getcwd() if self._folder else ""
+        _enter(self._environment, self._folder)
+        watching.listen(self._hear)
+        install(values)
+
+    def pause(self) -> bool:
+        """Whether it was running. A time limit may cut this short, and then it is called again."""
+        if not self._ours:
+            return False
+        values, environment, folder = self._ours
+        self._left = present(values)
+        install(values)
+        watching.listen(None)
+        self._own = {
+            place: value if place in self._given else self._left[place]
+            for place, value in self._own.items()
+        }
+        _enter(environment, folder)
+        self._ours = None
+        return True
+
+    def news(self) -> tuple[News, list[Any]]:
+        left, self._left = self._left, {}
+        assigned = [p for p, value in self._given.items() if left.get(p, value) is not value]
+        news = {
+            "names": [[address_of(owner), name] for owner, name in assigned],
+            "chance": self._chance.changes(),
+            "files": self.files.changes(),
+        }
+        values = [left[place] for place in assigned] + [w.message for w in self._warnings[:20]]
+        self._warnings.clear()
+        return {name: part for name, part in news.items() if part}, values
+
+    def close(self) -> None:
+        self.files.undo()
+        os.chdir(self._home)
+
+    def _hear(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if self._ours and watching.is_a_change(event, arguments):
+            theirs = present(self._ours[0])
+            install(self._ours[0])
+            try:
+                for path in watching.paths_in(event, arguments):
+                    self.files.will_change(path)
+            finally:
+                install(theirs)
+
+
+def _enter(environment: Environment, folder: str) -> None:
+    for name, value in environment.items():
+        os.environ.pop(name, None)
+        if value is not None:
+            os.environ[name] = value
+    if folder:
+        os.chdir(folder)
+
+
+def _from_stdin(prompt: object = "") -> str:
+    """Python's own `input`, which a notebook has replaced."""
+    sys.stdout.write(str(prompt))
+    line: str = sys.stdin.readline()
+    if not line:
+        raise EOFError("EOF when reading a line")
+    return line.removesuffix("\n")
