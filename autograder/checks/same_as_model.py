@@ -17,6 +17,7 @@ def same_as_model(
     *,
     tolerance: float | None = None,
     any_order: bool = False,
+    ignore_labels: bool = False,
     name: str = "The result",
 ) -> None:
     """`work(code)` gives the same for the student's code as it did for the model answer."""
@@ -36,7 +37,14 @@ def same_as_model(
         if calls == len(student._calls) or not all(map(is_opaque, student._found[found:])):
             values.variables.add(check)
     expected = values.get(check, number)
-    assert_same(actual, expected, tolerance=tolerance, any_order=any_order, name=name)
+    assert_same(
+        actual,
+        expected,
+        tolerance=tolerance,
+        any_order=any_order,
+        ignore_labels=ignore_labels,
+        name=name,
+    )
 
 
 def _uses_its_argument(work: Callable[[Any], Any]) -> bool:
