@@ -15,6 +15,8 @@ from .tables import Place, Table, as_table, exhibit, plain
 
 RELATIVE, ABSOLUTE = 1e-9, 1e-12  # what arithmetic done in another order may change
 
+LabelledRow = tuple[Any, list[Any]]
+
 
 class Difference(NamedTuple):
     words: str
@@ -35,18 +37,20 @@ def assert_same(
     *,
     tolerance: float | None = None,
     any_order: bool = False,
+    ignore_labels: bool = False,
     name: str = "The result",
 ) -> None:
     """Like `assert actual == expected`, for tables, arrays and numbers that may be rounded.
 
     `tolerance` is how far a number may be out. `any_order` frees the outermost rows and columns.
+    Row labels are data, even 0, 1, 2, unless `ignore_labels` is set. Column labels always are.
     """
     if tolerance is None and _is_tiny(expected):
         raise KitError(
             f"{name} should be {brief(expected)}, which is too near 0 to tell from rounding. "
             "Give the check a tolerance: 0 if those digits matter, or else such as 1e-9."
         )
-    comparison = _Comparison(tolerance)
+    comparison = _Comparison(tolerance, ignore_labels)
     if difference := next(comparison.of(actual, expected, name, any_order), None):
         raise NotTheSame(difference, actual, expected)
 
@@ -69,7 +73,8 @@ def _is_missing(cell: Any) -> bool:
 
 
 class _Comparison:
-    def __init__(self, tolerance: float | None) -> None:
+    def __init__(self, tolerance: float | None = None, ignore_labels: bool = False) -> None:
+        self._ignore_labels = ignore_labels
         self._absolute = ABSOLUTE if tolerance is None else tolerance
         self._within = f" It may be out by {tolerance:g}." if tolerance else ""
 
@@ -128,6 +133,9 @@ class _Comparison:
     def _same_row(self, actual: Sequence[Any], expected: Sequence[Any]) -> bool:
         return all(map(self._same_cell, actual, expected))
 
+    def _same_labelled_row(self, actual: LabelledRow, expected: LabelledRow) -> bool:
+        return _same_label(actual[0], expected[0]) and self._same_row(actual[1], expected[1])
+
     @staticmethod
     def _unmatched(actual: Any, expected: Any, same: Callable[[Any, Any], bool]) -> list[int]:
         """The place of an expected item that has no partner. Sorting puts partners near."""
@@ -146,33 +154,45 @@ class _Comparison:
             pair = exhibit("Expected", ours, mine), exhibit("Yours", theirs, yours)
             return Difference(f"{name} {words}", pair)
 
-        if ours.kind == "an array" and theirs.shape != ours.shape:
+        if ours.is_array and theirs.shape != ours.shape:
             words = f"has shape {theirs.shape}. It should have shape {ours.shape}."
             yield shown(words)._replace(of_form=True)
             return
-        if free and ours.kind != "an array":
+        if free and not ours.is_array:
             theirs = _with_columns_as(theirs, ours)
         if list(map(_order, theirs.headings)) != list(map(_order, ours.headings)):
             words, lacking, extra = _names_differ("column", theirs.headings, ours.headings)
             yield shown(words, {(-1, n) for n in lacking}, {(-1, n) for n in extra})
             return
-        yours, mine = _keyed(theirs, ours.labelled), _keyed(ours, ours.labelled)
+        labelled = not (self._ignore_labels or ours.is_array)
+        yours, mine = _labelled_rows(theirs, labelled), _labelled_rows(ours, labelled)
         as_many = len(yours) == len(mine)
-        if as_many and all(map(self._same_row, yours, mine)):
+        if as_many and all(map(self._same_labelled_row, yours, mine)):
             return
-        if as_many and not self._unmatched(yours, mine, self._same_row):
+        if as_many and not self._unmatched(yours, mine, self._same_labelled_row):
             if not free:
                 yield shown("has the right rows, in another order.")
             return
+        # It has failed. The rest finds the words that say most.
+        numbered = theirs.is_numbered and ours.is_numbered
+        right_values = as_many and not self._unmatched(theirs.rows, ours.rows, self._same_row)
         if free:
             theirs, ours = _reordered(theirs, _in_order(yours)), _reordered(ours, _in_order(mine))
-        if ours.labelled and not (as_many and self._same_row(theirs.labels, ours.labels)):
+        right_labels = as_many and all(map(_same_label, theirs.labels, ours.labels))
+        count = f"has {len(yours):,} row{'s' * (len(yours) != 1)}. It should have {len(mine):,}."
+        if labelled and not numbered and not right_labels:
             words, lacking, extra = _names_differ("row label", theirs.labels, ours.labels)
+            if not as_many:
+                words = f"{count} It {words}"
+            elif right_values:
+                words = f"has the right values, but {words}{_hint_on_labels(theirs, ours)}"
             yield shown(words, {(n, -1) for n in lacking}, {(n, -1) for n in extra})
         elif not as_many:
-            yield shown(
-                f"has {len(yours):,} row{'s' * (len(yours) != 1)}. It should have {len(mine):,}."
-            )
+            yield shown(count)
+        elif numbered and right_values and free:
+            yield shown("has the right values, but not beside the right row labels.")
+        elif numbered and right_values:
+            yield shown("has the right rows, in another order.")
         else:
             wrong = [
                 (y, x)
@@ -194,6 +214,17 @@ class _Comparison:
         return f"{count}. {first.words}"
 
 
+_same_label = _Comparison()._same_cell  # a check's tolerance is for values alone
+
+
+def _hint_on_labels(theirs: Table, ours: Table) -> str:
+    if theirs.is_numbered:
+        return " Yours are numbered from 0, as after reset_index or in a new table."
+    if ours.is_numbered:
+        return " If yours are left over from another table, use reset_index(drop=True)."
+    return ""
+
+
 def _order(value: Any) -> tuple[Any, ...]:
     """A key that sorts anything, and is the same for 3 and 3.0."""
     if isinstance(value := plain(value), list | tuple):
@@ -205,8 +236,9 @@ def _in_order(items: Sequence[Any]) -> list[int]:
     return sorted(range(len(items)), key=lambda place: _order(items[place]))
 
 
-def _keyed(table: Table, labelled: bool) -> list[list[Any]]:
-    return [[label] * labelled + row for label, row in zip(table.labels, table.rows, strict=True)]
+def _labelled_rows(table: Table, labelled: bool) -> list[LabelledRow]:
+    labels = table.labels if labelled else [None] * len(table.rows)
+    return list(zip(labels, table.rows, strict=True))
 
 
 def _reordered(table: Table, places: list[int]) -> Table:

@@ -17,7 +17,15 @@ class Table(NamedTuple):
     headings: list[Any]
     labels: list[Any]
     rows: list[list[Any]]
-    labelled: bool  # its labels say more than where a row is, or once was
+
+    @property
+    def is_array(self) -> bool:
+        return self.kind == "an array"
+
+    @property
+    def is_numbered(self) -> bool:
+        """Its rows are labelled 0, 1, 2 and so on, as a new table's are."""
+        return all(type(plain(it)) is int and it == n for n, it in enumerate(self.labels))
 
 
 def as_table(value: Any) -> Table | None:
@@ -31,7 +39,6 @@ def as_table(value: Any) -> Table | None:
             list(value.columns) if is_frame else [""],
             list(index),
             [[column[n] for column in columns] for n in range(len(index))],
-            index.name is not None or not pd.api.types.is_integer_dtype(index),
         )
     if np and pd and isinstance(value, pd.Index | pd.api.extensions.ExtensionArray):
         value = np.fromiter(value, object)  # which of these a method gives depends on the version
@@ -41,7 +48,7 @@ def as_table(value: Any) -> Table | None:
     places = list(np.ndindex(grid.shape[:-1]))
     headings = list(range(grid.shape[-1])) if value.ndim > 1 else [""]
     labels = [place if len(place) > 1 else place[0] for place in places]
-    return Table("an array", value.shape, headings, labels, [list(grid[p]) for p in places], False)
+    return Table("an array", value.shape, headings, labels, [list(grid[p]) for p in places])
 
 
 def plain(value: Any) -> Any:

@@ -11,6 +11,13 @@ from autograder.errors import KitError
 FRAME = pd.DataFrame({"town": ["a", "b", None], "mm": [1.0, np.nan, 3.0]})
 MEANS = pd.Series([1.0, 2.0], index=["a", "b"])
 FREE = {"any_order": True}
+UNLABELLED = {"ignore_labels": True}
+TIED = pd.DataFrame({"mm": [5, 1, 5]})
+PAIRS = pd.Series([1, 2], index=pd.MultiIndex.from_tuples([(0, 0), (0, 1)]))
+
+
+def counts(*rolls):
+    return pd.Series(rolls).value_counts().sort_index()
 
 
 @pytest.mark.parametrize(
@@ -23,7 +30,14 @@ FREE = {"any_order": True}
         (2.004, 2, {"tolerance": 0.005}),
         (6.6e-34 * 3 / 3, 6.6e-34, {"tolerance": 0}),
         (FRAME.convert_dtypes(), FRAME, {}),
-        (FRAME.set_axis([7, 8, 9]), FRAME, {}),
+        (FRAME.set_axis([7, 8, 9]), FRAME, UNLABELLED),
+        (FRAME[::-1].reset_index(drop=True), FRAME, FREE | UNLABELLED),
+        ({"a": [MEANS.reset_index(drop=True)]}, {"a": [MEANS]}, UNLABELLED),
+        (counts(1.0, 2.0, 2.0), counts(1, 2, 2), {}),
+        (counts(0.1 + 0.2), counts(0.3), {}),
+        (MEANS.set_axis(["a", None]), MEANS.set_axis(["a", np.nan]), {}),
+        (PAIRS[::-1], PAIRS, FREE),
+        (np.eye(2)[::-1], np.eye(2), FREE),
         (FRAME.iloc[::-1, ::-1], FRAME, FREE),
         (MEANS.rename("mean").rename_axis("town"), MEANS, {}),
         (MEANS[::-1], MEANS, FREE),
@@ -65,6 +79,21 @@ def test_right_results_pass(actual, expected, options):
         (FRAME[:0], FRAME, FREE, "has 0 rows."),
         (FRAME[::-1], FRAME, {}, "has the right rows, in another order."),
         (MEANS.reset_index(drop=True), MEANS, {}, "lacks the row labels 'a', 'b'"),
+        (counts(101, 102, 102), counts(1, 2, 2), {}, "right values, but lacks the row labels 1, 2"),
+        (counts(101, 102, 102), counts(1, 2, 2), FREE, "should not have the row labels 101, 102"),
+        (counts(1, 2, 2), counts(0, 1, 1), {}, "lacks the row label 0"),
+        (counts(0, 0, 1), counts(0, 1, 1), FREE, "not beside the right row labels"),
+        (counts(2, 3), counts(1, 2), {"tolerance": 1}, "lacks the row label 1"),
+        (counts(1), counts(1, 2), {}, "has 1 row. It should have 2. It lacks the row label 2."),
+        ([counts(7)], [counts(1)], {}, "The result[0] has the right values, but"),
+        (TIED.loc[[2]], TIED.loc[[TIED["mm"].idxmax()]], {}, "lacks the row label 0"),
+        (TIED[1:].reset_index(drop=True), TIED[1:], {}, "Yours are numbered from 0"),
+        (TIED[1:], TIED[1:].reset_index(drop=True), {}, "use reset_index(drop=True)."),
+        (FRAME[::-1].reset_index(drop=True), FRAME, {}, "has the right rows, in another order."),
+        (PAIRS.swaplevel(), PAIRS, {}, "lacks the row label (0, 1)"),
+        (pd.DataFrame({1: [4]}), pd.DataFrame({0: [4]}), UNLABELLED, "lacks the column 0"),
+        (PAIRS.swaplevel().to_frame().T, PAIRS.to_frame().T, FREE, "lacks the column (0, 1)"),
+        (counts(7, 7), counts(1), UNLABELLED, "is 2. It should be 1."),
         (MEANS.set_axis(["b", "a"]), MEANS, FREE, "row 'a' is 2.0. It should be 1.0."),
     ],
 )
