@@ -4,8 +4,10 @@ import ast
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
+from importlib import import_module
 from typing import Any, NamedTuple
 
 from .errors import Unreadable
@@ -14,6 +16,8 @@ from .files import Json, decode
 MOST_CELLS = 2_000
 ORIGIN = "master_cell"
 _OURS = {"origin": ORIGIN, "copy_of": "copy_of", "is_report": "report", "failed_at": "failed_at"}
+_NOT_PYTHON = (SyntaxError, ValueError, RecursionError, MemoryError)
+_TIMER = re.compile(r"%time +(?=[^-\s])")
 
 Output = Json  # in the notebook format
 
@@ -159,10 +163,35 @@ def uncoloured(output: str) -> str:
 @lru_cache(maxsize=512)
 def parse(source: str) -> ast.Module | None:
     """The cell's syntax tree with IPython's magics left out, or None if it has none."""
-    try:
-        return ast.parse(re.sub(r"(?m)^(\s*)[%!].*", r"\1pass", source))
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return None
+    with suppress(*_NOT_PYTHON):
+        return ast.parse(source)
+    if any(sign in source for sign in "%!?"):  # IPython is slow to import
+        with suppress(*_NOT_PYTHON):
+            return ast.parse(_without_magics(source))
+    return None
+
+
+def _without_magics(source: str) -> str:
+    """Each becomes `pass`, but what `%time` times is kept. No line changes its number."""
+    ipython: Any = import_module("IPython.core.inputtransformer2")
+    kinds = ipython.TransformerManager().token_transformers
+    lines = [f"{line}\n" for line in source.split("\n")]
+    for _ in range(ipython.TRANSFORM_LOOP_LIMIT):
+        # One at a time, since a quote or a bracket in a magic confuses all that follows it.
+        statements = ipython.make_tokens_by_line(lines)
+        magics = [magic for kind in kinds if (magic := kind.find(statements))]
+        if not magics:
+            break
+        magic = min(magics, key=lambda magic: magic.sortby())
+        first, column = magic.start_line, magic.start_col
+        line = lines[first]
+        if timer := _TIMER.match(line, column):
+            lines[first] = line[:column] + line[timer.end() :]
+            continue
+        last = min(ipython.find_end_of_continued_line(lines, first), len(lines) - 1)
+        indent = line.removesuffix(line.lstrip())
+        lines[first : last + 1] = [f"{indent}pass\n"] + ["\n"] * (last - first)
+    return "".join(lines)
 
 
 def stated_rules(cells: list[Cell]) -> str | None:
