@@ -21,6 +21,7 @@ _ONLY_IN_COLAB = "google"
 _WELL_KNOWN = ("numpy", "pandas", "matplotlib", "scipy", "sympy", "simpy", "sklearn", "seaborn")
 _NO_MODULES = {"np", "pd", "plt", "pyplot", "sns", *dir(math), *dir(builtins)}
 _IMPORT = re.compile(r"(?m)^(?:import|from) .*")
+_MAY_BE_MAGIC = re.compile(r"(?m)(?:^|=)\s*[%!].*")
 
 
 def in_words(obstacle: Obstacle) -> str:
@@ -121,7 +122,7 @@ def _guarded_names(package: str, source: str) -> set[str]:
 
 def _names_used(source: str) -> set[str]:
     tree = parse(source)
-    magics = "\n".join(re.findall(r"(?m)^\s*[%!].*", source)) if tree else _IMPORT.sub("", source)
+    magics = "\n".join(_MAY_BE_MAGIC.findall(source)) if tree else _IMPORT.sub("", source)
     nodes = ast.walk(tree) if tree else ()
     loaded = {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Load)}
     return loaded | set(re.findall(r"\w+", magics))
