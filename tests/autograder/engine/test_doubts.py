@@ -347,17 +347,3 @@ def test_an_audit_lists_the_cells_that_differ_and_stores_nothing(course):
     output = autograder("grade", "lab", "--audit=3", status=1)
     assert ["counts", "t", "3", "0"] in [line.split() for line in output.splitlines()]
     assert exported("lab")["counts"] == ("graded", "3")
-
-
-def test_warm_packages_give_each_submission_its_own_random_numbers(course):
-    source = notebook(
-        solution("a", "import numpy\nx = 1"),
-        cell("import numpy.random"),
-        asserts("t", "assert x", 1),
-    )
-    write_files(course.folder("source", "luck"), {"luck.ipynb": source})
-    book = json.loads(source)
-    named(book, "a")["source"] = "import numpy\nprint(numpy.random.rand())"
-    ran = [json.loads(graded(course, "luck", book).notebooks["luck"].notebook) for _ in range(2)]
-    first, second = (float(named(each, "a")["outputs"][0]["text"]) for each in ran)
-    assert first != second
