@@ -22,6 +22,7 @@ from autograder.files import Json
 from autograder.model import Confining, Master
 
 from .folders import Folders
+from .kills import Kills, noted_kills, own_kills
 from .outputs import Outputs
 from .readable_paths import parts_of
 from .session import KERNELS_SOCKET, POLL, Died, Process, Session, Watch
@@ -74,7 +75,8 @@ def _unconfined(launch: Launch, folders: Folders, memory_mb: int) -> Process:
     null = subprocess.DEVNULL
     kernel = launch_kernel(launch.command, null, null, null, env=environment, cwd=str(folders.work))
 
-    def end() -> bool:
+    def end() -> Kills:
+        lost_a_child = bool(noted_kills(folders.temporary) - own_kills(folders.temporary))
         family = []
         with suppress(psutil.Error):
             family = psutil.Process(kernel.pid).children(recursive=True)
@@ -88,8 +90,8 @@ def _unconfined(launch: Launch, folders: Folders, memory_mb: int) -> Process:
         kernel.wait()
         if sys.platform == "win32":  # where a process keeps hold of its files while it dies
             psutil.wait_procs(family, timeout=10)
-            return False
-        return bool(kernel.returncode == -signal.SIGKILL)
+            return Kills(False, False)
+        return Kills(kernel.returncode == -signal.SIGKILL, lost_a_child)
 
     return Process(kernel.pid, {}, None, end, memory_mb)
 

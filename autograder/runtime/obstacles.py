@@ -14,6 +14,8 @@ from typing import Any
 from autograder.checks.protocol import Cause, Obstacle
 from gamelib.guard import is_own
 
+from .kills import note_kills
+
 _SYSTEM = ("/usr/", "/lib", "/bin/", "/etc/", "/proc/", "/sys/", "/dev/")  # libraries look around
 _READS = {"os.listdir", "os.scandir", "sqlite3.connect"}
 _WRITES = {"os.mkdir", "os.remove", "os.rename", "os.rmdir", "os.truncate"}
@@ -40,6 +42,7 @@ class Lookout:
                 _crash(1)  # Colab's way to restart, which must not look like a kill from outside
 
         sys.addaudithook(hear)
+        note_kills(os.environ["IPYTHONDIR"])  # the session's temporary folder, on every system
 
     def find_spec(self, name: str, path: Any, target: Any = None) -> None:
         """Python asks this last, so nothing else has found the module."""

@@ -6,6 +6,7 @@ It never sees a solution, a hidden check or any student's work, so no child inhe
 import gc
 import getpass
 import importlib
+import multiprocessing.process
 import os
 import posix
 import shutil
@@ -20,10 +21,12 @@ from typing import Any
 
 import psutil
 
+from autograder.checks.chance import seed_everything
 from autograder.checks.protocol import Channel, Hello, Launch, Plan
 
 from .confinement import Confinement, user_for
 from .folders import Folders
+from .kills import Kills, is_a_kill, noted_kills, own_kills
 from .namespaces import libc, run_isolated
 from .session import KERNELS_SOCKET
 
@@ -67,8 +70,8 @@ class Zygote:
                 try:
                     self._control.recv(1)  # the word to end it, or the grader's death
                 finally:
-                    ending = _end_all(child)
-                self._control.send(b"K" if ending == -signal.SIGKILL else b"!")
+                    kills = _end_all(child, self._folders.temporary)
+                self._control.send(bytes(kills))
         except ConnectionError:
             pass
         except Exception:
@@ -86,6 +89,7 @@ class Zygote:
 
         sys.modules["autograder"].__path__[:] = [str(self._folders.kit / "autograder")]
         self._agent, self._fast_kernel, self._kernel = agent, fast_kernel, fast_kernel.make_kernel()
+        seed_everything()  # a package may make a generator of its own as it is imported
         for module in self._plan.imports:
             with suppress(Exception):
                 importlib.import_module(module)
@@ -113,8 +117,7 @@ class Zygote:
                     os.dup2(channel.connection.fileno(), KERNELS_SOCKET)
                     os.execvpe(program, command, os.environ | environment)
             tempfile.tempdir = None
-            if numpys := sys.modules.get("numpy.random"):
-                numpys.seed()  # Python's own generator does this for itself after a fork
+            vars(multiprocessing.process)["ORIGINAL_DIR"] = os.getcwd()  # where workers import from
             packages = next(n for n, path in enumerate(sys.path) if path.endswith("-packages"))
             sys.path[packages:packages] = ["", str(self._folders.kit)]  # where a kernel looks
             plan = self._plan
@@ -127,17 +130,32 @@ class Zygote:
             exit_now(0)
 
 
-def _end_all(child: int) -> int:
-    """Give the child's exit code. Orphans come here, so none is left when there is no child."""
+def _end_all(child: int, notes: Path) -> Kills:
+    """Orphans come here, so none is left when there is no child."""
     os.kill(child, signal.SIGKILL)
-    _, status = os.waitpid(child, 0)
+    ending = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+    killed = noted_kills(notes)  # before any of ours can be noted
+    ours: set[int] = set()
     with suppress(ChildProcessError):
         while True:
-            if not os.waitpid(-1, os.WNOHANG)[0]:
-                for process in psutil.Process().children(recursive=True):
-                    with suppress(psutil.Error):
-                        process.kill()
-    return os.waitstatus_to_exitcode(status)
+            pid, status = os.waitpid(-1, os.WNOHANG)
+            if not pid:
+                ours |= _kill_the_living()
+            elif pid not in ours and is_a_kill(os.waitstatus_to_exitcode(status)):
+                killed.add(pid)  # the notebook never waited for it
+    return Kills(ending == -signal.SIGKILL, bool(killed and killed - own_kills(notes)))
+
+
+def _kill_the_living() -> set[int]:
+    family, living = psutil.Process().children(recursive=True), set()
+    for process in family:
+        with suppress(psutil.Error):
+            if process.status() != psutil.STATUS_ZOMBIE:
+                living.add(process.pid)
+    for process in family:  # a zombie too, as it may still have threads
+        with suppress(psutil.Error):
+            process.kill()
+    return living
 
 
 def main() -> None:

@@ -17,6 +17,7 @@ from autograder.kit import answers_in_the_kit, package_folders
 from autograder.model import Confining, Master
 
 from .folders import Folders, copy_contents
+from .kills import Kills
 from .session import Process
 
 GRADING = {"NBGRADER_EXECUTION": "autograde", "PYTHONHASHSEED": "0"}
@@ -78,14 +79,14 @@ class ZygoteClient:
         channel.send(launch)
         return Process(hello.pid, hello.protections, channel, self._end_child)
 
-    def _end_child(self) -> bool:
+    def _end_child(self) -> Kills:
         with suppress(ConnectionError):
             self._control.send(b"E")
-        return self._hear_back() == b"K"
+        return Kills(*map(bool, self._hear_back()))
 
     def _hear_back(self) -> bytes:
         with suppress(ConnectionError):
-            if word := self._control.recv(1):
+            if word := self._control.recv(len(Kills._fields)):
                 return word
         raise self._failure()
 
