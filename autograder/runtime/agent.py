@@ -13,6 +13,7 @@ from autograder.cells import Output
 from autograder.checks import import_time
 from autograder.checks.call_server import CallServer
 from autograder.checks.cell_runner import CellRunner
+from autograder.checks.chance import seed_everything
 from autograder.checks.protocol import (
     Call,
     CellDone,
@@ -48,6 +49,7 @@ class Agent:
             os.register_at_fork(after_in_child=self._in_a_fork)
         if confined and not _has_terminals():
             shell.system = self._system_without_a_terminal
+        seed_everything()
         if not has_suites:  # the course may have an `autograder` of its own
             for name in [
                 n for n in sys.modules if n.partition(".")[0] in ("autograder", "gamelib")
