@@ -36,6 +36,7 @@ class RestartingSession:
         self.obstacles: list[Obstacle] = []  # these two grow until their reader empties them
         self.missing: list[str] = []  # the names that checks needed and did not find
         self.killed = False  # from outside, at any time
+        self.lost_a_child = False  # in the same way. It is known once this is closed
         self.fault: KitError | None = None  # of ours, which a caller may have swallowed
 
     def current(self) -> Session:
@@ -113,9 +114,11 @@ class RestartingSession:
         session, self._session = self._session, None
         death = session.close_after(death) if session else death
         self.killed |= isinstance(death, Killed)
+        self.lost_a_child |= bool(session and session.lost_a_child)
         return death
 
     def close(self) -> None:
         session, self._session = self._session, None
         if session:
             session.close()
+            self.lost_a_child |= session.lost_a_child

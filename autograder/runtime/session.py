@@ -20,6 +20,8 @@ from autograder.checks.protocol import (
     RunCell,
 )
 
+from .kills import Kills
+
 POLL = 0.05  # seconds between looks at a process that has not answered
 STIRRING = 0.02  # the share of a core that a sleeping kernel's own threads may use
 KERNELS_SOCKET = 100  # the descriptor at which a real kernel inherits its channel
@@ -31,7 +33,7 @@ class Process(NamedTuple):
     pid: int
     protections: dict[str, bool]
     channel: Channel | None
-    end: Callable[[], bool]  # it, and all that it started. True if it ended by a kill, even ours
+    end: Callable[[], Kills]  # it, and all that it started
     memory_mb: int = 0  # for the watch to enforce, where the system does not
 
 
@@ -133,6 +135,7 @@ class Session:
         self._process, self._channel = process, process.channel
         self.protections = process.protections
         self.obstacles: list[Obstacle] = []
+        self.lost_a_child = False  # to a kill from outside. It is known once this is closed
         self.reached = Reached(0, 0)  # in the cell that is running
         self._importing, self._importing_left = False, float(limits.IMPORTING)
         if self._channel:
@@ -218,4 +221,5 @@ class Session:
     def close(self) -> bool:
         if self._channel:
             self._channel.connection.close()
-        return self._process.end()
+        killed, self.lost_a_child = self._process.end()
+        return killed
