@@ -43,7 +43,7 @@ from .doubts import KILLED, Doubter, in_words, lacked_a_file, other_rules
 from .fresh_start import needs_a_real_kernel
 from .runs import Run, best_run, run_cells
 
-_FOR_REAL_KERNELS = ("__init__.py", "agent.py", "obstacles.py")
+_FOR_REAL_KERNELS = ("__init__.py", "agent.py", "kills.py", "obstacles.py")
 
 log = logging.getLogger(__name__)
 
@@ -67,6 +67,7 @@ class Grader:
         self._zygote = None
         if sys.platform == "linux":
             self._zygote = ZygoteClient(master, self.folders, self._programs())
+        self._lost_a_child = False  # in any run so far of the submission in hand
         self.suite = None
         if master.has_suites:
             notes = {name: data for name, data in master.kit.items() if name == release_notes.FILE}
@@ -113,6 +114,7 @@ class Grader:
         result = Result(
             job.student, Status.REPAIRED if job.notes else Status.GRADED, list(job.notes)
         )
+        self._lost_a_child = False
         sources = {name: Sources.of(found[name].notebook, self.master, name) for name in found}
         rebuilt = {name: rebuild(sources[name]) for name in found}
         files = self._files_for(job.files, {name: rebuilt[name].cells for name in found})
@@ -171,6 +173,10 @@ class Grader:
                 result.doubt([KILLED] if session.killed else [])
                 if run.suspects and self.folders.is_full():
                     raise KitError(f"The disk of {tempfile.gettempdir()} is full. Make room on it.")
+            self._lost_a_child |= session.lost_a_child
+            recording = self.suite is not None and self.suite.expected.recording
+            if self._lost_a_child and (run.suspects or recording):
+                result.doubt([KILLED])
             run.files = self.folders.set_aside(self.folders.work)
             tidy.callback(self.folders.discard, run.files)
 
@@ -276,8 +282,8 @@ class Grader:
                 if cell.is_code and not cell.is_test:
                     session.run_cell(cell.source, test=False, forgiving=True)
             yield self.link(session)
-            if session.killed:
-                raise KitError(f"As a notebook ran, {KILLED}. Run the command again.")
+        if session.killed or session.lost_a_child:
+            raise KitError(f"As a notebook ran, {KILLED}. Run the command again.")
 
     def link(self, session: RestartingSession) -> Link:
         return Link(session.call, self.suite.assignment.seconds if self.suite else 1, None, False)
