@@ -15,7 +15,6 @@ from pathlib import Path
 
 from autograder.authoring.mutants import in_the_language, mutants
 from autograder.checks.collecting import importing_from
-from autograder.checks.student import Student
 from autograder.checks.suite import Suite, local_link
 from autograder.course.answers import Answers
 from gamelib.guard import attempt
@@ -34,10 +33,9 @@ def earns_everything(suite, answers, question):
     for name in questions[questions.index(question) :]:
         with suite._running(link):
             for item in suite.checks[name]:
-                failed = suite._attempt(item, student := Student(link))
-                student._close()
-                if failed:
-                    return False
+                with suite._trial(item, link) as (_, verdict):
+                    if not verdict.passed:
+                        return False
     return True
 
 

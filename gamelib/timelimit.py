@@ -54,11 +54,6 @@ def off_the_clock() -> Iterator[None]:
         _clock.stopped_at = None
 
 
-@contextmanager
-def uninterrupted() -> Iterator[None]:
-    yield
-
-
 class TimeLimit:
     """A `with` block that is stopped after `seconds` of processor time.
 

@@ -23,7 +23,7 @@ class Candidate(NamedTuple):
     mutant: Mutant
 
 
-class Trial(NamedTuple):
+class Probe(NamedTuple):
     made: int
     caught: int
     survivors: list[Candidate]
@@ -34,7 +34,7 @@ class Trial(NamedTuple):
         return self.caught + len(self.survivors) + len(self.undecided)
 
 
-def try_mutants(master: Master, most: int, progress: Progress) -> Trial:
+def try_mutants(master: Master, most: int, progress: Progress) -> Probe:
     """The model answer must be known to earn everything, or each mutant would seem caught."""
     every = list(candidates(master))
     order = random.Random(0).sample(range(len(every)), len(every))  # so more only adds to a sample
@@ -50,7 +50,9 @@ def try_mutants(master: Master, most: int, progress: Progress) -> Trial:
             progress.advance()
     survivors = [sample[name] for name in sample if name in survived]
     undecided = [(sample[name], why_undecided[name]) for name in sample if name in why_undecided]
-    return Trial(len(every), len(sample) - len(survivors) - len(undecided), survivors, undecided)
+    return Probe(
+        len(every), len(sample) - len(survivors) - len(undecided), survivors, undecided
+    )
 
 
 def candidates(master: Master) -> Iterator[Candidate]:

@@ -20,7 +20,7 @@ from typing import Any
 
 from . import numpy_pandas
 from .holders import TABLE, Held, Holder, holder_for
-from .origins import address_of, is_library, loaded
+from .origins import address_of, is_library, loaded, module_of
 from .protocol import Parcel
 from .standins import (
     Facts,
@@ -125,6 +125,7 @@ class End:
         for table in self._shared, self._fixed:
             if key in table:
                 self._keys.pop(id(table.pop(key)), None)
+                self._staying.pop(key, None)
 
     def _note(self, value: Any, table: dict[int, Any], key: int | None = None) -> int:
         if key is None:
@@ -209,7 +210,7 @@ class End:
             return self._encode_table(value)
         if numpy_pandas.take_apart(value):
             return {"copy": [self._copier.encode(value), self.fix(value)]}
-        if issubclass(kind, BaseException) and kind.__module__ == "builtins":
+        if issubclass(kind, BaseException) and vars(builtins).get(kind.__name__) is kind:
             return self._encode_error(value, depth)
         return self.encode_object(value)
 
@@ -230,8 +231,13 @@ class End:
         parts = (error.message, error.exceptions) if is_group else error.__reduce__()[1]
         made_with = self._encode_all(list(parts), depth)
         named = {"name": error.name} if isinstance(error, AttributeError | NameError) else {}
-        key = self.fix(error, [error.args, vars(error) | named, *_links_of(error)])
+        key = self.fix(error, [error.args, vars(error) | named, *self._links_of(error)])
         return {"error": [type(error).__name__, made_with, key]}
+
+    def _links_of(self, error: BaseException) -> Held:
+        """In one process, its context may be an error that the other side is handling."""
+        links = (getattr(error, name) for name in _LINKS)
+        return [None if is_stand_in(it) and id(it) not in self._keys else it for it in links]
 
     def encode_class(self, kind: type) -> Tree:
         return {"class": self.describe(kind)}
@@ -241,13 +247,14 @@ class End:
         kind, held = type(value), None
         twin, holder = self.describe(kind), holder_for(kind)
         if holder and base_of(kind):
-            return {"object": [twin, None, self.share(value, holder), True]}
+            key = self._note(value, self._staying, self.share(value, holder))
+            return {"object": [twin, None, key, True]}
         if base_of(kind):
             inside = contents(value)
             held = self._encode_all(inside) if type(inside) is list else self.encode(inside)
         key = self._note(value, self._staying)
         if issubclass(kind, BaseException):
-            self._unsent.append((key, None, [(), {}, *_links_of(value)]))
+            self._unsent.append((key, None, [(), {}, *self._links_of(value)]))
         return {"object": [twin, held, key, False]}
 
     def describe(self, kind: type) -> Tree:
@@ -418,7 +425,7 @@ class End:
 
 def is_harmless(kind: type) -> bool:
     """Whether this class may be called with anything at all."""
-    is_error = issubclass(kind, BaseException) and is_library(kind.__module__)
+    is_error = issubclass(kind, BaseException) and is_library(module_of(kind))
     return is_error or kind in _DATA or numpy_pandas.is_data_class(kind)
 
 
@@ -432,13 +439,9 @@ def _is_interned(text: str) -> bool:
     return len(text) < 40 and text.isalnum() and sys.intern(text[:1] + text[1:]) is text
 
 
-def _links_of(error: BaseException) -> Held:
-    return [getattr(error, name) for name in _LINKS]
-
-
 def _unnamed(kind: type) -> list[str] | None:
     """Such as the class of functions, which is in `types` under another name."""
-    names = vars(types).items() if kind.__module__ == "builtins" else ()
+    names = vars(types).items() if module_of(kind) == "builtins" else ()
     return next((["types", name] for name, each in names if each is kind), None)
 
 

@@ -9,7 +9,7 @@ from types import CodeType, FunctionType, MethodType, ModuleType, SimpleNamespac
 from typing import Any
 
 from .holders import ATTRIBUTES, MEMBERS, TABLE, Held, Holder, holder_for
-from .origins import is_library
+from .origins import is_library, module_of
 from .protocol import Namespace
 
 MOST_WATCHED = 100_000  # objects
@@ -102,16 +102,16 @@ class Checkpoint:
             if not is_library(value.__name__):
                 yield from _public(self.save_names(vars(value)))
         elif kind in _WRAPPED:
-            if kind is _CACHED and self._clears_caches and not is_library(value.__module__):
+            if kind is _CACHED and self._clears_caches and not is_library(module_of(value)):
                 self.save(value, _EMPTY_CACHE)
             yield from (getattr(value, name, None) for name in _WRAPPED[kind])
         elif kind is Random:
             self.save(value, _RANDOM)
         elif issubclass(kind, type):
-            if not is_library(value.__module__):
+            if not is_library(module_of(value)):
                 yield from self.save(value, MEMBERS)
                 yield from value.__bases__
-        elif kind.__name__ == "Generator" and kind.__module__.startswith("numpy."):
+        elif kind.__name__ == "Generator" and module_of(kind).startswith("numpy."):
             self.save(value, _NUMPY_RANDOM)
         else:
             yield from self._inside_object(value)
@@ -123,7 +123,7 @@ class Checkpoint:
             inside += [] if holder is TABLE or _SCALARS.issuperset(map(type, held)) else held
         elif issubclass(kind, tuple):
             inside += tuple.__iter__(value)
-        if kind is SimpleNamespace or not is_library(kind.__module__):
+        if kind is SimpleNamespace or not is_library(module_of(kind)):
             inside += [kind, *self.save(value, ATTRIBUTES)]
         return inside
 

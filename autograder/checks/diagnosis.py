@@ -37,7 +37,7 @@ class Evidence(NamedTuple):
 def state_the_facts(result: CheckResult, hint: str, verdict: Verdict, trial: Trial) -> Evidence:
     """While the check's stand-ins can still be asked how to show themselves."""
     result.status, result.printed = CheckStatus.FAILED, trial.record.printed
-    error = verdict.error or AssertionError("It was expected to fail.")
+    error = AssertionError("It was marked to fail.") if verdict.error is None else verdict.error
     failure = trial.failure_of(error) or trial.failure_of(error.__cause__) or trial.blank
     ours = isinstance(error, AssertionError) and not failure
     compared = getattr(error, "compared", verdict.compared) if ours else None

@@ -31,7 +31,7 @@ from typing import Any
 from .boundary import End, Tree, is_harmless
 from .checkpoint import globals_of
 from .holders import ATTRIBUTES, Held
-from .origins import address_of, is_given, is_library, loaded, marker_address
+from .origins import address_of, is_given, is_library, loaded, marker_address, module_of
 from .protocol import Namespace, Operation
 from .standins import OPERATORS, Peer, Refusal, is_twin
 from .suite_type import SuiteType
@@ -123,7 +123,7 @@ class Lender(End):
 
 
 def _is_own(kind: type) -> bool:
-    return not is_library(kind.__module__)
+    return not is_library(module_of(kind))
 
 
 def _pickled_constant(value: Any) -> bytes | None:
@@ -142,7 +142,7 @@ def _is_only_attributes(kind: Any) -> bool:
     """Whether an instance can be made again from its attributes. Python's own mostly cannot."""
     if kind in (SimpleNamespace, UserDict, UserList):
         return True
-    standard = kind.__module__.partition(".")[0] in sys.stdlib_module_names
+    standard = module_of(kind).partition(".")[0] in sys.stdlib_module_names
     return kind.__new__ is object.__new__ and not standard
 
 

@@ -7,6 +7,8 @@ from importlib import import_module
 from typing import Any
 from zoneinfo import ZoneInfo
 
+from .origins import module_of
+
 Parts = tuple[Any, ...]  # a tag of BUILDERS, then that builder's arguments
 
 
@@ -93,7 +95,7 @@ def view(base: Any, shape: list[int], offset: int, strides: list[int]) -> Any:
 
 def take_apart(value: Any) -> Parts | None:
     kind = type(value)
-    if not (is_table(kind) or kind.__module__.startswith(("numpy", "pandas"))):
+    if not (is_table(kind) or module_of(kind).startswith(("numpy", "pandas"))):
         return None
     if is_numpy(value):
         exact = is_table(kind) or _is(value, "numpy", "generic")

@@ -15,6 +15,10 @@ _STANDARD = os.path.dirname(os.__file__)
 _KIT = ("gamelib", "autograder")
 
 
+def module_of(thing: Any) -> str:
+    return str(getattr(thing, "__module__", ""))
+
+
 def loaded(module: str, name: str) -> Any:
     """What this process knows by that name, if anything. Nothing is imported for it."""
     found: Any = sys.modules.get(module)
@@ -70,5 +74,5 @@ def marker_address(value: Any) -> list[str] | None:
     kind = type(value)
     if issubclass(kind, Enum) and (address := address_of(kind)):
         return [address[0], f"{address[1]}.{value._name_}"]
-    names = vars(dataclasses).items() if kind.__module__ == "dataclasses" else ()
+    names = vars(dataclasses).items() if module_of(kind) == "dataclasses" else ()
     return next((["dataclasses", name] for name, each in names if each is value), None)

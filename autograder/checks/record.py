@@ -48,7 +48,7 @@ class RecordedCall(NamedTuple):
         return f"{self.name}({', '.join(given)})"
 
 
-class Record:
+class CallRecord:
     """Pictures are taken only if it `is_replay`, so a check that passes pays nothing for them."""
 
     def __init__(self, is_replay: bool) -> None:

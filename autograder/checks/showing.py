@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from . import numpy_pandas
+from .origins import module_of
 from .standins import Over, facts_of, is_opaque, is_stand_in
 from .values import base_of, contents
 
@@ -47,6 +48,6 @@ def as_it_is(value: Any, opaque: Callable[[Any], Any] = lambda it: it, depth: in
         inside = contents(value)
         return as_it_is(tuple(inside) if base is tuple else inside, opaque, depth)
     copied = (
-        base_of(kind) and hasattr(kind, "copy") and kind.__module__ in ("builtins", "collections")
+        base_of(kind) and hasattr(kind, "copy") and module_of(kind) in ("builtins", "collections")
     )
     return value.copy() if copied or numpy_pandas.is_table(kind) else value

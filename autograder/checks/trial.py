@@ -12,7 +12,7 @@ from .link import Link
 from .model_values import ModelValues
 from .operations import prepare
 from .protocol import OVER, RAISED, Call, Failure, Operation, Reply, Request, Start, plain_request
-from .record import BINARY, Record, RecordedCall
+from .record import BINARY, CallRecord, RecordedCall
 from .results import Exhibit
 from .showing import as_it_is
 from .standins import Method, Over, Refusal, facts_of, is_opaque, is_stand_in, is_twin
@@ -41,7 +41,7 @@ class Trial:
         self, link: Link, around: Surroundings | None = None, first_run: "Trial | None" = None
     ) -> None:
         self.link, self.first_run = link, first_run
-        self.record = Record(is_replay=first_run is not None)
+        self.record = CallRecord(is_replay=first_run is not None)
         self.notes: list[str] = []
         self.shows_its_case = False  # though the check is hidden
         self.halt: Halt | None = None

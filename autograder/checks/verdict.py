@@ -74,9 +74,12 @@ class Runner:
         self, call: pytest.CallInfo[None]
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         """There is a report for the setup, the call, each subtest, and the teardown."""
+        theirs = call.excinfo.value if call.excinfo and is_stand_in(call.excinfo.value) else None
+        if theirs is not None:  # it is a failure, even if it is of the class that pytest skips on
+            call.excinfo = pytest.CallInfo.from_call(pytest.fail, call.when).excinfo
         report = yield
         if self._verdict.passed and not report.passed:
-            error = call.excinfo.value if call.excinfo else None
+            error = call.excinfo.value if call.excinfo and theirs is None else theirs
             self._verdict = self._verdict._replace(passed=False, error=error)
         return report
 

@@ -66,10 +66,19 @@ def watched(student, game):
     return game
 
 
+def as_lists(grid):
+    """A grid may be a numpy array, or a list of them."""
+    if hasattr(grid, "tolist"):
+        return grid.tolist()
+    if isinstance(grid, list):
+        return [column.tolist() if hasattr(column, "tolist") else column for column in grid]
+    return grid
+
+
 def filled(grid):
     return [
         (x, y)
-        for x, column in enumerate(grid)
+        for x, column in enumerate(as_lists(grid))
         for y, thing in enumerate(column)
         if thing is not None and thing is not False
     ]
@@ -178,8 +187,8 @@ def test_defaults(student):
 def test_empty_grids(student):
     """An empty game has $size by $size grids of False and None."""
     game = start(student)
-    assert game.field == [[False] * SIZE] * SIZE
-    assert game.bounties == [[None] * SIZE] * SIZE
+    assert as_lists(game.field) == [[False] * SIZE] * SIZE
+    assert as_lists(game.bounties) == [[None] * SIZE] * SIZE
 
 
 @question("start")

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import pytest
 
-from autograder.checks import StudentError
 from gamelib.tsuro.numbering import COLOURS, PORTS, SIZE
 from gamelib.views.tsuro import is_place
 
@@ -131,14 +130,14 @@ def expect_place(student, state, colour, tile, expected):
 
 def expect_loop(student, colour):
     board, move = make_board(student, PAIR), last_move(PAIR, [["red", [32, 180]]])
-    with pytest.raises(StudentError) as caught:
+    with pytest.raises(Exception) as caught:
         board.place(colour, [32, 180])
         student.show(
             move | {"zoom": True, "previews": {}, "caption": "No error"},
             move | {"caption": "InfiniteLoop"},
         )
         pytest.fail("This tile makes a loop, so place should have raised InfiniteLoop.")
-    if "InfiniteLoop" not in caught.value.details["kinds"]:
+    if "InfiniteLoop" not in [kind.__name__ for kind in caught.type.__mro__]:
         raise caught.value
 
 

@@ -2,7 +2,6 @@
 
 import pytest
 
-from autograder.checks import StudentError
 from gamelib.tsuro.board import Board
 
 question, cases = pytest.mark.question, pytest.mark.parametrize
@@ -107,9 +106,11 @@ def test_frozen(student):
     """
     for action in student.Turn("red", (6, 90)), student.FirstTile("red", (5, 0), 9, 4, "H"):
         assert fields(student, action, "colour") == ["red"]
-        with pytest.raises((StudentError, AttributeError)):
+        with pytest.raises(Exception) as caught:
             action.colour = "blue"
             pytest.fail("Assigning to its colour should have raised an error.")
+        if caught.type is NotImplementedError:
+            raise caught.value
 
 
 @question("actions")

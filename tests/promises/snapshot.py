@@ -29,12 +29,7 @@ HERE = Path(__file__).parent
 ZONE, COMMENT = "America/New_York", "A simulated comment."
 HANDED_IN = {"simulated-01": "2027-03-04-16-00-00", "simulated-02": "2027-03-04-18-00-00"}
 # These are named in commands and strings, where no import shows them.
-ALSO = [
-    "autograder.checks.plugin",
-    "autograder.checks:StudentError.details",
-    "autograder.course.answers",
-    "autograder.engine.judge",
-]
+ALSO = ["autograder.checks.plugin", "autograder.course.answers", "autograder.engine.judge"]
 
 
 def parsed(path):

@@ -13,8 +13,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from autograder.checks import StudentError
-
 pytestmark = pytest.mark.question("all")
 PILES = [3, 1, 2]
 
@@ -213,7 +211,7 @@ def test_fails_on_an_endless_generator(student):
 def test_errors(student):
     with pytest.raises(student.Overdrawn, match=r"^too much$") as caught:
         student.withdraw()
-    assert isinstance(caught.value, ValueError) and isinstance(caught.value, StudentError)
+    assert isinstance(caught.value, ValueError)
 
 
 def test_a_plot(student):
@@ -233,10 +231,11 @@ def test_functions_go_across(student):
     assert student.twice(lambda n: n * 3, 1) == 9
 
 
-def test_random_numbers_are_apart(student):
-    random.seed(5)
+def test_random_numbers_are_shared(student):
+    series = random.Random(5)
     assert student.roll() == random.Random(0).random()
-    assert random.random() == random.Random(5).random()
+    random.seed(5)
+    assert (student.roll(), random.random()) == (series.random(), series.random())
 
 
 @pytest.mark.parametrize("kind", ["ANY", "Yes", "OnlyInts", "YesList"])

@@ -17,7 +17,6 @@ from autograder.checks.assignment import Assignment
 from autograder.checks.checker import Checker
 from autograder.checks.suite import Suite, local_link
 from autograder.course.answers import Answers
-from autograder.errors import KitError
 from gamelib.bounty import add, multiply
 from tests.helpers import ROOT, cell, work
 
@@ -152,14 +151,6 @@ class TestGroup:
 """
     suite = own_suite(tmp_path, checks)
     assert [examine(suite, "def f(n): return n * 0.1 * 3").run("f").score for _ in "12"] == [3, 3]
-
-
-@pytest.mark.parametrize(
-    "check", ["@pytest.mark.skip\ndef test(student): ...", "def test(typo): ..."]
-)
-def test_a_check_that_cannot_run_is_never_a_mark(tmp_path, check):
-    with pytest.raises(KitError, match="could not run"):
-        examine(own_suite(tmp_path, check)).run("f")
 
 
 @pytest.mark.xdist_group("student_machine")

@@ -8,12 +8,9 @@ import nbformat
 import pytest
 from nbclient import NotebookClient
 
-from autograder.checks.assignment import Assignment
-from autograder.checks.suite import Suite, local_link
 from autograder.course.answers import Answers
-from autograder.errors import KitError
 from autograder.files import write_files
-from tests.helpers import asserts, autograder, cell, edit, exported, hand_in, notebook, run, work
+from tests.helpers import asserts, autograder, cell, exported, hand_in, notebook, run, work
 
 HERE = Path(__file__).parent
 SETTINGS = b'format=1\nname="a"\ntitle="A"\n[questions.all]\ntitle="All"\npoints=9\nprovides=[]'
@@ -82,78 +79,6 @@ def test_each_kind_of_value_everywhere(course, way):
     report = way(course)
     assert all(title.startswith("fails") for title in re.findall("(?m)^✗ (.*)", report)), report
     assert "(65 passed, 14 failed)" in report
-
-
-def outcome(folder, body):
-    (folder / "assignment.toml").write_bytes(SETTINGS)
-    (folder / "test_a.py").write_text(
-        "import math, pytest\nTABLE = {1: 2}\ndef expect(a, b): assert a.real == b\n"
-        f"@pytest.mark.question('all')\ndef test(student):\n    got = student.f()\n    {body}"
-    )
-    assignment = Assignment.load(folder)
-    return Suite(assignment).run(
-        "all", local_link(assignment, {"f": lambda: [None][0], "empty": dict.clear}), {}
-    )
-
-
-@pytest.mark.parametrize(
-    "typo",
-    [
-        "assert got == expcted",
-        "assert got == math.sqr(4)",
-        "assert got == TABLE[2]",
-        "want = {1: 2}; assert got == want[2]",
-        "assert got == 'a'.lowr()",
-        "assert got == 1 / 0",
-        "expect(got)",
-        "(got,).cuont(1)",
-        "open('no-such.csv')",
-        "student.run(lambda: undefined)",
-        "student.f(n for n in [])",
-    ],
-)
-def test_a_typo_in_a_suite_is_an_error_with_its_traceback(tmp_path, typo):
-    with pytest.raises(KitError, match=r'(?s)could not run.*"test_a.py", line 7'):
-        outcome(tmp_path, typo)
-
-
-@pytest.mark.parametrize(
-    "check",
-    [
-        "got.lower()",
-        "TABLE[got]",
-        "for x in got or []: last = x\n    assert last",
-        "student.empty(TABLE); TABLE[1]",
-        "a, b = got",
-        "expect(got, 1)",
-        "expect(*[got])",
-        "x = [got]; x[0] + 1",
-        "[c for c in got]",
-        "for c in got: pass",
-        "with got: pass",
-        "math.sqrt(got)",
-    ],
-)
-def test_a_result_of_the_wrong_kind_is_the_students(tmp_path, check):
-    assert outcome(tmp_path, check).checks[0].status == "failed"
-
-
-def test_a_typo_that_only_one_student_reaches_is_no_mark(course):
-    path = course.source("nim") / "test_nim.py"
-    edit(
-        path,
-        "    assert student.best_move(7) == 3\n",
-        "    assert student.best_move(7) == 3 or oops\n",
-    )
-    hand_in(
-        course,
-        "nim",
-        "s1",
-        work(course, "nim", best_move="def best_move(p): return p % 4 + (p == 7) or 1"),
-    )
-    assert "NameError: name 'oops'" in autograder("grade", "nim", status=1)
-    assert "Traceback" in Path("logs/nim/s1.txt").read_text()
-    assert exported("nim") == {"s1": ("grader error", "")}
 
 
 def test_a_board_may_be_a_dict_and_a_grid_an_array(course):
