@@ -14,6 +14,7 @@ from gamelib.guard import OutOfTime, attempt, describe, own_frames, own_lines
 from .advice import advice_on, where_it_hung
 from .arguments import CHECK_FILE, Borrower
 from .direct import Direct, observe
+from .fair_limit import attempt_fairly
 from .findings import examine
 from .import_time import excuse_imports
 from .methods import is_unwritten
@@ -86,7 +87,10 @@ class CallServer:
                     fields[key] = _simple_fields(it, self._members[type(it)])
             return value
 
-        value, error, printed = attempt(perform, call.seconds, call.patience, call.most_printed)
+        room = call.operation is not Operation.PLAY
+        value, error, printed = attempt_fairly(
+            perform, call.seconds, call.patience, call.most_printed, room
+        )
         if error:
             self.on_error(error)
         failure = _explain(error, self.namespace) if error else None

@@ -76,6 +76,7 @@ class Cause(StrEnum):
     REFUSED = "refused"
     PACKAGE = "package"
     DISK = "disk"
+    TIME = "time"
 
 
 class Obstacle(NamedTuple):

@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 from autograder.errors import KitError
 from gamelib.guard import MOST_PRINTED, PATIENCE
 
-from . import limits
 from .arguments import Lender, refill
 from .model_values import ModelValues
 from .protocol import Call, Failure, Findings, Operation, Reply, read_findings
@@ -183,7 +182,7 @@ class Student:
             packed = self._lender.pack(arguments)
         except (pickle.PicklingError, TypeError, AttributeError, ValueError) as error:
             raise KitError(f"An argument cannot be sent to the student's code: {error}") from error
-        seconds = limits.after_hangs(link.seconds, link.hangs[name])
+        seconds = link.seconds
         most = MOST_CAPTURED if self._echo else MOST_PRINTED
         call = Call(operation, packed, seconds, link.patience, self._fresh, link.arrays, most)
         self._fresh = False
