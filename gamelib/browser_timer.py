@@ -6,9 +6,11 @@ from collections.abc import Callable
 from functools import cache
 from importlib import import_module
 from pathlib import Path
+from time import monotonic  # bound now, since a check may patch `time`
 from types import FrameType
 from typing import Any
 
+_SLEEP = time.sleep
 _SCRIPT = Path(__file__).with_suffix(".js").read_text(encoding="utf-8")
 
 
@@ -19,8 +21,8 @@ def _timer(seconds: float) -> Any:
 
 def _sleep_awake(seconds: float) -> None:
     """Pyodide looks for signals only while Python is running."""
-    until = time.monotonic() + seconds
-    while time.monotonic() < until:
+    until = monotonic() + seconds
+    while monotonic() < until:
         pass
 
 
@@ -28,7 +30,7 @@ def call_every(seconds: float, tick: Callable[[int, FrameType | None], None]) ->
     """Start, and return the way to stop. An earlier `tick` goes on being called too."""
     use = import_module("pyodide_js").setInterruptBuffer
     earlier, sleep = _signal.getsignal(_signal.SIGALRM), time.sleep
-    outermost = sleep is not _sleep_awake
+    outermost = getattr(earlier, "__module__", None) != __name__
 
     def tick_all(number: int, frame: FrameType | None) -> None:
         if not outermost:
@@ -36,13 +38,15 @@ def call_every(seconds: float, tick: Callable[[int, FrameType | None], None]) ->
         tick(number, frame)
 
     _signal.signal(_signal.SIGALRM, tick_all)
-    time.sleep = _sleep_awake  # type: ignore[assignment]
+    if sleep is _SLEEP:  # or a check has patched it
+        time.sleep = _sleep_awake  # type: ignore[assignment]
     use(_timer(seconds))
 
     def cancel() -> None:
         if outermost:
             use(None)
-        time.sleep = sleep
+        if sleep is _SLEEP and time.sleep is _sleep_awake:
+            time.sleep = sleep
         _signal.signal(_signal.SIGALRM, earlier)
 
     return cancel

@@ -12,11 +12,12 @@ from collections.abc import Callable
 from types import FrameType
 from typing import Any, NamedTuple, NoReturn
 
-from .timelimit import PATIENCE, OutOfTime, TimeLimit
+from .timelimit import PATIENCE, Endless, OutOfTime, TimeLimit
 
 __all__ = ["PATIENCE", "OutOfTime", "TimeLimit", "attempt", "describe"]
 
 MOST_PRINTED = 2_000  # characters kept from one call
+TOO_SLOW = "It ran out of time before it had finished."
 
 Settings = list[tuple[object, str, object]]  # a module, one of its names, and a value for it
 
@@ -37,6 +38,10 @@ def attempt(
 
     It gets `seconds` of processor time, or `patience` times as long if it is only waiting.
     """
+    return attempt_within(TimeLimit(seconds, patience), action, most_printed)
+
+
+def attempt_within(limit: TimeLimit, action: Callable[[], Any], most_printed: int) -> Attempt:
     sink, notebook = Sink(most_printed), sys.modules["__main__"]
     harmless: Settings = [(sys, "stdout", sink), (sys, "stderr", sink)]
     harmless += [(builtins, "input", no_keyboard), (os, "_exit", sys.exit)]
@@ -44,7 +49,7 @@ def attempt(
     originals = [(module, name, getattr(module, name)) for module, name, _ in harmless]
     try:
         _set_all(harmless)
-        value, error = TimeLimit(seconds, patience).run(action)
+        value, error = limit.run(action)
     finally:
         _set_all(originals)
     return Attempt(value, error, sink.text)
@@ -83,8 +88,10 @@ def no_keyboard(prompt: object = "") -> NoReturn:
 
 def describe(error: BaseException) -> str:
     """One line on what went wrong."""
-    if isinstance(error, OutOfTime):
+    if isinstance(error, Endless):
         return "It ran out of time. Is there a loop that never ends?"
+    if isinstance(error, OutOfTime):
+        return TOO_SLOW
     if isinstance(error, MemoryError):
         return "It ran out of memory. Is there a list that grows for ever?"
     if isinstance(error, SystemExit):

@@ -4,14 +4,15 @@ This is the interpreter's plumbing, and no part of either game. `guard.py` is th
 """
 
 import _signal  # type: ignore[import-not-found]
+import _thread
 import dis
-import math
 import signal
 import sys
 import threading
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
+from time import monotonic, process_time  # bound now, since a check may patch `time`
 from types import FrameType
 from typing import Any
 
@@ -21,11 +22,16 @@ PATIENCE = 4  # code that waits, and so uses no processor, gets this many times 
 TICK = 0.02  # seconds between looks at the clock
 IN_A_BROWSER = sys.platform == "emscripten"
 SLOWNESS = 3 if IN_A_BROWSER else 1  # code that is quick enough for marking must pass there too
+NUDGE = getattr(signal, "SIGURG", None)  # makes sleeping code look at the clock; else ignored
 _OURS = ("TimeLimit.", "_Tripwire.", "call_every")
 
 
 class OutOfTime(BaseException):
     """Raised inside code that ran too long. `except Exception` does not catch it."""
+
+
+class Endless(OutOfTime):
+    """The code was seen to be in a loop that never ends."""
 
 
 class _Clock:
@@ -37,7 +43,7 @@ class _Clock:
 
     def read(self) -> tuple[float, float]:
         cpu, wall = self.excused
-        return self.stopped_at or (time.process_time() - cpu, time.monotonic() - wall)
+        return self.stopped_at or (process_time() - cpu, monotonic() - wall)
 
 
 _clock = _Clock()
@@ -50,7 +56,7 @@ def off_the_clock() -> Iterator[None]:
     try:
         yield
     finally:
-        _clock.excused = time.process_time() - cpu, time.monotonic() - wall
+        _clock.excused = process_time() - cpu, monotonic() - wall
         _clock.stopped_at = None
 
 
@@ -61,21 +67,23 @@ class TimeLimit:
     patience given, waiting is somebody else's to watch, and the block may use SIGALRM itself.
     """
 
+    watches = False  # whether a subclass wants to `observe` the code
+
     def __init__(self, seconds: float, patience: float | None = PATIENCE) -> None:
         self.seconds, self.patience = seconds, patience
-        self.expired = False
+        self.expired: type[OutOfTime] | None = None  # what stopped it
 
     def __enter__(self) -> "TimeLimit":
         self._home: FrameType | None = sys._getframe(1)
         self._tracer = sys.gettrace()
-        cpu, wall = _clock.read()
-        self._cpu_deadline = cpu + self.seconds * SLOWNESS
-        self._wall_deadline = wall + self.seconds * (self.patience or math.inf)
+        self._start = _clock.read()
         on_main_thread = threading.current_thread() is threading.main_thread()
         if IN_A_BROWSER:
             self._cancel = call_every(TICK, self._tick)
         elif hasattr(signal, "setitimer") and on_main_thread:
             self._cancel = self._watch_by_signal()
+        elif self.watches and on_main_thread:
+            self._cancel = self._watch_by_feigned_signal()
         else:
             self._cancel = self._watch_by_thread()
         return self
@@ -83,6 +91,7 @@ class TimeLimit:
     def __exit__(self, *details: object) -> None:
         self._home = None
         self._cancel()
+        self.stop_observing()
         if self.expired:
             sys.settrace(self._tracer)
 
@@ -92,14 +101,29 @@ class TimeLimit:
         if isinstance(error, KeyboardInterrupt) and not _raised_on_purpose(error):
             raise error
         if self.expired and not isinstance(error, OutOfTime):
-            return None, OutOfTime()
+            return None, self.expired()
         while isinstance(error, OutOfTime) and isinstance(error.__context__, OutOfTime):
             error = error.__context__  # the first stop knows where the code was
         return value, error
 
-    def _overdue(self) -> bool:
+    def taken(self) -> tuple[float, float]:
+        """The seconds so far that the block has spent running, and waiting."""
         cpu, wall = _clock.read()
-        return cpu > self._cpu_deadline or wall > self._wall_deadline
+        cpu, wall = cpu - self._start[0], wall - self._start[1]
+        return cpu / SLOWNESS, wall - cpu
+
+    def verdict(self) -> type[OutOfTime] | None:
+        """What the block must now be stopped with, if anything."""
+        running, waiting = self.taken()
+        wall = running * SLOWNESS + waiting
+        waited_out = self.patience and wall > self.patience * self.seconds
+        return OutOfTime if running > self.seconds or waited_out else None
+
+    def observe(self, frames: list[FrameType]) -> None:
+        """Called at each tick, in the watched thread, with the block's calls, innermost first."""
+
+    def stop_observing(self) -> None:
+        """Called when the block ends, or is to be stopped."""
 
     def _frames_inside(self, frame: FrameType | None) -> list[FrameType]:
         """The running calls that the block has made, leaving out this class's own."""
@@ -110,30 +134,55 @@ class TimeLimit:
             frame = frame.f_back
         return frames if frame else []
 
-    def _set_tripwires(self, frame: FrameType | None) -> bool:
+    def _set_tripwires(self, frame: FrameType | None, stop: type[OutOfTime]) -> bool:
         """Make the next line of every call inside the block raise, so none can swallow the stop."""
         frames = self._frames_inside(frame)
         for inside in frames:
             if not isinstance(inside.f_trace, _Tripwire):
-                inside.f_trace = _Tripwire(self)
+                inside.f_trace = _Tripwire(self, stop)
         if frames:
-            self.expired = True
+            self.expired = stop
+            self.stop_observing()
             sys.settrace(lambda *event: None)
         return bool(frames)
 
     def _tick(self, number: int, frame: FrameType | None) -> None:
-        if self._overdue() and self._set_tripwires(frame):
-            raise OutOfTime
+        if self.watches and not self.expired and (frames := self._frames_inside(frame)):
+            self.observe(frames)
+        stop = self.expired or self.verdict()
+        if stop and self._set_tripwires(frame, stop):
+            raise stop
 
     def _watch_by_signal(self) -> Callable[[], None]:
         clock = signal.ITIMER_REAL if self.patience else signal.ITIMER_PROF
         alarm = signal.SIGALRM if self.patience else signal.SIGPROF
         handler = _signal.signal(alarm, self._tick)  # signal.signal, less its slow enums
         timer = signal.setitimer(clock, TICK, TICK)
+        nudged = _signal.signal(NUDGE, self._tick) if self.watches else None
 
         def cancel() -> None:
             signal.setitimer(clock, *timer)
             _signal.signal(alarm, handler)
+            if nudged is not None:
+                _signal.signal(NUDGE, nudged)
+
+        return cancel
+
+    def _watch_by_feigned_signal(self) -> Callable[[], None]:
+        """For Windows, which never sends SIGTERM. Only a handler runs in the watched thread."""
+        handler, finished = _signal.signal(signal.SIGTERM, self._tick), threading.Event()
+
+        def watch() -> None:
+            while not finished.wait(TICK):
+                _thread.interrupt_main(signal.SIGTERM)
+
+        watcher = threading.Thread(target=watch, daemon=True)
+        watcher.start()
+
+        def cancel() -> None:
+            finished.set()
+            watcher.join()
+            _signal.signal(signal.SIGTERM, handler)
 
         return cancel
 
@@ -145,12 +194,13 @@ class TimeLimit:
 
         class Stop(OutOfTime):
             def __init__(self, *details: object) -> None:
-                limit._set_tripwires(sys._getframe())  # Python runs this in the watched thread
+                # Python runs this in the watched thread.
+                limit._set_tripwires(sys._getframe(), OutOfTime)
 
         def watch() -> None:
             while not finished.wait(TICK):
-                if self._overdue() and self._frames_inside(sys._current_frames().get(watched)):
-                    self.expired = True
+                if self.verdict() and self._frames_inside(sys._current_frames().get(watched)):
+                    self.expired = OutOfTime
                     send = ctypes.pythonapi.PyThreadState_SetAsyncExc
                     send(ctypes.c_ulong(watched), ctypes.py_object(Stop))
 
@@ -161,23 +211,24 @@ class TimeLimit:
 class _Tripwire:
     """A trace function that raises. Python then drops it, which is our cue to set another."""
 
-    def __init__(self, limit: TimeLimit) -> None:
-        self.limit = limit
+    def __init__(self, limit: TimeLimit, stop: type[OutOfTime]) -> None:
+        self.limit, self.stop = limit, stop
         self.tripped = False
 
     @property
     def __call__(self) -> Callable[[FrameType, str, Any], Any]:
         self.tripped = True
-        return _trip  # not a method: a traceback through one would keep this object alive
+        # Not a method: a traceback through one would keep this object alive.
+        return partial(_trip, self.stop)
 
     def __del__(self) -> None:
         if self.tripped:
-            self.limit._set_tripwires(sys._getframe())
+            self.limit._set_tripwires(sys._getframe(), self.stop)
 
 
-def _trip(frame: FrameType, event: str, argument: Any) -> None:
+def _trip(stop: type[OutOfTime], frame: FrameType, event: str, argument: Any) -> None:
     if event == "line":
-        raise OutOfTime
+        raise stop
 
 
 def _within(

@@ -11,12 +11,14 @@ from itertools import takewhile
 from types import CodeType
 from typing import Any
 
-from gamelib.guard import NoKeyboard, OutOfTime, TimeLimit, describe, is_own, own_frames
+from gamelib.guard import NoKeyboard, OutOfTime, describe, is_own, own_frames
 
-from . import false_equality, limits
+from . import false_equality
 from .call_server import missing_name
 from .cell_log import keep_log
+from .fair_limit import FairLimit
 from .import_time import excuse_imports
+from .magics import Unwrapper
 from .notebook import CHECKED_ELSEWHERE
 from .protocol import Ending, Mishap, Reached, RunCell
 
@@ -37,7 +39,8 @@ class CellRunner:
         self._stderr_write, self._show = sys.stderr.write, shell._showtraceback
         shell.run_code, shell._showtraceback = self._run_code, self._show_error
         shell.ask_exit = sys.exit  # a kernel's own exit() would take the later cells with it
-        shell.input_transformers_cleanup.insert(0, _keep_line_numbers)
+        unwrapper = Unwrapper(shell, lambda: self.cell.forgiving and not self.cell.test)
+        shell.input_transformers_cleanup[:0] = [unwrapper.unwrap, _keep_line_numbers]
         builtins.__dict__[false_equality.VETTER] = false_equality.honest
         os._exit = _exit_only_forks(os._exit)  # type: ignore[assignment]
         os.environ[CHECKED_ELSEWHERE] = "1"
@@ -75,7 +78,7 @@ class CellRunner:
         if self._running:  # a cell within a statement, as with %%capture or %run
             try:
                 await self._evaluate(code, async_)
-            except Exception as error:
+            except (Exception, SystemExit, NoKeyboard) as error:
                 if self.cell.forgiving and self._is_forgivable(error):
                     return self._note(error, code, None)
                 self._note(error, code, result)
@@ -88,11 +91,9 @@ class CellRunner:
             self._lost |= _names_of(code)
             return False
         self.announce(Reached(self.statement, _first_line(code)))
-        stops = sum(mishap.ending is Ending.HALTED for mishap in self.mishaps)
-        seconds = limits.after_hangs(self.cell.seconds, stops)
         try:
             self._running = True
-            with TimeLimit(seconds, self.patience):
+            with FairLimit(self.cell.seconds, self.patience):
                 await self._evaluate(code, async_)
         except BaseException as error:
             return self._note(error, code, result)
@@ -122,6 +123,7 @@ class CellRunner:
         line, missing = _first_line(code), missing_name(error)
         self.mishaps.append(Mishap(self.statement, line, ending, message, missing, sorted(names)))
         lines = [f"Line {f.lineno}, in {f.name}: {f.line}" for f in own_frames(error)[-10:]]
+        _remember(error)
         self.on_error(error)
         self._show(type(error), message, [*lines, message])
         return not forgiven
@@ -131,6 +133,13 @@ class CellRunner:
         if isinstance(error, BaseException):
             self.on_error(error)
         self._show(kind, error, lines)
+
+
+def _remember(error: BaseException) -> None:
+    """As a kernel does, for `%tb`, `%debug` and any test that asks what was last raised."""
+    sys.last_type, sys.last_value, sys.last_traceback = type(error), error, error.__traceback__
+    if sys.version_info >= (3, 12):
+        sys.last_exc = error
 
 
 def _asked_for_input(error: BaseException) -> bool:

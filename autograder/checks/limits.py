@@ -2,6 +2,7 @@
 
 from gamelib.timelimit import PATIENCE
 
+ROOM = 4  # times the limit, for code that is not seen to be in an endless loop
 IMPORTING = 300  # installed packages, in the life of one process; this is on top of the rest
 STARTING = 120  # a real kernel
 BACKSTOP = 30  # times the limit, by the wall clock, however busy the machine is
@@ -17,23 +18,22 @@ def for_a_statement(call: float | None, nbgraders: float | None = None) -> float
 
 def for_a_notebook(statement: float, cells: int) -> float:
     """By the wall clock. To pass it is a grader error, and no mark."""
-    return max(900, 2 * statement * cells)
+    return max(900, 2 * with_room(statement) * cells)
 
 
 def for_a_rehearsed_cell(statement: float) -> float:
     """There, a cell also runs its checks."""
-    return max(120, statement)
+    return max(120, with_room(statement))
 
 
-def asleep(call: float) -> float:
-    return PATIENCE * call
+def with_room(limit: float) -> float:
+    return ROOM * limit
+
+
+def asleep(limit: float) -> float:
+    return PATIENCE * limit
 
 
 def from_outside(limit: float) -> float:
     """A process stops itself at its limit if it can. At this, it is ended."""
-    return 1.5 * limit + 0.2
-
-
-def after_hangs(limit: float, hangs: int) -> float:
-    """Code that has hung twice, in one question or cell, gets a tenth of the time."""
-    return limit if hangs < 2 else limit / 10
+    return with_room(limit) + 0.5 * limit + 0.2

@@ -30,6 +30,7 @@ def in_words(obstacle: Obstacle) -> str:
         Cause.REFUSED: "confinement refused it something: {}",
         Cause.PACKAGE: "it imports {}, which the grader does not have",
         Cause.DISK: "it could not write: {}",
+        Cause.TIME: "{}, and no endless loop was seen: it may be right, but slow",
     }[obstacle.cause].format(obstacle.detail)
 
 

@@ -5,8 +5,10 @@ import time
 from collections.abc import Callable
 
 from autograder.checks import limits
+from autograder.checks.magics import wraps_python
 from autograder.checks.protocol import (
     Call,
+    Cause,
     CellDone,
     Ending,
     Mishap,
@@ -17,6 +19,8 @@ from autograder.checks.protocol import (
     no_reply,
 )
 from autograder.errors import KitError
+from gamelib.guard import TOO_SLOW
+from gamelib.timelimit import Endless
 
 from . import outputs
 from .session import Died, Hung, Killed, Session
@@ -57,7 +61,8 @@ class RestartingSession:
     ) -> CellDone:
         """`halted` are statements known to hang or crash, which a forgiving run leaves out."""
         forgiving = forgiving and not test
-        halted = list(halted or ()) if forgiving else []
+        # Without its magic, a cell has other statements than those that were counted.
+        halted = list(halted or ()) if forgiving and not wraps_python(source) else []
         while True:
             cell = RunCell(source, self._seconds, test, [m.statement for m in halted], forgiving)
             done, alive = self._try(cell)
@@ -70,6 +75,8 @@ class RestartingSession:
             self._history.append(cell._replace(skip=cell.skip + [m.statement for m in stops]))
         elif stops[-1].statement:
             self._history.append(cell._replace(stop_at=stops[-1].statement))
+        if any(mishap.message == TOO_SLOW for mishap in halted + stops):
+            self._was_slow("a statement", self._seconds)
         skipped = [outputs.error("Stopped", f"Line {m.line}: {m.message}") for m in halted]
         return CellDone(skipped + done.outputs, halted + done.mishaps, False)
 
@@ -99,15 +106,27 @@ class RestartingSession:
             try:
                 reply = self.current().call(call)
             except Died as death:
-                return no_reply(str(self._close_after(death)), isinstance(death, Hung))
+                reply = no_reply(str(self._close_after(death)), isinstance(death, Hung))
         except Exception as error:  # or the suite would take our fault for the student's
             self.fault = self.fault or KitError(str(error))
             raise self.fault from error
         if reply.error and "MemoryError" in reply.error.kinds:  # the memory may never come back
             self.close()
+        decides = call.operation not in (Operation.PLAY, Operation.EXAMINE, Operation.FINISH)
+        if (
+            decides
+            and reply.error
+            and reply.error.hung
+            and Endless.__name__ not in reply.error.kinds
+        ):
+            self._was_slow("a call from a check", call.seconds)
         if reply.error and reply.error.missing:
             self.missing.append(reply.error.missing)
         return reply
+
+    def _was_slow(self, what: str, seconds: float) -> None:
+        detail = f"{what} had not finished after {limits.with_room(seconds):g} s"
+        self.obstacles.append(Obstacle(Cause.TIME, detail))
 
     def _close_after(self, death: Died) -> Died:
         session, self._session = self._session, None

@@ -1,5 +1,6 @@
 """A student's running process, as a grader sees it, and the watch that is kept on it."""
 
+import os
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -19,6 +20,8 @@ from autograder.checks.protocol import (
     Reply,
     RunCell,
 )
+from gamelib.guard import TOO_SLOW
+from gamelib.timelimit import NUDGE
 
 POLL = 0.05  # seconds between looks at a process that has not answered
 STIRRING = 0.02  # the share of a core that a sleeping kernel's own threads may use
@@ -44,7 +47,7 @@ class Died(Exception):
 
 class Hung(Died):
     def __str__(self) -> str:
-        return "It ran out of time. Is there a loop that never ends, or a long wait?"
+        return TOO_SLOW
 
 
 class Swollen(Died):
@@ -72,7 +75,7 @@ class Watch:
         self._cpu: dict[int, float] = {}  # by process, at the last look
         self._used = self._asleep = self._elapsed = self.excused = 0.0
         self._idle = self._used_when_idle = 0.0
-        self._last = time.monotonic()
+        self._last, self._next_nudge = time.monotonic(), 2 * POLL
 
     def look(self, excused: bool = False) -> None:
         now = time.monotonic()
@@ -90,16 +93,25 @@ class Watch:
         allowed = 0 if psutil.LINUX else STIRRING * max(self._idle, limits.LEAST_IDLE)
         if self._used_when_idle > allowed or psutil.STATUS_DISK_SLEEP in statuses:
             self._idle = self._used_when_idle = 0.0
+        if self._idle > self._next_nudge or self._asleep > self._next_nudge:
+            self._nudge()
         if (
             self._used > limits.from_outside(self._seconds)
             or self._asleep > self._sleep_seconds
             or self._idle > max(self._sleep_seconds, limits.LEAST_IDLE)
         ):
             raise Hung
-        if self._elapsed > limits.BACKSTOP * max(self._seconds, 1):
+        if self._elapsed > limits.BACKSTOP * max(limits.with_room(self._seconds), 1):
             if not psutil.LINUX and psutil.cpu_percent(0.5) < 90:  # it was not kept waiting
                 raise Hung
             raise Overloaded("the machine is too busy to time this fairly; grade again later")
+
+    def _nudge(self) -> None:
+        """Its own timer stands still while it sleeps, so it would not see a loop of naps."""
+        self._next_nudge += 4 * POLL
+        if NUDGE and self._process.pid:
+            with suppress(OSError):
+                os.kill(self._process.pid, NUDGE)
 
     @property
     def is_due(self) -> bool:
@@ -151,7 +163,7 @@ class Session:
 
     def _begin(self, cell: RunCell) -> None:
         self._cell, self.reached = cell, Reached(0, 0)
-        self._watch = Watch(self._process, cell.seconds, cell.seconds)
+        self._watch = Watch(self._process, cell.seconds, limits.asleep(cell.seconds))
 
     def _send(self, message: Message) -> None:
         assert self._channel
