@@ -45,7 +45,7 @@ def attempt_fairly(
 
 
 class FairLimit(TimeLimit):
-    """Looks at the running loops each time that the time taken has doubled."""
+    """Looks at the running loops each time that the time taken has trebled."""
 
     watches = True
 
@@ -79,7 +79,7 @@ class FairLimit(TimeLimit):
         due = running + waiting >= self._next_look or late != self._late
         if not due or any(frame.f_globals is globals() for frame in frames):
             return
-        self._next_look, self._late = 2 * (running + waiting), late
+        self._next_look, self._late = 3 * (running + waiting), late
         own = [frame for frame in reversed(frames) if is_own(frame)]
         in_a_loop = any(around(frame, kind) for frame in own for kind in _LOOPS)
         if not in_a_loop or _may_be_ended_from_outside(frames):
@@ -88,7 +88,7 @@ class FairLimit(TimeLimit):
         if not (look and look.is_open and running < waiting):  # laps that sleep take a while
             self.stop_observing()
             look = self._look = Look(max(_EFFORT * running, _LEAST_EFFORT), self._tracer)
-            self._look_until = (1 + 2 * _EFFORT) * running + TICK
+            self._look_until = (1 + _EFFORT) * running + TICK
             look.begin(own)
         look.late = late
         look.endless |= late and has_no_way_out(own)

@@ -63,7 +63,8 @@ class Lap:
         self._nodes = [node for step in steps for node in ast.walk(step)]
         stored = (n for n in self._nodes if isinstance(getattr(n, "ctx", 0), ast.Store | ast.Del))
         self._writes = [self._place(node) for node in stored]
-        changed = (self._place(update[0]) for update in map(_update, steps) if update)
+        changed = [self._place(update[0]) for update in map(_update, steps) if update]
+        self._changed = changed + self._writes
         self._idle = {p for p in changed if p and type(self._values[p]) in (int, float, str, list)}
 
     def state(self, most: float) -> tuple[Any, ...]:
@@ -114,7 +115,7 @@ class Lap:
             case ast.Call(ast.Name(name)):
                 function = look_up(name, self._frame)
                 shows = function is PRINT or name in self._trusted
-                harmless = shows or (harmless and function is str)
+                harmless = shows or (harmless and (function is str or function is len))
             case ast.Compare(left, [_], [right]):
                 harmless = self._has_passed(left, right) or self._has_passed(right, left)
             case ast.BinOp(op=operator):
@@ -125,6 +126,11 @@ class Lap:
             yield from self._read_by(part, harmless)
 
     def _has_passed(self, moving: ast.AST, bound: ast.AST) -> bool:
+        if (place := self._measured(moving)) and place in self._idle:  # it is only appended to
+            least = self._fixed(bound)
+            return (
+                place not in self._writes and least is not None and len(self._values[place]) > least
+            )
         place = self._place(moving)
         if not place or place not in self._idle or self._writes.count(place) != 1:
             return False
@@ -133,6 +139,14 @@ class Lap:
             return False
         direction = self._direction(place)
         return bool(value > limit if direction > 0 else direction < 0 and value < limit)
+
+    def _measured(self, node: ast.AST) -> Place | None:
+        """The list or text whose `len` this is."""
+        match node:
+            case ast.Call(ast.Name(name), [argument]) if look_up(name, self._frame) is len:
+                place = self._place(argument)
+                return place if place and type(self._values[place]) in (list, tuple, str) else None
+        return None
 
     def _direction(self, place: Place) -> float:
         """Above 0 if the one statement that changes it can only raise it, and below if lower."""
@@ -155,6 +169,9 @@ class Lap:
                 value = constant
             case ast.UnaryOp(ast.USub(), ast.Constant(int(number) | float(number))):
                 value = -number
+            case ast.Call() if (place := self._measured(node)) and place not in self._changed:
+                self._bounds.add(place)
+                value = len(self._values[place])
             case _ if (place := self._place(node)) and place not in self._writes:
                 self._bounds.add(place)
                 value = self._values[place]
@@ -169,6 +186,8 @@ def _update(step: ast.AST) -> tuple[ast.expr, ast.expr] | None:
         case ast.AugAssign(target, operator, value):
             return target, ast.BinOp(target, operator, value)
         case ast.Expr(ast.Call(ast.Attribute(target, "append"), [value], [])):
+            return target, value
+        case ast.Expr(ast.Call(ast.Attribute(target, "insert"), [ast.Constant(), value], [])):
             return target, value
     return None
 

@@ -30,7 +30,7 @@ _HOLDERS = (object, list, tuple, set, frozenset, deque, dict, defaultdict, int, 
 _WRAPPERS = (MethodType, property, staticmethod, classmethod)
 _FIELDS = ("member_descriptor", "_tuplegetter")
 _PURE_MODULES = {"math", "cmath", "collections", "enum", "copy", "dataclasses", "typing", "abc"}
-_PURE_MODULES |= {"_heapq", "_bisect", "fractions"}
+_PURE_MODULES |= {"_heapq", "_bisect", "fractions", "gamelib.browser_timer"}  # its sleep
 _PURE_NAMES = """abs all any bin callable chr divmod format hex isinstance issubclass iter len max
     min next oct ord pow repr round sorted sum"""
 _PURE = [time.sleep, *(vars(builtins)[name] for name in _PURE_NAMES.split())]
@@ -104,7 +104,7 @@ class Snapshot:
             return []
         names = _names_in(function.__code__)
         self.names_in_code.update(names, function.__code__.co_freevars)
-        scopes = function.__globals__, function.__builtins__
+        scopes = function.__globals__, vars(builtins)
         found = [scope[name] for name in names for scope in scopes if name in scope]
         cells = gc.get_referents(*function.__closure__ or ())
         return [*found, *cells, function.__defaults__, function.__kwdefaults__, vars(function)]
@@ -118,7 +118,8 @@ class Snapshot:
             elif each.__module__ not in _PURE_MODULES:
                 members = dict(vars(each))
                 self._scopes.append(members)
-                special = (it for name, it in members.items() if name.startswith("__"))
+                names = (n for n in members if n.startswith("__") and "annotate" not in n)
+                special = map(members.get, names)
                 operators += [it for it in special if callable(it) and not _only_shows(it)]
         return [*operators, type(kind)]
 

@@ -67,6 +67,9 @@ SURELY_ENDLESS = [
     "p = Piece()|while p.x < 5: p.stay()",
     "p, x = Piece(), -1|while p.x != x: p.x += 1",
     "s = Spot(1, 0)|while s.x < 2: s = turn(s)",
+    "i, xs = 0, [1, 2]|while i < len(xs): i -= 1",
+    "xs = [1]|while len(xs) > 0: xs.append(1)",
+    "n, digits = 12, []|while n >= 0:| digits.insert(0, n % 10)| n //= 10",
     "while True: time.sleep(0.01)",
 ]
 
@@ -120,6 +123,8 @@ ENDING = [
     "xs = [0] * 3 * N|with suppress(IndexError):| while True: xs.pop()",
     "i, xs = 0, 'a' * N|with suppress(IndexError):| while True:|  print(xs[i])|  i += 1",
     "xs = ys = []|while len(ys) < 2 * N: xs.append(0)",
+    "xs = []|while len(xs) < 2 * N: xs.append(0)",
+    "n, xs = N, []|while n > len(xs):| n += 1| xs.append(0)| xs.append(0)",
     "while tick() < N: pass",
     "p = Piece()|while p.x < N: p.go()",
     "p, n = Piece(), 0|with suppress(StopIteration):| while 1: n += 1; p.x = n; p.check(); p.x = 0",

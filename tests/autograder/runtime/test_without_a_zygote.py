@@ -32,7 +32,7 @@ def grade(course, tmp_path, monkeypatch):
     ("body", "said"),
     [
         ("while True: pass", "ran out of time"),
-        ("while True: __import__('time').sleep(0.3)", "ran out of time"),
+        ("import time\n    while True: time.sleep(0.3)", "ran out of time"),
         ("x = b'x' * 2**29; __import__('time').sleep(2)", "ran out of memory"),
     ],
 )
