@@ -50,9 +50,7 @@ def try_mutants(master: Master, most: int, progress: Progress) -> Probe:
             progress.advance()
     survivors = [sample[name] for name in sample if name in survived]
     undecided = [(sample[name], why_undecided[name]) for name in sample if name in why_undecided]
-    return Probe(
-        len(every), len(sample) - len(survivors) - len(undecided), survivors, undecided
-    )
+    return Probe(len(every), len(sample) - len(survivors) - len(undecided), survivors, undecided)
 
 
 def candidates(master: Master) -> Iterator[Candidate]:

@@ -16,6 +16,7 @@ from .borrowing import Borrower
 from .checkpoint import Checkpoint
 from .direct import Direct, observe
 from .failures import Unwritten, explain
+from .fair_limit import attempt_fairly
 from .false_equality import claims_to_equal_everything
 from .findings import examine
 from .import_time import excuse_imports
@@ -102,7 +103,8 @@ class CallServer:
 
     def _attempt(self, call: Call) -> Reply:
         assert self._around
-        reply, stop, _ = attempt(partial(self._perform, call), call.seconds, call.patience)
+        perform, room = partial(self._perform, call), call.operation is not Operation.PLAY
+        reply, stop, _ = attempt_fairly(perform, call.seconds, call.patience, room=room)
         self._around.pause()
         if not stop and call.most_printed > MOST_PRINTED and self._around.has_lost_output:
             stop = Stop(f"It printed over {call.most_printed:,} characters.")
@@ -296,7 +298,7 @@ class CallServer:
     # As the peer of the stand-ins for a check's objects
 
     def ask(self, operation: Operation, name: str, /, *values: Any, **keywords: Any) -> Any:
-        with self._turn, uninterrupted():
+        with uninterrupted(), self._turn:
             around, call_back = self._around, self._call_back
             if not (around and call_back):
                 raise Over("the check has ended")

@@ -12,7 +12,7 @@ from autograder.errors import KitError, Unreadable
 from autograder.files import decode
 from gamelib.guard import PATIENCE, Sink, no_keyboard
 
-from . import limits
+from . import chance, limits
 from .assignment import Assignment, is_assignment
 from .cell_runner import CellRunner
 from .checker import Checker
@@ -45,6 +45,7 @@ def check_file(path: Path, folder: Path | None = None, questions: Sequence[str] 
 
     with chdir(beside):
         cell_runner = CellRunner(shell, PATIENCE)
+        chance.seed_everything()
         checker = Checker(suite, local_link(assignment, shell.user_ns))
         for number, cell in enumerate(cells, start=1):
             question = cell.grade_id or checked_in(cell) or ""

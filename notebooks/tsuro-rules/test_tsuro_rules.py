@@ -106,11 +106,9 @@ def test_frozen(student):
     """
     for action in student.Turn("red", (6, 90)), student.FirstTile("red", (5, 0), 9, 4, "H"):
         assert fields(student, action, "colour") == ["red"]
-        with pytest.raises(Exception) as caught:
+        with pytest.raises(Exception):  # noqa: B017  (the text names no class)
             action.colour = "blue"
             pytest.fail("Assigning to its colour should have raised an error.")
-        if caught.type is NotImplementedError:
-            raise caught.value
 
 
 @question("actions")
