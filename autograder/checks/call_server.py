@@ -23,6 +23,7 @@ from .import_time import excuse_imports
 from .lending import CHECK_FILE, READABLE
 from .methods import is_unwritten
 from .operations import prepare
+from .patches import CONSOLE, install, present
 from .protocol import (
     MODULE,
     OVER,
@@ -104,8 +105,10 @@ class CallServer:
     def _attempt(self, call: Call) -> Reply:
         assert self._around
         perform, room = partial(self._perform, call), call.operation is not Operation.PLAY
+        console = present(CONSOLE)
         reply, stop, _ = attempt_fairly(perform, call.seconds, call.patience, room=room)
-        self._around.pause()
+        if self._around.pause():  # the stop cut the tidying short
+            install(console)
         if not stop and call.most_printed > MOST_PRINTED and self._around.has_lost_output:
             stop = Stop(f"It printed over {call.most_printed:,} characters.")
         return self._stopped(stop) if stop else reply

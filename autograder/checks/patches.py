@@ -17,6 +17,7 @@ globals()["__builtins__"] = dict(vars(builtins))  # this runs while the check's 
 
 ABSENT = ...  # the value of a name that has been deleted
 Place = tuple[Any, str]  # a module or a class, and a name in it
+CONSOLE = [(sys, "stdin"), (sys, "stdout"), (sys, "stderr"), (builtins, "input")]
 _PATCHERS = ("_pytest.monkeypatch", "unittest.mock")
 
 
@@ -47,8 +48,7 @@ class Patches:
             for name, value in vars(module).items()
             if not (name.startswith("__") or callable(value) or type(value) is ModuleType)
         ]
-        streams = [(sys, "stdin"), (sys, "stdout"), (sys, "stderr"), (builtins, "input")]
-        for owner, name in [*streams, *self._variables]:
+        for owner, name in [*CONSOLE, *self._variables]:
             self.note(owner, name)
 
     def note(self, owner: Any, name: str) -> None:

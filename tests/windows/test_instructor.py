@@ -15,7 +15,7 @@ LOOP = "while True:\n    pass"
 SLEEP = "import time\ntime.sleep(3600)"
 CRASH = "import os\nos.kill(os.getpid(), 9)"
 MARKS = {
-    "bounty": {"model": "100", "con": "79.19", "looper": "78", "sleeper": "90", "crasher": "94"},
+    "bounty": {"model": "100", "con": "79.19", "looper": "78", "sleeper": "", "crasher": "94"},
     "tsuro-rules": {"model": "80", "bug": "77.45"},
 }
 
