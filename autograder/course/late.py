@@ -2,6 +2,7 @@
 
 import math
 from datetime import datetime, timedelta
+from typing import Any
 
 from nbgrader.api import MissingEntry
 from nbgrader.plugins import LateSubmissionPlugin
@@ -10,7 +11,7 @@ from traitlets import Float
 from autograder.errors import KitError
 
 from .folder import Course, released_assignment
-from .time_zone import choose_zone, remember_zone, to_utc, zone_name
+from .time_zone import choose_zone, remember_zone, to_local, to_utc, zone_name
 
 __all__ = ["PerDay"]
 
@@ -24,7 +25,48 @@ class PerDay(LateSubmissionPlugin):  # type: ignore[misc]
         self, student_id: str, score: float, total_seconds_late: float
     ) -> float:
         days = math.ceil(total_seconds_late / timedelta(days=1).total_seconds())
+        return self.for_days(score, days)
+
+    def for_days(self, score: float, days: int) -> float:
         return round(score * min(1, days * self.percent / 100), 2)
+
+
+# Times here are in UTC, as nbgrader stores them, and `zone` is `time_zone.course_zone`.
+
+
+def add_days(moment: datetime, days: int, zone: str | None) -> datetime:
+    """The same time on the clock, so many calendar days on. If it comes twice, the second."""
+    if not days:
+        return moment
+    clock = to_local(moment, zone).replace(tzinfo=None) + timedelta(days=days)
+    return max(to_utc(clock.replace(fold=fold), zone) for fold in (0, 1))
+
+
+def deadline(
+    due: datetime, extension: timedelta | None, zone: str | None, slip_days: int = 0
+) -> datetime:
+    """One student's. An extension is stored as the time that really passes, as nbgrader adds it."""
+    return add_days(due + (extension or timedelta()), slip_days, zone)
+
+
+def days_late(until: datetime, submitted: datetime, zone: str | None) -> int:
+    """Calendar days past a deadline. Part of a day counts as one."""
+    days = max(0, (submitted - until).days - 1)
+    while add_days(until, days, zone) < submitted:
+        days += 1
+    return days
+
+
+def late_penalty(
+    policy: Any, student: str, score: float, until: datetime, submitted: datetime, zone: str | None
+) -> float | None:
+    """What the course's plugin takes from one notebook's score. None if it takes nothing."""
+    if submitted <= until:
+        return None
+    if isinstance(policy, PerDay):
+        return policy.for_days(score, days_late(until, submitted, zone))
+    penalty = policy.late_submission_penalty(student, score, (submitted - until).total_seconds())
+    return None if penalty is None else float(max(0, min(penalty, score)))
 
 
 def set_due(course: Course, name: str, when: str, zone: str | None) -> str:

@@ -24,7 +24,18 @@ def to_utc(moment: datetime, zone: str | None) -> datetime:
     return moment.astimezone(UTC).replace(tzinfo=None)
 
 
-def _remembered(course: Course) -> str | None:
+def to_local(moment: datetime, zone: str | None) -> datetime:
+    """A time that nbgrader stores, as the clocks of `zone` show it."""
+    return moment.replace(tzinfo=UTC).astimezone(ZoneInfo(zone) if zone else None)
+
+
+def shown(moment: datetime, zone: str | None) -> str:
+    """A time that nbgrader stores, for people to read."""
+    return f"{to_local(moment, zone):%Y-%m-%d %H:%M:%S %Z}".replace(":00 ", " ")
+
+
+def course_zone(course: Course) -> str | None:
+    """None is this machine's."""
     path = course.root / FILE
     if not path.exists():
         return None
@@ -41,13 +52,13 @@ def _remembered(course: Course) -> str | None:
 
 def choose_zone(course: Course, given: str | None) -> str | None:
     """The zone given, or else the last that was. None is this machine's."""
-    zone = given or _remembered(course)
+    zone = given or course_zone(course)
     to_utc(datetime.now(), zone)  # which refuses a wrong one
     return zone
 
 
 def remember_zone(course: Course, zone: str | None) -> None:
-    if zone and zone != _remembered(course):
+    if zone and zone != course_zone(course):
         save(course.root / FILE, json.dumps({"format": FORMAT, "timezone": zone}))
 
 

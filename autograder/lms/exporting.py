@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from autograder.checks.assignment import Assignment
+from autograder.course.copies import source_of
 from autograder.course.folder import Course
 from autograder.course.groups import groups_of, members_of
 from autograder.errors import KitError
@@ -12,7 +13,6 @@ from autograder.files import digest, save, zipped
 from autograder.gradebook.class_marks import cautions, class_marks
 from autograder.marks import Mark, Status, how_to_confirm
 
-from .copies import source_of
 from .owners import find_person, folder_name, shares_a_name, student_id
 from .records import SYSTEMS, Imports, flagged_late
 from .roster import NoMatch, Person, Roster

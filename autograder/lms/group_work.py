@@ -3,9 +3,9 @@
 import re
 from collections import defaultdict
 
+from autograder.course.copies import source_of
 from autograder.errors import KitError
 
-from .copies import source_of
 from .records import SYSTEMS
 from .roster import Roster
 from .sheets import squashed

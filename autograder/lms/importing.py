@@ -11,6 +11,7 @@ from typing import NamedTuple
 from nbgrader import api
 
 from autograder.cells import is_notebook
+from autograder.course.copies import Copies, source_of
 from autograder.course.folder import Course
 from autograder.course.groups import groups_of, members_of
 from autograder.course.time_zone import choose_zone, remember_zone, zone_name
@@ -20,7 +21,6 @@ from autograder.gradebook.members import note_marks
 
 from . import plain
 from .attempts import Attempt, Recency, attempts_in, compare, store
-from .copies import Copies, source_of
 from .download import Download
 from .group_sheets import looks_like_teams
 from .group_work import refuse_groups, split_by_group

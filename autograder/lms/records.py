@@ -5,13 +5,13 @@ from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
+from autograder.course.copies import Copies
 from autograder.course.folder import Course
 from autograder.errors import KitError
 from autograder.files import save_if_changed
 from autograder.marks import Mark, Status
 
 from . import SYSTEM_MODULES
-from .copies import Copies
 from .system import System
 
 FORMAT = 1

@@ -9,6 +9,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from autograder.course.copies import Arrival, Copies, Copy, source_of
 from autograder.course.folder import Course
 from autograder.course.groups import SECRET, groups_of, members_of, store_groups, work_in
 from autograder.errors import KitError
@@ -16,7 +17,6 @@ from autograder.files import Files, digest, executables, replace_folder
 from autograder.gradebook.members import note_marks, withdraw
 from autograder.gradebook.writer import submitted_at
 
-from .copies import Arrival, Copies, Copy, source_of
 from .records import Imports
 
 

@@ -9,13 +9,13 @@ import zipfile
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from babel.numbers import NumberFormatError, get_group_symbol, parse_decimal
 
+from autograder.course.people import squashed as squashed
 from autograder.errors import KitError
 from autograder.files import decode
 
@@ -38,12 +38,6 @@ NAME_ROLES = {
 }
 GROUP_HEADINGS = ("Group", "Groups", "Group name", "Team", "Team name", "Project group")
 _ROLE_OF = {word: role for role, words in (ID_ROLES | NAME_ROLES).items() for word in words.split()}
-
-
-@lru_cache(maxsize=4096)
-def squashed(text: str) -> str:
-    """Letters and digits only, in small letters and without accents."""
-    return "".join(c for c in unicodedata.normalize("NFKD", text.casefold()) if c.isalnum())
 
 
 @dataclass

@@ -7,9 +7,10 @@ import json
 from pathlib import Path
 from typing import NamedTuple
 
-from autograder.course.folder import Course
 from autograder.errors import KitError
 from autograder.files import digest, save_if_changed
+
+from .folder import Course
 
 FORMAT = 1
 
