@@ -74,11 +74,17 @@ def grade_class(
         return ClassResult(sorted(todo), entries, changes, writer.stale, writer.unmarked)
 
 
-def refresh_feedback(course: Course, name: str, students: Sequence[str]) -> set[str]:
-    """Put manual marks and comments into feedback. Return those whose feedback cannot be."""
+def refresh_feedback(
+    course: Course, name: str, students: Sequence[str] | None = None, master: Master | None = None
+) -> set[str]:
+    """Bring feedback up to date with the marks: these students', or everyone's.
+
+    Return those whose feedback needs `grade`. This takes the course's lock, so do not hold it.
+    """
     from autograder.course.master import load_master
 
-    master = load_master(course, name)
+    master = master or load_master(course, name)
+    students = course.students(name) if students is None else students
     with open_book(course, name) as book:
         writer = Writer(course, master, book)
         current = [student for student in students if writer.is_current(student, any_grader=True)]

@@ -28,15 +28,20 @@ def accept(course: Course, name: str, students: Sequence[str]) -> list[str]:
             )
     chosen = list(dict.fromkeys(students or held))
     with open_book(course, name) as book:
-        entries, history = book.entries(), History(course, book)
+        history = History(course, book)
         for student in chosen:
-            if statuses[student] == Status.REVIEW:
-                accept_review(book, history, student, entries[student])
-            else:
-                history.marks(student, entries.get(student), confirm=True)
+            settle(book, history, student)
         book.commit()
     refresh_feedback(course, name, chosen)
     return chosen
+
+
+def settle(book: Book, history: History, student: str, marker: str = "") -> None:
+    """Accept all that holds one student's mark back. Hold the lock, and commit afterwards."""
+    entry = book.entries().get(student)
+    history.marks(student, entry, confirm=True, marker=marker)
+    if entry and entry.status is Status.REVIEW:
+        accept_review(book, history, student, entry, marker)
 
 
 def accept_review(
