@@ -34,13 +34,18 @@ def testfest_page(entrants: Entrants, pool: Pool, progress: Progress) -> str:
         if isinstance(outcome, str):
             absent[name] = "; ".join(filter(None, [absent.get(name), f"code: {outcome}"]))
         else:
-            faults[name] = outcome
+            faults[name] = {number: entrants.shown(gave) for number, gave in outcome.items()}
         progress.advance()
     found = Counter(number for failed in faults.values() for number in failed)
     best = sorted(range(len(cases)), key=lambda number: -found[number])[:MOST_TESTS_SHOWN]
     pictures, descriptions = pool.map(workers.picture, [cases[n] for n in best]), list(tests)
     rows = [
-        {"number": n, "text": descriptions[n], "authors": authors[descriptions[n]], "picture": svg}
+        {
+            "number": n,
+            "text": entrants.shown(descriptions[n]),
+            "authors": authors[descriptions[n]],
+            "picture": entrants.drawn(svg),
+        }
         for n, svg in zip(best, pictures, strict=True)
     ]
     columns = sorted(

@@ -49,6 +49,10 @@ def tournament_page(
                 _credit(standings[name], game)
         progress.advance()
     ranking = sorted(standings.values(), key=lambda s: (-s.wins, -s.shared, s.expelled, s.name))
+    for standing in ranking[:MOST_REPLAYS]:
+        if game := standing.replay:  # a foul's caption quotes the student's error
+            captions = list(map(entrants.shown, game.captions))
+            standing.replay = game._replace(picture=entrants.drawn(game.picture), captions=captions)
     return page(
         "tournament", name=entrants.assignment, ranking=ranking, most_replays=MOST_REPLAYS,
         rounds=rounds, seed=seed, seats=seats, absent=entrants.reasons(absent),

@@ -7,6 +7,7 @@ from autograder.cells import Cell, read_notebook
 from autograder.checks.assignment import Assignment
 from autograder.checks.report_html import STYLE, question_html
 from autograder.checks.results import QuestionResult
+from autograder.course.anonymising import anonymiser_for
 from autograder.course.answers import Answers
 from autograder.course.folder import Course
 from autograder.course.master import load_master
@@ -67,7 +68,8 @@ def report_on(
     _find_causes(course, name, {key: q for key, q in questions.items() if key[1] not in suites})
     for question in (question for question in questions.values() if question.name in suites):
         question.title = suites[question.name].title
-    return class_report(name, marks, list(questions.values()), tally, assignment, anonymous)
+    hide = anonymiser_for(course, name) if anonymous else None
+    return class_report(name, marks, list(questions.values()), tally, assignment, hide)
 
 
 def _seeded_bugs(

@@ -133,9 +133,9 @@ def class_report(
     questions: list[Asked],
     checks: CheckTally,
     assignment: Assignment | None,
-    anonymous: bool,
+    hide: Anonymiser | None,
 ) -> str:
-    hide = Anonymiser(marks) if anonymous else None
+    anonymous = bool(hide)
     places = {mark.student: place for place, mark in enumerate(marks)}
 
     def bits(students: Iterable[str]) -> str:

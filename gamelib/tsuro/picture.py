@@ -24,6 +24,7 @@ class Scene(TypedDict, total=False):
     cursor: tuple[int, int]
     caption: str
     zoom: bool  # show only the squares in use
+    beside: "Scene"  # and those in use in this one, so that two pictures line up
     tile: Sequence[int]  # with this or `paths`, the scene is a single tile
     paths: Sequence[Sequence[str]]
 
@@ -266,7 +267,8 @@ def draw(scene: Scene, other: Scene | None = None, clickable: bool = False) -> s
     if clickable:
         parts.append(svg.click_targets(SIZE, SIDE))
     zoomed = scene.get("zoom") and not clickable
-    columns, rows = _window(scene, other or scene) if zoomed else (range(SIZE), range(SIZE))
+    in_view = scene, other or scene.get("beside", scene)
+    columns, rows = _window(*in_view) if zoomed else (range(SIZE), range(SIZE))
     label, caption = summary(scene.get("state")), str(scene.get("caption", ""))
     return frame(columns, rows, 330 if zoomed else 500, label, caption, *parts)
 

@@ -47,5 +47,6 @@ def picture(test):
             last["previews"] = position.routes(reference_board, colour, tile)
             break
         position = position.after(reference_board, colour, tile)
-    before = draw({"state": state, "zoom": True, "caption": "Before"})
-    return before + draw(position.scene() | last | {"zoom": True, "caption": "After"})
+    before = {"state": state, "zoom": True, "caption": "Before"}
+    after = position.scene() | last | {"zoom": True, "caption": "After"}
+    return draw(before | {"beside": after}) + draw(after | {"beside": before})

@@ -1,9 +1,10 @@
 """The two class events."""
 
+import json
 import re
 from pathlib import Path
 
-from tests.helpers import autograder, hand_in, work
+from tests.helpers import autograder, cell, hand_in, work
 
 
 def test_a_tournament_is_seeded_confined_and_leaves_marks_alone(course):
@@ -45,3 +46,17 @@ def test_a_testfest_shows_which_tests_find_which_faults(course):
     assert "passed every test</summary>careless, right<" in page
     assert "and 2 more</span></summary>faulty, right<" in page
     assert "tests: 1 invalid or wrong" in page
+    before, after = re.findall(r'viewBox="(\S+ \S+ \S+)', page.partition("<pre>")[0])
+    assert before == after
+
+
+def test_an_anonymous_testfest_quotes_no_name(course):
+    name = "tsuro-board"
+    book = json.loads(work(course, name)[f"{name}.ipynb"])
+    book["cells"].append(cell("def xboard(state, actions): return 'WU, li (20481234)'"))
+    hand_in(course, name, "1", {f"{name}.ipynb": json.dumps(book).encode()})
+    with course.gradebook() as gradebook:
+        gradebook.add_student("20481234", first_name="Li", last_name="Wu")
+    autograder("testfest", "--anonymous")
+    page = Path("reports/testfest-anonymous.html").read_text()
+    assert "Student 2 gave: &#39;… (…)&#39;" in page  # a number that is nobody's id

@@ -138,6 +138,6 @@ def test_the_page_is_small_for_two_thousand_students():
         marks.append(
             Mark(who, "Simulated", "Student", "", Status.GRADED, score, score, 60, 0, [], {})
         )
-    page = class_report("big", marks, [asked], tally, None, False)
+    page = class_report("big", marks, [asked], tally, None, None)
     assert len(page) < 250_000
     assert figures(page)["Struggling"] == [m.student for m in marks if m.score < 30]
