@@ -56,6 +56,8 @@ export PATH="$source/venv/bin:$PATH" PYTHONPATH="$source/kit"
 exec python -P -m autograder.lms.gradescope "$(dirname "$source")"
 """
 
+# While any row is "hidden", which is for ever, Gradescope does not show a student their total.
+_AT_MARKING = "after_published"
 
 OUR_OWN_MB = 200  # of the container's memory, for the suites and the process that forks
 
@@ -85,14 +87,16 @@ def build(master: Master, minutes: int = 10) -> bytes:
     return zipped(files, executable=("setup.sh", "run_autograder"))
 
 
-def _check_row(question: str, check: CheckResult, share: float) -> Json:
+def _check_row(question: str, check: CheckResult, share: float, show_hidden: bool) -> Json:
+    """As in feedback, a hidden check gives its rule, and not its case."""
+    secret = check.hidden and not show_hidden
     return {
-        "name": f"{question}: {check.title}",
+        "name": f"{question}: {check.rule if secret else check.title}",
         "score": round(share * check.passed, 4),
         "max_score": round(share, 4),
         "status": "passed" if check.passed else "failed",
-        "output": "" if check.passed else failure_text(check),
-        "visibility": "hidden" if check.hidden else "visible",
+        "output": "" if check.passed or secret else failure_text(check),
+        "visibility": _AT_MARKING if check.hidden else "visible",
     }
 
 
@@ -101,7 +105,7 @@ def _reasons(result: QuestionResult) -> list[Json]:
     lines = [failure_text(check) for check in result.checks if check.shows_its_case]
     lines += [f"Not met: {c.rule}" for c in result.checks if c.hidden and not c.passed]
     output = "\n".join(dict.fromkeys([*lines, *notes(result)]))
-    row = {"name": f"{result.name}: at marking", "output": output, "visibility": "after_published"}
+    row = {"name": f"{result.name}: at marking", "output": output, "visibility": _AT_MARKING}
     return [row | {"score": 0, "max_score": 0}] if output else []
 
 
@@ -114,10 +118,11 @@ def results(master: Master, result: Result) -> Json:
             question, points = cell.grade_id, cell.points
             total += (score := result.notebooks[name].scores[question] or 0)
             if checks := result.checks.get(question):
-                rows += [_check_row(question, check, points / len(checks)) for check in checks]
+                share, show_hidden = points / len(checks), master.settings.show_hidden
+                rows += [_check_row(question, check, share, show_hidden) for check in checks]
                 rows += _reasons(QuestionResult(question, question, points, checks))
             else:
-                visibility = "visible" if cell.source == released.source else "hidden"
+                visibility = "visible" if cell.source == released.source else _AT_MARKING
                 marks = {"score": score, "max_score": points}
                 rows.append({"name": question, **marks, "visibility": visibility})
     output = (
@@ -147,6 +152,9 @@ def main(root: Path) -> int:
         model = grade(master, master.model_job())
         result.doubt(beside_the_model(master, result, model))
     print("Protections:", result.protections)  # staff see this, and students do not
+    for check in (check for checks in result.checks.values() for check in checks):
+        if check.hidden and not check.passed:
+            print(failure_text(check))
     (report := root / "results" / "results.json").unlink(missing_ok=True)
     if not result.status.is_final:
         # A result must have a score. With none, Gradescope shows a failure rather than a 0.
