@@ -1,16 +1,16 @@
 """Canvas: `name[_LATE]_user_attachment_file`, and the gradebook's CSV."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 
 from autograder.files import Files
 
+from .canvas_names import as_one_attempt
 from .sheets import Sheet, squashed
 from .system import Column, Piece, Pieces, Rows, System, first_match, narrowed, require, tails
 
 _IDS = re.compile(r"(?:^|(?<=_))(?=([1-9]\d*|anon_[A-Za-z0-9]+)_([1-9]\d*)_(.+))")
 _ENTRY = re.compile(r"[^/]*_(\d+|anon_\w+)_(text|link)\.html")
-_CLASH = r"-(?:\d+|[0-9a-f-]{36})"  # added to a name that the student has used before
 _IDENTITY = ["Student", "LastName", "FirstName", "ID", "SIS User ID", "SIS Login ID"]
 _IDENTITY += ["Integration ID", "Root Account", "Section"]
 
@@ -56,31 +56,12 @@ def read(files: Files) -> Pieces:
     people = {(piece.key, piece.name) for piece in pieces.values() if isinstance(piece, Piece)}
     if len(people) > len(dict(people)):  # one id with two names: these numbers are not Canvas's
         return {}
-    return _grouped(pieces)
-
-
-def _grouped(pieces: Pieces) -> Pieces:
-    """A student's files are one attempt, but for a `name` that a later `name-1` has replaced."""
-    placed = sorted((p for p in pieces.values() if isinstance(p, Piece)), key=lambda p: p.order)
-    files = {(piece.key, piece.file) for piece in placed}
-
-    def original(piece: Piece) -> tuple[str, str]:
-        bare = re.sub(rf"{_CLASH}(?=\.(ipynb$|zip/))", "", piece.file, count=1)
-        return piece.key, bare if (piece.key, bare) in files else piece.file
-
-    newest, latest = {original(p): p.order for p in placed}, {p.key: p.order for p in placed}
-    current = [piece for piece in placed if piece.order == newest[original(piece)]]
-    return pieces | {p.path: _importable(p, current)._replace(order=latest[p.key]) for p in current}
-
-
-def _importable(piece: Piece, current: list[Piece]) -> Piece:
-    """On a resubmission, helpers.py becomes helpers-1.py, which its notebook cannot import."""
-    if not (module := re.fullmatch(rf"(\w+){_CLASH}\.py", piece.file)):
-        return piece
-    theirs = [other.file for other in current if other.key == piece.key]
-    resubmitted = any(re.search(rf"{_CLASH}\.ipynb$", file) for file in theirs)
-    alone = sum(bool(re.fullmatch(rf"{module[1]}({_CLASH})?\.py", file)) for file in theirs) == 1
-    return piece._replace(file=f"{module[1]}.py") if resubmitted and alone else piece
+    by_student = defaultdict(list)
+    for piece in pieces.values():
+        if isinstance(piece, Piece):
+            by_student[piece.key].append(piece)
+    current = (piece for theirs in by_student.values() for piece in as_one_attempt(theirs, files))
+    return pieces | {piece.path: piece for piece in current}
 
 
 def _points_row(sheet: Sheet) -> list[str] | None:
@@ -98,12 +79,8 @@ def columns(sheet: Sheet) -> list[Column]:
 
 
 def fill(sheet: Sheet, column: Column, marks: dict[int, str]) -> Rows:
-    header, *rows = narrowed(sheet, _IDENTITY, column, marks)
-    # Canvas would set the assignment's maximum from this row, so it is there only to repeat it.
-    points = (
-        [["    Points Possible", *[""] * (len(header) - 2), column.most]] if column.most else []
-    )
-    return [header, *points, *rows]
+    """There is no Points Possible row, from which Canvas would set the assignment's maximum."""
+    return narrowed(sheet, _IDENTITY, column, marks)
 
 
 SYSTEM = System(
