@@ -73,12 +73,18 @@ def import_(
     help="The column's maximum, if the sheet does not say it.",
 )
 @click.option("--by-question", is_flag=True, help="In the CSV, give each question a column.")
+@click.option(
+    "--late-by",
+    type=click.Choice(["kit", "lms"]),
+    help="Who charges for lateness, so that only one does. The course remembers it.",
+)
 def export(
     name: str,
     system: str,
     output: Path | None,
     sheet: Path | None,
     column: str | None,
+    late_by: str | None,
     **options: Any,
 ) -> None:
     """Write the marks as CSV, or into the grade sheet that you downloaded from your LMS.
@@ -87,10 +93,16 @@ def export(
 
     Example: autograder export bounty --to canvas --sheet grades.csv --output upload.csv
     """
+    from autograder.course.late_charger import Charger, choose_late_charger
     from autograder.lms.exporting import export_marks
 
-    output = output or Path(f"{name}-marks.csv")
-    report = export_marks(here(), name, system, output, sheet, column, **options)
+    course, output = here(), output or Path(f"{name}-marks.csv")
+    if late_by:
+        course.source(name)
+        choose_late_charger(course, Charger(late_by))
+        who = "the LMS does, and marks here bear no penalty" if late_by == "lms" else "the kit does"
+        say(f"Stored who charges for lateness in this course: {who}.")
+    report = export_marks(course, name, system, output, sheet, column, **options)
     for reason, students in report.left_out.items():
         warn(f"No mark for {len(students)} ({reason}): {some(students)}.")
     for note in report.notes:
@@ -98,3 +110,5 @@ def export(
     say(f"Wrote {report.given} marks to {output}, in the column “{report.column}”.")
     if report.feedback:
         say(f"Wrote the feedback to {report.feedback}.")
+    if report.next_step:
+        say(report.next_step)

@@ -5,18 +5,18 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from autograder.checks.assignment import Assignment
-from autograder.course.copies import source_of
 from autograder.course.folder import Course
-from autograder.course.groups import groups_of, members_of
+from autograder.course.late_charger import Charger, late_charger
 from autograder.errors import KitError
 from autograder.files import digest, save, zipped
 from autograder.gradebook.class_marks import cautions, class_marks
 from autograder.marks import Mark, Status, how_to_confirm
 
+from .feedback_zip import feedback_files, feedback_handles, remove_earlier_zip, zip_beside
 from .owners import find_person, folder_name, shares_a_name, student_id
 from .records import SYSTEMS, Imports, flagged_late
 from .roster import NoMatch, Person, Roster
-from .sheets import ID_ROLES, Sheet, as_csv, inert, number, read_sheet, readings_of, squashed
+from .sheets import ID_ROLES, Sheet, as_csv, number, read_sheet, readings_of, squashed
 from .system import Column
 
 
@@ -27,6 +27,7 @@ class ExportReport:
     left_out: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     notes: list[str] = field(default_factory=list)
     feedback: Path | None = None
+    next_step: str = ""
 
 
 def export_marks(
@@ -43,12 +44,81 @@ def export_marks(
         raise KitError("--out-of must be a number above 0.")
     if output.suffix.lower() in (".xlsx", ".xls", ".ods"):
         raise KitError(f"Marks are written as CSV. Use --output {output.with_suffix('.csv')}")
-    marks, imports, report = class_marks(course, name), Imports(course, name), ExportReport()
+    if system == "csv":
+        if sheet_path or heading or out_of:
+            raise KitError(
+                "--sheet, --column and --out-of are for an LMS. Say which, as in --to canvas."
+            )
+        return _export_csv(course, name, output, by_question)
+    if by_question:
+        raise KitError("--by-question is for the plain CSV. Leave out --to.")
+    course.source(name)
+    sheet_path = Imports(course, name).sheet_to_use(sheet_path)
+    if sheet_path is None:
+        raise KitError(
+            f"Download the grade sheet from {SYSTEMS[system].title}, and give it as --sheet."
+        )
+    if output.exists() and output.samefile(sheet_path):
+        raise KitError("--output would replace your own sheet. Choose another name.")
+    roster = Roster(read_sheet(sheet_path))
+    return _export_sheet(course, name, system, output, roster, heading, out_of)
+
+
+def _export_csv(course: Course, name: str, output: Path, by_question: bool) -> ExportReport:
+    marks = class_marks(course, name)
+    report = _report_on(course, name, marks)
+    report.given = sum(mark.score is not None for mark in marks)
+    remove_earlier_zip(output)
+    save(output, b"\xef\xbb\xbf" + as_csv(_table(marks, by_question)))  # for Excel
+    return report
+
+
+def _export_sheet(
+    course: Course,
+    name: str,
+    system: str,
+    output: Path,
+    roster: Roster,
+    heading: str | None,
+    out_of: float | None,
+) -> ExportReport:
+    sheet, imports = roster.sheet, Imports(course, name)
+    _require_own_worksheet(roster, system, imports, name)
+    titles = (
+        [name, Assignment.load(course.source(name)).title] if course.has_suites(name) else [name]
+    )
+    column = _choose_column(sheet, system, titles, heading)
+    most = _maximum(sheet, column, out_of)
+    marks = class_marks(course, name)
+    report = _report_on(course, name, marks)
+    final = [mark for mark in marks if mark.score is not None]
+    given = _place(final, roster, column, most, imports, report)
+    rows = {student: roster.by_row[row] for row, (student, _) in given.items()}
+    _require_one_penalty(course, name, system, [mark for mark in final if mark.student in rows])
+    stale = _refresh_feedback(course, name, marks)
+    handles = feedback_handles(course, name, system, marks, rows, report.notes)
+    pages = feedback_files(course, name, system, handles, stale, report.notes)
+    filled = SYSTEMS[system].fill(sheet, column, {row: text for row, (_, text) in given.items()})
+    remove_earlier_zip(output)
+    save(output, as_csv(filled, system == "blackboard"))
+    report.given, report.column = len(given), sheet.header[column.at]
+    if pages:
+        report.feedback = zip_beside(output)
+        save(report.feedback, zipped(pages))
+    if system == "moodle":
+        _note_worksheet(course, imports, sheet.path, report)
+        _note_moodles_skips(sheet, column, given, output, report)
+    return report
+
+
+def _report_on(course: Course, name: str, marks: list[Mark]) -> ExportReport:
+    """What is to be said of the marks, wherever they go."""
+    report = ExportReport()
     for mark in marks:
         if mark.score is None:
             report.left_out[mark.status].append(mark.student)
     final = [mark for mark in marks if mark.score is not None]
-    report.notes += imports.doubts(marks) + cautions(name, marks)
+    report.notes += Imports(course, name).doubts(marks) + cautions(name, marks)
     if any(mark.status.is_stale for mark in marks):
         report.notes.append(how_to_confirm(name))
     if Status.REVIEW in report.left_out:
@@ -61,51 +131,29 @@ def export_marks(
         report.notes.append(f"Adjusted alone: {', '.join(adjusted)}.")
     if any(mark.status.is_about_group for mark in marks):
         report.notes.append(f"To see how a group's members differ: autograder status {name}")
-    flagged = flagged_late(course, name)
+    flagged = set() if late_charger(course) is Charger.LMS else flagged_late(course, name)
     if late := ", ".join(mark.student for mark in final if mark.student in flagged):
         report.notes.append(f"Marked late by the LMS, with no time, so not penalised here: {late}.")
-    if system == "csv":
-        if sheet_path or heading or out_of:
-            raise KitError(
-                "--sheet, --column and --out-of are for an LMS. Say which, as in --to canvas."
-            )
-        save(output, b"\xef\xbb\xbf" + as_csv(_table(marks, by_question)))  # for Excel
-        report.given = len(final)
-        return report
-    if by_question:
-        raise KitError("--by-question is for the plain CSV. Leave out --to.")
-    sheet_path = imports.sheet_to_use(sheet_path)
-    if sheet_path is None:
-        raise KitError(
-            f"Download the grade sheet from {SYSTEMS[system].title}, and give it as --sheet."
-        )
-    if output.exists() and output.samefile(sheet_path):
-        raise KitError("--output would replace your own sheet. Choose another name.")
-    roster = Roster(read_sheet(sheet_path))
-    _require_own_worksheet(roster, system, imports, name)
-    titles = (
-        [name, Assignment.load(course.source(name)).title] if course.has_suites(name) else [name]
-    )
-    column = _choose_column(roster.sheet, system, titles, heading)
-    most = _maximum(roster.sheet, column, out_of)
-    column = column._replace(
-        most=f"{most:.6f}".removesuffix("0000") if most in readings_of(column.most) else ""
-    )
-    given = _place(final, roster, column, most, imports, report)
-    filled = {row: text for row, (_, text) in given.items()}
-    save(output, as_csv(SYSTEMS[system].fill(roster.sheet, column, filled), system == "blackboard"))
-    report.given, report.column = len(given), roster.sheet.header[column.at]
-    if system == "moodle":
-        _note_worksheet(course, imports, sheet_path, report)
-        if any(inert(text) != text for text in roster.sheet.under("Feedback comments").values()):
-            report.notes.append(
-                "A comment that starts as a formula does has been given a ' in front. To leave "
-                "Moodle's comments as they are, remove that column from the worksheet."
-            )
-    rows = {student: roster.by_row[row] for row, (student, _) in given.items()}
-    handles = _handles(course, name, system, marks, rows, imports, report)
-    _zip_feedback(course, name, system, handles, output, report)
     return report
+
+
+def _require_one_penalty(course: Course, name: str, system: str, marks: list[Mark]) -> None:
+    charged = sum(bool(mark.late_penalty) for mark in marks)
+    if charged and late_charger(course) is None:
+        title = SYSTEMS[system].title
+        raise KitError(
+            f"A late penalty was taken from {charged} of the marks for {name}, and {title} may "
+            "take its own as well. Nothing was written. Say who charges for lateness, once for "
+            f"the course: add --late-by kit if {title}'s late policy is off, or --late-by lms "
+            "if it is on."
+        )
+
+
+def _refresh_feedback(course: Course, name: str, marks: list[Mark]) -> set[str]:
+    """Give those whose pages could not be brought up to date."""
+    from autograder.gradebook.grading import refresh_feedback  # it is slow to load
+
+    return refresh_feedback(course, name, [m.student for m in marks if m.score is not None])
 
 
 def _table(marks: list[Mark], by_question: bool) -> list[list[str]]:
@@ -149,6 +197,30 @@ def _note_worksheet(course: Course, imports: Imports, path: Path, report: Export
             )
         imports.filled = filled
         imports.save()
+
+
+def _note_moodles_skips(
+    sheet: Sheet,
+    column: Column,
+    given: dict[int, tuple[str, str]],
+    output: Path,
+    report: ExportReport,
+) -> None:
+    zeros = [
+        student
+        for row, (student, text) in given.items()
+        if text == "0" and 0 not in readings_of(sheet.rows[row][column.at])
+    ]
+    if zeros:
+        report.notes.append(
+            "Versions of Moodle that allow several markers skip a grade of 0. After the upload, "
+            f"enter 0 there if it is missing for: {', '.join(zeros)}."
+        )
+    if report.feedback:
+        report.next_step = (
+            f"Upload {output} first, and {report.feedback} after it. "
+            "The other way round, Moodle skips the marks as stale."
+        )
 
 
 def _require_own_worksheet(roster: Roster, system: str, imports: Imports, name: str) -> None:
@@ -246,77 +318,3 @@ def _place(
             f"Above the maximum, which the LMS may skip or cap: {', '.join(above)}."
         )
     return given
-
-
-def _handles(
-    course: Course,
-    name: str,
-    system: str,
-    marks: list[Mark],
-    rows: dict[str, Person],
-    imports: Imports,
-    report: ExportReport,
-) -> dict[str, str]:
-    """Whose feedback to send, and what the system calls them, if we know."""
-    known = {s: record.handle for s, record in imports.records.items() if record.system == system}
-    handles = {student: known.get(student, "") for student in rows}
-    own = {mark.student: (mark.score, mark.late_penalty, mark.adjustment) for mark in marks}
-    unlike = []
-    for group, members in members_of(groups_of(course, name)).items():
-        together, marked = known.get(source_of(group)), [s for s in members if s in rows]
-        alike = marked == members and len({own[student] for student in members}) == 1
-        if marked and not alike and (together or system == "canvas"):
-            unlike.append(group)  # the system would show one member's page to all
-            handles = {s: handle for s, handle in handles.items() if s not in members}
-        elif marked and together:
-            handles = {s: h for s, h in handles.items() if s not in members} | {marked[0]: together}
-        elif system == "moodle":
-            handles |= {student: rows[student].ids.get("participant", "") for student in marked}
-    if unlike and SYSTEMS[system].feedback_name:
-        _refresh_feedback(course, name, list(rows))
-        report.notes.append(
-            f"Members' marks are not all alike in: {', '.join(unlike)}. The group would see "
-            "a page in the zip, so there is none. Send each member their own, from feedback/."
-        )
-    if unlike and system == "canvas":
-        report.notes.append(
-            "Before you upload, tick “Assign grades to each student individually” in Canvas, or "
-            "it may give one member's mark to all."
-        )
-    return handles
-
-
-def _refresh_feedback(course: Course, name: str, students: list[str]) -> set[str]:
-    from autograder.gradebook.grading import refresh_feedback  # slow, and a plain CSV has none
-
-    return refresh_feedback(course, name, students)
-
-
-def _zip_feedback(
-    course: Course,
-    name: str,
-    system: str,
-    handles: dict[str, str],
-    output: Path,
-    report: ExportReport,
-) -> None:
-    naming = SYSTEMS[system].feedback_name
-    if naming is None or not handles:
-        return
-    stale = _refresh_feedback(course, name, list(handles))
-    files: dict[str, Path] = {}
-    unsent = []
-    for student, handle in handles.items():
-        pages = sorted(course.folder("feedback", name, student).glob("*.html"))
-        if handle and pages and student not in stale:
-            files |= {naming(handle, f"feedback-{page.name}"): page for page in pages}
-        else:
-            unsent.append(student)
-    if unsent:
-        report.notes.append(
-            f"No feedback in the zip for: {', '.join(unsent)}. It needs their import from "
-            f"{SYSTEMS[system].title}, and then: autograder grade {name}"
-        )
-    if files:
-        report.feedback = output.with_name(f"{output.stem}-feedback.zip")
-        save(report.feedback, zipped(files))

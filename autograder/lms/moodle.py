@@ -8,9 +8,10 @@ from autograder.files import Files
 from .sheets import Sheet
 from .system import Column, Piece, Pieces, Rows, System, first_match, require
 
-_HEADINGS = ["Identifier", "Full name", "Email address", "Status", "Group", "Marker", "Grade"]
-_HEADINGS += ["Maximum Grade", "Marking workflow state", "Grade can be changed"]
-_HEADINGS += ["Last modified (submission)", "Last modified (grade)", "Feedback comments"]
+# Moodle reads only the grade from these. It would store any other, such as the comments, which
+# the worksheet holds without their links and pictures.
+_SENT_BACK = ["Identifier", "Full name", "Email address", "Status", "Group", "Grade"]
+_SENT_BACK += ["Maximum Grade", "Last modified (submission)", "Last modified (grade)"]
 _FILE = re.compile(r"([^/]*)_(\d+)_assignsubmission_(file|onlinetext)_?/?(.+)")
 _DEFAULT_GROUP = re.compile(r"[^/_]+__?assignsubmission_.+")  # which alone has no number
 
@@ -40,14 +41,13 @@ def columns(sheet: Sheet) -> list[Column]:
 
 
 def fill(sheet: Sheet, column: Column, marks: dict[int, str]) -> Rows:
-    """The whole worksheet. Moodle passes over a blank grade, and one that has not changed."""
-    known = {at: heading for heading in _HEADINGS if (at := sheet.column(heading)) is not None}
-    others = sorted(set(range(len(sheet.header))) - known.keys(), key=sheet.header.__getitem__)
+    """Only the marked students. Another's grade is rounded in the worksheet, and would stay so."""
+    keep = {heading: at for heading in _SENT_BACK if (at := sheet.column(heading)) is not None}
     rows = [
-        [marks.get(number, row[at]) if at == column.at else row[at] for at in [*known, *others]]
-        for number, row in sheet.rows.items()
+        [mark if at == column.at else sheet.rows[row][at] for at in keep.values()]
+        for row, mark in sorted(marks.items())
     ]
-    return [[*known.values(), *(sheet.header[at] for at in others)], *rows]
+    return [list(keep), *rows]
 
 
 def feedback_name(handle: str, file: str) -> str:

@@ -207,8 +207,8 @@ def test_moodle_whose_group_numbers_look_like_participants(lab):
     assert "default group" in said and "Missing: 2" in said
     assert "add --group" in autograder("extend", "lab", "ann@example.org", "--days=1")
     autograder("grade", "lab")
-    said, rows, pages = upload("moodle")
-    assert [row[4] for row in rows[1:]] == ["20", "18", "0", "0", "", ""]
+    said, rows, pages = upload("moodle", "--late-by=kit")
+    assert [row[4] for row in rows[1:]] == ["20", "18", "0", "0"]
     assert pages == ["Participant_71_assignsubmission_file_/feedback-lab.html"]
     assert "not all alike in: The_Otters" in said
     autograder("extend", "lab", "ann@example.org", "--days=1", "--group")
@@ -245,7 +245,7 @@ def test_canvas(lab):
     autograder("grade", "lab")
     autograder("adjust", "lab", "504", "--points=3", "--reason=Did more")
     said, rows, pages = upload("canvas")
-    assert [row[-1] for row in rows[2:]] == ["20", "20", "20", "23"]
+    assert [row[-1] for row in rows[1:]] == ["20", "20", "20", "23"]
     assert pages == ["projectgroup1_LATE_502_90001_feedback-lab.html"]
     assert "each student individually" in said and "not penalised here: 501, 502" in said
 

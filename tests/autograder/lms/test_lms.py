@@ -74,7 +74,6 @@ def test_canvas(course, books):
     said, upload, feedback = week(course, files, CANVAS, "canvas", status=1)
     assert upload == [
         ["Student", "ID", "SIS User ID", "Section", "Nim (12)"],
-        ["    Points Possible", "", "", "", "50.00"],
         ["Simulée, Zoë", "501", "007", "A", "50"],
         ["'=Test_2, Sim", "502", "008", "A", "30"],
     ]
@@ -110,9 +109,7 @@ def test_moodle(course, books):
         "Sim Two_72_assignsubmission_file_nim.ipynb": books[1],
     }
     said, upload, feedback = week(course, {"inner.zip": zipped(files)}, MOODLE, "moodle")
-    assert [row[4:] for row in upload[1:]] == [
-        [mark, "100.00", "-"] for mark in ("100", "60", "12.00")
-    ]
+    assert [row[4:] for row in upload[1:]] == [[mark, "100.00", "-"] for mark in ("100", "60")]
     assert feedback[0] == "Participant_71_assignsubmission_file_/feedback-nim.html"
     assert "not penalised here: two@example.org" in said
     Path("other.csv").write_text(MOODLE.replace("Participant 7", "Participant 8"))
@@ -259,7 +256,7 @@ def test_export_never_guesses_a_column_or_gives_an_unfinished_mark(course):
     command = ["export", "tsuro-rules", "--to=canvas", "--sheet=sheet.csv", "--output=up.csv"]
     assert "It has: Essay; Tsuro rules quiz" in autograder(*command, status=1)
     assert "No mark for 1 (needs manual grading): 501" in autograder(*command, "--column=essay")
-    assert len(read_csv("up.csv")) == 2
+    assert len(read_csv("up.csv")) == 1
     Path("sheet.csv").write_text("Student,ID,Section,Midterm (11)\nSim,501,A,\n")
     assert "It has: Midterm" in autograder(*command, status=1)
     assert "as CSV" in autograder("export", "tsuro-rules", "--output=marks.xlsx", status=1)
@@ -287,7 +284,7 @@ def test_gradescope_gives_the_same_marks(course, tmp_path):
     assert sum(row["score"] for row in found["tests"]) == pytest.approx(found["score"], abs=0.05)
     visibility = {row["name"]: row["visibility"] for row in found["tests"]}
     assert visibility["moving: up() takes one step."] == "visible"
-    assert visibility["moving: A wall stops the player, in each direction."] == "hidden"
+    assert visibility["moving: A wall stops the player, in each direction."] == "after_published"
     assert visibility["moving: at marking"] == "after_published"
     assert results(b"{") is None
 

@@ -67,7 +67,7 @@ def test_a_locked_row_or_another_persons_gets_no_mark(course, books):
         len(upload("blackboard", SHEETS["blackboard"].format(50).replace("Sim,A", "Zed,Zoe"))) == 1
     )
     locked = SHEETS["moodle"].format(50).replace("(grade)", "(grade),Grade can be changed")
-    assert upload("moodle", locked.replace(",-", ",-,No"))[1][2] == ""
+    assert len(upload("moodle", locked.replace(",-", ",-,No"))) == 1
 
 
 def test_brightspace_with_an_apostrophe_and_the_day_first(course, books):
@@ -134,7 +134,9 @@ def test_moodles_times_drafts_and_stale_worksheets(course, books):
     assert "drafts" in take_in(files, sheet)
     take_in(files)
     autograder("grade", "nim")
-    first, second = (autograder("export", "nim", "--to=moodle", "-o", "up.csv") for _ in "12")
+    first, second = (
+        autograder("export", "nim", "--to=moodle", "-o", "up.csv", "--late-by=kit") for _ in "12"
+    )
     assert [row[4] for row in read_csv("up.csv")[1:3]] == ["100", "90"]
     assert "drafts" in first
     assert "Download a new worksheet" in second.replace(first, "")
