@@ -9,6 +9,7 @@ import re
 import sys
 import traceback
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from autograder.checks.protocol import Cause, Obstacle
@@ -19,12 +20,15 @@ from .kills import note_kills
 _SYSTEM = ("/usr/", "/lib", "/bin/", "/etc/", "/proc/", "/sys/", "/dev/")  # libraries look around
 _READS = {"os.listdir", "os.scandir", "sqlite3.connect"}
 _WRITES = {"os.mkdir", "os.remove", "os.rename", "os.rmdir", "os.truncate"}
+_MOVES = {"os.rename", "os.link"}
 _LOOKUPS = {"socket.getaddrinfo", "socket.gethostbyname"}
 _STARTS = {"subprocess.Popen", "os.system", "os.posix_spawn", "os.forkpty"}
-_EVENTS = frozenset({"open", "socket.connect", *_READS, *_WRITES, *_LOOKUPS, *_STARTS})
+_EVENTS = frozenset({"open", "socket.connect", *_READS, *_WRITES, *_MOVES, *_LOOKUPS, *_STARTS})
 _KILL, _crash = 9, os._exit  # before a cell runner makes it harmless
 _LOCAL = (None, "", "localhost", "127.0.0.1", "::1", "0.0.0.0")
 _REFUSALS = (errno.EPERM, errno.EROFS, errno.EFBIG, errno.EAGAIN, errno.ECONNREFUSED, errno.ENOTSUP)
+_NO_MOVE = Obstacle(Cause.REFUSED, "moving or linking a file into another folder")
+_TRIAL_FILE = ".autograder-move"
 
 
 class Lookout:
@@ -70,6 +74,8 @@ class Lookout:
         elif number in (errno.EACCES, errno.EROFS) and isinstance(file, str | os.PathLike):
             if not self._is_own(path := os.path.abspath(file)):
                 self._tell(Obstacle(Cause.PATH, path))
+        elif number == errno.EXDEV:
+            self._tell(_NO_MOVE)
         elif number in (*_REFUSALS, errno.EACCES):
             self._tell(Obstacle(Cause.REFUSED, os.strerror(number or 0)))
         elif type(error) is RuntimeError and error.args == ("can't start new thread",):
@@ -79,6 +85,8 @@ class Lookout:
         text = f"{arguments[:2]} {self.on_start()}" if event in _STARTS else ""
         if not self._confined:
             return
+        if event in _MOVES and self._is_a_barred_move(*arguments[:2]):
+            self._tell(_NO_MOVE)
         if event in _STARTS:  # another program cannot be watched, but its command can be read
             for address in re.findall(r"\b(?:https?|ftp)://([\w.-]+)", text):
                 self._reach_for(address)
@@ -92,6 +100,26 @@ class Lookout:
             writing = event in _WRITES or (event == "open" and bool(arguments[2] & changes))
             if event != "open" or arguments[2] != _PROBE:
                 self._try(os.fsdecode(arguments[0]), writing)
+
+    def _is_a_barred_move(self, source: Any, target: Any) -> bool:
+        """Linux 5.13 to 5.18 bars them all, and a mount bars some. So try an empty file."""
+        paths = [os.path.abspath(os.fsdecode(path)) for path in (source, target)]
+        start, end = (os.path.join(os.path.dirname(path), _TRIAL_FILE) for path in paths)
+        if start in (end, paths[0]) or not all(map(self._is_own, paths)):
+            return False
+        callers = (frame for frame, _ in traceback.walk_stack(sys._getframe()))
+        if any(frame.f_globals.get("__name__") == "shutil" for frame in callers):
+            return False  # it copies what it cannot move
+        try:
+            os.close(os.open(start, os.O_CREAT | os.O_WRONLY))
+            os.rename(start, end)
+        except OSError as error:
+            return error.errno == errno.EXDEV
+        finally:
+            for path in (start, end):
+                with suppress(OSError):
+                    os.remove(path)
+        return False
 
     def _reach_for(self, host: object) -> None:
         if host not in _LOCAL:
