@@ -22,15 +22,20 @@ class Engine(StrEnum):
 
 
 class Confining(StrEnum):
-    AUTO = "auto"
-    REQUIRE = "require"
+    AUTO = "auto"  # the code must be kept from the course's files
+    REQUIRE = "require"  # every protection must be on
+    OPTIONAL = "optional"  # those that the system has
     OFF = "off"
+
+    @property
+    def may_be_unconfined(self) -> bool:
+        return self in (Confining.OPTIONAL, Confining.OFF)
 
 
 @dataclass(frozen=True)
 class Settings:
     engine: Engine = Engine.FORK
-    confinement: Confining = Confining.AUTO
+    confinement: Confining = Confining.OPTIONAL  # for students' code, the course's own choice
     memory_mb: int = 2048
     show_hidden: bool = False
     cell_seconds: float = 30  # for each top-level statement

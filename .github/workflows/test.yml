@@ -26,7 +26,7 @@ jobs:
         os: [windows-latest, macos-latest]
         python: ["3.11", "3.13"]
     runs-on: ${{ matrix.os }}
-    timeout-minutes: 40
+    timeout-minutes: 90
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
@@ -34,6 +34,9 @@ jobs:
           python-version: ${{ matrix.python }}
       - run: python -m pip install --editable ".[dev]"
       - run: python -m pytest tests/windows # here, on the system itself
+      - name: The demo needs no choice about confinement
+        if: matrix.python == '3.13'
+        run: python -m autograder demo
 
   container:
     runs-on: ubuntu-latest
@@ -45,4 +48,5 @@ jobs:
         run: |
           kit() { docker run --rm --init --network none --volume course:/course autograder "$@"; }
           kit demo .
-          kit grade bounty --force --confinement require
+          kit confinement require
+          kit grade bounty --force

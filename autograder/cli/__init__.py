@@ -3,7 +3,7 @@
 from autograder.checks.symbols import spell_what_cannot_be_printed
 from autograder.startup import quicken_imports
 
-from . import authoring, courses, events, grading, groups, late, lms, totals
+from . import authoring, confinement, courses, events, grading, groups, late, lms, totals
 from .common import group
 from .demo import demo
 from .harness import harness
@@ -16,8 +16,8 @@ __all__ = ["main"]
 
 # Each adds its own.
 _COMMANDS = (
-    authoring, courses, demo, events, grading, groups, harness, late, lms, mark, similar, site,
-    status, totals,
+    authoring, confinement, courses, demo, events, grading, groups, harness, late, lms, mark,
+    similar, site, status, totals,
 )  # fmt: skip
 
 

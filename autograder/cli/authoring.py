@@ -11,6 +11,7 @@ from autograder.files import save
 from autograder.model import Master, Settings
 
 from .common import group, here, output_option
+from .confinement import confining
 from .console import say, show_outcome, shown, warn
 from .mutants import offer_mutants
 
@@ -163,7 +164,7 @@ def gradescope(
     course = here()
     output = output or Path("gradescope", f"{name}.zip")
     master = proven_master(course, name, False, allow=allow, settings=settings_within(memory))
-    save(output, build(master, minutes))
+    save(output, build(master, minutes, confining(course)))
     say(f"Wrote {output}. It holds the solutions: upload it to Gradescope, never to students.")
 
 

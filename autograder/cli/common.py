@@ -94,16 +94,6 @@ def here() -> "Course":
     return Course(Path())
 
 
-def confinement_option(function: F) -> F:
-    return click.option(
-        "--confinement",
-        type=click.Choice(["auto", "require", "off"]),
-        default="auto",
-        show_default=True,
-        help="auto warns when a protection is missing; require refuses to go on.",
-    )(function)
-
-
 def output_option(default: str) -> Callable[[F], F]:
     path = click.Path(dir_okay=False, path_type=Path)
     return click.option(

@@ -10,6 +10,7 @@ from autograder.files import remove_folder, save
 
 from .authoring import release_one
 from .common import group
+from .confinement import confining
 from .console import say
 from .grading import grade_one
 from .status import show_marks
@@ -83,6 +84,8 @@ def _teach(course: "Course", name: str) -> None:
     if is_new and name == "tsuro-referee":
         remove_folder(course.folder("submitted", name, _GROUP[1]))
         set_groups(course, name, dict.fromkeys(_GROUP, "Simulated group"))
+    if not all(student.startswith("simulated-") for student in course.students(name)):
+        master = master.with_settings(confinement=confining(course))  # that code is not ours
     if not grade_one(course, master):
         raise KitError("The demo could not grade everyone. The lines above say why.")
     if name == "tsuro-rules":

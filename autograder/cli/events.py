@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from autograder.files import save
-from autograder.model import Confining, Progress, Settings
+from autograder.model import Progress, Settings
 
-from .common import confinement_option, group, here, output_option, page_path
+from .common import group, here, output_option, page_path
+from .confinement import confinement_option, confining
 from .console import progress_bar, say
 
 if TYPE_CHECKING:
@@ -24,7 +25,7 @@ _anonymous_option = click.option(
 
 @contextmanager
 def _event(
-    event: str, name: str | None, confinement: str, anonymous: bool
+    event: str, name: str | None, confinement: str | None, anonymous: bool
 ) -> Iterator[tuple["Entrants", "Pool", Any, Progress]]:
     from autograder.course.master import load_master
     from autograder.engine.pools import LocalPool
@@ -34,7 +35,8 @@ def _event(
 
     course = here()
     entrants = Entrants(course, host(course, event, name), anonymous)
-    master = load_master(course, entrants.assignment, Settings(confinement=Confining(confinement)))
+    settings = Settings(confinement=confining(course, confinement))
+    master = load_master(course, entrants.assignment, settings)
     with LocalPool(master) as pool, progress_bar("Running") as progress:
         ((seats, protections),) = pool.map(setting, [(event, "SEATS")])
         announce_protections(protections, progress)

@@ -9,9 +9,10 @@ import click
 from autograder.errors import KitError
 from autograder.files import save
 from autograder.marks import Status, figure, how_to_confirm
-from autograder.model import Confining, Engine, Master, Settings
+from autograder.model import Engine, Master, Settings
 
-from .common import confinement_option, group, here, output_option, page_path
+from .common import group, here, output_option, page_path
+from .confinement import confinement_option, confining
 from .console import one_line, progress_bar, say, show_table, shown, some, warn
 from .groups import share_collected
 
@@ -90,7 +91,7 @@ def grade(
     audit: int | None,
     student: tuple[str, ...],
     engine: str | None,
-    confinement: str,
+    confinement: str | None,
     memory: int,
     show_hidden: bool,
     **options: Any,
@@ -108,7 +109,8 @@ def grade(
         raise click.UsageError("An audit tests the stored marks, so it cannot go with --dry-run.")
     course = here()
     chosen = Engine.FORK if engine in (None, Engine.FORK) else Engine.KERNEL
-    settings = Settings(chosen, Confining(confinement), memory, show_hidden)
+    confined = confining(course, confinement, store=not options["dry_run"])
+    settings = Settings(chosen, confined, memory, show_hidden)
     master = load_master(course, name, settings)
     if reason := why_real_kernels(master.notebooks.values()):
         if engine == Engine.FORK:

@@ -59,7 +59,7 @@ def ungraded(results: Iterable[Result]) -> list[str]:
 def obstacles_of(model: Result) -> str:
     return (
         f"When the model answer ran, {'; '.join(model.obstacles[:5])}. Install a missing package, "
-        f"name a folder in {SETTING}, or grade with --confinement off."
+        f"name a folder in {SETTING}, or choose: autograder confinement off"
     )
 
 

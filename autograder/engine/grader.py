@@ -22,7 +22,7 @@ from autograder.errors import KitError, Unreadable
 from autograder.files import Files, write_files
 from autograder.kit import code_digest, package_folders
 from autograder.marks import Status
-from autograder.model import PROTECTIONS, Confining, Engine, Graded, Job, Master, Result
+from autograder.model import Engine, Graded, Job, Master, Result
 from autograder.pages.panels import panels
 from autograder.runtime.folders import (
     MOST_KEPT_BYTES,
@@ -41,6 +41,7 @@ from autograder.submissions.repairs import REPAIRS, Sources, answered_again
 
 from .doubts import KILLED, Doubter, in_words, lacked_a_file, other_rules
 from .fresh_start import needs_a_real_kernel
+from .protections import Unconfined, require
 from .runs import Run, best_run, run_cells
 
 _FOR_REAL_KERNELS = ("__init__.py", "agent.py", "kills.py", "obstacles.py")
@@ -67,6 +68,7 @@ class Grader:
         self._zygote = None
         if sys.platform == "linux":
             self._zygote = ZygoteClient(master, self.folders, self._programs())
+        self._require_protections()
         self._lost_a_child = False  # in any run so far of the submission in hand
         self.suite = None
         if master.has_suites:
@@ -78,6 +80,21 @@ class Grader:
                 replace(assignment, show_hidden=show_hidden), True, self.folders.temporary
             )
             self._record_the_model(self.suite)
+
+    def _require_protections(self) -> None:
+        """In an empty folder, since a kernel may run a student's file as it starts."""
+        choice, protections = self.master.settings.confinement, {}
+        if choice.may_be_unconfined:
+            return
+        try:
+            if self._zygote:
+                self._zygote.wait_until_warm()
+                with closing(Session(self._zygote.start(Launch([], {})))) as session:
+                    protections = session.protections
+            require(choice, protections)
+        except KitError:
+            self.close()
+            raise
 
     def _record_the_model(self, suite: Suite) -> None:
         """It is run just as a submission is, so that each check meets it at the same cell."""
@@ -236,15 +253,7 @@ class Grader:
             self.folders.empty()
             self._link_readable(Path.home(), self.folders.home)
             lay_files()
-            session = self._new_session(master, fresh)
-            off = [name for name in PROTECTIONS if not session.protections.get(name)]
-            if off and self.master.settings.confinement is Confining.REQUIRE:
-                session.close()
-                raise KitError(
-                    f"These protections are not available: {', '.join(off)}. Grade on Linux 5.13 "
-                    "or later with libseccomp, or leave out --confinement require."
-                )
-            return session
+            return self._new_session(master, fresh)
 
         seconds = self.master.settings.cell_seconds
         with closing(RestartingSession(start, seconds, len(master.cells))) as session:
@@ -303,6 +312,17 @@ def grader_for(master: Master, seat: int = 0) -> Grader:
     return _current[seat]
 
 
+def warm_up(master: Master) -> None:
+    """Raises only `Unconfined`. Any other fault will be met again, by a job that can report it."""
+    with _lock:
+        try:
+            grader_for(master)
+        except Unconfined:
+            raise
+        except Exception:
+            _discard()
+
+
 def public_values(master: Master, _: None) -> tuple[bytes, list[str]]:
     """What the model answer gives in the public checks, and which of those ask for a variable."""
     suite = grader_for(master).suite
@@ -321,12 +341,14 @@ def _discard() -> None:
 
 
 def grade(master: Master, job: Job) -> Result:
-    """Never raises: a fault of ours is a result too, and is not a mark."""
+    """Raises only `Unconfined`. A fault of ours is a result too, and is not a mark."""
     with _lock:
         try:
             log.debug("Grading %r, from %r", job.student, sorted(job.files)[:20])
             result = grader_for(master).grade(job)
             return grader_for(master).grade(job) if KILLED in result.doubts else result
+        except Unconfined:
+            raise
         except Exception as error:
             _discard()
             why = str(error) if isinstance(error, KitError) else f"{type(error).__name__}: {error}"

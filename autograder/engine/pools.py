@@ -13,7 +13,8 @@ from typing import Any, Self, TypeVar
 from autograder.errors import KitError
 from autograder.model import Job, Master, Result
 
-from .grader import grade
+from .grader import grade, warm_up
+from .protections import Unconfined
 from .worker import Worker
 
 J = TypeVar("J")
@@ -58,13 +59,16 @@ class Pool:
                 break
             for future in wait(running, return_when=FIRST_COMPLETED).done:
                 job = running.pop(future)
-                if future.exception():
+                error = future.exception()
+                if error and not isinstance(error, Unconfined):
                     suspects.append(job)
                 else:
                     yield future.result()
         for job in suspects:  # alone, since the worker may have been killed for want of memory
             future = self.submit(grade, job)
             error = future.exception()
+            if isinstance(error, Unconfined):
+                raise error
             why = f"its worker failed twice: {error}"
             yield Result.of_error(job, why, error) if error else future.result()
 
@@ -119,6 +123,20 @@ class DaskPool(Pool):
             raise KitError(f"No Dask workers at {address}: {error}. Check the address.") from None
         self._master = self._client.submit(copy, master, pure=False)  # made again if it is lost
         self._executor = self._client.get_executor(pure=False)
+        self._try_every_worker()
+
+    def _try_every_worker(self) -> None:
+        """Machines may differ. If one cannot confine, nobody should have been graded yet."""
+        tries = [
+            self._client.submit(
+                warm_up, self._master, workers=[worker], allow_other_workers=True, pure=False
+            )
+            for worker in self._client.nthreads()
+        ]
+        for error in (each.exception() for each in tries):
+            if isinstance(error, Unconfined):
+                self._client.close()
+                raise Unconfined(f"On one of the cluster's workers: {error}")
 
     def submit(self, function: Callable[[Master, J], R], job: J) -> Future[R]:
         self.workers = max(1, len(self._client.nthreads()))  # a cluster grows and shrinks

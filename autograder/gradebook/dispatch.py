@@ -9,7 +9,7 @@ from autograder.engine.doubts import beside_the_model
 from autograder.engine.grader import public_values
 from autograder.engine.pools import DaskPool, LocalPool, Pool, cores
 from autograder.errors import KitError
-from autograder.model import PROTECTIONS, Confining, Master, Progress, Result
+from autograder.model import PROTECTIONS, Master, Progress, Result
 
 from .writer import Writer
 
@@ -70,8 +70,7 @@ def _try_the_model(writer: Writer, pool: Pool, progress: Progress) -> Result:
         model.protections = everywhere
         announce_protections(everywhere, progress)
     problem = " ".join(shortfall(master, model)[:20])
-    refused = master.settings.confinement is Confining.REQUIRE and not model.status.has_marks
-    if problem and (master.has_suites or refused):
+    if problem and master.has_suites:
         if model.traceback:
             problem += f" The traceback is in {writer.save_traceback('model-answer', model)}."
         raise KitError(

@@ -13,10 +13,11 @@ from autograder.checks.report_text import failure_text, notes
 from autograder.checks.results import CheckResult, QuestionResult
 from autograder.engine.doubts import beside_the_model
 from autograder.engine.grader import grade
+from autograder.engine.protections import Unconfined
 from autograder.errors import KitError
 from autograder.files import Json, decode, read_folder, zipped
 from autograder.kit import package_folders
-from autograder.model import Engine, Job, Master, Result, Settings
+from autograder.model import Confining, Engine, Job, Master, Result, Settings
 
 # What grading itself needs. nbgrader and JupyterLab are not among it.
 _NEEDS = """anywidget ipykernel ipython ipywidgets jupyter-client latex2mathml markdown-it-py
@@ -62,11 +63,19 @@ _AT_MARKING = "after_published"
 OUR_OWN_MB = 200  # of the container's memory, for the suites and the process that forks
 
 
+_UNCONFINED = """\
+Not graded: this container cannot keep students' code from the solutions. To grade anyway, run
+`autograder confinement optional` in your course, then build and upload the autograder again."""
+
+
 def settings_within(memory_mb: int) -> Settings:
     return Settings(memory_mb=memory_mb - OUR_OWN_MB)
 
 
-def build(master: Master, minutes: int = 10) -> bytes:
+def build(master: Master, minutes: int = 10, chosen: Confining = Confining.AUTO) -> bytes:
+    """The course's choice says only whether a container that cannot confine may still grade."""
+    there = Confining.OPTIONAL if chosen.may_be_unconfined else Confining.AUTO
+    master = master.with_settings(confinement=there)
     if master.settings.engine != Engine.FORK and sys.platform == "linux":
         raise KitError(
             "Only notebooks that run in this Python can go to Gradescope. Grade it here."
@@ -147,7 +156,11 @@ def main(root: Path) -> int:
     files = {n: data for n, data in files.items() if not re.search("ipynb_checkpoints|__MACOSX", n)}
     signal.signal(signal.SIGALRM, _out_of_time)
     signal.alarm(60 * minutes - 45)  # Gradescope's own time-out would give a score of 0
-    result = grade(master, Job("the submission", files))
+    try:
+        result = grade(master, Job("the submission", files))
+    except Unconfined:
+        print(_UNCONFINED)
+        return 1
     if any(check.on_its_word for checks in result.checks.values() for check in checks):
         model = grade(master, master.model_job())
         result.doubt(beside_the_model(master, result, model))

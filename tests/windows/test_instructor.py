@@ -63,7 +63,8 @@ def week(tmp_path_factory):
         if system.is_windows:  # as git checks it out there
             files = read_folder(source, ["*.json"])  # data is kept byte for byte
             write_files(source, {n: data.replace(b"\n", b"\r\n") for n, data in files.items()})
-        for command in ("release {}", "import {} download.zip", "grade {}", "export {}"):
+        steps = "release {}", "import {} download.zip", "confinement optional", "grade {}"
+        for command in (*steps, "export {}"):
             print(system.autograder(root, command.format(name)))
         return root
 
@@ -120,13 +121,16 @@ def test_a_new_assignment_is_verified(system, tmp_path):
     assert "Next: autograder release" in system.autograder(tmp_path, "verify quiz --mutants 1")
 
 
-def test_a_plain_assignment_reads_its_own_data_as_utf8(system, tmp_path):
+def test_a_plain_assignment_waits_for_a_choice_and_reads_its_data_as_utf8(system, tmp_path):
     book = notebook(
         solution("read", "text = open('data.txt').read()"),
         asserts("same", "assert text == 'Zo\\xeb'", 3),
     )
     write_files(tmp_path / "source/plain", {"plain.ipynb": book, "data.txt": "Zoë".encode()})
     write_files(tmp_path / "submitted/ann/plain", {"plain.ipynb": book, "DATA.txt": b"hers"})
-    for command in ("release plain --unproven", "grade plain", "export plain"):
+    system.autograder(tmp_path, "release plain --unproven")
+    assert "autograder confinement optional" in system.autograder(tmp_path, "grade plain", status=1)
+    assert not (tmp_path / "autograded").exists()
+    for command in ("confinement optional", "grade plain", "export plain"):
         system.autograder(tmp_path, command)
     assert marks(tmp_path, "plain")["ann"][4] == "3"
