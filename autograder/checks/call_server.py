@@ -277,7 +277,8 @@ class CallServer:
     def _is_theirs(self, name: str) -> bool:
         hidden = getattr(self.namespace.get("get_ipython"), "__self__", None)
         of_ipython = getattr(hidden, "user_ns_hidden", {})
-        return name not in of_ipython or of_ipython[name] is not self.namespace[name]
+        is_ipythons = name in of_ipython and of_ipython[name] is self.namespace[name]
+        return not is_ipythons and name != "__builtins__"
 
     def _bind(self, name: str, *value: Any) -> None:
         if value:

@@ -48,8 +48,9 @@ def pairs_in(held: Held) -> list[tuple[Any, Any]]:
 
 def _of_pairs(base: Any) -> Holder:
     def fill(value: Any, held: Held) -> None:
+        pairs = pairs_in(held)  # first, since this dict may be the one that holds the builtins
         base.clear(value)
-        for key, item in pairs_in(held):
+        for key, item in pairs:
             base.__setitem__(value, key, item)
 
     return _holder(lambda value: [*base.keys(value), *base.values(value)], fill)
