@@ -160,11 +160,27 @@ def write_files(folder: Path, files: Files, executable: Collection[str] = ()) ->
 
 def replace_folder(folder: Path, files: Files, executable: Collection[str] = ()) -> None:
     """Fill a folder anew. The old one stays until the new one is complete."""
+    fresh, old = _spares(folder)
+    fresh.mkdir(parents=True)
+    write_files(fresh, files, executable)
+    _swap_in(fresh, folder, old)
+
+
+def copy_folder(source: Path, folder: Path) -> None:
+    """Likewise, with a copy of `source`. Its links stay links."""
+    fresh, old = _spares(folder)
+    shutil.copytree(source, fresh, symlinks=True)
+    _swap_in(fresh, folder, old)
+
+
+def _spares(folder: Path) -> tuple[Path, Path]:
     fresh, old = (folder.with_name(f".{folder.name}.{age}") for age in ("new", "old"))
     for spare in (fresh, old):
         remove_folder(spare)
-    fresh.mkdir(parents=True)
-    write_files(fresh, files, executable)
+    return fresh, old
+
+
+def _swap_in(fresh: Path, folder: Path, old: Path) -> None:
     if folder.exists():
         move(folder, old)
     move(fresh, folder)

@@ -91,7 +91,12 @@ def page_path(name: str, anonymous: bool) -> Path:
 def here() -> "Course":
     from autograder.course.folder import Course
 
-    return Course(Path())
+    course, context = Course(Path()), click.get_current_context(silent=True)
+    if (course.root / "imports").is_dir() and not (context and context.params.get("dry_run")):
+        from autograder.lms.migration import migrate_imports
+
+        migrate_imports(course)
+    return course
 
 
 def output_option(default: str) -> Callable[[F], F]:
@@ -104,6 +109,6 @@ def output_option(default: str) -> Callable[[F], F]:
 zone_option = click.option(
     "--timezone",
     metavar="ZONE",
-    help="For times that name none, such as Europe/London."
-    "  [default: the last given in this course, or this machine's]",
+    help="For times that name none, such as Europe/London. The first given becomes the course's."
+    "  [default: the course's]",
 )

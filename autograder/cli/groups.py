@@ -48,9 +48,10 @@ def groups(
     Example: autograder groups bounty teams.csv
     """
     from autograder.course.groups import groups_of, members_of, store_groups
+    from autograder.course.people import People
     from autograder.gradebook.members import copy_marks
+    from autograder.lms.enrolment import enrol
     from autograder.lms.group_sheets import read_groups
-    from autograder.lms.importing import enrol
     from autograder.lms.sharing import share_work
 
     if sum(map(bool, (sheet, use, marks_of, clear))) > 1 or (column and not sheet):
@@ -59,25 +60,32 @@ def groups(
         )
     course = here()
     course.source(name)
+    people = People(course)
     if marks_of:
-        return say(f"The marks of {marks_of} went to: {some(copy_marks(course, name, marks_of))}.")
+        others = copy_marks(course, name, giver := people.find(marks_of))
+        return say(
+            f"The marks of {people.label(giver)} went to: {some([*map(people.label, others)])}."
+        )
     notes: list[str] = []
     with course.lock():
         if sheet:
-            chosen, people, notes = read_groups(course, name, sheet, column)
+            chosen, everyone, notes = read_groups(course, name, sheet, column)
             before = groups_of(course, name)
             notes += [
-                f"{student} has moved from {was} to {chosen.get(student, 'no group')}."
-                for student, was in before.items()
-                if chosen.get(student) != was
+                f"{people.label(s)} has moved from {was} to {chosen.get(s, 'no group')}."
+                for s, was in before.items()
+                if chosen.get(s) != was
             ]
-            enrol(course, {**people})
+            enrol(course, name, everyone)
             store_groups(course, name, chosen)
         elif clear:
             store_groups(course, name, {})
-        report = share_work(course, name, [use] if use else [])
+        report = share_work(course, name, [people.find(use)] if use else [])
     if members := members_of(groups_of(course, name)):
-        rows = [(g, ", ".join(who), report.counts.get(g, "-")) for g, who in members.items()]
+        label = People(course).label  # the sheet may have added names
+        rows = [
+            (g, ", ".join(map(label, who)), report.counts.get(g, "-")) for g, who in members.items()
+        ]
         show_table(["Group", "Members", "Handed in by"], rows)
     else:
         say(f"{name} has no groups. To give it some: autograder groups {name} SHEET")
@@ -96,10 +104,14 @@ def adjust(name: str, student: str, points: float, reason: str) -> None:
 
     Example: autograder adjust bounty s1234 --points -10 --reason "Missed the demonstration"
     """
+    from autograder.course.people import People
     from autograder.gradebook import members
     from autograder.gradebook.grading import refresh_feedback
 
-    mark = members.adjust(course := here(), name, student, points, reason)
+    people = People(course := here())
+    student = people.find(student)
+    mark = members.adjust(course, name, student, points, reason)
     if refresh_feedback(course, name, [student]):
         warn(f"Their feedback does not show this yet. Run: autograder grade {name}")
-    say(f"{student} now has {figure(mark.score_so_far)} / {mark.max_score:g} ({mark.status}).")
+    score = f"{figure(mark.score_so_far)} / {mark.max_score:g}"
+    say(f"{people.label(student)} now has {score} ({mark.status}).")

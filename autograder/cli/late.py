@@ -1,7 +1,5 @@
 """Commands for due dates and extensions."""
 
-from datetime import timedelta
-
 import click
 
 from .common import group, here, zone_option
@@ -17,34 +15,62 @@ def due(name: str, when: str, timezone: str | None) -> None:
 
     Example: autograder due bounty "2027-03-04 17:00" --timezone Europe/London
     """
-    from autograder.course.late import set_due
+    from autograder.course.clock_times import set_due
 
-    say(f"{name} is due at {set_due(here(), name, when, timezone)}.")
+    reading, notes = set_due(here(), name, when, timezone)
+    say(f"{name} is due at {reading}.")
+    for note in notes:
+        warn(note)
+
+
+@group.command()
+@click.argument("zone", required=False)
+def timezone(zone: str | None) -> None:
+    """Show or change the course's time zone. Times that named no zone are read again in it.
+
+    Example: autograder timezone Europe/London
+    """
+    from autograder.course.clock_times import set_zone
+    from autograder.course.time_zone import course_zone, zone_name
+
+    course = here()
+    if zone:
+        with course.lock():
+            for note in set_zone(course, zone):
+                warn(note)
+    say(f"This course's times are in {zone_name(course_zone(course))}.")
 
 
 @group.command()
 @click.argument("name")
 @click.argument("student")
-@click.option("--days", type=click.IntRange(0, 3650))
+@click.option("--days", type=click.IntRange(0, 3650), help="Calendar days, in the course's zone.")
 @click.option("--hours", type=click.IntRange(0, 9999))
 @click.option("--group", "everyone", is_flag=True, help="Give it to their whole group.")
 def extend(name: str, student: str, days: int | None, hours: int | None, everyone: bool) -> None:
-    """Give one student longer. This replaces an earlier extension, and 0 removes it.
+    """Give STUDENT, a name or id, longer. This replaces an earlier extension, and 0 removes it.
 
     Example: autograder extend bounty s1234 --days 2
     """
     from autograder.course import late
     from autograder.course.groups import groups_of
+    from autograder.course.people import People
+    from autograder.course.time_zone import course_zone, shown
 
     if days is None and hours is None:
         raise click.UsageError("Say how much longer, with --days or --hours.")
-    course, extra = here(), timedelta(days=days or 0, hours=hours or 0)
-    groups = groups_of(course, name)
+    course = here()
+    people, groups = People(course), groups_of(course, name)
+    student = people.find(student)
     others = [s for s in groups if s != student and groups[s] == groups.get(student)]
     if everyone and student not in groups:
-        raise click.UsageError(f"{student} is in no group. See: autograder groups {name}")
+        raise click.UsageError(
+            f"{people.label(student)} is in no group. See: autograder groups {name}"
+        )
     for member in [student, *others * everyone]:
-        until = late.extend(course, name, member, extra)
-        say(f"{member} has until {until} UTC. To update their feedback: autograder grade {name}")
+        until = shown(late.extend(course, name, member, days or 0, hours or 0), course_zone(course))
+        say(f"{people.label(member)} has until {until}.")
+    say(f"To update their feedback: autograder grade {name}")
     if others and not everyone:
-        warn(f"This is not for the rest of their group, {some(others)}. For them too, add --group.")
+        rest = some(list(map(people.label, others)))
+        warn(f"This is not for the rest of their group, {rest}. For them too, add --group.")

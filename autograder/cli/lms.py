@@ -27,7 +27,7 @@ def import_(
 ) -> None:
     """Take in a download from Canvas, Moodle, Blackboard or Brightspace, or a plain folder.
 
-    The exit status is 1 if any file could not be placed, or it is unclear which work is later.
+    The exit status is 1 if a file could not be placed, or a time or the order of work is unclear.
 
     Example: autograder import bounty submissions.zip --roster grades.csv
     """
@@ -36,21 +36,50 @@ def import_(
     report = import_download(here(), name, path, roster, timezone, dry_run, force)
     say(f"This is {report.system}.")
     if report.matched:
-        show_table(["Student", "Name", "Files", "Submitted (UTC)", ""], report.matched)
+        show_table(["Student", "Name", "Files", "Submitted", ""], report.matched)
     say(f"Matched: {len(report.matched)}.")
     if report.missing:
         say(one_line(f"Missing: {len(report.missing)}. {', '.join(report.missing)}"))
-    for note in report.notes:
+    for note in [*report.notes, *report.unread]:
         warn(note)
     for file, reason in report.unplaced:
         warn(f"Not placed: {file}: {reason}.")
+    if report.waiting:
+        warn(
+            f"Whoever may own these has no mark until they are placed: {some(report.waiting)}. "
+            f"If they are nobody's: autograder dismiss {name} FILE"
+        )
     if report.undecided:
         warn(
             f"Another import had replaced this work, and with no times it is unclear which is the "
             f"later: {some(report.undecided)}. To make this download count, add --force."
         )
     say("This was a dry run. Nothing was written." if dry_run else f"Next: autograder grade {name}")
-    raise SystemExit(1 if report.unplaced or report.undecided or report.unshared else 0)
+    raise SystemExit(
+        1 if any([report.unplaced, report.undecided, report.unshared, report.unread]) else 0
+    )
+
+
+@group.command()
+@click.argument("name")
+@click.argument("files", nargs=-1)
+@click.option("--all", "everything", is_flag=True, help="Every file that is waiting.")
+def dismiss(name: str, files: tuple[str, ...], everything: bool) -> None:
+    """Say that files which import could not place are nobody's work. With no FILES, list them.
+
+    Example: autograder dismiss bounty example.ipynb
+    """
+    from autograder.course import unplaced
+
+    (course := here()).source(name)
+    if files or everything:
+        for file in unplaced.dismiss(course, name, None if everything else files):
+            say(one_line(f"Dismissed: {file}"))
+    waiting = [stray.file for stray in unplaced.waiting(course, name)]
+    for file in waiting:
+        say(one_line(f"Waiting to be placed: {file}"))
+    if not waiting:
+        say("No file is waiting to be placed.")
 
 
 @group.command()

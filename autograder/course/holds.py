@@ -3,16 +3,26 @@
 Hold the course's lock to change anything here.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
 from .copies import Copies
 from .folder import Course
+from .late import has_late_policy
+from .people import People
+from .reading_times import UnclearTime
 from .stored import store, stored
+from .timestamps import read_stamp, stamp_of
+from .unplaced import waiting
 
 FORMAT = 1
-UNPLACED = "unplaced"  # the kind that is about a person. The others are about a piece of work
+
+# These kinds lapse once the work has a time.
+UNREAD = "unread time"
+LATE = "late"  # by the LMS's word. It counts only under a late policy
+UNTIMED = "untimed"  # it may be late. It counts only under a late policy, with a due date
 
 
 class Hold(NamedTuple):
@@ -41,15 +51,43 @@ class _Holds:
 
     def open(self) -> dict[str, list[Hold]]:
         """By student. Whoever has a copy of a group's work has that work's holds."""
-        given = Copies(self.course, self.name).given
-        students = {*self.course.students(self.name), *self.by_kind.get(UNPLACED, ())}
-        found: dict[str, list[Hold]] = {}
-        for student in sorted(students):
+        given, found = Copies(self.course, self.name).given, self._for_strays()
+        kinds = [kind for kind in self.by_kind if self._counts(kind)]
+        for student in self.course.students(self.name):
             source = given[student].source if student in given else student
-            for kind, holds in self.by_kind.items():
-                hold = holds.get(student if kind == UNPLACED else source)
-                if hold and hold not in self.settled.get(student, ()):
-                    found.setdefault(student, []).append(hold)
+            stamp = stamp_of(self.course, self.name, student)
+            try:
+                lapsed = (UNREAD, LATE, UNTIMED) if read_stamp(self.course, stamp) else ()
+            except UnclearTime as why:
+                found[student].append(Hold(f"{why}; correct it, or run autograder timezone"))
+                lapsed = ()
+            for kind in kinds:
+                if kind not in lapsed and source in self.by_kind[kind]:
+                    found[student].append(self.by_kind[kind][source])
+        unsettled = {s: [h for h in found[s] if h not in self.settled.get(s, ())] for s in found}
+        return {student: holds for student, holds in sorted(unsettled.items()) if holds}
+
+    def _counts(self, kind: str) -> bool:
+        if kind in (LATE, UNTIMED) and not has_late_policy(self.course):
+            return False
+        if kind == UNTIMED:
+            with self.course.gradebook() as gradebook:
+                return any(a.name == self.name and a.duedate for a in gradebook.assignments)
+        return True
+
+    def _for_strays(self) -> defaultdict[str, list[Hold]]:
+        found: defaultdict[str, list[Hold]] = defaultdict(list)
+        if not (strays := waiting(self.course, self.name)):
+            return found
+        absent = People(self.course).everyone.keys() - set(self.course.students(self.name))
+        for stray in strays:
+            reason = (
+                f"{stray.file} could not be placed, and may be theirs; import it under their id, "
+                f"or run autograder dismiss {self.name}"
+            )
+            owners = absent.union(stray.named) if stray.is_work else absent & set(stray.named)
+            for student in owners:
+                found[student].append(Hold(reason, stray.digest))
         return found
 
 

@@ -1,31 +1,39 @@
 """Due dates, extensions and a late policy, all in nbgrader's own fields."""
 
-import math
 from datetime import datetime, timedelta
+from pathlib import Path
 from typing import Any
 
-from nbgrader.api import MissingEntry
 from nbgrader.plugins import LateSubmissionPlugin
 from traitlets import Float
 
 from autograder.errors import KitError
 
 from .folder import Course, released_assignment
-from .time_zone import choose_zone, remember_zone, to_local, to_utc, zone_name
+from .time_zone import course_zone, to_local, to_utc
+from .timestamps import submission_time
 
 __all__ = ["PerDay"]
 
 
 class PerDay(LateSubmissionPlugin):  # type: ignore[misc]
-    """Takes a share of the mark for each day, or part of a day, late."""
+    """Takes a share of the mark for each calendar day, or part of one, late."""
 
     percent = Float(10, min=0, max=100).tag(config=True)
 
     def late_submission_penalty(
         self, student_id: str, score: float, total_seconds_late: float
     ) -> float:
-        days = math.ceil(total_seconds_late / timedelta(days=1).total_seconds())
-        return self.for_days(score, days)
+        """Stock nbgrader calls this. Its seconds know nothing of the clocks changing."""
+        late = timedelta(seconds=total_seconds_late)
+        if not (name := getattr(self.parent, "assignment_id", None)):  # a subclass, called by us
+            return self.for_days(score, -(-late // timedelta(days=1)))
+        course = Course(Path(self.config.CourseDirectory.get("root", "")))
+        submission = self.parent.gradebook.find_submission(name, student_id)
+        if submitted := submission_time(course, name, student_id):
+            late += submitted - submission.timestamp  # which nbgrader may have misread
+        until = submission.duedate
+        return self.for_days(score, days_late(until, until + late, course_zone(course)))
 
     def for_days(self, score: float, days: int) -> float:
         return round(score * min(1, days * self.percent / 100), 2)
@@ -63,44 +71,38 @@ def late_penalty(
     """What the course's plugin takes from one notebook's score. None if it takes nothing."""
     if submitted <= until:
         return None
-    if isinstance(policy, PerDay):
+    if type(policy) is PerDay:
         return policy.for_days(score, days_late(until, submitted, zone))
     penalty = policy.late_submission_penalty(student, score, (submitted - until).total_seconds())
     return None if penalty is None else float(max(0, min(penalty, score)))
 
 
-def set_due(course: Course, name: str, when: str, zone: str | None) -> str:
-    """Store the due date, and say how it was read."""
-    course.source(name)
-    zone = choose_zone(course, zone)
-    try:
-        moment = datetime.fromisoformat(when)
-    except ValueError:
-        raise KitError(f'{when!r} is not a time. Write it like "2027-03-04 17:00".') from None
-    if ":" not in when:
-        moment = moment.replace(hour=23, minute=59, second=59)
-    due = to_utc(moment, zone)
-    with course.lock(), course.gradebook() as gradebook:
-        gradebook.update_or_create_assignment(name, duedate=due)
-        remember_zone(course, zone)
-    return f"{moment}{'' if moment.tzinfo else f' in {zone_name(zone)}'} ({due} UTC)"
+def has_late_policy(course: Course) -> bool:
+    config = course.app.config
+    method = config.get("LateSubmissionPlugin", {}).get("penalty_method", "none")
+    return "plugin_class" in config.get("AssignLatePenalties", {}) or method != "none"
 
 
-def extend(course: Course, name: str, student: str, extra: timedelta) -> datetime:
+def move_due(assignment: Any, due: datetime, before: str | None, zone: str | None) -> None:
+    """Each extension stays as many calendar days. The old date was in the zone `before`."""
+    old, assignment.duedate = assignment.duedate, due
+    for submission in assignment.submissions if old and old != due else ():
+        if submission.extension:
+            until = old + submission.extension
+            days = days_late(old, until + timedelta.resolution, before) - 1
+            rest = until - add_days(old, days, before)
+            submission.extension = add_days(due, days, zone) + rest - due
+
+
+def extend(course: Course, name: str, student: str, days: int, hours: int = 0) -> datetime:
     """Give one student longer, in place of any earlier extension. Return their new due time."""
     with course.lock(), course.gradebook() as gradebook:
         due: datetime | None = released_assignment(gradebook, name).duedate
         if due is None:
             raise KitError(f'{name} has no due date. Run: autograder due {name} "2027-03-04 17:00"')
-        if student in course.students(name):
-            gradebook.update_or_create_student(student)
-        try:
-            gradebook.find_student(student)
-        except MissingEntry:
-            raise KitError(
-                f"There is no student {student!r}. See: autograder status {name}"
-            ) from None
+        until = add_days(due, days, course_zone(course)) + timedelta(hours=hours)
+        gradebook.update_or_create_student(student)
         with gradebook.db.no_autoflush:  # or SQLAlchemy warns of nbgrader's half-made submission
-            gradebook.update_or_create_submission(name, student).extension = extra or None
+            gradebook.update_or_create_submission(name, student).extension = (until - due) or None
         gradebook.db.commit()
-    return due + extra
+    return until

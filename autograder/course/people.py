@@ -13,7 +13,7 @@ from .stored import store, stored
 
 FORMAT = 1
 
-Ids = dict[str, str]  # by kind, such as "username"
+Ids = dict[str, str]  # by kind, such as "username", or "participant:hw1" for one assignment
 
 
 @lru_cache(maxsize=4096)
@@ -39,23 +39,26 @@ class Student(NamedTuple):
         return f"{self.first} {self.last}".strip()
 
     def is_named(self, name: str) -> bool:
-        return bool(name_keys(name) & (name_keys(self.name) | name_keys(self.last + self.first)))
+        return bool(
+            name_keys(name) & (name_keys(self.name or self.id) | name_keys(self.last + self.first))
+        )
 
 
-def roster_file(course: Course) -> Path:
+def _file(course: Course) -> Path:
     return course.root / "imports" / "roster.json"
 
 
-def store_ids(course: Course, ids: dict[str, Ids]) -> None:
-    store(roster_file(course), FORMAT, {"ids": ids})
+def store_ids(course: Course, ids: dict[str, Ids], has_class_list: bool) -> None:
+    store(_file(course), FORMAT, {"ids": ids, "has_class_list": has_class_list})
 
 
 class People:
     """Everyone in the gradebook or in `submitted`. Reading it takes no lock and writes nothing."""
 
     def __init__(self, course: Course) -> None:
-        with stored(roster_file(course), FORMAT, "Delete it, and give --roster again.") as file:
+        with stored(_file(course), FORMAT, "Delete it, and give --roster again.") as file:
             ids = {student: dict(theirs) for student, theirs in file.get("ids", {}).items()}
+            self.has_class_list = bool(file.get("has_class_list"))
         submitters = {s for name in course.assignments() for s in course.students(name)}
         found = {s: Student(s, "", "", ids.get(s, {})) for s in submitters}
         for student, first, last, email in _in_the_gradebook(course):

@@ -1,26 +1,35 @@
-"""The course's time zone. Due dates and submission times must be read in the same one."""
+"""The course's one time zone, in which times are read and shown, and days are counted."""
 
-import json
 from datetime import UTC, datetime
+from pathlib import Path
+from typing import TypeGuard
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from autograder.errors import KitError
-from autograder.files import save
 
 from .folder import Course
+from .stored import store, stored
 
 FORMAT, FILE = 1, "autograder.json"
+
+
+def is_zone(name: object) -> TypeGuard[str]:
+    try:
+        return isinstance(name, str) and bool(ZoneInfo(name))
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        return False
+
+
+def checked(zone: str) -> str:
+    if not is_zone(zone):
+        raise KitError(f"{zone!r} is not a time zone. Use a name such as Europe/London.")
+    return zone
 
 
 def to_utc(moment: datetime, zone: str | None) -> datetime:
     """A time as nbgrader stores it. One with no offset is in `zone`, or else this machine's."""
     if zone and not moment.tzinfo:
-        try:
-            moment = moment.replace(tzinfo=ZoneInfo(zone))
-        except (ZoneInfoNotFoundError, ValueError, OSError):
-            raise KitError(
-                f"{zone!r} is not a time zone. Use a name such as Europe/London."
-            ) from None
+        moment = moment.replace(tzinfo=ZoneInfo(zone))
     return moment.astimezone(UTC).replace(tzinfo=None)
 
 
@@ -35,31 +44,25 @@ def shown(moment: datetime, zone: str | None) -> str:
 
 
 def course_zone(course: Course) -> str | None:
-    """None is this machine's."""
-    path = course.root / FILE
-    if not path.exists():
-        return None
-    try:
-        match json.loads(path.read_bytes()):
-            case {"format": int(version)} if version > FORMAT:
-                raise KitError(f"{path} was written by a newer kit. Upgrade this one.")
-            case {"format": int(), "timezone": str(zone)}:
-                return zone
-    except (ValueError, RecursionError):
-        pass
-    raise KitError(f"{path} is damaged. Delete it, and give --timezone again.")
+    """The one that we were given, or else one in nbgrader's settings. None is this machine's."""
+    config = course.app.config
+    settings = (config.get(part, {}).get("timezone") for part in ("NbGraderAPI", "Exchange"))
+    return given_zone(course.root) or next((z for z in settings if is_zone(z) and z != "UTC"), None)
+
+
+def given_zone(root: Path) -> str | None:
+    with stored(root / FILE, FORMAT, "Delete it, and run: autograder timezone ZONE") as file:
+        return checked(file["timezone"]) if file else None
 
 
 def choose_zone(course: Course, given: str | None) -> str | None:
-    """The zone given, or else the last that was. None is this machine's."""
-    zone = given or course_zone(course)
-    to_utc(datetime.now(), zone)  # which refuses a wrong one
-    return zone
+    """For the times of one command."""
+    return checked(given) if given else course_zone(course)
 
 
-def remember_zone(course: Course, zone: str | None) -> None:
-    if zone and zone != course_zone(course):
-        save(course.root / FILE, json.dumps({"format": FORMAT, "timezone": zone}))
+def store_zone(course: Course, zone: str) -> None:
+    """This reads no time again: `clock_times.set_zone` does both."""
+    store(course.root / FILE, FORMAT, {"timezone": zone})
 
 
 def zone_name(zone: str | None) -> str:

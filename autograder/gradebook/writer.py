@@ -9,23 +9,13 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from nbgrader.utils import parse_utc
-
 from autograder.cells import read_notebook
 from autograder.checks import release_notes
 from autograder.course.folder import Course
 from autograder.course.readable_folders import state_of, surroundings_digest
 from autograder.course.source import uses_autotests
-from autograder.files import (
-    Files,
-    decode,
-    digest,
-    overlaid,
-    remove_folder,
-    replace_folder,
-    save,
-    walk,
-)
+from autograder.course.timestamps import submitted_at
+from autograder.files import Files, digest, overlaid, remove_folder, replace_folder, save, walk
 from autograder.marks import Automatic, Key, NotebookMarks, Status, label
 from autograder.model import Confining, Job, Master, Panel, Result
 from autograder.pages.feedback import FeedbackPages
@@ -76,7 +66,7 @@ class Writer:
             try:
                 job = self.course.submission(self.master.name, student)
                 files = job.files
-                self._in_flight[student] = files, submitted_at(files)
+                self._in_flight[student] = files, submitted_at(self.course, files)
             except (OSError, ValueError) as error:
                 self._in_flight[student] = files, None
                 unreadable(Result(student, Status.UNREADABLE, [str(error)]))
@@ -297,11 +287,3 @@ def _grader_digest(master: Master) -> str:
         master.kit.get(release_notes.FILE),  # which names the seeded bugs in feedback
     )
     return digest({master.code_digest: ascii(parts).encode()})
-
-
-def submitted_at(files: Files) -> datetime | None:
-    text = decode(files.get("timestamp.txt", b"")).strip()
-    try:
-        return parse_utc(text) if text else None
-    except (ValueError, OverflowError):
-        raise ValueError(f"timestamp.txt holds {text[:40]!r}, which is not a time") from None

@@ -1,7 +1,6 @@
 """A student's attempts: which one counts, and keeping the others."""
 
 import re
-import shutil
 from collections import defaultdict
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -9,11 +8,24 @@ from enum import StrEnum
 from pathlib import Path
 
 from autograder.cells import is_notebook
-from autograder.course.time_zone import to_utc
-from autograder.files import Files, digest, read_folder, replace_folder, save_if_changed, storable
+from autograder.course.holds import LATE, UNREAD, UNTIMED
+from autograder.course.reading_times import UnclearTime, submitted_in
+from autograder.course.timestamps import stamp
+from autograder.files import (
+    Files,
+    copy_folder,
+    digest,
+    read_folder,
+    replace_folder,
+    save_if_changed,
+    storable,
+)
 
 from .records import SYSTEMS, Imports, Record
 from .system import Piece
+
+ONLY_LATE = "the LMS says that it is late, but not by how much; import it with a sheet of times"
+_NO_TIMES = "Moodle's download does not say if it is late; import it with the worksheet as --roster"
 
 
 class Recency(StrEnum):
@@ -34,6 +46,9 @@ class Attempt:
     record: Record
     time: datetime | None  # in UTC
     files: Files
+    clock: datetime | None = None  # the time as it was written
+    doubt: tuple[str, str] | None = None  # a kind of hold, and its reason
+    is_on_time: bool = False  # by the roster's word alone
 
     @property
     def has_notebook(self) -> bool:
@@ -45,18 +60,27 @@ def attempts_in(
     pieces: list[Piece],
     contents: Files,
     zone: str | None,
-    late: bool,
-    listed: datetime | None = None,
+    late: bool | None,
+    listed: datetime | str | None = None,
 ) -> list[Attempt]:
-    """A student's attempts, oldest first. `listed` is the roster's time for the latest."""
+    """A student's attempts, oldest first.
+
+    `late` and `listed` are what the roster says of the latest, if anything. A text is why its time
+    cannot be read.
+    """
     groups = defaultdict(list)
     for piece in sorted(pieces, key=lambda piece: piece.path):
         groups[piece.time or datetime.min, piece.order].append(piece)
     attempts = []
     for when, group in sorted(groups.items()):
         main = next((piece for piece in group if ".ipynb" in piece.file), group[0])
-        local = (listed if when == max(groups) else None) or main.time
-        time = to_utc(local, zone) if local else None
+        ours = listed if when == max(groups) else None
+        local = ours if isinstance(ours, datetime) else main.time
+        unread = ours if isinstance(ours, str) else ""
+        try:
+            time = submitted_in(local, zone) if local else None
+        except UnclearTime as why:
+            time, unread = None, f"{local} {why}"
         files = _unpacked(group, contents)
         if system != "plain":  # the time is the system's to say, not the student's
             files = {n + ".submitted" * (n == "timestamp.txt"): data for n, data in files.items()}
@@ -64,9 +88,24 @@ def attempts_in(
         order = order or (local.replace(tzinfo=UTC).timestamp() if local else 0)
         flag = not time and (late or any(piece.late for piece in group))
         record = Record(system, main.key, main.name, main.handle, order, flag, digest(files))
-        stamp = {"timestamp.txt": f"{time} UTC".encode()} if time else {}
-        attempts.append(Attempt(record, time, files | stamp))
+        if time:
+            attempts.append(Attempt(record, time, files | {"timestamp.txt": stamp(time)}, local))
+        else:
+            doubt = _doubt(record, unread, late)
+            is_on_time = late is False and not doubt
+            attempts.append(Attempt(record, None, files, None, doubt, is_on_time))
     return attempts
+
+
+def _doubt(record: Record, unread: str, late: bool | None) -> tuple[str, str] | None:
+    """Of work that has no time."""
+    if unread:
+        return UNREAD, f"{unread}; import it with a time like 2027-03-04 21:15 +01:00"
+    if record.late_flag:
+        return LATE, ONLY_LATE
+    if record.system == "moodle" and late is None:
+        return UNTIMED, _NO_TIMES
+    return None
 
 
 def _unpacked(pieces: list[Piece], contents: Files) -> Files:
@@ -122,6 +161,6 @@ def store(
         if folder.exists() and (present := read_folder(folder, [])) != latest.files:
             kept = imports.earlier(student, before.digest if before else digest(present))
             kept = imports.earlier(student, digest(present)) if kept.exists() else kept
-            shutil.copytree(folder, kept, symlinks=True, dirs_exist_ok=True)
+            copy_folder(folder, kept)
         replace_folder(folder, latest.files)
     imports.records[student] = latest.record

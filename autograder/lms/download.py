@@ -1,6 +1,7 @@
 """Read a download, zipped or not, into memory and within limits. No path in it is ever used."""
 
 import io
+import math
 import os
 import re
 import stat
@@ -31,7 +32,7 @@ class Download:
         self._count = self._bytes = 0
         if path.is_dir():
             paths = sorted(walk(path, []))
-            self._allow([os.lstat(file).st_size for file in paths])
+            self._allow([(str(file), os.lstat(file).st_size) for file in paths])
             for file in paths:
                 name = file.relative_to(path).as_posix()
                 if file.is_symlink() or not file.is_file():
@@ -40,7 +41,7 @@ class Download:
                     self._add(name, file.read_bytes(), 1)
             return
         if is_notebook(path.name):
-            self._allow([path.stat().st_size])
+            self._allow([(path.name, path.stat().st_size)])
             self._add(path.name, path.read_bytes(), 1)
             return
         try:
@@ -53,22 +54,28 @@ class Download:
                 else f"{path} is not a zip, a folder or a notebook. A class list goes in --roster."
             ) from None
 
-    def _allow(self, sizes: list[int]) -> None:
-        self._count, self._bytes = self._count + len(sizes), self._bytes + sum(sizes)
-        if (
-            self._count > MOST_FILES
-            or self._bytes > MOST_BYTES
-            or max(sizes, default=0) > MOST_FILE_BYTES
-        ):
-            raise KitError(
-                f"The download is past a limit: {MOST_FILES:,} files, 2 GB unpacked, or 200 MB for "
-                "one file. Nothing was written. Remove what is too large, or import it in parts."
-            )
+    def _allow(self, sizes: list[tuple[str, int]]) -> None:
+        self._count += len(sizes)
+        self._bytes += sum(size for _, size in sizes)
+        largest, size = max(sizes, key=lambda pair: pair[1], default=("", 0))
+        megabytes = f"{math.ceil(size / 2**20):,} MB"
+        if size > MOST_FILE_BYTES:
+            why = f"{largest} has {megabytes}, and one file may have 200 MB"
+        elif self._bytes > MOST_BYTES:
+            why = f"it unpacks to more than 2 GB, of which {largest} has {megabytes}"
+        elif self._count > MOST_FILES:
+            why = f"it has more than {MOST_FILES:,} files"
+        else:
+            return
+        raise KitError(
+            f"The download is past a limit: {why}. Nothing was written. "
+            "Remove what is too large, or import it in parts."
+        )
 
     def _unzip(self, source: IO[bytes], prefix: str, depth: int) -> None:
         with zipfile.ZipFile(source) as archive:
             # A member can lie about its size, but zipfile reads no more than it claims.
-            self._allow([member.file_size for member in archive.infolist()])
+            self._allow([(prefix + _name_of(m), m.file_size) for m in archive.infolist()])
             for member in archive.infolist():
                 name = _name_of(member)
                 parts = [part for part in name.split("/") if part not in ("", ".")]

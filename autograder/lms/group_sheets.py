@@ -6,12 +6,12 @@ from collections.abc import Collection
 from pathlib import Path
 
 from autograder.course.folder import Course
+from autograder.course.people import People
 from autograder.errors import KitError
 
-from .owners import folder_name, shares_a_name, student_id
-from .records import Imports
+from .enrolment import course_roster
 from .roster import Person, Roster
-from .sheets import GROUP_HEADINGS, Sheet, read_sheet, squashed
+from .sheets import GROUP_HEADINGS, Sheet, squashed
 
 # As people write it, and as Moodle does. Its default group is everyone who has no other.
 _NO_GROUP = re.compile(r"(?i)[-–—?.\s]*|#?n/a|none|tb[ad]|unassigned|no (group|team)|default group")
@@ -21,6 +21,10 @@ _MOODLE_NONE, _MOODLE_SEVERAL = "not a member of any group", "member of more tha
 def _column(sheet: Sheet, heading: str | None) -> int:
     wanted = list(map(squashed, [heading] if heading else GROUP_HEADINGS))
     fits = [at for at, text in enumerate(sheet.header) if squashed(text) in wanted]
+    # Beside the groups' names, as in Canvas's sheet, their numbers are not wanted.
+    fits = [
+        at for at in fits if not re.search("(number|no|id)$", squashed(sheet.header[at]))
+    ] or fits
     if len(fits) != 1:
         raise KitError(
             f"Say which one column of {sheet.path} has the groups, with --column. "
@@ -35,7 +39,7 @@ def groups_in(roster: Roster, heading: str | None = None) -> dict[int, str]:
     spelt: dict[str, str] = {}
     groups: dict[int, str] = {}
     for row, cells in sheet.rows.items():
-        text = " ".join(cells[at].split())
+        text = re.sub(r"^(\d+)\.0$", r"\1", " ".join(cells[at].split()))
         if _NO_GROUP.fullmatch(text) or text.casefold().startswith(_MOODLE_NONE):
             continue
         if row in roster.skipped:
@@ -61,66 +65,21 @@ def _in_two(sheet: Sheet, row: int, person: Person) -> KitError:
 
 def read_groups(
     course: Course, name: str, path: Path, heading: str | None
-) -> tuple[dict[str, str], dict[str, Person], list[str]]:
-    """By student id: each member's group, and everyone in the sheet. Then any warnings."""
-    roster = Roster(read_sheet(path))
+) -> tuple[dict[str, str], list[Person], list[str]]:
+    """Each member's group, by student id; everyone in the course or the sheet; and any warnings."""
+    roster, known = course_roster(course, name, path), People(course).everyone
     by_row = groups_in(roster, heading)
     if not by_row:
         raise KitError(f"{path} puts nobody in a group. To remove the groups, use --clear.")
-    known, names = _known(course, name)
-    students: dict[str, Person] = {}
-    for person in roster.people:
-        ids = (value for role, value in person.ids.items() if role != "participant")
-        fits = [known[key] for value in ids if (key := _key(value)) in known]
-        if fits and len(fits[0]) > 1:
-            raise KitError(
-                f"{path}, row {person.row} fits {' and '.join(sorted(fits[0]))}. Give one id."
-            )
-        student = min(fits[0]) if fits else student_id(roster, person)
-        if not shares_a_name(names.get(student, ""), person):
-            raise KitError(
-                f"{path}, row {person.row} is {person.name}, but {student} is {names[student]} in "
-                "this course. Correct it."
-            )
-        if students.setdefault(student, person) != person:
-            raise KitError(
-                f"{path}: rows {students[student].row} and {person.row} are both {student}. "
-                "Correct one of them."
-            )
-    groups = {student: by_row[p.row] for student, p in students.items() if p.row in by_row}
+    groups = {
+        person.student: by_row[person.row] for person in roster.people if person.row in by_row
+    }
     notes = _look_alikes(set(groups.values()))
-    if known and (new := [student for student in students if _key(student) not in known]):
+    if known and (new := [p.label for p in roster.people if p.student not in known]):
         notes.append(f"New to this course, so check their ids: {', '.join(new)}.")
-    if alone := sorted(
-        {s for fits in known.values() for s in fits}.union(students) - groups.keys()
-    ):
+    if alone := sorted(p.label for p in roster.people if p.student not in groups):
         notes.append(f"In no group, so marked alone: {', '.join(alone)}.")
-    return groups, students, notes
-
-
-def _key(value: str) -> str:
-    return value.lstrip("0") if value.isdecimal() else folder_name(value).casefold()
-
-
-def _known(course: Course, name: str) -> tuple[dict[str, set[str]], dict[str, str]]:
-    """The course's students, by their id here or else any other that we have; and their names."""
-    with course.gradebook() as gradebook:
-        emails = {student.id: student.email for student in gradebook.students}
-        names = {
-            s.id: f"{s.first_name or ''} {s.last_name or ''}".strip() for s in gradebook.students
-        }
-    own, others = defaultdict(set), defaultdict(set)
-    for student in {*emails, *course.students(name)}:
-        own[_key(student)].add(student)
-        if email := emails.get(student):
-            others[_key(email)].add(student)
-    if sheet := Imports(course, name).sheet_to_use(None):
-        roster = Roster(read_sheet(sheet))
-        for person in roster.people:
-            for role, value in person.ids.items():
-                if role != "participant":  # a number that may be anyone's in another sheet
-                    others[_key(value)].add(student_id(roster, person))
-    return {**others, **own}, names
+    return groups, roster.people, notes
 
 
 def _look_alikes(groups: Collection[str]) -> list[str]:

@@ -6,8 +6,8 @@ from collections import defaultdict
 from autograder.files import digest, storable
 
 from .records import SYSTEMS, Imports
-from .roster import NoMatch, Person, Roster
-from .sheets import ID_ROLES, squashed
+from .roster import ANY_ID, OURS, NoMatch, Person, Roster, Unknown
+from .sheets import squashed
 from .system import Piece
 
 
@@ -18,6 +18,8 @@ def folder_name(student: str) -> str:
 
 def student_id(roster: Roster | None, person: Person) -> str:
     """Their folder's name. One that would be another person's too is made different."""
+    if person.student:
+        return person.student
     name = folder_name(person.id)
     if roster and name != person.id:
         others = (other for other in roster.people if other.row != person.row)
@@ -42,7 +44,7 @@ def find_person(roster: Roster, system: str, key: str, name: str, keys: list[str
             rest = " ".join(other for other in words if other != word)
             if any(person in roster.named(rest) for person in roster.with_id(word)):
                 key, name = word, rest
-        return roster.find(key, name, tuple(ID_ROLES), by_name=True)
+        return roster.find(key, name, ANY_ID, by_name=True)
     roles = SYSTEMS[system].roles
     keyed = any(roster.with_id(other, roles[:-1]) for other in keys) if len(roles) > 1 else False
     person = roster.find(key, name, roles, by_name=not keyed)
@@ -56,23 +58,44 @@ def find_person(roster: Roster, system: str, key: str, name: str, keys: list[str
     return person
 
 
+def _owner(roster: Roster, system: str, key: str, name: str, keys: list[str]) -> Person | None:
+    """None is somebody new, in a course that has been given no class list."""
+    listed = system not in SYSTEMS or roster.with_id(key, SYSTEMS[system].roles)
+    if not listed:
+        # They have used this account before, or were enrolled under it by nbgrader.
+        plain = [p for p in roster.with_id(folder_name(key), (OURS,)) if p.ids.keys() <= {"email"}]
+        for person in roster.with_id(key, (system,)) or [
+            p for p in plain if shares_a_name(name, p)
+        ]:
+            return person
+    try:
+        person = find_person(roster, system, key, name, keys)
+        if not listed and (other := person.ids.get(system, key)) != key:
+            raise Unknown(
+                f"{other} and {key} both fit {person.student}; add a roster column headed LMS ID"
+            )
+    except Unknown:
+        if roster.is_whole:
+            raise
+        return None
+    return person
+
+
 def find_owners(
-    system: str, pieces: dict[str, list[Piece]], roster: Roster | None, imports: Imports
+    system: str, pieces: dict[str, list[Piece]], roster: Roster, imports: Imports
 ) -> tuple[dict[str, tuple[Person | None, list[Piece]]], list[tuple[str, str]]]:
     """Each student's row of the roster and files, and the other files, each with its reason."""
     unplaced = []
     known = {(record.system, record.key): student for student, record in imports.records.items()}
-    keys = [key for key in pieces if roster and roster.with_id(key)]
+    keys = [key for key in pieces if roster.with_id(key)]
     claims = defaultdict(list)
     for key, theirs in pieces.items():
         try:
-            person = find_person(roster, system, key, theirs[0].name, keys) if roster else None
+            person = _owner(roster, system, key, theirs[0].name, keys)
         except NoMatch as error:
             unplaced += [(piece.path, str(error)) for piece in theirs]
         else:
-            student = known.get((system, key)) or (
-                student_id(roster, person) if person else folder_name(key)
-            )
+            student = known.get((system, key)) or (person.student if person else folder_name(key))
             claims[student.casefold()].append((student, person, theirs))
     earlier = {student.casefold(): record for student, record in imports.records.items()}
     owners = {}

@@ -1,20 +1,19 @@
 """What is remembered of an assignment's imports, for the next one and for the way back."""
 
-import json
 from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
 from autograder.course.copies import Copies
 from autograder.course.folder import Course
-from autograder.errors import KitError
-from autograder.files import save_if_changed
+from autograder.course.stored import store, stored
+from autograder.course.unplaced import waiting
 from autograder.marks import Mark, Status
 
 from . import SYSTEM_MODULES
 from .system import System
 
-FORMAT = 1
+FORMAT = 2
 
 SYSTEMS: dict[str, System] = {
     name: import_module(f".{name}", __package__).SYSTEM for name in SYSTEM_MODULES
@@ -37,24 +36,19 @@ class Imports:
     def __init__(self, course: Course, name: str) -> None:
         self.folder = course.root / "imports" / name
         self._file = self.folder / "imported.json"
-        self.records: dict[str, Record] = {}
-        self.unplaced: list[str] = []  # the notebooks that the last import could give to nobody
-        self.filled = ""  # a digest of the last Moodle worksheet that marks were exported into
-        if not self._file.exists():
-            return
-        try:
-            stored = json.loads(self._file.read_bytes())
-            if stored["format"] != FORMAT:
-                raise KitError(f"{self._file} was written by a newer kit. Upgrade this one.")
-            self.unplaced = list(stored["unplaced"])
-            self.filled = str(stored.get("filled", ""))
-            self.records = {s: Record(**fields) for s, fields in stored["students"].items()}
-        except (ValueError, LookupError, TypeError, AttributeError):
-            raise KitError(f"{self._file} is damaged. Delete it, and import again.") from None
+        self._course, self._name = course, name
+        with stored(self._file, FORMAT, "Delete it, and import again.") as file:
+            self.records = {s: Record(**fields) for s, fields in file.get("students", {}).items()}
+            # A digest of the last Moodle worksheet that marks were exported into.
+            self.filled = str(file.get("filled", ""))
+
+    @property
+    def unplaced(self) -> list[str]:
+        return [stray.file for stray in waiting(self._course, self._name) if stray.is_work]
 
     @property
     def sheet(self) -> Path:
-        """A copy of the last roster given."""
+        """A copy of the last grade sheet given, or else of the last roster."""
         return self.folder / "roster"
 
     def sheet_to_use(self, given: Path | None) -> Path | None:
@@ -74,9 +68,8 @@ class Imports:
 
     def save(self) -> None:
         students = {student: record._asdict() for student, record in sorted(self.records.items())}
-        stored = {"format": FORMAT, "students": students, "unplaced": self.unplaced}
-        stored |= {"filled": self.filled} if self.filled else {}
-        save_if_changed(self._file, json.dumps(stored, indent=1).encode())
+        filled = {"filled": self.filled} if self.filled else {}
+        store(self._file, FORMAT, {"students": students} | filled)
 
 
 def flagged_late(course: Course, name: str) -> set[str]:

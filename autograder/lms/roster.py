@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from typing import NamedTuple
 
+from autograder.course.people import name_keys
 from autograder.errors import KitError
 
 from .sheets import GROUP_HEADINGS, ID_ROLES, Sheet, squashed
@@ -14,33 +15,43 @@ _CAUTIONS = {  # by a word of Moodle's status
 }
 
 
+OURS = "student"  # the role of an id in the course
+ANY_ID = (*ID_ROLES, OURS)
+
+
 class Person(NamedTuple):
-    row: int
+    row: int  # below 0 for somebody whom only the course knows
     ids: dict[str, str]  # by role, in order of preference
     first: str
     last: str
+    student: str = ""  # their id in the course, once `enrolment` has found it
 
     @property
     def id(self) -> str:
-        return next(iter(self.ids.values()))
+        return next(iter(self.ids.values()), self.student)
 
     @property
     def name(self) -> str:
         return f"{self.first} {self.last}".strip()
+
+    @property
+    def label(self) -> str:
+        return f"{self.name} ({self.student})" if self.name else self.student
 
 
 class NoMatch(Exception):
     """Nobody fits, or more than one person does."""
 
 
-def _name_keys(name: str) -> set[str]:
-    """A name's words in any order, and all run together, as Canvas writes them."""
-    words = [word for word in map(squashed, re.split(r"[\s,_]+", name)) if word]
-    return {" ".join(sorted(words)), "".join(words)} - {""}
+class Unknown(NoMatch):
+    """Nobody fits."""
 
 
 class Roster:
-    def __init__(self, sheet: Sheet) -> None:
+    def __init__(self, sheet: Sheet, by_name: bool = False) -> None:
+        """`by_name` keeps the people of a sheet that has only names."""
+        self.is_whole = True  # so that whoever is not in it is not in the class
+        self._names_only = by_name and not any(map(sheet.columns, ID_ROLES))
         self.sheet, self._statuses = sheet, sheet.under("Status")
         groups = (group for heading in GROUP_HEADINGS for group in sheet.under(heading).values())
         self.group_names = set(map(squashed, groups)) - {""}
@@ -63,6 +74,7 @@ class Roster:
 
         ids = {role: re.sub(r"""^[#']|^="(.*)"$""", r"\1", cell(role)) for role in ID_ROLES}
         ids["participant"] = re.sub(r"^\D+(?=\d+$)", "", ids["participant"])
+        ids = {role: re.sub(r"^(\d+)[.,]00?$", r"\1", value) for role, value in ids.items()}
         for value in ids.values():
             if re.fullmatch(
                 r"\d[.,]\d+E\+?\d+|\d+[.,]\d+|\d{1,3}([, .']\d{3})+", value, re.IGNORECASE
@@ -82,11 +94,11 @@ class Roster:
         )
 
     def _add(self, person: Person) -> None:
-        if not person.ids:
+        if not person.ids and not (person.name and self._names_only):
             if person.name and squashed(person.name) != "pointspossible":
                 self.skipped.append(person.row)
             return
-        role = next(iter(person.ids))
+        role = next(iter(person.ids), "")
         for twin in self._by_id.get((role, person.id.casefold()), ()):
             if twin[1:] != person[1:]:
                 raise KitError(
@@ -95,21 +107,36 @@ class Roster:
                 )
             self.by_row[person.row] = twin
             return
-        self.people.append(person)
         self.by_row[person.row] = person
+        self._index(person)
+
+    def know(self, people: list[Person]) -> None:
+        """In place of the sheet's own, whose rows they keep."""
+        for index in (self.people, self._by_id, self._by_number, self._by_name):
+            index.clear()
+        for person in people:
+            self._index(person)
+        by_first_row = {person.row: person for person in people}
+        self.by_row = {row: by_first_row[person.row] for row, person in self.by_row.items()}
+
+    def _index(self, person: Person) -> None:
+        self.people.append(person)
+        if person.student:
+            self._by_id[OURS, person.student.casefold()].append(person)
         for role, value in person.ids.items():
             self._by_id[role, value.casefold()].append(person)
             if value.isdecimal():  # for when a spreadsheet has dropped the zeros on one side
                 self._by_number[role, value.lstrip("0")].append(person)
-        for key in _name_keys(person.name) | _name_keys(f"{person.last} {person.first}"):
+        for key in name_keys(person.name) | name_keys(f"{person.last} {person.first}"):
             self._by_name[key].append(person)
 
     def _status(self, person: Person) -> list[str]:
         """The words of Moodle's column."""
         return re.findall(r"\w+", self._statuses.get(person.row, "").lower())
 
-    def is_late(self, person: Person) -> bool:
-        return "late" in self._status(person)
+    def is_late(self, person: Person) -> bool | None:
+        """None if the sheet does not say."""
+        return "late" in status if (status := self._status(person)) else None
 
     def cautions(self, people: dict[str, Person]) -> list[str]:
         found = {
@@ -117,24 +144,24 @@ class Roster:
         }
         return [_CAUTIONS[word].format(", ".join(who)) for word, who in found.items() if who]
 
-    def with_id(self, value: str, roles: tuple[str, ...] = tuple(ID_ROLES)) -> list[Person]:
+    def with_id(self, value: str, roles: tuple[str, ...] = ANY_ID) -> list[Person]:
         exact = [p for role in roles for p in self._by_id.get((role, value.casefold()), ())]
         loose = [p for role in roles for p in self._by_number.get((role, value.lstrip("0")), ())]
         return list({person.row: person for person in exact or loose}.values())
 
     def named(self, name: str) -> list[Person]:
-        found = (person for key in _name_keys(name) for person in self._by_name.get(key, ()))
+        found = (person for key in name_keys(name) for person in self._by_name.get(key, ()))
         return list({person.row: person for person in found}.values())
 
     def find(self, key: str, name: str, roles: tuple[str, ...], by_name: bool) -> Person:
         found = self.with_id(key, roles) or (self.named(name) if by_name else [])
         if len(found) > 1:
             raise NoMatch(
-                f"it fits {' and '.join(sorted(person.id for person in found))}; "
+                f"it fits {' and '.join(sorted(p.student or p.id for p in found))}; "
                 f"give the right one {key} in a roster column headed LMS ID"
             )
         if not found:
-            raise NoMatch(f"{name or key} is not in {self.sheet.path.name}")
+            raise Unknown(f"{name or key} is not in {self.sheet.path.name}")
         namesakes = self.named(name)
         if namesakes and found[0] not in namesakes and found[0].ids.get("lms") != key:
             raise NoMatch(f"its id is {found[0].name}'s in the roster, but its name is not")

@@ -12,10 +12,11 @@ from pathlib import Path
 from autograder.course.copies import Arrival, Copies, Copy, source_of
 from autograder.course.folder import Course
 from autograder.course.groups import SECRET, groups_of, members_of, store_groups, work_in
+from autograder.course.people import People
+from autograder.course.timestamps import submitted_at
 from autograder.errors import KitError
-from autograder.files import Files, digest, executables, replace_folder
+from autograder.files import Files, copy_folder, digest, executables, replace_folder
 from autograder.gradebook.members import note_marks, withdraw
-from autograder.gradebook.writer import submitted_at
 
 from .records import Imports
 
@@ -47,7 +48,7 @@ class _Sharing:
     def __init__(self, course: Course, name: str, copies: Copies) -> None:
         self.course, self.name, self.groups = course, name, groups_of(course, name)
         self.copies, self.imports = copies, Imports(course, name)
-        self.report = SharingReport()
+        self.report, self.label = SharingReport(), People(course).label
 
     def _folder(self, student: str) -> Path:
         return self.course.folder("submitted", self.name, student)
@@ -101,18 +102,19 @@ class _Sharing:
             if arrival := copies.arrivals.get(copy.source):
                 copies.arrivals[copy.source] = arrival._replace(digest=now)
             copies.given[student] = Copy(copy.source, now)
-            self.report.notes.append(f"The change in the folder of {student} is their group's too.")
+            self.report.notes.append(
+                f"The change in the folder of {self.label(student)} is their group's too."
+            )
         else:
             self._keep_earlier(student, now)
-            shutil.rmtree(copies.original(student), ignore_errors=True)
-            shutil.copytree(folder, copies.original(student), symlinks=True)
+            copy_folder(folder, copies.original(student))
             copies.given[student] = Copy(student, now)
 
     def _keep_earlier(self, source: str, new: str) -> None:
         original = self.copies.original(source)
         kept = self.imports.earlier(source, digest(files := work_in(original)))
         if files and digest(files) != new and not kept.exists():
-            shutil.copytree(original, kept, symlinks=True)
+            copy_folder(original, kept)
 
     def _note_arrivals(self, sources: list[str]) -> None:
         arrivals = self.copies.arrivals
@@ -134,7 +136,7 @@ class _Sharing:
         return sorted({arrivals[source].digest: source for source in by_turn[::-1]}.values())
 
     def _latest(self, group: str, rivals: list[str]) -> str | None:
-        names = {source: source if source in self.groups else "the group" for source in rivals}
+        names = {s: self.label(s) if s in self.groups else "the group" for s in rivals}
         order, timed = self._order(rivals)
         latest = [source for source in rivals if order[source] == max(order.values())]
         several = f"{group} has {len(rivals)} submissions, from {', '.join(names.values())}."
@@ -155,7 +157,9 @@ class _Sharing:
 
     def _order(self, sources: list[str]) -> tuple[dict[str, float], bool]:
         """By time, or else the system's own order, or else ours. Say if it is one of the first."""
-        times = {source: _time(work_in(self.copies.original(source))) for source in sources}
+        times = {
+            source: _time(self.course, work_in(self.copies.original(source))) for source in sources
+        }
         if all(times.values()):
             return times, True
         records = {s: record for s in sources if (record := self.imports.records.get(s))}
@@ -179,23 +183,21 @@ class _Sharing:
         withdraw(self.course, self.name, emptied)
         for student in emptied:
             shutil.rmtree(self._folder(student), ignore_errors=True)
-        if replaced := [student for student in copies.giving if student in there]:
+        if replaced := [self.label(s) for s in copies.giving if s in there]:
             self.report.notes.append(f"Other work now counts for: {', '.join(replaced)}.")
         if emptied:
             self.report.notes.append(
-                f"These had a copy of a group's work, and now have none: {', '.join(emptied)}. "
+                "These had a copy of a group's work, and now have none: "
+                f"{', '.join(map(self.label, emptied))}. "
                 "If their group was only renamed, import its work again."
             )
         copies.given, copies.giving = {s: new[s] for s in new if s in self.groups}, {}
         copies.save()
 
 
-def _time(files: Files) -> float:
-    """0 if there is none. Grading reports one that cannot be read."""
-    try:
-        time = submitted_at(files)
-    except ValueError:
-        return 0
+def _time(course: Course, files: Files) -> float:
+    """0 if there is none that can be read."""
+    time = submitted_at(course, files)
     return (time - time.min).total_seconds() if time else 0
 
 

@@ -36,7 +36,16 @@ NAME_ROLES = {
     "first": "firstname first givenname forename",
     "last": "lastname last surname familyname",
 }
-GROUP_HEADINGS = ("Group", "Groups", "Group name", "Team", "Team name", "Project group")
+GROUP_HEADINGS: tuple[str, ...] = (
+    "Group",
+    "Groups",
+    "Group name",
+    "Team",
+    "Team name",
+    "Project group",
+)
+GROUP_HEADINGS += tuple(f"{a} {b}" for a in ("Group", "Team") for b in ("number", "no", "ID"))
+_HAS_ID = MOST_COLUMNS  # so that a header with an id outscores any with only names
 _ROLE_OF = {word: role for role, words in (ID_ROLES | NAME_ROLES).items() for word in words.split()}
 
 
@@ -71,6 +80,7 @@ def read_sheet(path: Path) -> Sheet:
         raise KitError(f"{path} is in Excel's old format. Save it as .xlsx or CSV.")
     if data.startswith(b"PK\x03\x04"):
         tables = [table for table in _read_workbook(path, data) if _find_header(table)[0]]
+        tables = [table for table in tables if _find_header(table)[0] > _HAS_ID] or tables
         if len(tables) > 1:
             raise KitError(
                 f"{path} has {len(tables)} sheets that look like rosters. Save just one."
@@ -82,7 +92,7 @@ def read_sheet(path: Path) -> Sheet:
     if not score:
         raise KitError(
             f"{path} has no heading that identifies students. "
-            "Head a column ID, Username, Student ID, Email or Identifier."
+            "Head a column ID, Username, Student ID, Email, Identifier or Name."
         )
     header = table[at]
     while not header[-1]:
@@ -101,13 +111,14 @@ def read_sheet(path: Path) -> Sheet:
 
 
 def _find_header(table: list[list[str]]) -> tuple[int, int]:
-    """The most headings known in any one early row that has an id, and where that row is."""
+    """A score for the early row with the most headings known, and where that row is."""
     best = (0, 0)
     for at, row in enumerate(table[:50]):
         roles = [role for cell in row if (role := _ROLE_OF.get(squashed(cell)))]
-        if set(roles) & set(ID_ROLES) and len(roles) > best[0]:
-            best = len(roles), at
-    return best
+        has_id = bool(set(roles) & set(ID_ROLES))
+        if has_id or "name" in roles or {"first", "last"} <= set(roles):
+            best = max(best, (len(roles) + _HAS_ID * has_id, -at))
+    return best[0], -best[1]
 
 
 def _tidy(cell: str) -> str:
@@ -157,14 +168,20 @@ def _cell_text(cell: Any) -> str:
 
 
 def as_csv(rows: Iterable[Sequence[str]], quote_all: bool = False) -> bytes:
-    buffer = io.StringIO()
-    writer = csv.writer(buffer, quoting=csv.QUOTE_ALL if quote_all else csv.QUOTE_MINIMAL)
-    writer.writerows([inert(cell) for cell in row] for row in rows)
-    return buffer.getvalue().encode(errors="replace")
+    """Some spreadsheets split at semicolons or tabs, which the csv module would leave unquoted."""
+
+    def written(cell: str) -> str:
+        quoted = quote_all or re.search(r'[,;|"\t\r\n]', cell)
+        return '"{}"'.format(cell.replace('"', '""')) if quoted else cell
+
+    lines = (",".join(written(inert(cell)) for cell in row) + "\r\n" for row in rows)
+    return "".join(lines).encode(errors="replace")
 
 
 def inert(cell: str) -> str:
     """Text that a spreadsheet would run as a formula gets a quote mark in front."""
+    # One that splits only at semicolons sees no quoting that starts after a comma.
+    cell = re.sub(r"""([;\t\r\n][ "]*)(?=[=@]|[+-](?![\d.,]*(?:$|[;\t\r\n])| \w))""", r"\1'", cell)
     risky = cell.lstrip().startswith(("=", "+", "-", "@")) or cell.startswith(("\t", "\r"))
     return f"'{cell}" if risky and not re.fullmatch(r"-?[\d.,]*", cell) else cell
 

@@ -89,7 +89,7 @@ def test_sections_mistaken_for_teams_are_noticed_and_can_be_undone(lab):
 def test_two_submissions(lab):
     give(TEAMS)
     said = take_in({"ann/lab.ipynb": b"A", "bo/lab.ipynb": b"B"}, status=1)
-    assert "Otters has 2 submissions, from ann, bo. Nothing says" in said
+    assert "Otters has 2 submissions, from Ann Sim (ann), Bo Sim (bo). Nothing says" in said
     assert exported("lab")["ann"] == ("group's work differs", "")
     assert "no work" in autograder("groups", "lab", "--use=cy", status=1)
     autograder("groups", "lab", "--use=ann")
@@ -202,7 +202,7 @@ def test_moodle_whose_group_numbers_look_like_participants(lab):
         "Default group_assignsubmission_file/lab.ipynb": book(),
     }
     assert "autograder groups lab" in take_in(files, MOODLE, status=1)
-    assert "marked alone: ed@example.org, flo@example.org" in give(MOODLE)
+    assert "marked alone: Ed Sim (ed@example.org), Flo Sim (flo@" in give(MOODLE)
     said = take_in(files, MOODLE, status=1)
     assert "default group" in said and "Missing: 2" in said
     assert "add --group" in autograder("extend", "lab", "ann@example.org", "--days=1")

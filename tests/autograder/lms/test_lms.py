@@ -83,7 +83,7 @@ def test_canvas(course, books):
     ]
     for words in [
         "Canvas",
-        "Missing: 1. 503",
+        "Missing: 1. Sim Absent (503)",
         "marked late",
         "strangersim is not in",
         "text or link",
@@ -312,8 +312,9 @@ def test_due_dates_and_imports_share_a_time_zone(course, books):
     autograder("due", "bounty", "2027-03-04", "--timezone=America/New_York")
     autograder("import", "nim", "in.zip")
     assert Path("submitted/s1/nim/timestamp.txt").read_text() == "2027-03-04 15:00:00 UTC"
-    autograder("import", "nim", "in.zip", "--timezone=Asia/Tokyo")
-    assert "in Asia/Tokyo (2027-03-04 01:00:00 UTC)" in autograder("due", "nim", "2027-03-04 10:00")
+    assert "only this once" in autograder("import", "nim", "in.zip", "--timezone=Asia/Tokyo")
+    assert Path("submitted/s1/nim/timestamp.txt").read_text() == "2027-03-04 01:00:00 UTC"
+    assert "New_York (2027-03-04 15:00:00 UTC)" in autograder("due", "nim", "2027-03-04 10:00")
 
 
 def test_export_does_not_choose_between_two_kinds_of_id(course):

@@ -47,7 +47,7 @@ def test_a_workbook_keeps_the_zeros_that_it_shows(tmp_path):
         (CLEAN + "13,Example, Jr,B", "row 4 has more cells"),
         (CLEAN.replace("Zoë", '"Zoë'), "quote mark left open"),
         ("ID,Name,id\n1,A,2", "two columns headed"),
-        ("Name\nA B", "no heading that identifies"),
+        ("Who\nA B", "no heading that identifies"),
         ("PK\x03\x04", "not a readable .xlsx"),
     ],
 )

@@ -151,11 +151,7 @@ def test_moodles_times_drafts_and_stale_worksheets(course, books):
         ("Thu Mar 04 2027 21:15:00 GMT+0100 (CET)", "", "2027-03-04 20:15:00"),
         ("4/3/2027 21:15", "13/3/2027 9:00", "2027-03-04 21:15:00"),
         ("3/4/27 9:15 PM", "3/13/27 9:00 AM", "2027-03-04 21:15:00"),
-        (
-            "4/3/2027 21:15",
-            "5/3/2027 9:00",
-            "row 2: '4/3/2027 21:15', under Submitted at, could have",
-        ),
+        ("4/3/2027 21:15", "5/3/2027 9:00", "'4/3/2027 21:15', under Submitted at, could have"),
         ("2027-03-04", "", "is not a date with a time"),
         ("4 March 21:15", "", "is not a date with a time"),
     ],

@@ -1,0 +1,158 @@
+"""Due dates and submission times that named no zone. They are always in the course's.
+
+Each is kept as the clock showed it, and is read again if that zone changes. Hold the course's lock.
+"""
+
+from datetime import datetime
+from pathlib import Path
+from typing import NamedTuple
+
+from autograder.errors import KitError
+from autograder.files import save
+
+from . import timestamps
+from .copies import Copies
+from .folder import Course
+from .late import move_due
+from .stored import store, stored
+from .time_zone import (
+    checked,
+    choose_zone,
+    course_zone,
+    given_zone,
+    shown,
+    store_zone,
+    to_local,
+    to_utc,
+    zone_name,
+)
+
+FORMAT = 1
+DUE = "due date"  # no imported id has a space
+
+
+class Reading(NamedTuple):
+    clock: datetime  # with an offset, if it was not read in the course's zone
+    utc: datetime
+
+
+Readings = dict[str, dict[str, Reading]]  # by assignment, then `DUE` or whoever handed work in
+
+
+def _file(course: Course) -> Path:
+    return course.root / "imports" / "clock-times.json"
+
+
+def _load(course: Course) -> Readings:
+    with stored(_file(course), FORMAT, "Delete it, and give the due dates again.") as file:
+        return {
+            name: {key: Reading(*map(datetime.fromisoformat, it)) for key, it in theirs.items()}
+            for name, theirs in file.get("times", {}).items()
+        }
+
+
+def _save(course: Course, readings: Readings) -> None:
+    times = {
+        name: {key: list(map(str, reading)) for key, reading in theirs.items()}
+        for name, theirs in readings.items()
+    }
+    if times:
+        store(_file(course), FORMAT, {"times": times})
+
+
+def note_readings(course: Course, name: str, new: dict[str, Reading], zone: str | None) -> None:
+    """`zone` is the one that they were read in."""
+    readings, ours = _load(course), zone == course_zone(course)
+    for key, (clock, utc) in new.items():
+        fixed = clock.tzinfo or not ours
+        readings.setdefault(name, {})[key] = Reading(to_local(utc, "UTC") if fixed else clock, utc)
+    _save(course, readings)
+
+
+def use_zone(course: Course, given: str | None) -> list[str]:
+    """Before a command stores times. The first zone given becomes the course's. Return notes."""
+    known = given_zone(course.root)
+    if given and not known:
+        return set_zone(course, given)
+    notes = _read_again(course, course_zone(course))  # the course may be on another machine now
+    if given and given != known:
+        notes.append(
+            f"{given} was used only this once, and the course's zone is still {known}. "
+            f"To change it: autograder timezone {given}"
+        )
+    return notes
+
+
+def set_zone(course: Course, zone: str) -> list[str]:
+    """Say which times have moved."""
+    before = course_zone(course)
+    store_zone(course, checked(zone))
+    notes, readings = _read_again(course, before), _load(course)
+    with course.gradebook() as gradebook:
+        for assignment in gradebook.assignments:
+            name, due = assignment.name, assignment.duedate
+            ours = readings.get(name, {}).get(DUE)
+            if due and not (ours and ours.utc == due) and shown(due, before) != shown(due, zone):
+                notes.append(
+                    f"{name} is due at {shown(due, zone)}, which was set before the course had "
+                    f"this zone. If you meant another time, run: autograder due {name} WHEN"
+                )
+    return notes
+
+
+def _read_again(course: Course, before: str | None) -> list[str]:
+    zone, readings, notes = course_zone(course), _load(course), []
+    for name, theirs in readings.items():
+        moved = {key: to_utc(clock, zone) for key, (clock, _) in theirs.items()}
+        moved = {key: utc for key, utc in moved.items() if utc != theirs[key].utc}
+        if DUE in moved:
+            with course.gradebook() as gradebook:
+                for assignment in gradebook.assignments:
+                    if (assignment.name, assignment.duedate) == (name, theirs[DUE].utc):
+                        move_due(assignment, moved[DUE], before, zone)
+                        notes.append(f"{name} is now due at {shown(moved[DUE], zone)}.")
+                gradebook.db.commit()
+        work = {key: (theirs[key].utc, utc) for key, utc in moved.items() if key != DUE}
+        if work and _stamp_again(course, name, work):
+            notes.append(
+                f"The submission times of {name} were read again, in {zone_name(zone)}. "
+                f"Run: autograder grade {name}"
+            )
+        theirs |= {key: theirs[key]._replace(utc=utc) for key, utc in moved.items()}
+    _save(course, readings)
+    return notes
+
+
+def _stamp_again(course: Course, name: str, moved: dict[str, tuple[datetime, datetime]]) -> bool:
+    """Only where the time is still the one that we wrote. Say whether any was."""
+    copies, changed = Copies(course, name), False
+    for source, (old, new) in moved.items():
+        holders = [student for student, copy in copies.given.items() if copy.source == source]
+        folders = [course.folder("submitted", name, student) for student in holders or [source]]
+        for path in (folder / timestamps.FILE for folder in [*folders, copies.original(source)]):
+            if path.is_file() and path.read_bytes() == timestamps.stamp(old):
+                save(path, timestamps.stamp(new))
+                changed = True
+    return changed
+
+
+def set_due(course: Course, name: str, when: str, given: str | None) -> tuple[str, list[str]]:
+    """Store the due date. Return how it was read, and any notes."""
+    course.source(name)
+    zone = choose_zone(course, given)
+    try:
+        moment = datetime.fromisoformat(when)
+        if ":" not in when:
+            moment = moment.replace(hour=23, minute=59, second=59)
+        due = to_utc(moment, zone)
+    except (ValueError, OverflowError):
+        raise KitError(f'{when!r} is not a time. Write it like "2027-03-04 17:00".') from None
+    with course.lock():
+        # Whatever is said of the date that this replaces would only mislead.
+        notes = [note for note in use_zone(course, given) if not note.startswith(f"{name} is ")]
+        with course.gradebook() as gradebook:
+            ours = course_zone(course)
+            move_due(gradebook.update_or_create_assignment(name), due, ours, ours)
+            gradebook.db.commit()
+        note_readings(course, name, {DUE: Reading(moment, due)}, zone)
+    return f"{moment}{'' if moment.tzinfo else f' in {zone_name(zone)}'} ({due} UTC)", notes

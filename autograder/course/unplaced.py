@@ -1,0 +1,83 @@
+"""Files that an import could give to nobody. Each is remembered until it is placed or dismissed."""
+
+import hashlib
+from collections.abc import Collection
+from pathlib import Path
+from typing import NamedTuple
+
+from autograder.errors import KitError
+from autograder.files import walk
+
+from .copies import Copies
+from .folder import Course
+from .stored import store, stored
+
+FORMAT = 1
+
+
+class Stray(NamedTuple):
+    file: str
+    digest: str = ""  # of its content, if that could be read
+    named: tuple[str, ...] = ()  # the students whom its name suggests
+    is_work: bool = True  # as a notebook is. It may be anyone's who seems to have handed in none
+    twins: tuple[str, ...] = ()  # those who had handed in the same content already
+    dismissed: bool = False
+
+
+def content_digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def _file(course: Course, name: str) -> Path:
+    return course.root / "imports" / name / "unplaced.json"
+
+
+def strays(course: Course, name: str) -> list[Stray]:
+    """Those that have not turned up in a student's folder, dismissed or not."""
+    with stored(_file(course, name), FORMAT, "Delete it, and import again.") as file:
+        found = [Stray(**fields) for fields in file.get("files", ())]
+    holders = holders_of(course, name) if any(s.digest and not s.dismissed for s in found) else {}
+    return [stray for stray in found if stray.dismissed or not _is_placed(stray, holders)]
+
+
+def waiting(course: Course, name: str) -> list[Stray]:
+    return [stray for stray in strays(course, name) if not stray.dismissed]
+
+
+def store_strays(course: Course, name: str, found: list[Stray]) -> None:
+    if found or _file(course, name).exists():
+        store(_file(course, name), FORMAT, {"files": [stray._asdict() for stray in found]})
+
+
+def holders_of(course: Course, name: str) -> dict[str, set[str]]:
+    """Who has handed in each content, by its digest."""
+    given, holders = Copies(course, name).given, dict[str, set[str]]()
+    for student in course.students(name):
+        source = given[student].source if student in given else student
+        for path in walk(course.folder("submitted", name, student), []):
+            if path.is_file() and not path.is_symlink():
+                holders.setdefault(content_digest(path.read_bytes()), set()).add(source)
+    return holders
+
+
+def _is_placed(stray: Stray, holders: dict[str, set[str]]) -> bool:
+    """It may have been renamed. But content that several people have is no sign of whose it was."""
+    everyone = holders.get(stray.digest, set())
+    if stray.named:
+        return bool(everyone & set(stray.named) - set(stray.twins))
+    return len(everyone) == 1 and not stray.twins
+
+
+def dismiss(course: Course, name: str, files: Collection[str] | None) -> list[str]:
+    """These are nobody's work, even if they are imported again. None is all. Return their paths."""
+    course.source(name)
+    with course.lock():
+        found = strays(course, name)
+        paths = sorted({stray.file for stray in found if not stray.dismissed})
+        if unknown := sorted(set(files or ()) - {stray.file for stray in found}):
+            raise KitError(f"{unknown[0]} is not waiting. These are: {'; '.join(paths) or 'none'}.")
+        chosen = paths if files is None else sorted(files)
+        store_strays(
+            course, name, [s._replace(dismissed=s.dismissed or s.file in chosen) for s in found]
+        )
+    return chosen

@@ -1,0 +1,81 @@
+"""What an import adds to the files that wait to be placed, and takes from them."""
+
+import re
+from collections.abc import Collection
+
+from autograder.course.folder import Course
+from autograder.course.people import squashed
+from autograder.course.unplaced import Stray, content_digest, holders_of, store_strays, strays
+
+from .download import Download
+from .roster import Person
+from .system import Piece, Pieces
+
+_WORK = re.compile(r"(?i)\.(ipynb|zip|rar|7z|tar|t?gz)\b")
+
+
+def _words(text: str) -> set[str]:
+    return set(map(squashed, re.split(r"[\W_]+", text))) - {""}
+
+
+def _is_named(person: Person, file: str, label: str) -> bool:
+    """By an id, by their whole name, or by nothing but part of it."""
+    ids = (re.escape(value) for value in (person.student, *person.ids.values()))
+    name = _words(person.name)
+    return bool(
+        re.search(rf"(?i)(?<![^\W_])({'|'.join(ids)})(?![^\W_])", file)
+        or (name and name <= _words(file))
+        or (
+            label
+            and (_words(label) <= name or squashed(label) == squashed(person.last + person.first))
+        )
+    )
+
+
+def not_dismissed(
+    course: Course, name: str, download: Download, unplaced: list[tuple[str, str]]
+) -> list[tuple[str, str]]:
+    dismissed = {(stray.file, stray.digest) for stray in strays(course, name) if stray.dismissed}
+    return [(f, why) for f, why in unplaced if (f, _digest(download, f)) not in dismissed]
+
+
+def _digest(download: Download, file: str) -> str:
+    return content_digest(download.files[file]) if file in download.files else ""
+
+
+def remember_strays(
+    course: Course,
+    name: str,
+    download: Download,
+    readings: Pieces,
+    unplaced: Collection[str],
+    people: list[Person],
+    renewed: Collection[str],
+) -> None:
+    """After the work is stored. `renewed` are the students who have new work."""
+    found = {
+        (stray.file, stray.digest): stray
+        for stray in strays(course, name)
+        if stray.dismissed or not _is_superseded(stray, download, unplaced, renewed)
+    }
+    holders, submitters = holders_of(course, name) if unplaced else {}, set(course.students(name))
+    for file in unplaced:
+        piece, digest = readings.get(file), _digest(download, file)
+        label = piece.name if isinstance(piece, Piece) else file.partition(".")[0]
+        is_work = bool(_WORK.search(file)) or not digest
+        named = {person.student for person in people if _is_named(person, file, label)}
+        # A note or a picture holds back no work that we have.
+        named -= set() if is_work else submitters
+        if is_work or named:
+            twins = sorted(holders.get(digest, ()))
+            found[file, digest] = Stray(file, digest, tuple(sorted(named)), is_work, tuple(twins))
+    store_strays(course, name, list(found.values()))
+
+
+def _is_superseded(
+    stray: Stray, download: Download, unplaced: Collection[str], renewed: Collection[str]
+) -> bool:
+    """A file of its name has now been placed, or the one person whom it names has handed in."""
+    if stray.file in download.files and stray.file not in unplaced:
+        return True
+    return len(stray.named) == 1 and stray.named[0] in renewed
