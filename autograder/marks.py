@@ -1,5 +1,7 @@
 """Marks, as the gradebook gives them and as pages and exports show them."""
 
+from collections.abc import Mapping
+from datetime import datetime
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -24,6 +26,7 @@ class Status(StrEnum):
     POINTS_CHANGED = "points changed since it was marked"
     UNSHARED = "group's work differs"
     DRIFTED = "group's marks differ"
+    WAITING = "waits for an earlier assignment"  # which may have taken its slip days
 
     @property
     def is_final(self) -> bool:
@@ -44,7 +47,8 @@ class Status(StrEnum):
 
     @property
     def has_marks(self) -> bool:
-        return self.is_final or self.is_held_back or self in (Status.BY_HAND, Status.DRIFTED)
+        unfinished = Status.BY_HAND, Status.DRIFTED, Status.WAITING
+        return self.is_final or self.is_held_back or self in unfinished
 
 
 def how_to_confirm(name: str) -> str:
@@ -81,6 +85,21 @@ class Adjustment(NamedTuple):
     asked: float
     points: float  # as many of those as fit
     reason: str
+
+
+class Late(NamedTuple):
+    """Work that came after its due date and any extension."""
+
+    days: int
+    slip_days: int  # how many of those are forgiven
+    submitted: datetime
+    until: datetime  # the deadline, slip days included
+    waits_for: tuple[str, ...] = ()  # earlier assignments in which their lateness is not sure
+
+    def in_words(self) -> str:
+        late = f"{self.days} day{'s' * (self.days != 1)} late"
+        slips = f"{self.slip_days} slip day{'s' * (self.slip_days != 1)} used"
+        return f"{late}, {slips}" if self.slip_days else late
 
 
 class CellMark(NamedTuple):
@@ -142,5 +161,13 @@ class Mark(NamedTuple):
     late_penalty: float | None
     notes: list[str]
     questions: dict[str, float | None]  # by grade id
-    earned: tuple[float, ...] = ()  # in each notebook, before any penalty or adjustment
+    notebooks: Mapping[str, NotebookMarks] = {}  # without a marker's work that is held back
     adjustment: Adjustment | None = None
+    late: Late | None = None
+    holds: tuple[str, ...] = ()  # from an import. They may have no submission
+
+    @property
+    def who(self) -> str:
+        """Such as "Gus Gray (105)", or only the id if we have no name."""
+        name = f"{self.first_name} {self.last_name}".strip()
+        return self.student if name in ("", self.student) else f"{name} ({self.student})"

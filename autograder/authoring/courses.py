@@ -5,7 +5,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from autograder.checks.assignment import SETTINGS
-from autograder.course.folder import CONFIG, Course
+from autograder.course.folder import CONFIG, OUR_SETTINGS, Course
 from autograder.errors import KitError
 from autograder.files import read_folder, replace_folder, save
 from autograder.kit import package_folders
@@ -13,7 +13,6 @@ from autograder.kit import package_folders
 from .supplying import supply_kit
 from .upgrade import settle
 
-OUR_SETTINGS = "# Settings for the autograder kit, format 1."
 # Each notebook of explore/, and how the names of its game's assignments start.
 _TOURS = {"bounty.ipynb": "bounty", "tsuro.ipynb": "tsuro", "tournament.ipynb": "tsuro"}
 
@@ -54,6 +53,7 @@ def init_course(root: Path, names: Collection[str] | None = None) -> list[str]:
     root.mkdir(parents=True, exist_ok=True)
     configure(root)
     course, added = Course(root), []
+    course.use_our_export()
     (course.root / course.folders.source_directory).mkdir(parents=True, exist_ok=True)
     for shipped in wanted:
         settle(folder := course.folder("source", shipped.name))  # an upgrade may have it aside

@@ -8,7 +8,7 @@ import click
 
 from autograder.errors import KitError
 from autograder.files import save
-from autograder.marks import Status, figure, how_to_confirm
+from autograder.marks import Mark, Status, figure, how_to_confirm
 from autograder.model import Engine, Master, Settings
 
 from .common import group, here, output_option, page_path
@@ -18,6 +18,18 @@ from .groups import share_collected
 
 if TYPE_CHECKING:
     from autograder.course.folder import Course
+    from autograder.course.people import People
+
+
+def _people(course: "Course") -> "People":
+    from autograder.course.people import People
+
+    with course.snapshot() as snapshot:  # even opening a gradebook can write to it
+        return People(snapshot)
+
+
+def _so_far(mark: Mark) -> str:
+    return f"{figure(mark.score_so_far)} / {mark.max_score:g}"
 
 
 def grade_one(course: "Course", master: Master, **options: Any) -> bool:
@@ -26,30 +38,39 @@ def grade_one(course: "Course", master: Master, **options: Any) -> bool:
 
     with progress_bar("Grading") as progress:
         outcome = grade_class(course, master, progress=progress, **options)
+    who = _people(course).label
     for student in outcome.graded:
         entry = outcome.entries[student]
         status, held = entry.status, entry.status is Status.REVIEW
         if notes := [*(entry.doubts if held else ()), *entry.notes]:
             style = "bold yellow" if held else "" if status.has_marks else "bold red"
-            say(f"{student}: {status}", style)
+            say(one_line(f"{who(student)}: {status}"), style)
             for note in notes:  # only our own errors may take several lines
                 text = note if status is Status.ERROR else one_line(note)
                 say(f"  - {text}".replace("\n", "\n    "))
     if outcome.changes:
         rows = [
-            (c.student, c.question, figure(c.old), figure(c.new), c.remark) for c in outcome.changes
+            (who(c.student), c.question, figure(c.old), figure(c.new), c.remark)
+            for c in outcome.changes
         ]
         show_table(["Student", "Question", "From", "To", ""], rows)
     else:
         say("No earlier mark changed.")
-    for student, cells in sorted(outcome.stale.items()):
-        warn(f"{student} is held back. {'; '.join(f'{c}: {why}' for c, why in cells.items())}.")
-    if outcome.stale:
+    for name, marks in outcome.elsewhere.items():
+        if moved := [f"{mark.who} now has {_so_far(mark)}" for mark in marks]:
+            warn(f"Slip days have changed marks in {name}, so export it again: {some(moved)}.")
+    stale = False
+    for mark in outcome.marks.values():
+        cells = [f"{c}: {why}" for n in mark.notebooks.values() for c, why in n.stale.items()]
+        if reasons := [*mark.holds, *cells]:
+            warn(f"{mark.who} is held back. {'; '.join(reasons)}.")
+        stale |= bool(cells)
+    if stale:
         say(how_to_confirm(master.name))
     tally = Counter(map(outcome.status_of, outcome.entries))
     counts = ", ".join(f"{count} {status}" for status, count in sorted(tally.items()))
     say(f"{master.name}: {counts}. Unchanged: {len(outcome.entries) - len(outcome.graded)}.")
-    if waiting := len(outcome.unmarked):
+    if waiting := sum(any(n.pending for n in m.notebooks.values()) for m in outcome.marks.values()):
         say(f"Not final until marked by hand: {waiting}. Run: autograder mark {master.name}")
     if tally[Status.REVIEW]:
         say(
@@ -67,8 +88,11 @@ def grade_one(course: "Course", master: Master, **options: Any) -> bool:
     "--dry-run", is_flag=True, help="List the marks that would change, and store nothing."
 )
 @click.option(
-    "--never-lower", is_flag=True, help="Where only the assignment has changed, let no mark fall."
+    "--never-lower",
+    is_flag=True,
+    help="Where the work is the same, keep each mark that would fall. It stays kept.",
 )
+@click.option("--allow-lower", is_flag=True, help="Take back the marks that --never-lower kept.")
 @click.option(
     "--engine",
     type=click.Choice(["fork", "kernel", "nbgrader"]),
@@ -107,7 +131,10 @@ def grade(
 
     if audit and options["dry_run"]:
         raise click.UsageError("An audit tests the stored marks, so it cannot go with --dry-run.")
+    if options["never_lower"] and options["allow_lower"]:
+        raise click.UsageError("Give --never-lower or --allow-lower, not both.")
     course = here()
+    student = tuple(map(_people(course).find, student)) if student else ()
     chosen = Engine.FORK if engine in (None, Engine.FORK) else Engine.KERNEL
     confined = confining(course, confinement, store=not options["dry_run"])
     settings = Settings(chosen, confined, memory, show_hidden)
@@ -138,9 +165,11 @@ def _audit(course: "Course", master: Master, students: tuple[str, ...], size: in
     marked = [m.student for m in marks if m.score_so_far is not None and m.student in asked]
     with progress_bar("Auditing") as progress:
         chosen, differences = audit(course, master, marked, size, progress)
-    say(f"Audit: {len(chosen)} graded again in real kernels: {some(sorted(chosen))}.")
+    who = _people(course).label
+    say(f"Audit: {len(chosen)} graded again in real kernels: {some(sorted(map(who, chosen)))}.")
     if differences:
-        show_table(["Student", "Cell", "Stored", "In a real kernel"], differences)
+        rows = [(who(student), *rest) for student, *rest in differences]
+        show_table(["Student", "Cell", "Stored", "In a real kernel"], rows)
         warn(
             "These differ, and the stored marks stand. A notebook that depends on luck, or on "
             "what is already imported, can do this. To use real kernels: "
@@ -159,20 +188,20 @@ def accept(name: str, students: tuple[str, ...], everyone: bool) -> None:
     """Make final a mark that is held back, as it stands in the gradebook.
 
     That is one that needs review, or whose answer, points or automatic score have changed since a
-    marker saw it. To change the mark, use `autograder mark`.
+    marker saw it. Name students by name or id. To change the mark, use `autograder mark`.
 
     Example: autograder accept bounty s1234
     """
     from autograder.gradebook import review
-    from autograder.gradebook.class_marks import class_marks
 
     if everyone == bool(students):
         raise click.UsageError("Name the students, or give --all.")
-    accepted = review.accept(here(), name, students)
-    say(f"Accepted: {some(accepted)}." if accepted else "No mark is held back.")
-    for mark in class_marks(here(), name):
-        if mark.student in accepted and mark.status.is_held_back:
-            warn(f"{mark.student} is still held back ({mark.status}). {how_to_confirm(name)}")
+    people = _people(course := here())
+    accepted = review.accept(course, name, list(map(people.find, students)))
+    say(f"Accepted: {some([m.who for m in accepted])}." if accepted else "No mark is held back.")
+    for mark in accepted:
+        if not mark.status.is_final:
+            warn(f"{mark.who} has no final mark yet: {mark.status}.")
 
 
 @group.command()
@@ -190,6 +219,7 @@ def report(name: str, output: Path | None, anonymous: bool, student: str | None)
     if student and anonymous:
         raise click.UsageError("Give --student or --anonymous, not both.")
     if student:
+        student = _people(here()).find(student)
         html = report_on_student(here(), name, student)
     else:
         with progress_bar("Reporting") as progress:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 @group.command()
 @click.argument("name", required=False)
-@click.option("--student", metavar="ID", help="Show the history of this student's marks.")
+@click.option("--student", metavar="WHO", help="Show the history of this student's marks.")
 def status(name: str | None, student: str | None) -> None:
     """Show where each assignment stands and the next command, or with NAME, each student.
 
@@ -26,18 +26,32 @@ def status(name: str | None, student: str | None) -> None:
     course = here()
     if student:
         if not name:
-            raise click.UsageError("Name the assignment too: autograder status NAME --student ID")
+            raise click.UsageError("Name the assignment too: autograder status NAME --student WHO")
         return _show_history(course, name, student)
     marks = show_marks(course, name) if name else None
     names = [name] if name else course.assignments()
     show_table(["Assignment", "Stands", "Next"], [(n, *_standing(course, n, marks)) for n in names])
+    _warn_of_slip_days(course)
+
+
+def _warn_of_slip_days(course: "Course") -> None:
+    """Marks are given though the rules name somebody who is not there, which may be a typo."""
+    from autograder.course.scheme import read_scheme, slip_day_scheme
+
+    try:
+        if (scheme := slip_day_scheme(course)) and scheme.categories:
+            read_scheme(course)
+    except KitError as error:
+        warn(str(error).removesuffix(" Nothing was written."))
 
 
 def _show_history(course: "Course", name: str, student: str) -> None:
+    from autograder.course.people import People
     from autograder.gradebook.review import history_for
 
+    student = People(course).find(student)
     if not show_marks(course, name, student):
-        raise KitError(f"There is no student {student!r}. See: autograder status {name}")
+        raise KitError(f"{student} has nothing in {name}. See: autograder status {name}")
     changes = history_for(course, name, student)
     several = len({change.notebook for change in changes} - {""}) > 1
     rows = [
@@ -48,7 +62,7 @@ def _show_history(course: "Course", name: str, student: str) -> None:
 
 
 def show_marks(course: "Course", name: str, student: str | None = None) -> list[Mark]:
-    from autograder.gradebook.class_marks import cautions, class_marks
+    from autograder.gradebook.class_marks import class_marks
     from autograder.lms.records import Imports
 
     marks = class_marks(course, name, student)
@@ -57,15 +71,20 @@ def show_marks(course: "Course", name: str, student: str | None = None) -> list[
         so_far = "-" if mark.score_so_far is None else f"{mark.score_so_far:g} / {mark.max_score:g}"
         late = f"; {mark.late_penalty:g} taken for lateness" if mark.late_penalty else ""
         own = f"; adjusted by {mark.adjustment.points:+g}" if mark.adjustment else ""
-        rows.append((mark.student, so_far, mark.status + late + own))
+        slips = f"; {mark.late.in_words()}" if mark.late and mark.late.slip_days else ""
+        rows.append((mark.who, so_far, mark.status + slips + late + own))
     show_table(["Student", "Mark", "Status"], rows)
     for mark in marks:
-        if mark.status.is_held_back or mark.status.is_about_group:
-            say(one_line(f"{mark.student} is held back:"))
+        status = mark.status
+        if status.is_held_back or status.is_about_group or status is Status.WAITING or mark.holds:
+            say(one_line(f"{mark.who} is held back:"))
             say("\n".join(f"  - {one_line(note)}" for note in mark.notes))
+    changes = (note for mark in marks if mark.status is Status.OUT_OF_DATE for note in mark.notes)
+    for change, count in Counter(changes).items():
+        say(one_line(f"For {count}, {change}."))
     if any(mark.status.is_stale for mark in marks):
         say(how_to_confirm(name))
-    for doubt in Imports(course, name).doubts(marks) + cautions(name, marks):
+    for doubt in Imports(course, name).doubts(marks):
         warn(doubt)
     return marks
 
@@ -83,7 +102,7 @@ def _changed_since_release(course: "Course", name: str) -> bool:
 
 def _standing(course: "Course", name: str, marks: list[Mark] | None = None) -> tuple[str, str]:
     """Give `marks` if they are at hand, since finding them reads every submission."""
-    from autograder.gradebook.class_marks import cautions, class_marks
+    from autograder.gradebook.class_marks import class_marks
 
     if not course.folder("release", name).is_dir():
         return "not released", f"autograder release {name}"
@@ -100,8 +119,6 @@ def _standing(course: "Course", name: str, marks: list[Mark] | None = None) -> t
     waiting = {status for status in tally if not status.is_final} - {Status.NOT_SUBMITTED}
     if waiting & {Status.NOT_GRADED, Status.OUT_OF_DATE, Status.ERROR}:
         return words, f"autograder grade {name}"
-    if cautions(name, marks):
-        return f"{words}, before a setting or readable folder changed", f"autograder grade {name}"
     if any(status.is_about_group for status in waiting):
         return (
             words,
@@ -111,4 +128,6 @@ def _standing(course: "Course", name: str, marks: list[Mark] | None = None) -> t
         return words, f"put the cause right and grade again, or: autograder mark {name}"
     if any(status.is_stale for status in waiting) or waiting == {Status.BY_HAND}:
         return words, f"autograder mark {name}"
+    if earlier := [other for mark in marks if mark.late for other in mark.late.waits_for]:
+        return words, f"autograder status {earlier[0]}"
     return words, f"autograder {'report' if waiting else 'export'} {name}"

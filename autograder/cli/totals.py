@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 @output_option("totals.csv")
 @click.option("--so-far", is_flag=True, help="Leave out assignments that are not due yet.")
 @click.option(
-    "--student", metavar="ID", help="Show the working for one student, and write nothing."
+    "--student", metavar="WHO", help="Show the working for one student, and write nothing."
 )
 def totals(output: Path | None, so_far: bool, student: str | None) -> None:
     """Write one sheet for the course, by the weights and rules in nbgrader_config.py.
@@ -29,6 +29,7 @@ def totals(output: Path | None, so_far: bool, student: str | None) -> None:
 
     Example: autograder totals
     """
+    from autograder.course.people import People
     from autograder.term.gathering import term_totals
     from autograder.term.sheet import totals_csv
 
@@ -37,19 +38,23 @@ def totals(output: Path | None, so_far: bool, student: str | None) -> None:
     output = output or Path("totals.csv")
     if output.suffix.lower() in (".xlsx", ".xls", ".ods"):
         raise KitError(f"Totals are written as CSV. Use --output {output.with_suffix('.csv')}")
-    term = term_totals(here(), so_far)
+    people = People(course := here())
+    student = student and people.find(student)
+    term = term_totals(course, so_far)
     for note in term.notes:
         warn(note)
     if student:
+        say(one_line(people.label(student)))
         return _show_working(term, student)
     save(output, totals_csv(term, so_far))
     whose = defaultdict(list)
     for account in term.accounts:
+        who = people.label(account.person[0])
         for why in account.total.why_empty:
-            whose[f"No total ({why})"].append(account.person[0])
+            whose[f"No total ({why})"].append(who)
         for name, line in account.total.lines.items():
             if line.note.startswith("missing"):
-                whose[f"Missing, so 0 for {name}"].append(account.person[0])
+                whose[f"Missing, so 0 for {name}"].append(who)
     for what, students in sorted(whose.items()):
         warn(f"{what}: {some(students)}.")
     given = sum(account.total.percent is not None for account in term.accounts)

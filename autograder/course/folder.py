@@ -1,12 +1,15 @@
 """A standard nbgrader course folder, read through nbgrader's own configuration."""
 
+import copy
 import logging
 import os
 import shutil
+import sqlite3
 import sys
 import sysconfig
+import tempfile
 from collections.abc import Iterator
-from contextlib import chdir, contextmanager, suppress
+from contextlib import chdir, closing, contextmanager, suppress
 from glob import escape, glob
 from pathlib import Path
 from typing import Any
@@ -19,11 +22,15 @@ from sqlalchemy.exc import DatabaseError
 
 from autograder.checks.assignment import is_assignment
 from autograder.errors import KitError
-from autograder.files import executables, walk
+from autograder.files import executables, move, walk
 from autograder.model import Job
 
 CONFIG = "nbgrader_config.py"
 MOST_SUBMISSION_BYTES = 100 * 2**20
+
+OUR_SETTINGS = "# Settings for the autograder kit, format 1."
+_OUR_EXPORT = "# With the autograder kit, `nbgrader export` gives only final marks."
+_EXPORT_SETTING = 'c.ExportApp.plugin_class = "autograder.lms.nbgrader_export.FinalMarks"'
 
 log = logging.getLogger(__name__)
 
@@ -46,6 +53,18 @@ def use_our_scripts() -> None:
         os.environ["PATH"] += os.pathsep + users
 
 
+def _copy_database(source: Path, target: Path) -> None:
+    """As it was between two commits, even while it is being written."""
+    try:
+        with closing(sqlite3.connect(source)) as old, closing(sqlite3.connect(target)) as new:
+            old.backup(new)
+    except sqlite3.DatabaseError as error:
+        raise KitError(
+            f"The gradebook could not be copied: {error}. What was stored before is kept. "
+            "Put that right, and run the command again."
+        ) from None
+
+
 class Course:
     def __init__(self, root: Path) -> None:
         if not ((root / CONFIG).exists() or (root / "source").is_dir()):
@@ -57,7 +76,21 @@ class Course:
                 "or make one with: autograder init DIR"
             )
         use_our_scripts()
-        with chdir(root):
+        self.is_snapshot = False
+        self._config = root.resolve() / CONFIG
+        self._load()
+
+    def _config_text(self) -> bytes:
+        return self._config.read_bytes() if self._config.exists() else b""
+
+    def reload(self) -> None:
+        """A desk stays open for hours, and the configuration may be edited meanwhile."""
+        if not self.is_snapshot and self._config_text() != self._loaded:
+            self._load()
+
+    def _load(self) -> None:
+        text = self._config_text()
+        with chdir(self._config.parent):
             self.app = NbGrader(raise_config_file_errors=True)
             self.app.log.setLevel(logging.CRITICAL)
             try:
@@ -70,6 +103,7 @@ class Course:
             if url.startswith("sqlite:///"):
                 url = f"sqlite:///{Path(url.removeprefix('sqlite:///')).resolve()}"
             self.db_url = url
+        self._loaded = text
         log.debug("The course is in %s", self.root)
 
     def sets(self, *options: str) -> bool:
@@ -123,9 +157,42 @@ class Course:
                 size += len(files[relative])
         return Job(student, files, tuple(notes), executables(folder, files))
 
+    @property
+    def _gradebook_file(self) -> Path | None:
+        """None if it is on a database server."""
+        path = self.db_url.removeprefix("sqlite:///")
+        return None if path == self.db_url else Path(path)
+
+    @contextmanager
+    def snapshot(self) -> Iterator["Course"]:
+        """This course with a copy of its gradebook, which needs no lock and is thrown away."""
+        twin = copy.copy(self)
+        twin.is_snapshot = True
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+            if file := self._gradebook_file:
+                twin.db_url = f"sqlite:///{Path(folder, file.name)}"
+                if file.exists():
+                    _copy_database(file, Path(folder, file.name))
+            yield twin
+
+    def back_up_gradebook(self, suffix: str) -> None:
+        """Once for each suffix."""
+        if (file := self._gradebook_file) and not Path(f"{file}.{suffix}").exists():
+            _copy_database(file, partial := Path(f"{file}.{suffix}.partial"))
+            shutil.copymode(file, partial)
+            move(partial, Path(f"{file}.{suffix}"))
+
+    def use_our_export(self) -> None:
+        """In a course that we set up, once, unless the instructor has chosen an exporter."""
+        text = self._config_text()
+        due = OUR_SETTINGS.encode() in text and _OUR_EXPORT.encode() not in text
+        if due and not self.is_snapshot and "plugin_class" not in self.app.config.ExportApp:
+            with suppress(PermissionError), self._config.open("a", encoding="utf-8") as file:
+                file.write(f"\n{_OUR_EXPORT}\n{_EXPORT_SETTING}\n")
+
     @contextmanager
     def gradebook(self) -> Iterator[Any]:
-        new = self.db_url.startswith("sqlite:///") and not Path(self.db_url[10:]).exists()
+        new = self._gradebook_file and not self._gradebook_file.exists()
         if new and not shutil.which("alembic"):
             raise KitError(
                 "nbgrader needs the program alembic to make a gradebook, and it is not on PATH. "
@@ -143,6 +210,9 @@ class Course:
     @contextmanager
     def lock(self, seconds: float = 2) -> Iterator[None]:
         """One writer at a time; a desk holds it for a moment. It ends with its process."""
+        if self.is_snapshot and self._gradebook_file:
+            yield
+            return
         try:
             with FileLock(self.root / ".autograder.lock", timeout=seconds):
                 yield

@@ -15,7 +15,7 @@ from autograder.errors import KitError
 from autograder.gradebook.book import Book
 from autograder.gradebook.history import History
 from autograder.gradebook.members import copy_to
-from autograder.gradebook.review import accept_review
+from autograder.gradebook.review import settle
 from autograder.marks import CellMark, NotebookMarks, Status, figure, label, marked_score
 from autograder.model import Master
 
@@ -199,10 +199,8 @@ class Marking:
 
     def accept(self, student: str) -> None:
         """A member's marks go to the group only once nothing else holds them back."""
-        entry, to_all = self.book.entries().get(student), _TO_ALL in self.held(student).reasons
-        self.history.marks(student, entry, confirm=True, marker=self._marker)
-        if entry and entry.status is Status.REVIEW:
-            accept_review(self.book, self.history, student, entry, self._marker)
+        to_all = _TO_ALL in self.held(student).reasons
+        settle(self.book, self.history, student, self._marker)
         for other in self._drifted()[student] if to_all else ():
             theirs = self.book.entries().get(other)
             self.history.marks(other, theirs)

@@ -3,10 +3,10 @@
 import json
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from datetime import datetime, timedelta
+from contextlib import ExitStack, contextmanager
+from datetime import datetime
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import sqlalchemy as sql
 from nbgrader import api
@@ -14,26 +14,12 @@ from nbgrader import api
 from autograder.checks.results import CheckResult, Checks
 from autograder.course.folder import Course, released_assignment
 from autograder.errors import KitError
-from autograder.files import Files, digest
-from autograder.marks import Automatic, CellMark, NotebookMarks, Status
+from autograder.marks import Automatic, CellMark, Late, NotebookMarks, Status
 from autograder.model import Result
 
-FORMAT = 2
-
-LEDGER = sql.Table(
-    "autograder_ledger",
-    sql.MetaData(),
-    sql.Column("assignment", sql.String(128), primary_key=True),
-    sql.Column("student", sql.String(128), primary_key=True),
-    sql.Column("format", sql.Integer, nullable=False),
-    *(sql.Column(name, sql.Text) for name in ("status", "notes")),
-    sql.Column("doubts", sql.Text, key="stale_cells"),
-    *(sql.Column(name, sql.Text) for name in ("files", "source", "grader", "notebooks", "page")),
-    sql.Column("checks", sql.LargeBinary),  # compressed JSON
-    sql.Column("reasons", sql.Text, key="doubts"),  # these three since format 2
-    sql.Column("accepted", sql.Text),
-    sql.Column("surroundings", sql.Text),
-)
+from .lateness import Lateness
+from .migration import back_up_if_older, migrate
+from .tables import HISTORY, LEDGER, LEDGER_FORMAT, Entry, Kept
 
 _STUDENTS, _SUBMISSIONS = api.Student.__table__, api.SubmittedAssignment.__table__
 _NOTEBOOKS, _GRADES = api.SubmittedNotebook.__table__, api.Grade.__table__
@@ -45,39 +31,9 @@ _OF_CELLS = {
     )
     for table in (_GRADES, _COMMENTS)
 }
-_LISTS = ("notes", "stale_cells", "doubts")  # these are stored as JSON
+_LISTS = ("notes", "doubts", "kept")  # these are stored as JSON
 
 ById = dict[str, Any]  # of nbgrader's tables, by the id of a cell or the name of a notebook
-
-
-class Entry(NamedTuple):
-    """A line of the ledger. Its strings are digests."""
-
-    status: Status
-    notes: list[str]
-    stale_cells: list[str]  # only in format 1
-    files: str  # of the submission
-    source: str  # of the assignment
-    grader: str  # of the kit and its settings
-    notebooks: str = ""  # of the autograded notebooks
-    page: str = ""  # of the marks and comments on the feedback page
-    doubts: tuple[str, ...] = ()  # why it needs review, or did
-    accepted: str = ""  # of the marks and doubts that the instructor accepted
-    format: int = FORMAT
-    surroundings: str | None = None  # of the readable folders and settings, if that was recorded
-
-    def had_other_surroundings(self, current: str) -> bool:
-        return self.surroundings not in (None, current)
-
-    def review_digest(self, marks: Automatic) -> str:
-        return digest({self.files: json.dumps([self.doubts, sorted(marks.items())]).encode()})
-
-    def is_of_source(self, files: Files, current: str) -> bool:
-        """Format 1's digest left out the course's header, footer and autotests."""
-        return self.source == (digest(files) if self.format == 1 else current)
-
-    def accepted_as(self, marks: Automatic) -> "Entry":
-        return self._replace(status=Status.GRADED, accepted=self.review_digest(marks))
 
 
 @cache
@@ -90,16 +46,18 @@ class Book:
     """One assignment's part of the gradebook. Nothing is stored until `commit`."""
 
     def __init__(self, course: Course, gradebook: Any, name: str) -> None:
-        self.name, self.gradebook, self.db = name, gradebook, gradebook.db()
-        assignment = released_assignment(gradebook, name)
-        self._id, self._due = assignment.id, assignment.duedate
-        self.read_cells(assignment)
-        self._late_policy = cache(lambda: _late_policy(course))
-        if course.sets("plugin_class", "penalty_method"):
-            self._late_policy()  # a fault in it should show before anyone is graded
+        self.course, self.name, self.gradebook, self.db = course, name, gradebook, gradebook.db()
+        self.read_cells(released_assignment(gradebook, name))
+        back_up_if_older(course, self.db)
         self.have_table(LEDGER)
+        self.have_table(HISTORY)
+        migrate(course, gradebook, name)
+        course.use_our_export()
 
     def read_cells(self, assignment: Any) -> None:
+        """And the rules for lateness. A book that stays open does this before each change."""
+        self.course.reload()
+        self._id, self._lateness = assignment.id, Lateness(self.course, self.gradebook, assignment)
         self._notebook_ids = {notebook.name: notebook.id for notebook in assignment.notebooks}
         self._graded, self._commented = {}, {}
         for notebook in assignment.notebooks:
@@ -123,7 +81,7 @@ class Book:
         return next((key for key, cell in self._commented[notebook].items() if cell == name), None)
 
     def have_table(self, table: sql.Table) -> None:
-        """A line of an earlier format stays as it is. The columns added since are empty in it."""
+        """Make it, or give it the columns that it lacks."""
         table.create(connection := self.db.connection(), checkfirst=True)
         present = {column["name"] for column in sql.inspect(connection).get_columns(table.name)}
         for column in (column for column in table.columns if column.name not in present):
@@ -138,11 +96,12 @@ class Book:
         entries = {}
         for student, *fields in self._rows(*columns, assignment=self.name):
             entry = Entry(*fields)
-            if entry.format > FORMAT:
-                raise KitError("A newer kit has graded this course. Upgrade this one.")
-            notes, stale, doubts = (json.loads(getattr(entry, name) or "[]") for name in _LISTS)
+            notes, doubts, kept = (json.loads(getattr(entry, name) or "[]") for name in _LISTS)
             entries[student] = entry._replace(
-                status=Status(entry.status), notes=notes, stale_cells=stale, doubts=tuple(doubts)
+                status=Status(entry.status),
+                notes=notes,
+                doubts=tuple(doubts),
+                kept=tuple(Kept(*mark) for mark in kept),
             )
         return entries
 
@@ -157,6 +116,7 @@ class Book:
         """Write a student's line of the ledger. With no `checks`, the stored ones stay."""
         key = {"assignment": self.name, "student": student}
         values = entry._asdict() | {name: json.dumps(getattr(entry, name)) for name in _LISTS}
+        values["format"] = LEDGER_FORMAT
         if checks is not None:
             stored = {q: list(map(CheckResult.to_json, each)) for q, each in checks.items()}
             values["checks"] = zlib.compress(json.dumps(stored, default=repr).encode(), 1)
@@ -224,10 +184,15 @@ class Book:
 
     def withdraw(self, student: str) -> None:
         """Earlier automatic marks were for other files, so they no longer count."""
+        theirs = _SUBMISSIONS.update().filter_by(assignment_id=self._id, student_id=student)
+        self.db.execute(theirs, {"timestamp": None})
         for row in self._submitted(student)[1].values():
             grades = _GRADES.update().filter_by(notebook_id=row.id)
             self.db.execute(grades, {"auto_score": None})
             self.db.execute(grades.filter_by(manual_score=None), {"needs_manual_grade": True})
+
+    def set_automatic(self, mark: CellMark, score: float) -> None:
+        self.db.execute(_GRADES.update().filter_by(id=mark.row_id), {"auto_score": score})
 
     def flag(self, mark: CellMark, on: bool) -> None:
         """Have the Formgrader ask for another look at a mark, or stop asking."""
@@ -237,7 +202,7 @@ class Book:
     def marks(self, student: str) -> dict[str, NotebookMarks]:
         """A student's marks as the gradebook has them, with the late penalty brought up to date."""
         submission, notebooks = self._submitted(student)
-        by_notebook = {}
+        by_notebook, late = {}, self._lateness.of(submission)
         for name, row in notebooks.items():
             grades = self._of_cells(_GRADES, row.id, self._graded[name])
             marks = {
@@ -248,25 +213,27 @@ class Book:
             written = {cell: c.manual_comment for cell, c in found.items() if c.manual_comment}
             comments = {cell: c.auto_comment or "" for cell, c in found.items()} | written
             graded = NotebookMarks(marks, comments, written, 0, {})
-            penalty = self._penalty(submission, graded.earned)
+            penalty = self._lateness.penalty(student, graded.earned, late)
             if penalty != row.late_submission_penalty:
                 update = _NOTEBOOKS.update().filter_by(id=row.id)
                 self.db.execute(update, {"late_submission_penalty": penalty})
             by_notebook[name] = graded._replace(penalty=penalty or 0)
         return by_notebook
 
-    def _penalty(self, submission: Any, score: float) -> float | None:
-        if not (self._due and submission.timestamp):
-            return None
-        late = submission.timestamp - self._due - (submission.extension or timedelta())
-        return self.charge(submission.student_id, score, late)
+    def late(self, student: str) -> Late | None:
+        found = self._rows(_SUBMISSIONS, assignment_id=self._id, student_id=student)
+        return self._lateness.of(found.first())
 
-    def charge(self, student: str, score: float, late: timedelta) -> float | None:
-        """The course's penalty, on one notebook."""
-        if late <= timedelta():
-            return None
-        penalty = self._late_policy().late_submission_penalty(student, score, late.total_seconds())
-        return None if penalty is None else float(max(0, min(penalty, score)))
+    def stored_penalties(self) -> dict[str, float]:
+        """By student, as they were when their marks were last read."""
+        student, penalty = _SUBMISSIONS.c.student_id, _NOTEBOOKS.c.late_submission_penalty
+        query = (
+            sql.select(student, sql.func.sum(penalty))
+            .join_from(_SUBMISSIONS, _NOTEBOOKS, _NOTEBOOKS.c.assignment_id == _SUBMISSIONS.c.id)
+            .where(_SUBMISSIONS.c.assignment_id == self._id)
+            .group_by(student)
+        )
+        return {who: taken or 0 for who, taken in self.db.execute(query)}
 
 
 @contextmanager
@@ -275,12 +242,16 @@ def open_book(course: Course, name: str) -> Iterator[Book]:
         yield Book(course, gradebook, name)
 
 
-def _late_policy(course: Course) -> Any:
-    from nbgrader.preprocessors import AssignLatePenalties  # with nbconvert, which is slow
-
-    penalties = AssignLatePenalties(parent=course.app)
-    penalties.init_plugin()
-    return penalties.plugin_inst
+@contextmanager
+def book_to_read(course: Course, name: str) -> Iterator[Book]:
+    """While another command is changing the course, this is a snapshot."""
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(course.lock(0))
+        except KitError:
+            course = stack.enter_context(course.snapshot())
+            stack.enter_context(course.lock())
+        yield Book(course, stack.enter_context(course.gradebook()), name)
 
 
 def _mark(grade: Any, points: float) -> CellMark:

@@ -1,79 +1,124 @@
-"""Where each student stands in an assignment. A mark is given only when it is final."""
+"""The one final mark, which every output shows. A score is given only when it is final."""
+
+from collections.abc import Collection
 
 from autograder.course.folder import Course
 from autograder.course.groups import groups_of
+from autograder.course.holds import holds_of
 from autograder.course.readable_folders import surroundings_digest
-from autograder.course.source import saved_files, source_digest
-from autograder.files import Files, digest, with_plain_newlines
-from autograder.marks import Mark, NotebookMarks, Status, label
+from autograder.course.source import source_digest, source_files
+from autograder.files import digest
+from autograder.marks import Late, Mark, NotebookMarks, Status, label
 
-from .book import Entry, open_book
+from .book import Book, book_to_read
 from .group_marks import as_groups
 from .history import History
-
-UNSURE = "a readable folder or a grading setting has changed since this was graded"
+from .tables import Entry
 
 
 def class_marks(course: Course, name: str, only: str | None = None) -> list[Mark]:
     """A line for everyone in the gradebook, in `submitted` or in a group, or `only` for one."""
-    saved, submitters = saved_files(course, name), set(course.students(name))
-    forms = with_plain_newlines(saved), saved  # an earlier kit's digest kept the line endings
-    sources = {source_digest(course, files): files for files in forms}
-    groups, surroundings = groups_of(course, name), surroundings_digest(course, name)
-    partners = {only, *(s for s, group in groups.items() if group == groups.get(only or ""))}
-    with open_book(course, name) as book:
-        entries, history = book.entries(), History(course, book)
-        people = {
+    course.source(name)
+    with book_to_read(course, name) as book:
+        marks = MarkSheet(book, History(course, book)).marks(None if only is None else [only])
+        book.commit()
+    return [mark for mark in marks if only in (None, mark.student)]
+
+
+class MarkSheet:
+    """An assignment's marks, from a book that is open."""
+
+    def __init__(self, book: Book, history: History) -> None:
+        self._book, self._history = book, history
+        self._course, self._name = course, name = book.course, book.name
+        self._source = source_digest(course, source_files(course, name))
+        self._surroundings = surroundings_digest(course, name)
+        self._submitters, self._holds = set(course.students(name)), holds_of(course, name)
+        self._people = {
             s.id: (s.first_name or "", s.last_name or "", s.email or "")
             for s in book.gradebook.students
         }
+
+    def marks(self, students: Collection[str] | None = None) -> list[Mark]:
+        """Everyone's, or those of these students and the rest of their groups."""
+        groups, entries = groups_of(self._course, self._name), self._book.entries()
+        everyone = self._people.keys() | self._submitters | groups.keys()
+        asked = everyone if students is None else everyone & set(students)
+        their_groups = {groups[student] for student in asked & groups.keys()}
+        partners = {student for student, group in groups.items() if group in their_groups}
         marks = []
-        for student in sorted(people.keys() | submitters | groups.keys()):
-            if only and student not in partners:
-                continue
+        for student in sorted(asked | partners):
             entry = entries.get(student)
-            by_notebook = history.marks(student, entry)
-            notebooks = [graded.without_stale_work() for graded in by_notebook.values()]
-            if student in submitters:
-                changed = _changed(course, name, student, entry, sources)
-            else:
-                changed = bool(entry and entry.status.has_marks and not _is_of(entry, sources))
-            status, notes = _status(entry, notebooks, changed, student in submitters)
-            counted = status.has_marks
-            if counted and entry and entry.had_other_surroundings(surroundings):
-                notes = [*notes, UNSURE]
-            penalty = round(sum(graded.penalty for graded in notebooks), 2) if counted else None
-            total = round(sum(s.total for s in notebooks), 2) if counted else None
-            final = total if status.is_final else None
-            person = people.get(student, ("", "", ""))
-            questions = {
-                label(notebook, cell, len(by_notebook) > 1): mark.score
-                for notebook, graded in by_notebook.items()
-                for cell, mark in graded.cells.items()
-            }
-            adjustment = next((s.adjustment for s in notebooks if s.adjustment and counted), None)
-            if adjustment:
-                cut = f" (of {adjustment.asked:+g} asked for)" * (
-                    adjustment.asked != adjustment.points
-                )
-                notes = [*notes, f"adjusted by {adjustment.points:+g}{cut}: {adjustment.reason}"]
-            mark = Mark(
-                student, *person, status, final, total, book.points, penalty, notes, questions
-            )
-            earned = tuple(graded.earned for graded in notebooks)
-            marks.append(mark._replace(earned=earned, adjustment=adjustment))
-        book.commit()
-    return [mark for mark in as_groups(course, name, marks) if only in (None, mark.student)]
+            by_notebook = self._history.marks(student, entry)
+            marks.append(self.alone(student, entry, by_notebook, self._changes(student, entry)))
+        return as_groups(self._course, self._name, marks)
 
+    def alone(
+        self,
+        student: str,
+        entry: Entry | None,
+        by_notebook: dict[str, NotebookMarks],
+        changes: Collection[str] = (),
+    ) -> Mark:
+        """One student's, before it is compared with their group's."""
+        shown = {name: graded.without_stale_work() for name, graded in by_notebook.items()}
+        notebooks, holds = list(shown.values()), tuple(self._holds.get(student, ()))
+        late = self._book.late(student)
+        if changes:
+            status, notes = Status.OUT_OF_DATE, list(changes)
+        else:
+            status, notes = _status(entry, notebooks, student in self._submitters, holds, late)
+        questions = {
+            label(notebook, cell, len(by_notebook) > 1): mark.score
+            for notebook, graded in by_notebook.items()
+            for cell, mark in graded.cells.items()
+        }
+        person = self._people.get(student, ("", "", ""))
+        mark = Mark(student, *person, status, None, None, self._book.points, None, notes, questions)
+        if not status.has_marks:
+            return mark._replace(holds=holds)
+        total = round(sum(graded.total for graded in notebooks), 2)
+        adjustment = next((graded.adjustment for graded in notebooks if graded.adjustment), None)
+        if late and late.slip_days:
+            notes = [*notes, late.in_words()]
+        if adjustment:
+            cut = adjustment.asked != adjustment.points
+            asked = f" (of {adjustment.asked:+g} asked for)" if cut else ""
+            notes = [*notes, f"adjusted by {adjustment.points:+g}{asked}: {adjustment.reason}"]
+        return mark._replace(
+            score=total if status.is_final else None,
+            score_so_far=total,
+            late_penalty=round(sum(graded.penalty for graded in notebooks), 2),
+            notes=notes,
+            notebooks=shown,
+            adjustment=adjustment,
+            late=late,
+            holds=holds,
+        )
 
-def cautions(name: str, marks: list[Mark]) -> list[str]:
-    """Such marks still stand: a folder may serve a whole term, or not be on this machine."""
-    if not any(UNSURE in mark.notes for mark in marks):
-        return []
-    return [
-        f"A readable folder or a grading setting has changed since {name} was graded, so its "
-        f"marks may be out of date. To be sure: autograder grade {name}"
-    ]
+    def _changes(self, student: str, entry: Entry | None) -> list[str]:
+        """What is no longer as it was when they were graded."""
+        if entry is None:  # stock nbgrader may have graded it, and only the files' times can tell
+            newer = is_newer_than_graded(self._course, self._name, student)
+            return ["the submission has changed"] if newer else []
+        submitted = student in self._submitters
+        if not (submitted or entry.status.has_marks):
+            return []
+        causes = {
+            "the submission has changed": submitted and self._is_other_work(student, entry),
+            "the assignment has changed": entry.source != self._source,
+            "a readable folder or a grading setting has changed": (
+                entry.surroundings != self._surroundings
+            ),
+        }
+        gone = "" if submitted else ", and this is no longer in submitted/ to be graded again"
+        return [cause + gone for cause, holds in causes.items() if holds]
+
+    def _is_other_work(self, student: str, entry: Entry) -> bool:
+        try:
+            return entry.files != digest(self._course.submission(self._name, student).files)
+        except OSError:
+            return entry.status.has_marks
 
 
 def is_newer_than_graded(course: Course, name: str, student: str) -> bool:
@@ -84,40 +129,32 @@ def is_newer_than_graded(course: Course, name: str, student: str) -> bool:
     return bool(submitted and graded) and max(submitted) > max(graded)
 
 
-def _is_of(entry: Entry, sources: dict[str, Files]) -> bool:
-    return any(entry.is_of_source(files, source) for source, files in sources.items())
-
-
-def _changed(
-    course: Course, name: str, student: str, entry: Entry | None, sources: dict[str, Files]
-) -> bool:
-    if entry is None:  # stock nbgrader may have graded it, and then only the files' times can tell
-        return is_newer_than_graded(course, name, student)
-    try:
-        submitted = digest(course.submission(name, student).files)
-        return entry.files != submitted or not _is_of(entry, sources)
-    except OSError:
-        return entry.status.has_marks
-
-
 def _status(
-    entry: Entry | None, notebooks: list[NotebookMarks], changed: bool, submitted: bool
+    entry: Entry | None,
+    notebooks: list[NotebookMarks],
+    submitted: bool,
+    holds: tuple[str, ...],
+    late: Late | None,
 ) -> tuple[Status, list[str]]:
+    """The first thing that keeps a mark from being final, and notes on all of them."""
     notes = entry.notes if entry else []
-    if changed:
-        gone = "the assignment has changed, and this is no longer in submitted/ to be graded again"
-        return Status.OUT_OF_DATE, [] if submitted else [gone]
     if entry and not entry.status.has_marks:
-        return entry.status, notes
-    if not (entry and notebooks) and all(
-        m.score is None for s in notebooks for m in s.cells.values()
-    ):
-        return (Status.NOT_GRADED if submitted else Status.NOT_SUBMITTED), []
-    if entry and entry.status is Status.REVIEW:
-        return entry.status, [*entry.doubts, *notes]
-    notes = [*(f"accepted, though {doubt}" for doubt in (entry.doubts if entry else ())), *notes]
-    if held := {cell: why for graded in notebooks for cell, why in graded.stale.items()}:
-        return min(held.values()), [*(f"{cell}: {why}" for cell, why in held.items()), *notes]
+        return entry.status, [*holds, *notes]
+    unscored = all(mark.score is None for graded in notebooks for mark in graded.cells.values())
+    if unscored and not (entry and notebooks):
+        return (Status.NOT_GRADED if submitted else Status.NOT_SUBMITTED), list(holds)
+    doubts = entry.doubts if entry and entry.status is Status.REVIEW else ()
+    if entry and not doubts:
+        notes = [*(f"accepted, though {doubt}" for doubt in entry.doubts), *notes]
+    stale = {cell: why for graded in notebooks for cell, why in graded.stale.items()}
+    reasons = [*holds, *doubts, *(f"{cell}: {why}" for cell, why in stale.items())]
+    if holds or (entry and entry.status is Status.REVIEW):
+        return Status.REVIEW, [*reasons, *notes]
+    if stale:
+        return min(stale.values()), [*reasons, *notes]
     if pending := [name for graded in notebooks for name in graded.pending]:
         return Status.BY_HAND, [f"to mark: {', '.join(pending)}", *notes]
+    if late and late.waits_for:
+        why = f"their slip days depend on when {' and '.join(late.waits_for)} was handed in"
+        return Status.WAITING, [why, *notes]
     return (entry.status if entry else Status.GRADED), notes

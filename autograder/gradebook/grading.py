@@ -1,15 +1,18 @@
 """Grade a class: find what has changed, have it graded, and hand on each result."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, field
 
 from autograder.course.folder import Course
 from autograder.errors import KitError
-from autograder.marks import Status
+from autograder.marks import Mark, Status
 from autograder.model import Master, Progress, Result
 
-from .book import Entry, open_book
+from .book import open_book
+from .feedback import FeedbackWriter, refresh_tied
 from .registering import register
+from .tables import Entry
 from .writer import Regraded, Writer
 
 
@@ -18,13 +21,14 @@ class ClassResult:
     graded: list[str]  # in this run
     entries: dict[str, Entry]  # for everyone asked for
     changes: list[Regraded]
-    stale: dict[str, dict[str, Status]]  # a marker's work that is held back, by student and cell
-    unmarked: set[str]  # those with an answer to mark by hand
+    marks: dict[str, Mark] = field(default_factory=dict)  # theirs, except after a dry run
+    elsewhere: dict[str, list[Mark]] = field(default_factory=dict)  # moved by slip days
 
     def status_of(self, student: str) -> Status:
-        status = self.entries[student].status
-        held = self.stale.get(student, {}).values()
-        return min(held, default=status) if status.is_final else status
+        mark = self.marks.get(student)
+        if mark and (mark.status.is_held_back or mark.status is Status.WAITING):
+            return mark.status
+        return self.entries[student].status
 
 
 def grade_class(
@@ -35,6 +39,7 @@ def grade_class(
     force: bool = False,
     dry_run: bool = False,
     never_lower: bool = False,
+    allow_lower: bool = False,
     workers: int | None = None,
     scheduler: str | None = None,
     progress: Progress | None = None,
@@ -45,24 +50,24 @@ def grade_class(
         raise KitError(f"{student!r} has not submitted {name}. See: autograder status {name}")
     if not everyone:
         raise KitError(f"Nobody has submitted {name}. Run: autograder import {name} PATH")
-    with open_book(course, name) as book:
+    opened = course.snapshot() if dry_run else nullcontext(course)
+    with opened as course, open_book(course, name) as book:
         writer = Writer(course, master, book)
         asked = list(dict.fromkeys(students or everyone))
-        todo = [student for student in asked if force or not writer.is_current(student)]
+        to_lower = {s for s, entry in writer.entries.items() if allow_lower and entry.kept}
+        todo = [s for s in asked if force or s in to_lower or not writer.is_current(s)]
         for student in todo:
             writer.note_earlier(student)
         if not dry_run:
             register(book.gradebook, master)
             book.read_cells(book.gradebook.find_assignment(name))
-            for student in sorted(set(asked) - set(todo)):
-                writer.refresh(student)
 
         def take(result: Result) -> None:
-            kept = writer.compare(result, never_lower)
+            keeping = writer.compare(result, never_lower, allow_lower)
             if dry_run:
                 writer.forget(result)
             else:
-                writer.store(result, kept)
+                writer.store(result, keeping)
             progress.advance()
 
         if todo:
@@ -71,23 +76,22 @@ def grade_class(
             dispatch(writer, todo, take, progress, workers, scheduler)
         entries = {student: writer.entries[student] for student in asked}
         changes = sorted(writer.changes, key=lambda c: c.student)
-        return ClassResult(sorted(todo), entries, changes, writer.stale, writer.unmarked)
+        outcome = ClassResult(sorted(todo), entries, changes)
+        if not dry_run:
+            marks, _ = writer.feedback.refresh(students or None)
+            outcome.marks = {mark.student: mark for mark in marks if mark.student in entries}
+            outcome.elsewhere = refresh_tied(book, students or None)
+        return outcome
 
 
 def refresh_feedback(
-    course: Course, name: str, students: Sequence[str] | None = None, master: Master | None = None
+    course: Course, name: str, students: Collection[str] | None = None, master: Master | None = None
 ) -> set[str]:
-    """Bring feedback up to date with the marks: these students', or everyone's.
+    """After a change to a mark: for these students, or everyone, wherever the change can reach.
 
     Return those whose feedback needs `grade`. This takes the course's lock, so do not hold it.
     """
-    from autograder.course.master import load_master
-
-    master = master or load_master(course, name)
-    students = course.students(name) if students is None else students
     with open_book(course, name) as book:
-        writer = Writer(course, master, book)
-        current = [student for student in students if writer.is_current(student, any_grader=True)]
-        for student in current:
-            writer.refresh(student)
-        return set(students) - set(current)
+        behind = FeedbackWriter(book, master).refresh(students)[1]
+        refresh_tied(book, students)
+    return behind

@@ -25,6 +25,7 @@ def as_groups(course: Course, name: str, marks: list[Mark]) -> list[Mark]:
                     score_so_far=None,
                     late_penalty=None,
                     notes=why,
+                    notebooks={},
                 )
             elif differences and mark.status.is_final:
                 how = f"to give all one member's marks: autograder groups {name} --marks-of STUDENT"

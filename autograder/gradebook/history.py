@@ -12,35 +12,16 @@ from typing import NamedTuple
 import sqlalchemy as sql
 
 from autograder.course.folder import Course
-from autograder.marks import Adjustment, Key, NotebookMarks, Status, adjusted, marked_score
+from autograder.files import digest
+from autograder.marks import Adjustment, Key, NotebookMarks, Status, adjusted
 from autograder.model import Master
 
-from .book import FORMAT, Book, Entry
+from .book import Book
 from .markers_view import MarkersView
+from .tables import HISTORY, HISTORY_FORMAT, UNKNOWN, Entry, State
 
 # Lines that are no cell's.
 PENALTY, REVIEW, ADJUSTMENT = "(late penalty)", "(review)", "(adjustment)"
-_UNKNOWN = "unknown"  # an answer that is gone
-
-
-class State(NamedTuple):
-    automatic: float | None = None
-    manual: float | None = None
-    extra: float | None = None
-    comment: str | None = None
-    answer: str | None = None  # a digest of the one that the marker's work was for
-    overrode: float | None = None  # the automatic score at that time
-    stale: Status | None = None
-    flagged_in: str | None = None  # a digest of the autograded notebook, while it is stale
-    out_of: float | None = None  # the cell's points when it was marked; earlier kits kept none
-
-    @property
-    def work(self) -> tuple[float | None, float | None, str | None]:
-        return self.manual, self.extra, self.comment
-
-    @property
-    def mark(self) -> float | None:
-        return marked_score(self.automatic, self.manual, self.extra)
 
 
 class Change(NamedTuple):
@@ -53,18 +34,6 @@ class Change(NamedTuple):
     why: str
 
 
-_NUMBERS = ("automatic", "manual", "extra", "overrode", "out_of")
-HISTORY = sql.Table(
-    "autograder_history",
-    sql.MetaData(),
-    sql.Column("number", sql.Integer, primary_key=True),
-    sql.Column("format", sql.Integer, nullable=False),
-    *(sql.Column(name, sql.String(128)) for name in ("assignment", "student", "notebook", "cell")),
-    sql.Column("at", sql.DateTime),
-    sql.Column("why", sql.Text),
-    *(sql.Column(name, sql.Float if name in _NUMBERS else sql.Text) for name in State._fields),
-    sql.Index("autograder_history_by_student", "assignment", "student"),
-)
 _OF_STUDENT = (
     sql.select(*(HISTORY.c[name] for name in ("at", "notebook", "cell", "why", *State._fields)))
     .filter_by(assignment=sql.bindparam("assignment"), student=sql.bindparam("student"))
@@ -78,7 +47,6 @@ class History:
     def __init__(self, course: Course, book: Book, master: Master | None = None) -> None:
         self._course, self._book = course, book
         self._masters = cache(lambda: (master or _load_master(course, book.name)).notebooks)
-        book.have_table(HISTORY)
 
     def _lines(self, student: str) -> Iterator[tuple[datetime, Key, str, State]]:
         found = self._book.db.execute(
@@ -100,7 +68,12 @@ class History:
         return changes
 
     def add(self, student: str, lines: dict[Key, tuple[State, str]]) -> None:
-        common = {"format": FORMAT, "assignment": self._book.name, "student": student, "at": _now()}
+        common: dict[str, object] = {
+            "assignment": self._book.name,
+            "student": student,
+            "at": _now(),
+        }
+        common["format"] = HISTORY_FORMAT
         rows = [
             common | state._asdict() | {"notebook": notebook, "cell": cell, "why": why}
             for (notebook, cell), (state, why) in lines.items()
@@ -141,13 +114,17 @@ class History:
         `regraded` says why we have just graded, and `kept` has the lower marks that were not given.
         `marker` is who has just made the changes, if we know.
         """
-        by_notebook, lines = self._book.marks(student), {}
+        by_notebook, lines = self._with_kept_marks(student, entry), {}
         last = {key: state for _, key, _, state in self._lines(student)} if by_notebook else {}
         for name, graded in by_notebook.items():
             view = MarkersView(self._course, self._book.name, student, name, self._masters)
+            seen: set[str] = set()  # answers whose test's mark a marker has just settled
             for cell in dict.fromkeys([*graded.cells, *graded.comments]):
                 old = last.pop((name, cell), None)
-                new, why = self._next_state(old, graded, cell, view, entry, confirm, bool(regraded))
+                sure = confirm or (cell in seen and cell not in graded.cells)
+                new, why = self._next_state(old, graded, cell, view, entry, sure, bool(regraded))
+                if not regraded and _is_settled(old or State(), new):
+                    seen.update(view.answers_tested_by(cell))
                 if marker:
                     why = why.replace("changed by a marker", f"marked by {marker}")
                     why = why.replace("confirmed", f"confirmed by {marker}")
@@ -171,6 +148,20 @@ class History:
                 lines[key] = State(), "removed from the assignment"
         self.add(student, lines)
         return by_notebook
+
+    def _with_kept_marks(self, student: str, entry: Entry | None) -> dict[str, NotebookMarks]:
+        """Stock nbgrader knows nothing of these, and lowers them when it grades the work again."""
+        by_notebook, lowered = self._book.marks(student), []
+        for notebook, cell, score in entry.kept if entry else ():
+            mark = by_notebook[notebook].cells.get(cell) if notebook in by_notebook else None
+            if mark and mark.automatic is not None and mark.automatic < min(score, mark.points):
+                lowered.append((mark, min(score, mark.points)))
+        if not (entry and lowered):
+            return by_notebook
+        if digest(self._course.submission(self._book.name, student).files) == entry.files:
+            for mark, score in lowered:
+                self._book.set_automatic(mark, score)
+        return self._book.marks(student)
 
     def _adjust(
         self, student: str, by_notebook: dict[str, NotebookMarks], asked: float, reason: str
@@ -216,8 +207,7 @@ class History:
             why.append("confirmed")
         elif rescored:
             unsure = not vouched and view.may_be_other_work(entry, flag and new.manual is not None)
-            listed = mark and entry and flag and mark.cell_id in entry.stale_cells  # by format 1
-            answer, overrode = _UNKNOWN if unsure or listed else now, new.automatic
+            answer, overrode = UNKNOWN if unsure else now, new.automatic
         elif vouched and now != before.answer and view.is_nbgraders():  # given the same score again
             answer, overrode = now, new.automatic
         else:
@@ -229,9 +219,14 @@ class History:
         stale = Status.ANSWER_CHANGED if now and answer != now else by_score
         why += [stale.value] if stale and stale != before.stale else []
         flagged_in = view.notebook() if stale else None
-        return State(*new[:4], answer or _UNKNOWN, overrode, stale, flagged_in, out_of), "; ".join(
+        return State(*new[:4], answer or UNKNOWN, overrode, stale, flagged_in, out_of), "; ".join(
             why
         )
+
+
+def _is_settled(old: State, new: State) -> bool:
+    """Whether a marker has just given or kept this score, for the answer as it is now."""
+    return not new.stale and (bool(old.stale) or new.work[:2] != old.work[:2])
 
 
 def _load_master(course: Course, name: str) -> Master:

@@ -15,7 +15,7 @@ from autograder.files import digest
 from autograder.marks import Status
 from autograder.submissions.rebuilding import LOST
 
-from .book import Entry
+from .tables import Entry
 
 _A_POINTER = 40  # a written answer of fewer words may only say "see my report"
 _DOCUMENTS = (".pdf", ".doc", ".docx", ".odt", ".rtf")
@@ -58,6 +58,10 @@ class MarkersView:
         if not self._answers and self._path.parent.exists():
             return Status.NOT_SUBMITTED.value
         return self._answers.get(cell)
+
+    def answers_tested_by(self, cell: str) -> list[str]:
+        master = self._masters().get(self._notebook)
+        return tested_answers(master).get(cell, []) if master else []
 
     def notebook(self) -> str:
         return digest({"": self._path.read_bytes()}) if self._path.exists() else ""

@@ -8,10 +8,11 @@ from autograder.course.groups import groups_of, members_of
 from autograder.errors import KitError
 from autograder.marks import Mark, Status
 
-from .book import Book, Entry, open_book
+from .book import Book, open_book
 from .class_marks import class_marks
 from .grading import refresh_feedback
-from .history import ADJUSTMENT, History, State
+from .history import ADJUSTMENT, History
+from .tables import Entry, State
 
 MOST_REASON = 1000  # letters
 
@@ -110,7 +111,7 @@ def withdraw(course: Course, name: str, students: Sequence[str]) -> None:
         history, why = History(course, book), "the group's work no longer counts for them"
         for student in students:
             book.withdraw(student)
-            book.enter(student, entry := Entry(Status.NOT_SUBMITTED, [why], [], "", "", ""), {})
+            book.enter(student, entry := Entry(Status.NOT_SUBMITTED, [why]), {})
             history.marks(student, entry, why)
         book.commit()
     for student in students:

@@ -5,26 +5,30 @@ from random import Random
 from typing import NamedTuple
 
 from autograder.course.folder import Course
+from autograder.course.holds import settle_holds
+from autograder.course.people import People
 from autograder.engine.pools import LocalPool
 from autograder.errors import KitError
-from autograder.marks import Automatic, Status, label
+from autograder.marks import Automatic, Mark, Status, label
 from autograder.model import Engine, Master, Progress
 
-from .book import Book, Entry, open_book
+from .book import Book, book_to_read, open_book
 from .class_marks import class_marks
 from .grading import refresh_feedback
-from .history import REVIEW, Change, History, State
+from .history import REVIEW, Change, History
+from .tables import State
 
 
-def accept(course: Course, name: str, students: Sequence[str]) -> list[str]:
-    """Make these students' held marks final, or with none named, everyone's. Return whose."""
-    statuses = {mark.student: mark.status for mark in class_marks(course, name)}
-    held = [student for student, status in statuses.items() if status.is_held_back]
+def accept(course: Course, name: str, students: Sequence[str]) -> list[Mark]:
+    """Settle these students' held marks, or with none named, everyone's. Return them."""
+    marks = {mark.student: mark for mark in class_marks(course, name)}
+    held = [student for student, mark in marks.items() if mark.status.is_held_back]
     for student in students:
-        if student not in held:
-            status = statuses.get(student, "no such student")
+        mark = marks.get(student)
+        if not (student in held or (mark and mark.holds)):
             raise KitError(
-                f"{student} has no mark that is held back ({status}). Nothing was accepted."
+                f"{People(course).label(student)} has no mark that is held back "
+                f"({mark.status if mark else Status.NOT_SUBMITTED}). Nothing was accepted."
             )
     chosen = list(dict.fromkeys(students or held))
     with open_book(course, name) as book:
@@ -33,28 +37,25 @@ def accept(course: Course, name: str, students: Sequence[str]) -> list[str]:
             settle(book, history, student)
         book.commit()
     refresh_feedback(course, name, chosen)
-    return chosen
+    return [mark for mark in class_marks(course, name) if mark.student in chosen]
 
 
 def settle(book: Book, history: History, student: str, marker: str = "") -> None:
     """Accept all that holds one student's mark back. Hold the lock, and commit afterwards."""
     entry = book.entries().get(student)
     history.marks(student, entry, confirm=True, marker=marker)
+    reasons = settle_holds(book.course, book.name, student)
     if entry and entry.status is Status.REVIEW:
-        accept_review(book, history, student, entry, marker)
-
-
-def accept_review(
-    book: Book, history: History, student: str, entry: Entry, marker: str = ""
-) -> None:
-    book.enter(student, entry.accepted_as(book.automatic(student)))
-    why = f"accepted{f' by {marker}' * bool(marker)}, though {'; '.join(entry.doubts)}"
-    history.add(student, {("", REVIEW): (State(), why)})
+        book.enter(student, entry.accepted_as(book.automatic(student)))
+        reasons += entry.doubts
+    if reasons:
+        why = f"accepted{f' by {marker}' * bool(marker)}, though {'; '.join(reasons)}"
+        history.add(student, {("", REVIEW): (State(), why)})
 
 
 def history_for(course: Course, name: str, student: str) -> list[Change]:
-    with open_book(course, name) as book:
-        return History(course, book).of(student)
+    with book_to_read(course, name) as book:
+        return History(book.course, book).of(student)
 
 
 class Disagreement(NamedTuple):

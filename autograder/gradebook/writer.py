@@ -1,34 +1,28 @@
 """The one writer. A student's files go first, then marks and ledger in one transaction."""
 
-import json
 import logging
+import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from autograder.cells import read_notebook
 from autograder.checks import release_notes
 from autograder.course.folder import Course
 from autograder.course.readable_folders import state_of, surroundings_digest
 from autograder.course.source import uses_autotests
 from autograder.course.timestamps import submitted_at
-from autograder.files import Files, digest, overlaid, remove_folder, replace_folder, save, walk
-from autograder.marks import Automatic, Key, NotebookMarks, Status, label
-from autograder.model import Confining, Job, Master, Panel, Result
-from autograder.pages.feedback import FeedbackPages
-from autograder.pages.panels import panels
-from autograder.pages.pictures import kind_of
+from autograder.files import Files, digest, overlaid, remove_folder, replace_folder, save
+from autograder.marks import Automatic, Key, Status, label
+from autograder.model import Confining, Job, Master, Result
 
-from .book import Book, Entry
-from .class_marks import is_newer_than_graded
+from .book import Book
+from .class_marks import MarkSheet, is_newer_than_graded
+from .exchange import FOR_THE_EXCHANGE
+from .feedback import FeedbackWriter, autograded_notebooks
 from .history import History
-
-FOR_THE_EXCHANGE = ("timestamp.txt", "submission_secret.txt")
-
-Panels = dict[str, list[Panel]]  # by notebook
+from .tables import Entry, Kept, work_digest
 
 log = logging.getLogger(__name__)
 
@@ -43,15 +37,21 @@ class Regraded(NamedTuple):
     remark: str
 
 
+class Keeping(NamedTuple):
+    """What a regrade does with one student's kept marks."""
+
+    kept: tuple[Kept, ...]  # all that stand from now on
+    lower: dict[Key, float]  # the scores that were not given because of them
+
+
 class Writer:
     def __init__(self, course: Course, master: Master, book: Book) -> None:
         self.course, self.master, self.book = course, master, book
         self.entries, self.history = book.entries(), History(course, book, master)
         self.earlier: dict[str, Automatic] = {}  # of the students who are about to be graded
         self.changes: list[Regraded] = []
-        self.stale: dict[str, dict[str, Status]] = {}  # a marker's work, by student and cell
-        self.unmarked: set[str] = set()  # students with an answer to mark by hand
-        self._grader, self._pages = _grader_digest(master), FeedbackPages(master)
+        self.feedback, self._grader = FeedbackWriter(book, master), _grader_digest(master)
+        self._sheet = MarkSheet(book, self.history)
         self._surroundings = surroundings_digest(course, master.name)
         self._in_flight: dict[str, tuple[Files, datetime | None]] = {}
 
@@ -73,88 +73,63 @@ class Writer:
             else:
                 yield job
 
-    def is_current(self, student: str, any_grader: bool = False) -> bool:
+    def is_current(self, student: str) -> bool:
         """A mark that needs review never is, since the cause may have been put right."""
         entry = self.entries.get(student)
         if not entry or not entry.status.is_final:
-            return False
-        if not any_grader and entry.had_other_surroundings(self._surroundings):
             return False
         try:
             files = self.course.submission(self.master.name, student).files
         except OSError:
             return False
-        grader = entry.grader if any_grader else self._grader
-        now = (digest(files), grader, digest(self._notebooks(student)))
-        same = now == (entry.files, entry.grader, entry.notebooks)
-        return same and self._is_same_source(entry) and bool(self.book.automatic(student))
-
-    def _is_same_source(self, entry: Entry) -> bool:
-        return entry.is_of_source(self.master.source, self.master.source_digest)
-
-    def _notebooks(self, student: str) -> Files:
-        return {p.stem: p.read_bytes() for p in self._folder("autograded", student).glob("*.ipynb")}
+        now = entry._replace(
+            files=digest(files),
+            source=self.master.source_digest,
+            grader=self._grader,
+            surroundings=self._surroundings,
+            notebooks=digest(autograded_notebooks(self.book, student)),
+        )
+        return now == entry and bool(self.book.automatic(student))
 
     def note_earlier(self, student: str) -> None:
         """Record a student's marks while the work that they were for is still there."""
-        self.earlier[student] = self.book.automatic(student)
-        if self.earlier[student]:
+        if self.book.automatic(student):
             self.history.marks(student, self.entries.get(student))
+        self.earlier[student] = self.book.automatic(student)
 
-    def refresh(self, student: str) -> None:
-        """Bring a current student's feedback up to date with what markers have done."""
-        entry = self.entries[student]
-        by_notebook = self._marks(student, entry)
-        if self._page_digest(student, by_notebook, entry) != entry.page:
-            notebooks = self._notebooks(student).items()
-            cells = {
-                name: panels(read_notebook(name, data), name, self.master)
-                for name, data in notebooks
-            }
-            files = self.course.submission(self.master.name, student).files
-            self.book.enter(
-                student, self._write_feedback(student, files, cells, by_notebook, entry)
-            )
-        self.book.commit()
-
-    def _marks(
-        self, student: str, entry: Entry, why: str = "", kept: dict[Key, float] | None = None
-    ) -> dict[str, NotebookMarks]:
-        by_notebook = self.history.marks(student, entry, why, kept)
-        if stale := {
-            cell: why for graded in by_notebook.values() for cell, why in graded.stale.items()
-        }:
-            self.stale[student] = stale
-        if any(graded.pending for graded in by_notebook.values()):
-            self.unmarked.add(student)
-        return {name: graded.without_stale_work() for name, graded in by_notebook.items()}
-
-    def compare(self, result: Result, never_lower: bool) -> dict[Key, float]:
-        """List the marks that change. Put back any that may not fall, and return those."""
-        student, kept = result.student, {}
-        earlier = self.earlier.pop(student)
-        protected = never_lower and result.status.has_marks and self._is_same_work(student)
+    def compare(self, result: Result, never_lower: bool, allow_lower: bool) -> Keeping:
+        """Put back the marks that may not fall, and list those that change."""
+        student, before = result.student, self.entries.get(result.student)
+        earlier, same_work = self.earlier.pop(student), self._is_same_work(student)
+        was_kept = {(it.notebook, it.cell): it.score for it in before.kept} if before else {}
+        floors = dict(was_kept) if same_work and not allow_lower else {}
         new = {(n, cell): s for n, g in result.notebooks.items() for cell, s in g.scores.items()}
         graded_before = any(score is not None for score in earlier.values())
-        for key in dict.fromkeys([*earlier, *new]) if graded_before else ():
+        lower = {}
+        for key in dict.fromkeys([*earlier, *new]):
             (notebook, cell), old, score, remark = key, earlier.get(key), new.get(key), ""
-            if protected and old is not None and score is not None and score < old:
-                most = self.master.points_of(notebook, cell)
-                if score < most:
-                    kept[key], score = score, min(old, most)
-                    result.notebooks[notebook].scores[cell] = score
-                    remark = f"kept by --never-lower; it now scores {kept[key]:g}"
-                    result.notes.append(
-                        f"{cell} keeps {score:g}, though it now scores {kept[key]:g}"
-                    )
-            if old != score or remark:
+            if score is not None:
+                if never_lower and same_work and old is not None and score < old:
+                    floors[key] = max(old, floors.get(key, 0))
+                floor = min(floors.get(key, score), self.master.points_of(notebook, cell))
+                if score < floor:
+                    lower[key], score = score, floor
+                    result.notebooks[notebook].scores[cell] = floor
+                    remark = f"kept by --never-lower; it now scores {lower[key]:g}"
+                    note = f"{cell} keeps {floor:g}, though it now scores {lower[key]:g}"
+                    result.notes.append(note)
+            if key in was_kept and key not in floors:
+                remark = "no longer kept" if same_work else "the kept mark was for other work"
+            if (graded_before and old != score) or remark:
                 question = label(notebook, cell, len(self.master.notebooks) > 1)
                 self.changes.append(Regraded(student, question, old, score, remark))
-        return kept
+        return Keeping(tuple(Kept(*key, score) for key, score in floors.items()), lower)
 
     def _is_same_work(self, student: str) -> bool:
+        """A corrected submission time does not make it other work."""
+        files = self._in_flight[student][0]
         if before := self.entries.get(student):
-            return before.files == digest(self._in_flight[student][0])
+            return not files or before.files == digest(files) or before.work == work_digest(files)
         return not is_newer_than_graded(self.course, self.master.name, student)
 
     def _why_graded(self, student: str, entry: Entry) -> str:
@@ -163,7 +138,7 @@ class Writer:
             return "graded"
         causes = {
             "the submission changed": before.files != entry.files,
-            "the assignment changed": not self._is_same_source(before),
+            "the assignment changed": before.source != entry.source,
         }
         other = (
             "the kit or its settings changed" if before.grader != entry.grader else "graded again"
@@ -172,14 +147,16 @@ class Writer:
 
     def entry_for(self, result: Result) -> Entry:
         files, _ = self._in_flight[result.student]
-        made_from = digest(files), self.master.source_digest, self._grader
+        before = self.entries.get(result.student)
         return Entry(
             result.status,
             result.notes,
-            [],
-            *made_from,
-            doubts=tuple(result.doubts),
+            files=digest(files),
+            work=work_digest(files) if files or not before else before.work,  # unread, for now
+            source=self.master.source_digest,
+            grader=self._grader,
             surroundings=self._surroundings,
+            doubts=tuple(result.doubts),
         )
 
     def forget(self, result: Result) -> None:
@@ -188,30 +165,35 @@ class Writer:
         del self._in_flight[result.student]
 
     def save_traceback(self, stem: str, result: Result) -> Path:
+        if self.course.is_snapshot:  # a dry run writes nothing in the course
+            save(path := Path(tempfile.mkdtemp(), f"{stem}.txt"), result.traceback)
+            return path
         save(path := self.course.root / "logs" / self.master.name / f"{stem}.txt", result.traceback)
         return path.relative_to(self.course.root)
 
-    def store(self, result: Result, kept: dict[Key, float]) -> None:
+    def store(self, result: Result, keeping: Keeping) -> None:
         student, before = result.student, self.entries.get(result.student)
         if result.traceback:
             result.notes.append(f"the traceback is in {self.save_traceback(student, result)}")
-        entry = self.entry_for(result)
+        entry = self.entry_for(result)._replace(kept=keeping.kept)
+        same_work = self._is_same_work(student)
         files, time = self._in_flight.pop(student)
         why = self._why_graded(student, entry)
         log.debug("Storing %r as %s: %s", student, result.status, result.scores)
         if result.status.has_marks:
             self.book.store(result, time)
-            if before and before.accepted and result.doubts:
+            if before and before.accepted and result.doubts and same_work:
                 marks = self.book.automatic(student)
-                if before.accepted == entry.review_digest(marks):
+                if before.accepted == before._replace(doubts=entry.doubts).review_digest(marks):
                     entry = entry.accepted_as(marks)
             ran = {name: graded for name, graded in result.notebooks.items() if graded.notebook}
             notebooks = {name: graded.notebook for name, graded in ran.items()}
             self._write_autograded(student, files, result.written, notebooks)
             entry = entry._replace(notebooks=digest(notebooks))
             cells = {name: graded.panels for name, graded in ran.items()}
-            by_notebook = self._marks(student, entry, why, kept)
-            entry = self._write_feedback(student, files, cells, by_notebook, entry)
+            by_notebook = self.history.marks(student, entry, why, keeping.lower)
+            mark = self._sheet.alone(student, entry, by_notebook)
+            entry = self.feedback.write(mark, entry, cells, files)
         else:
             self.book.withdraw(student)
             for step in ("autograded", "feedback"):
@@ -229,46 +211,6 @@ class Writer:
         kept = {name: data for name, data in kept.items() if name not in FOR_THE_EXCHANGE}
         kept = overlaid(kept, {name: files[name] for name in FOR_THE_EXCHANGE if name in files})
         replace_folder(self._folder("autograded", student), kept, self.master.executable)
-
-    def _write_feedback(
-        self,
-        student: str,
-        files: Files,
-        cells: Panels,
-        by_notebook: dict[str, NotebookMarks],
-        entry: Entry,
-    ) -> Entry:
-        folder = self._folder("feedback", student)
-        for name in self.master.notebooks.keys() - cells.keys():
-            (folder / f"{name}.html").unlink(missing_ok=True)
-        common = {"student": student, "held": entry.status is Status.REVIEW}
-        pictures = partial(self._pictures, student)
-        for name, shown in cells.items():
-            html = self._pages.page(name, shown, by_notebook[name], entry.notes, pictures, **common)
-            save(folder / f"{name}.html", html)
-        for name in files.keys() & set(FOR_THE_EXCHANGE):
-            save(folder / name, files[name])
-        return entry._replace(page=self._page_digest(student, by_notebook, entry))
-
-    def _pictures(self, student: str) -> Files:
-        """Those handed in, released or drawn by the notebook, and none that is only for grading."""
-        folder = self._folder("autograded", student)
-        paths = {path.relative_to(folder).as_posix(): path for path in walk(folder, [])}
-        names = (name for name in paths.keys() - self.master.withheld if kind_of(name))
-        return {name: paths[name].read_bytes() for name in sorted(names)}
-
-    def _page_digest(
-        self, student: str, by_notebook: dict[str, NotebookMarks], entry: Entry
-    ) -> str:
-        """Of the pages too, since `nbgrader generate_feedback` may have replaced them."""
-        pages = {p.name: p.read_bytes() for p in self._folder("feedback", student).glob("*.html")}
-        shown = [
-            (n, {c: (m.score, m.extra) for c, m in s.cells.items()}, s.comments, s.penalty, s.stale)
-            for n, s in sorted(by_notebook.items())
-        ]
-        adjustments = [s.adjustment for s in by_notebook.values() if s.adjustment]
-        marks = json.dumps([*shown, *adjustments], sort_keys=True)
-        return digest(pages | {entry.status: marks.encode()})
 
 
 def _grader_digest(master: Master) -> str:

@@ -9,7 +9,7 @@ from autograder.course.folder import Course
 from autograder.course.late_charger import Charger, late_charger
 from autograder.errors import KitError
 from autograder.files import digest, save, zipped
-from autograder.gradebook.class_marks import cautions, class_marks
+from autograder.gradebook.feedback import marks_with_feedback
 from autograder.marks import Mark, Status, how_to_confirm
 
 from .feedback_zip import feedback_files, feedback_handles, remove_earlier_zip, zip_beside
@@ -65,7 +65,7 @@ def export_marks(
 
 
 def _export_csv(course: Course, name: str, output: Path, by_question: bool) -> ExportReport:
-    marks = class_marks(course, name)
+    marks = marks_with_feedback(course, name)
     report = _report_on(course, name, marks)
     report.given = sum(mark.score is not None for mark in marks)
     remove_earlier_zip(output)
@@ -89,7 +89,7 @@ def _export_sheet(
     )
     column = _choose_column(sheet, system, titles, heading)
     most = _maximum(sheet, column, out_of)
-    marks = class_marks(course, name)
+    marks = marks_with_feedback(course, name)
     report = _report_on(course, name, marks)
     final = [mark for mark in marks if mark.score is not None]
     given = _place(final, roster, column, most, imports, report)
@@ -118,15 +118,13 @@ def _report_on(course: Course, name: str, marks: list[Mark]) -> ExportReport:
         if mark.score is None:
             report.left_out[mark.status].append(mark.student)
     final = [mark for mark in marks if mark.score is not None]
-    report.notes += Imports(course, name).doubts(marks) + cautions(name, marks)
+    report.notes += Imports(course, name).doubts(marks)
     if any(mark.status.is_stale for mark in marks):
         report.notes.append(how_to_confirm(name))
     if Status.REVIEW in report.left_out:
         report.notes.append(f"To see why a mark needs review: autograder status {name}")
     if charged := [f"{m.student} (−{m.late_penalty:g})" for m in final if m.late_penalty]:
         report.notes.append(f"Late penalties were taken from: {', '.join(charged)}.")
-    if charged and course.app.config.Term.keys() & {"slip_days", "extra_slip_days"}:
-        report.notes.append("These marks use no slip days. Only autograder totals does.")
     if adjusted := [f"{m.student} ({m.adjustment.points:+g})" for m in final if m.adjustment]:
         report.notes.append(f"Adjusted alone: {', '.join(adjusted)}.")
     if any(mark.status.is_about_group for mark in marks):

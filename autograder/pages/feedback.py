@@ -1,10 +1,11 @@
 """One student's page for one notebook."""
 
+import re
 from collections.abc import Callable
-from typing import Any
+from html import escape
 
 from autograder.files import Files
-from autograder.marks import NotebookMarks, figure
+from autograder.marks import Mark, NotebookMarks, Status, figure
 from autograder.model import Master, Panel
 
 from .comments import Remarks
@@ -12,9 +13,12 @@ from .pictures import with_linked_pictures
 from .render import page
 from .titles import titles
 
+_TOP = re.compile(rb'(<body[^>]*>\s*)(<h1>.*?</h1>|<div class="notice" id="outdated">.*?</div>)?')
+
 
 class FeedbackPages:
     def __init__(self, master: Master) -> None:
+        self._name = master.name
         known = {name: question.title for name, question in master.questions.items()}
         self._titles = {name: titles(book.cells) | known for name, book in master.released.items()}
 
@@ -22,20 +26,47 @@ class FeedbackPages:
         self,
         notebook: str,
         panels: list[Panel],
-        graded: NotebookMarks,
+        mark: Mark,
         notes: list[str],
         files: Callable[[], Files],
-        **values: Any,
     ) -> str:
         """`files` gives those beside the notebook that its student may see."""
+        graded = mark.notebooks[notebook]
         html = page(
             "feedback", notebook=notebook, panels=panels, graded=graded, notes=notes,
             titles=self._titles[notebook],
             reasons={name: _reasons(name, graded, notes) for name in graded.cells},
             remarks={name: Remarks.of(text) for name, text in graded.comments.items() if text},
-            **values,
+            whole=mark, assignment=self._name, unsettled=_why_not_final(mark),
         )  # fmt: skip
         return with_linked_pictures(html, files)
+
+
+def as_outdated(html: bytes, name: str, mark: Mark) -> bytes:
+    """A page that only grading can write again, with the truth in place of its headline."""
+    if mark.score is None:
+        now = f"<b>This mark is not final.</b> {_why_not_final(mark)}"
+    else:
+        now = f"<b>Your mark for {escape(name)} is {figure(mark.score)} / {mark.max_score:g}.</b>"
+    notice = f'<div class="notice" id="outdated">{now} The figures below may be out of date.</div>'
+    return _TOP.sub(lambda found: found[1] + notice.encode(), html, count=1)
+
+
+def _why_not_final(mark: Mark) -> str:
+    if mark.status.is_final:
+        return ""
+    if not mark.status.has_marks:
+        return "The work has to be graded again."
+    if mark.holds:
+        return "Your instructor has to check how or when the work was handed in."
+    if mark.status is Status.REVIEW:
+        return (
+            "The cause of a lost point may be the grader and not your work, so your instructor "
+            "will review it."
+        )
+    if mark.status is Status.WAITING:
+        return "Your slip days depend on an earlier assignment, which is not settled yet."
+    return "A marker has yet to look at part of it."
 
 
 def _reasons(name: str, graded: NotebookMarks, notes: list[str]) -> list[str]:

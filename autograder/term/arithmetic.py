@@ -1,14 +1,13 @@
 """From one student's marks to their total. It is exact, and is rounded only in the sheet."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from fractions import Fraction
 from typing import NamedTuple
 
-from .scheme import Scheme
-
-DAY = timedelta(days=1)
+from autograder.course.late import deadline
+from autograder.course.scheme import Scheme
+from autograder.course.time_zone import shown
 
 
 class Task(NamedTuple):
@@ -17,8 +16,9 @@ class Task(NamedTuple):
     out_of: float
     due: datetime | None  # the class's
     extension: timedelta = timedelta()
-    late: timedelta = timedelta()  # past the extension
-    score: Callable[[timedelta], float] | None = None  # if it were this late. None with no work
+    score: float | None = None  # their final mark. None with no work
+    days_late: int = 0  # past the extension
+    slip_days: int = 0
     unsettled: str = ""  # why the mark is not final
     left_out: str = ""  # why it counts for nobody yet
 
@@ -28,8 +28,6 @@ class Line:
     """The working for one assignment."""
 
     note: str = ""
-    days_late: int = 0
-    slip_days: int = 0
     counted: float | None = None
     weight: Fraction = Fraction(0)  # its percentage of the total
 
@@ -42,20 +40,20 @@ class Total(NamedTuple):
     slip_days_left: int
 
 
-def total_of(student: str, tasks: dict[str, Task], scheme: Scheme, now: datetime) -> Total:
+def total_of(
+    student: str, tasks: dict[str, Task], scheme: Scheme, now: datetime, zone: str | None = "UTC"
+) -> Total:
     lines, why_empty, left = {}, [], scheme.budget(student)
     for name, task in sorted(tasks.items(), key=lambda pair: (pair[1].due or now.max, pair[0])):
         line = lines[name] = Line()
+        left -= task.slip_days
         if task.left_out or name in scheme.excused.get(student, ()):
             line.note = task.left_out or "excused"
-        elif why := task.unsettled or ("" if task.score else _may_yet_come(task, left, now)):
+        elif task.score is not None:
+            line.counted = task.score
+        elif why := task.unsettled or _may_yet_come(task, left, now, zone):
             line.note = why
             why_empty.append(f"{name}: {why}")
-        elif task.score:
-            line.days_late = max(0, -(-task.late // DAY))
-            line.slip_days = min(line.days_late, left)
-            left -= line.slip_days
-            line.counted = task.score(task.late - line.slip_days * DAY)
         else:
             line.note, line.counted = "missing", 0
     ratios = {
@@ -82,13 +80,14 @@ def total_of(student: str, tasks: dict[str, Task], scheme: Scheme, now: datetime
     return Total(percent, [], lines, earned, left)
 
 
-def _may_yet_come(task: Task, slip_days: int, now: datetime) -> str:
+def _may_yet_come(task: Task, slip_days: int, now: datetime, zone: str | None) -> str:
     if task.due is None:
         return "not submitted, and there is no due date"
-    last = task.due + task.extension + slip_days * DAY
+    last = deadline(task.due, task.extension, zone, slip_days)
     if now > last:
         return ""
-    return f"not submitted, and they have until {last} UTC{' with slip days' * bool(slip_days)}"
+    how = " with slip days" if slip_days else ""
+    return f"not submitted, and they have until {shown(last, zone)}{how}"
 
 
 def _mean(shares: dict[str, Fraction], ratios: dict[str, Fraction]) -> Fraction:

@@ -24,15 +24,16 @@ def working(account: Account, name: str) -> list[str]:
     final = mark if mark and mark.score is not None else None
     settled = account.total.percent is not None
     own = final and final.adjustment and f"adjusted by {final.adjustment.asked:+g}"
-    extension = account.tasks[name].extension
+    task = account.tasks[name]
+    extension = task.extension
     longer = extension and f"extension of {extension.total_seconds() / 3600:g} hours"
     return [
         rounded(final.score if final else None),
         rounded(final.late_penalty or None if final else None),
-        rounded(line.days_late or None),
-        rounded(line.slip_days or None if settled else None),
+        rounded(task.days_late or None),
+        rounded(task.slip_days or None),
         rounded(line.counted if settled else None),
-        rounded(account.tasks[name].out_of or None, 4),
+        rounded(task.out_of or None, 4),
         rounded(line.weight if settled else None, 4),
         "; ".join(note for note in (line.note, own, longer) if note),
     ]

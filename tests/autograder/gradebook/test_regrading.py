@@ -81,7 +81,9 @@ def test_a_regrade_lists_what_changes_and_can_be_tried_or_limited(lab):
     assert "your work keeps 20, though" in Path("feedback/s1/lab/lab.html").read_text()
     assert "Unchanged: 2" in autograder("grade", "lab")
     in_the_formgrader(lab, "memo", 17)
-    assert ["s1", "ta", "20", "0"] in rows(autograder("grade", "lab", "--force"))
+    assert "s1 ta 20 0 no longer kept" in " ".join(
+        autograder("grade", "lab", "--allow-lower").split()
+    )
     history = [" ".join(row[2:]) for row in rows(autograder("status", "lab", "--student=s1"))[3:]]
     assert history == [
         "ta - 20 graded",
@@ -178,7 +180,7 @@ def test_a_run_cut_short_does_not_move_a_mark_to_the_new_answer(lab, monkeypatch
     submit(lab, memo="Second thoughts.")
     with monkeypatch.context() as patch:
         patch.setattr(
-            "autograder.gradebook.writer.Writer._write_feedback", Mock(side_effect=OSError)
+            "autograder.gradebook.feedback.FeedbackWriter.write", Mock(side_effect=OSError)
         )
         autograder("grade", "lab", status=1)
     by_us()

@@ -1,5 +1,6 @@
 """Totals against a slow, separate calculation. The students are random."""
 
+import math
 from datetime import datetime, timedelta
 from fractions import Fraction
 from itertools import combinations
@@ -7,9 +8,9 @@ from random import Random
 
 import pytest
 
+from autograder.course.scheme import Category, Scheme
 from autograder.term.arithmetic import Task, total_of
 from autograder.term.gathering import Account, TermResult
-from autograder.term.scheme import Category, Scheme
 from autograder.term.sheet import rounded, totals_table
 
 START, HOUR = datetime(2027, 1, 1), timedelta(hours=1)
@@ -68,15 +69,19 @@ def brute_force(work, categories, slip_days, now):
 
 
 def ours(work, categories, slip_days, now):
-    def task(it):
-        def score(late):
-            return after_penalty(it["raw"], late / HOUR)
+    left = slip_days
 
-        late = (it["at"] - it["due"] - it["extension"]) * HOUR
+    def task(it):
+        nonlocal left
         made = Task(it["points"], START + it["due"] * HOUR, it["extension"] * HOUR)
-        if it["state"] == "in":
-            return made._replace(late=late, score=score)
-        return made._replace(unsettled="needs review" * (it["state"] == "held"))
+        if it["state"] != "in":
+            return made._replace(unsettled="needs review" * (it["state"] == "held"))
+        hours = it["at"] - it["due"] - it["extension"]
+        days = max(0, math.ceil(hours / 24))
+        spent = 0 if it["excused"] else min(days, left)
+        left -= spent
+        score = after_penalty(it["raw"], hours - 24 * spent)
+        return made._replace(score=score, days_late=days, slip_days=spent)
 
     scheme = Scheme(
         [
@@ -87,7 +92,7 @@ def ours(work, categories, slip_days, now):
         slip_days // 2,
         {"s": slip_days - slip_days // 2, "other": 9},
     )
-    tasks = {name: task(it) for name, it in work.items()}
+    tasks = {name: task(work[name]) for name in sorted(work, key=lambda n: (work[n]["due"], n))}
     total = total_of("s", tasks, scheme, START + now * HOUR)
     term = TermResult(scheme, [Account(("s", "", "", ""), {}, tasks, total)], [])
     return total, dict(zip(*totals_table(term, False), strict=True))
@@ -113,7 +118,7 @@ def test_totals_agree_with_brute_force_and_can_be_checked_from_the_sheet():
 
 def test_the_lowest_percentage_is_not_always_the_one_to_drop():
     marks = {"a": 100, "b": 50, "c": 40}
-    tasks = {n: Task(100, START, score=lambda late, m=m: m) for n, m in marks.items()}
+    tasks = {n: Task(100, START, score=m) for n, m in marks.items()}
     shares = {"a": Fraction(1), "b": Fraction(10), "c": Fraction(1)}
     total = total_of("s", tasks, Scheme([Category("", Fraction(1), shares, 1)], {}, 0, {}), START)
     assert (total.percent, total.lines["b"].note) == (70, "dropped")

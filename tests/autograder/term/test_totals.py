@@ -51,10 +51,10 @@ def test_a_term(tmp_path):
         rows, _ = sheet()
         assert {s: (row["total"], row["why empty"]) for s, row in rows.items()} == {
             "ann": ("", "lab: needs manual grading"),
-            "bo": ("", "lab: not submitted, and they have until 2999-03-08 12:00:00 UTC"),
+            "bo": ("", "lab: not submitted, and they have until 2999-03-08 12:00 UTC"),
             "cy": (
                 "",
-                "lab: not submitted, and they have until 2999-03-09 12:00:00 UTC with slip days",
+                "lab: not submitted, and they have until 2999-03-09 12:00 UTC with slip days",
             ),
             "di": ("100", ""),  # the 8 points do not take it past the maximum
             "ed": ("40", ""),
@@ -65,19 +65,11 @@ def test_a_term(tmp_path):
         autograder("due", "lab", "2020-03-08 12:00")
         rows, said = sheet()
         columns = ["mark", "late penalty", "days late", "slip days", "counted", "out of", "weight"]
-        assert [rows["bo"][f"quiz {c}"] for c in columns] == [
-            "35",
-            "15",
-            "3",
-            "2",
-            "45",
-            "50",
-            "40",
-        ]
+        assert [rows["bo"][f"quiz {c}"] for c in columns] == ["45", "5", "3", "2", "45", "50", "40"]
         assert [rows[s]["slip days left"] for s in ("bo", "cy", "ed")] == ["0", "1", "2"]
         assert "Missing, so 0 for lab: bo, cy." in said
         assert "45 / 50 × 40 + 0 / 30 × 60 = 36" in autograder("totals", "--student=bo")
-        assert exported("quiz")["bo"] == ("graded", "35")
+        assert exported("quiz")["bo"] == ("graded", "45")
 
         unplaced = '{"format": 1, "students": {}, "unplaced": ["x.ipynb"]}'
         write_files(tmp_path / "imports/lab", {"imported.json": unplaced.encode()})

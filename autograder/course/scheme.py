@@ -3,13 +3,15 @@
 import ast
 import math
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from difflib import get_close_matches
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from autograder.course.folder import CONFIG, Course
 from autograder.errors import KitError
+
+from .folder import CONFIG, Course
+from .people import People
 
 _EXAMPLE = '{"Labs": {"weight": 100, "assignments": ["lab1", "lab2"], "drop": 0}}'
 
@@ -34,28 +36,71 @@ class Scheme(NamedTuple):
     def budget(self, student: str) -> int:
         return self.slip_days + self.extra_slip_days.get(student, 0)
 
+    def counts(self, name: str, student: str) -> bool:
+        """With no categories, every assignment does."""
+        listed = name in self.assignments or not self.categories
+        return listed and name not in self.excused.get(student, ())
 
-def read_scheme(course: Course, students: Collection[str]) -> Scheme:
+
+def read_scheme(course: Course) -> Scheme:
+    """For the totals, when all that it names must exist."""
+    if not _settings(course).get("categories"):
+        raise KitError(f"Say in {CONFIG} what counts, as in: c.Term.categories = {_EXAMPLE}")
+    people = People(course)
+
+    def student(text: str, where: str) -> str:
+        try:
+            return people.find(text)
+        except KitError:
+            return _known(text, people.everyone, where, "student")
+
+    return _scheme(course, course.assignments(), student)
+
+
+def slip_day_scheme(course: Course) -> Scheme | None:
+    """None if there are no slip days. It may name assignments and students that are yet to come."""
+    settings = _settings(course)
+    if not (settings.get("slip_days") or settings.get("extra_slip_days")):
+        return None
+    people = People(course) if settings.keys() & {"excused", "extra_slip_days"} else None
+
+    def student(text: str, where: str) -> str:
+        try:
+            return people.find(text) if people else text
+        except KitError:
+            return text
+
+    return _scheme(course, None, student)
+
+
+def _settings(course: Course) -> dict[str, Any]:
     settings = dict(course.app.config.Term)
     for key in settings:
         _known(key, Scheme._fields, "c.Term", "setting")
-    if not settings.get("categories"):
-        raise KitError(f"Say in {CONFIG} what counts, as in: c.Term.categories = {_EXAMPLE}")
+    return settings
+
+
+def _scheme(
+    course: Course, assignments: list[str] | None, student_named: Callable[[str, str], str]
+) -> Scheme:
+    settings = _settings(course)
     _refuse_repeated_keys(course)
     categories = [
-        _category(name, fields, course.assignments())
-        for name, fields in _table(settings["categories"], "c.Term.categories").items()
+        _category(name, fields, assignments)
+        for name, fields in _table(settings.get("categories", {}), "c.Term.categories").items()
     ]
     names = [name for category in categories for name in category.shares]
     _once(names, "c.Term.categories")
 
     def by_student(key: str) -> dict[str, Any]:
         table = _table(settings.get(key, {}), f"c.Term.{key}")
-        return {_known(s, students, f"c.Term.{key}", "student"): v for s, v in table.items()}
+        students = [student_named(text, f"c.Term.{key}") for text in table]
+        _once(students, f"c.Term.{key}")
+        return dict(zip(students, table.values(), strict=True))
 
     excused = {
         student: {
-            _known(name, names, "c.Term.excused", "assignment that counts")
+            _known(name, names or None, "c.Term.excused", "assignment that counts")
             for name in _names(theirs, f"c.Term.excused, for {student},")
         }
         for student, theirs in by_student("excused").items()
@@ -69,7 +114,7 @@ def read_scheme(course: Course, students: Collection[str]) -> Scheme:
     )
 
 
-def _category(name: str, fields: object, assignments: list[str]) -> Category:
+def _category(name: str, fields: object, assignments: list[str] | None) -> Category:
     where = f"the category {name}"
     given = _table(fields, where)
     for key in given:
@@ -93,8 +138,8 @@ def _refusal(where: str, fault: str) -> KitError:
     return KitError(f"In {CONFIG}, {where} {fault}. Nothing was written.")
 
 
-def _known(name: str, known: Collection[str], where: str, kind: str) -> str:
-    if name not in known:
+def _known(name: str, known: Collection[str] | None, where: str, kind: str) -> str:
+    if known is not None and name not in known:
         near = "".join(f" (perhaps {it!r})" for it in get_close_matches(name, list(known), 1))
         raise _refusal(where, f"has {name!r}, but there is no such {kind}{near}")
     return name
