@@ -16,8 +16,10 @@ def due(name: str, when: str, timezone: str | None) -> None:
     Example: autograder due bounty "2027-03-04 17:00" --timezone Europe/London
     """
     from autograder.course.clock_times import set_due
+    from autograder.gradebook.feedback import refresh_all_feedback
 
-    reading, notes = set_due(here(), name, when, timezone)
+    reading, notes = set_due(course := here(), name, when, timezone)
+    refresh_all_feedback(course)
     say(f"{name} is due at {reading}.")
     for note in notes:
         warn(note)
@@ -32,12 +34,14 @@ def timezone(zone: str | None) -> None:
     """
     from autograder.course.clock_times import set_zone
     from autograder.course.time_zone import course_zone, zone_name
+    from autograder.gradebook.feedback import refresh_all_feedback
 
     course = here()
     if zone:
         with course.lock():
             for note in set_zone(course, zone):
                 warn(note)
+        refresh_all_feedback(course)
     say(f"This course's times are in {zone_name(course_zone(course))}.")
 
 
@@ -56,6 +60,7 @@ def extend(name: str, student: str, days: int | None, hours: int | None, everyon
     from autograder.course.groups import groups_of
     from autograder.course.people import People
     from autograder.course.time_zone import course_zone, shown
+    from autograder.gradebook.grading import refresh_feedback
 
     if days is None and hours is None:
         raise click.UsageError("Say how much longer, with --days or --hours.")
@@ -70,7 +75,8 @@ def extend(name: str, student: str, days: int | None, hours: int | None, everyon
     for member in [student, *others * everyone]:
         until = shown(late.extend(course, name, member, days or 0, hours or 0), course_zone(course))
         say(f"{people.label(member)} has until {until}.")
-    say(f"To update their feedback: autograder grade {name}")
+    if refresh_feedback(course, name, [student]) & set(course.students(name)):
+        say(f"To update their feedback: autograder grade {name}")
     if others and not everyone:
         rest = some(list(map(people.label, others)))
         warn(f"This is not for the rest of their group, {rest}. For them too, add --group.")

@@ -31,6 +31,14 @@ def marks_with_feedback(course: Course, name: str) -> list[Mark]:
         return FeedbackWriter(book).refresh()[0]
 
 
+def refresh_all_feedback(course: Course) -> None:
+    """After a change that may reach any assignment, as a due date or the time zone does."""
+    with course.gradebook() as gradebook:
+        graded = {it.name for it in gradebook.assignments if it.notebooks and it.submissions}
+    for name in sorted(graded & set(course.assignments())):
+        marks_with_feedback(course, name)
+
+
 def refresh_tied(book: Book, students: Collection[str] | None = None) -> dict[str, list[Mark]]:
     """Slip days tie a course's assignments together. Return the marks that moved in the others."""
     course, moved = book.course, {}

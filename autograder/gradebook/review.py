@@ -35,7 +35,7 @@ def accept(course: Course, name: str, students: Sequence[str]) -> list[Mark]:
         history = History(course, book)
         for student in chosen:
             settle(book, history, student)
-        book.commit()
+            book.commit()
     refresh_feedback(course, name, chosen)
     return [mark for mark in class_marks(course, name) if mark.student in chosen]
 

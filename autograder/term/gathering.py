@@ -10,7 +10,7 @@ from autograder.course.scheme import Scheme, read_scheme
 from autograder.course.time_zone import course_zone
 from autograder.errors import KitError
 from autograder.gradebook.feedback import marks_with_feedback
-from autograder.lms.records import Imports, flagged_late
+from autograder.lms.records import flagged_late
 from autograder.marks import Mark, Status
 
 from .arithmetic import Task, Total, total_of
@@ -53,8 +53,8 @@ def term_totals(course: Course, so_far: bool = False, now: datetime | None = Non
     tasks = {}
     for name in scheme.assignments:
         if name in marks:
-            tasks[name] = _tasks(course, name, marks[name], students)
             notes += _on_lateness(course, name, marks[name], scheme)
+            tasks[name] = _tasks(course, name, marks[name], students)
         else:
             tasks[name] = dict.fromkeys(students, Task(0, None, unsettled="not released"))
         for student, task in tasks[name].items() if so_far else ():
@@ -82,11 +82,7 @@ def _tasks(
         extensions = {work.student_id: work.extension for work in assignment.submissions}
     if points <= 0:
         raise KitError(f"{name} has no points, so it cannot count. Take it out of {CONFIG}.")
-    doubt = ""
-    if Imports(course, name).unplaced:
-        doubt = "not submitted, but the last import could not place a notebook, which may be theirs"
-    elif not course.students(name):
-        doubt = "no work has been imported"
+    doubt = "" if course.students(name) else "no work has been imported"
     tasks, holds = {}, holds_of(course, name)
     for student in students:
         task, mark = Task(points, due, extensions.get(student) or timedelta()), marks.get(student)
@@ -107,7 +103,8 @@ def _on_lateness(
     past = [m for m in marks.values() if m.score and m.late and m.late.days > m.late.slip_days]
     if scheme.slip_days and past and not any(mark.late_penalty for mark in past):
         yield f"{name}: {CONFIG} sets no late penalty, so work past the slip days loses nothing."
-    if flagged := sorted(flagged_late(course, name)):
+    late = flagged_late(course, name)
+    if flagged := [m.who for m in marks.values() if m.student in late and m.score is not None]:
         yield (
             f"{name}: marked late by the LMS, with no time, so counted as on time: "
             f"{', '.join(flagged)}."

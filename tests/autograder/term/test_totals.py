@@ -73,7 +73,7 @@ def test_a_term(tmp_path):
 
         unplaced = '{"format": 1, "students": {}, "unplaced": ["x.ipynb"]}'
         write_files(tmp_path / "imports/lab", {"imported.json": unplaced.encode()})
-        assert "could not place" in sheet()[0]["bo"]["why empty"]
+        assert "could not be placed" in sheet()[0]["bo"]["why empty"]
 
 
 def test_what_is_mistyped_is_refused(course):
