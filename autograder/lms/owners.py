@@ -36,6 +36,15 @@ def shares_a_name(name: str, person: Person) -> bool:
     return not (squashed(name) and words) or bool(theirs & set(words)) or run_together
 
 
+def words_of(text: str) -> set[str]:
+    return set(map(squashed, re.split(r"[\W_]+", text))) - {""}
+
+
+def is_part_of(label: str, person: Person) -> bool:
+    """Of their name, as Bob is."""
+    return bool(words_of(label)) and words_of(label) <= words_of(person.name)
+
+
 def find_person(roster: Roster, system: str, key: str, name: str, keys: list[str]) -> Person:
     """Names are used only if the roster holds none of the download's `keys`, or it has no ids."""
     if system not in SYSTEMS:
@@ -77,6 +86,8 @@ def _owner(roster: Roster, system: str, key: str, name: str, keys: list[str]) ->
     except Unknown:
         if roster.is_whole:
             raise
+        if system not in SYSTEMS and (near := [p for p in roster.people if is_part_of(key, p)]):
+            raise NoMatch(f"it may be the work of {near[0].label}; name it with an id") from None
         return None
     return person
 

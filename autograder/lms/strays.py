@@ -8,28 +8,20 @@ from autograder.course.people import squashed
 from autograder.course.unplaced import Stray, content_digest, holders_of, store_strays, strays
 
 from .download import Download
+from .owners import is_part_of, words_of
 from .roster import Person
 from .system import Piece, Pieces
 
 _WORK = re.compile(r"(?i)\.(ipynb|zip|rar|7z|tar|t?gz)\b")
 
 
-def _words(text: str) -> set[str]:
-    return set(map(squashed, re.split(r"[\W_]+", text))) - {""}
-
-
 def _is_named(person: Person, file: str, label: str) -> bool:
     """By an id, by their whole name, or by nothing but part of it."""
-    ids = (re.escape(value) for value in (person.student, *person.ids.values()))
-    name = _words(person.name)
-    return bool(
-        re.search(rf"(?i)(?<![^\W_])({'|'.join(ids)})(?![^\W_])", file)
-        or (name and name <= _words(file))
-        or (
-            label
-            and (_words(label) <= name or squashed(label) == squashed(person.last + person.first))
-        )
-    )
+    ids = "|".join(map(re.escape, (person.student, *person.ids.values())))
+    if re.search(rf"(?i)(?<![^\W_])({ids})(?![^\W_])", file) or is_part_of(label, person):
+        return True
+    as_canvas_has_it = squashed(label) == squashed(person.last + person.first)
+    return bool(person.name) and (as_canvas_has_it or words_of(person.name) <= words_of(file))
 
 
 def not_dismissed(

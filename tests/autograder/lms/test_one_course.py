@@ -108,6 +108,12 @@ def test_a_file_that_was_not_placed_waits():
     assert held() == {}
 
 
+def test_part_of_a_known_name_makes_no_new_student():
+    give("ID,Name,Team\n102,Bob Fake,Otters\n")
+    assert "work of Bob Fake (102)" in take_in({"Bob.ipynb": b"B", "cy.ipynb": b"C"}, status=1)
+    assert (here().students("lab"), list(held())) == (["cy"], ["102"])
+
+
 def test_a_file_that_is_nobodys_can_be_dismissed_for_good():
     files = {"example.ipynb": b"?"}
     take_in(files, CLASS, status=1)
