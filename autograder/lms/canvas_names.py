@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from urllib.parse import unquote
 
 from autograder.cells import is_notebook, read_notebook
-from autograder.errors import KitError
+from autograder.errors import Unreadable
 from autograder.files import Files, decode
 
 from .system import Piece
@@ -50,7 +50,7 @@ def _text(name: str, content: bytes) -> str:
         return decode(content) if name.endswith((".py", ".md", ".tex")) else ""
     try:
         return unquote("\n".join(cell.source for cell in read_notebook(name, content).cells))
-    except KitError:
+    except Unreadable:
         return ""
 
 
