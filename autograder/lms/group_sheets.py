@@ -14,7 +14,9 @@ from .roster import Person, Roster
 from .sheets import GROUP_HEADINGS, Sheet, squashed
 
 # As people write it, and as Moodle does. Its default group is everyone who has no other.
-_NO_GROUP = re.compile(r"(?i)[-–—?.\s]*|#?n/a|none|tb[ad]|unassigned|no (group|team)|default group")
+_NO_GROUP = re.compile(
+    r"(?i)[-–—?.\s]*|#?n/a|nan|null|none|tb[ad]|unassigned|no (group|team)|default group"
+)
 _MOODLE_NONE, _MOODLE_SEVERAL = "not a member of any group", "member of more than one group"
 
 
@@ -42,6 +44,8 @@ def groups_in(roster: Roster, heading: str | None = None) -> dict[int, str]:
         text = re.sub(r"^(\d+)\.0$", r"\1", " ".join(cells[at].split()))
         if _NO_GROUP.fullmatch(text) or text.casefold().startswith(_MOODLE_NONE):
             continue
+        if re.fullmatch(r"#[A-Z/0]+[!?]", text):
+            raise KitError(f"{sheet.path}, row {row} has the error {text} for a group. Correct it.")
         if row in roster.skipped:
             raise KitError(f"{sheet.path}, row {row} has a group but no id. Give it one.")
         if not (person := roster.by_row.get(row)):

@@ -98,6 +98,8 @@ class Roster:
             if person.name and squashed(person.name) != "pointspossible":
                 self.skipped.append(person.row)
             return
+        if squashed(person.id) in ("total", "totals", "average") and not person.name:
+            return
         role = next(iter(person.ids), "")
         for twin in self._by_id.get((role, person.id.casefold()), ()):
             if twin[1:] != person[1:]:

@@ -11,7 +11,7 @@ from .sheets import Sheet
 HEADINGS = ["Submitted at", "Submission time", "Submission date", "Date submitted"]
 HEADINGS += ["Time submitted", "Submitted on", "Submitted", "Last modified (submission)"]
 
-_NO_TIME = re.compile(r"(?i)[-–—.\s]*|#?n/a|none|never|not? .*|y(es)?|no?|true|false|[01]")
+_NO_TIME = re.compile(r"(?i)[-–—.\s]*|#?n/a|na[nt]|none|never|not? .*|y(es)?|no?|true|false|[01]")
 
 Times = dict[int, datetime | str]  # by row number: a time, or why it cannot be read
 

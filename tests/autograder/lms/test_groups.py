@@ -276,6 +276,8 @@ def test_sheets_that_are_unclear_are_refused(lab):
         (TEAMS.replace("Bo Sim", "Someone Else"), "bo is Bo Sim"),
         (TEAMS.replace("Group", "Pair"), "--column"),
         ("ID,Group,Team\nann,1,2\n", "--column"),
+        ("ID,Group\nann,#REF!\nbo,#REF!\n", "the error #REF!"),
+        ("ID,Group\nann,NaN\nbo,NaN\nTotal,0\n", "nobody"),
         ("ID,Group\nann,-\nbo,N/A\n", "nobody"),
     ]:
         assert words in give(sheet, status=1)
