@@ -121,7 +121,7 @@ class TimeLimit:
     def run(self, action: Callable[[], Any]) -> tuple[Any, BaseException | None]:
         """What `action` returned, or what it raised. Only a person's Ctrl-C gets past."""
         value, error = next(_within(self, action))
-        if isinstance(error, KeyboardInterrupt) and not _raised_on_purpose(error):
+        if error is not None and is_ctrl_c(error):
             raise error
         if self.expired and not isinstance(error, OutOfTime):
             return None, self.expired()
@@ -270,6 +270,10 @@ def _within(
     except BaseException as error:
         outcome = None, error
     yield outcome
+
+
+def is_ctrl_c(error: BaseException) -> bool:
+    return isinstance(error, KeyboardInterrupt) and not _raised_on_purpose(error)
 
 
 def _raised_on_purpose(error: BaseException) -> bool:

@@ -8,6 +8,8 @@ from pathlib import Path
 from traceback import walk_tb
 from typing import Any
 
+from .origins import is_a_suite
+
 _MIRRORED = {"==": "==", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
 
@@ -22,7 +24,7 @@ def claim_of(error: BaseException) -> ast.expr | None:
 def place_in_the_suite(error: BaseException) -> str:
     """Such as ", at line 7 of test_words.py"."""
     steps = [(Path(f.f_code.co_filename).name, line) for f, line in walk_tb(error.__traceback__)]
-    own = [step for step in steps if step[0].startswith(("test_", "conftest"))]
+    own = [step for step in steps if is_a_suite(step[0])]
     return "".join(f", at line {line} of {file}" for file, line in own[-1:])
 
 

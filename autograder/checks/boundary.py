@@ -23,6 +23,7 @@ from .holders import TABLE, Held, Holder, holder_for
 from .origins import address_of, is_library, loaded, module_of
 from .protocol import Parcel
 from .standins import (
+    OPERATORS,
     Facts,
     Method,
     Peer,
@@ -223,7 +224,7 @@ class End:
             return {"view": [self.encode(base), place, writeable, self.fix(table)]}
         tree, key = self._copier.encode(table), self._note(table, self._shared)
         self._last_held[key] = TABLE, TABLE.read(table)
-        return {"table": [tree, writeable, key]}
+        return {"table": [tree, writeable, is_array and table.flags.fnc, key]}
 
     def _encode_error(self, error: Any, depth: int) -> Tree:
         """One of Python's own. Any other stays, as objects do."""
@@ -370,8 +371,9 @@ class End:
         return self.shared(key, kind(*self._decode_all(parts[2])), holder_for(kind))
 
     def _read_table(self, parts: Any) -> Any:
-        tree, writeable, key = parts
+        tree, writeable, by_columns, key = parts
         table = decode_value(tree, self.decode)
+        table = table.copy(order="F") if by_columns else table
         if not writeable:
             table.flags.writeable = False
         self.shared(key, table, holder_for(type(table)))
@@ -416,7 +418,7 @@ class End:
                 raise TypeError("that is no class of theirs")
             return twin
         key, name, address, bases, members, metaclass, operators = description
-        methods = frozenset(name for name in members if not name.startswith("__"))
+        methods = frozenset(members) - OPERATORS
         facts = Facts(self._peer, _class_at(address), _class_at(metaclass), methods)
         twin = new_twin(name, list(map(self._twin, bases)), facts, members, operators)
         self._note(twin, self._staying, key)

@@ -9,7 +9,7 @@ from types import FunctionType, MethodType
 from typing import Any
 
 from gamelib.guard import MOST_PRINTED, NoKeyboard, OutOfTime, attempt, describe
-from gamelib.timelimit import uninterrupted
+from gamelib.timelimit import is_ctrl_c, uninterrupted
 
 from . import chance
 from .borrowing import Borrower
@@ -20,7 +20,7 @@ from .fair_limit import attempt_fairly
 from .false_equality import claims_to_equal_everything
 from .findings import examine
 from .import_time import excuse_imports
-from .lending import CHECK_FILE, READABLE
+from .lending import CHECK_FILE, OF_A_CLASS, READABLE
 from .methods import is_unwritten
 from .operations import prepare
 from .patches import CONSOLE, install, present
@@ -163,7 +163,7 @@ class CallServer:
         except _STOPS:
             raise
         except BaseException as raised:
-            if isinstance(raised, KeyboardInterrupt):  # which would end pytest's whole session
+            if is_ctrl_c(raised):
                 raise
             error = raised
         return self._answer(request, values, result, error, blank)
@@ -234,7 +234,7 @@ class CallServer:
         rebound = any(self.namespace.get(each) is not it for each, it in self._found.items())
         if rebound:
             self._found.clear()
-        return Reply(None, request, None, self._printed(), {}, rebound)
+        return Reply(None, request, None, self._printed(), {}, rebound, self._checkpoint.is_partial)
 
     def _prepare(
         self, operation: Operation, name: str, values: list[Any]
@@ -291,7 +291,7 @@ class CallServer:
     def _simple_fields(self, value: Any) -> dict[str, int] | None:
         """Its whole-number attributes, if it is ordinary. These save most of the trips."""
         kind: Any = type(value)
-        if kind.__getattribute__ is not object.__getattribute__:
+        if kind.__getattribute__ is not object.__getattribute__ or value.__class__ is not kind:
             return None
         fields = getattr(value, "__dict__", {}) if kind.__dictoffset__ else {}
         if any(not vars(each).keys().isdisjoint(fields) for each in kind.__mro__):
@@ -302,6 +302,8 @@ class CallServer:
     # As the peer of the stand-ins for a check's objects
 
     def ask(self, operation: Operation, name: str, /, *values: Any, **keywords: Any) -> Any:
+        if operation is Operation.SET and name.startswith("__"):
+            raise Over("the stand-in keeps it")  # as matplotlib gives `show` a signature
         with uninterrupted(), self._turn:
             around, call_back = self._around, self._call_back
             if not (around and call_back):
@@ -326,7 +328,8 @@ class CallServer:
                 return self.ask(Operation.SIGNATURE, "", owner)
             except (TypeError, ValueError):
                 raise AttributeError(name) from None
-        if name.startswith("__") and (is_twin(owner) or name not in READABLE):
+        readable = OF_A_CLASS if is_twin(owner) else (*READABLE, *OF_A_CLASS)
+        if name.startswith("__") and name not in readable:
             raise Over("a check tells no more than its stand-in has")
         return self.ask(Operation.GET, name, owner)
 

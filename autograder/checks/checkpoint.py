@@ -1,11 +1,15 @@
 """Remember how things stand, and put them back, so that no check can affect another."""
 
+import ast
+import copy
 import dis
 import sys
 from collections.abc import Iterable, Iterator
 from functools import lru_cache, partial
+from io import IOBase
+from itertools import count
 from random import Random
-from types import CodeType, FunctionType, MethodType, ModuleType, SimpleNamespace
+from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 from .holders import ATTRIBUTES, MEMBERS, TABLE, Held, Holder, holder_for
@@ -15,6 +19,9 @@ from .protocol import Namespace
 MOST_WATCHED = 100_000  # objects
 _SCALARS = frozenset({type(None), bool, int, float, str, bytes})
 _CACHED = type(lru_cache(print))
+_COPIED_WHOLE = (count, type(iter([])), type(iter(())), type(iter(range(0))))
+# An object of these is no more than its attributes.
+_PLAIN_LIBRARIES = ("types", "queue", "collections", "sklearn", "gamelib.bounty", "gamelib.tsuro")
 _WRAPPED = {
     MethodType: ("__func__", "__self__"),
     staticmethod: ("__func__",),
@@ -57,6 +64,8 @@ class Checkpoint:
         self._saved: dict[tuple[int, Holder], tuple[Any, Held]] = {}
         self._followed: dict[int, Any] = {}
         self._namespaces: dict[int, Namespace] = {}  # as each was when first seen
+        self._iterators: dict[int, Any] = {}  # a copy of each, as it was
+        self.is_partial = False  # something was met that cannot be put back
         self.modules: list[ModuleType] = []  # those that the followed code names
 
     def save(self, value: Any, holder: Holder) -> Held:
@@ -92,6 +101,23 @@ class Checkpoint:
         for (_, holder), (value, held) in self._saved.items():
             if not holder.holds(value, held):
                 holder.fill(value, held)
+        if self._iterators:
+            self._renew_iterators()
+
+    def _renew_iterators(self) -> None:
+        """One cannot be wound back, so a copy takes its place wherever it was."""
+        renewed = {key: _copy_of(iterator) for key, iterator in self._iterators.items()}
+        for (_, holder), (value, held) in self._saved.items():
+            if not renewed.keys().isdisjoint(map(id, held)):
+                holder.fill(value, [renewed.get(id(item), item) for item in held])
+
+    def _save_iterator(self, iterator: Any) -> None:
+        try:
+            if type(iterator) not in _COPIED_WHOLE:
+                raise TypeError("a copy would share its source")
+            self._iterators[id(iterator)] = _copy_of(iterator)
+        except (TypeError, ValueError):
+            self.is_partial = True
 
     def _save_and_open(self, value: Any) -> Iterator[Any]:
         kind = type(value)
@@ -105,6 +131,9 @@ class Checkpoint:
             if kind is _CACHED and self._clears_caches and not is_library(module_of(value)):
                 self.save(value, _EMPTY_CACHE)
             yield from (getattr(value, name, None) for name in _WRAPPED[kind])
+        elif is_library(module_of(kind)) and hasattr(kind, "__next__"):
+            if not issubclass(kind, IOBase):
+                self._save_iterator(value)
         elif kind is Random:
             self.save(value, _RANDOM)
         elif issubclass(kind, type):
@@ -123,7 +152,7 @@ class Checkpoint:
             inside += [] if holder is TABLE or _SCALARS.issuperset(map(type, held)) else held
         elif issubclass(kind, tuple):
             inside += tuple.__iter__(value)
-        if kind is SimpleNamespace or not is_library(module_of(kind)):
+        if module_of(kind).startswith(_PLAIN_LIBRARIES) or not is_library(module_of(kind)):
             inside += [kind, *self.save(value, ATTRIBUTES)]
         return inside
 
@@ -134,6 +163,12 @@ class Checkpoint:
             yield from (function.__defaults__, function.__kwdefaults__, vars(function))
             for name in globals_of(function.__code__):
                 yield names.get(name, sys.modules.get(name))
+
+
+def _copy_of(iterator: Any) -> Any:
+    if type(iterator) is count:  # which Python 3.14 no longer copies
+        return count(*map(ast.literal_eval, repr(iterator)[len("count(") : -1].split(", ")))
+    return copy.copy(iterator)
 
 
 def _public(namespace: Namespace) -> Iterator[Any]:

@@ -14,6 +14,7 @@ from _pytest.config import _prepareconfig  # pytest has no public way to keep a 
 from autograder.errors import KitError
 
 from .assignment import HIDDEN, Assignment
+from .origins import is_a_suite
 from .suite_type import SuiteType
 from .verdict import Runner
 
@@ -47,7 +48,7 @@ def collect(
     if runner.broken:
         raise KitError(f"The checks do not load. Correct this:\n{runner.broken[0]}")
     for name, module in modules.items():
-        if name.startswith(("test_", "conftest")):
+        if is_a_suite(name):
             vars(module).setdefault("type", SuiteType)
     return _by_question(session.items, assignment), modules
 

@@ -57,7 +57,14 @@ def state_the_facts(result: CheckResult, hint: str, verdict: Verdict, trial: Tri
     else:
         result.message = ("\n" + str(error)).partition("\nassert ")[0].strip()
         claim = claim_of(error)
-        if compared:
+        if claim and not isinstance(claim, ast.Compare):  # its last comparison may have held
+            compared = None
+        if compared and _looks_for_text(claim):
+            verb = "contain" if compared[0] == "in" else "not contain"
+            result.actual = brief(compared[2], by_name=False)
+            result.message += f" The result is {result.actual}. It should {verb} {compared[1]!r}."
+            result.message, compared = result.message.strip(), None
+        elif compared:
             unusable = _compare(result, *(compared := result_first(claim, *compared)))
         elif claim and not result.message:
             result.message = f"This should be true, and is not: {ast.unparse(claim)}"
@@ -71,6 +78,13 @@ def state_the_facts(result: CheckResult, hint: str, verdict: Verdict, trial: Tri
     hint = "" if ours and getattr(error, "of_form", False) else hint
     exhibits = getattr(error, "exhibits", ()) if ours else ()
     return Evidence(result, hint, failure, called, trial.gave_none * unusable, exhibits)
+
+
+def _looks_for_text(claim: ast.expr | None) -> bool:
+    match claim:
+        case ast.Compare(ast.Constant(str()), [ast.In() | ast.NotIn()]):
+            return True
+    return False
 
 
 def _printed_it(printed: str, operator: str, actual: Any, expected: Any) -> bool:

@@ -12,6 +12,7 @@ from binascii import b2a_base64
 from collections import UserDict, UserList
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import Field
 from enum import Enum
 from functools import lru_cache
 from types import (
@@ -40,7 +41,8 @@ CHECK_FILE = "<frozen check>"  # what tracebacks call a check's function, so as 
 _SCALARS = frozenset({type(None), bool, int, float, complex, str, bytes})
 _BOUND = (MethodType, BuiltinMethodType, MethodWrapperType)
 _TOOLS = ("_pytest", "pytest", "unittest", "autograder")  # these lead to the whole suite
-READABLE = ("__name__", "__qualname__", "__doc__", "__module__", "__dict__")
+READABLE = ("__name__", "__qualname__", "__doc__", "__module__", "__dict__", "__class__")
+OF_A_CLASS = ("__dataclass_fields__", "__dataclass_params__", "__match_args__", "__annotations__")
 _OF_ANY_OBJECT = {Operation.CALL, Operation.REPR, Operation.DIR, Operation.SIGNATURE}
 _OF_ANY_OBJECT |= {Operation.COPY, Operation.DEEPCOPY}
 _BY_NAME = {Operation.GET, Operation.SET, Operation.DELETE}
@@ -58,7 +60,7 @@ class Lender(End):
 
     def encode_object(self, value: Any) -> Tree:
         kind = type(value)
-        if address := address_of(value):
+        if address := address_of(value) or marker_address(value):
             return {"named": address}
         if kind in (ModuleType, FrameType, CodeType):
             raise Refusal(f"A suite's own {kind.__name__} cannot go to the student's code.")
@@ -88,7 +90,8 @@ class Lender(End):
 
     def members_of(self, kind: type) -> dict[str, Any]:
         members = super().members_of(kind)
-        return {name: members[name] for name in members.keys() & OPERATORS - {"__init__"}}
+        wanted = {*OPERATORS, "__class__"} - {"__init__"}
+        return {name: member for name, member in members.items() if name in wanted}
 
     def _fill(self, key: int, held: Held, is_new: bool) -> None:
         if key not in self._read_only:
@@ -110,12 +113,15 @@ class Lender(End):
         if not self.has_lent(subject):
             return False
         if operation is Operation.METHOD:
-            return name in self.members.get(self.key_of(type(subject)) or 0, ())
+            return name in OPERATORS and name in self.members.get(
+                self.key_of(type(subject)) or 0, ()
+            )
         if operation not in _BY_NAME:
             return operation in _OF_ANY_OBJECT
         kind = subject if isinstance(subject, type) else type(subject)
         if name.startswith("__"):
             readable = name in READABLE and (name != "__dict__" or _is_own(type(subject)))
+            readable |= name in OF_A_CLASS and _is_own(kind)
             return readable and operation is Operation.GET
         if name.endswith("_mock") or name.startswith(("mock_", "gi_", "cr_", "ag_")):
             return False  # these can reach any object at all
@@ -140,7 +146,7 @@ def _pickled_constant(value: Any) -> bytes | None:
 
 def _is_only_attributes(kind: Any) -> bool:
     """Whether an instance can be made again from its attributes. Python's own mostly cannot."""
-    if kind in (SimpleNamespace, UserDict, UserList):
+    if kind in (SimpleNamespace, UserDict, UserList, Field):
         return True
     standard = module_of(kind).partition(".")[0] in sys.stdlib_module_names
     return kind.__new__ is object.__new__ and not standard

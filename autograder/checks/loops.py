@@ -97,28 +97,19 @@ def _stays_true(loop: ast.While, frame: FrameType) -> bool:
     uses = [node for node in nodes if isinstance(node, ast.Name) and node.id in names]
     if not all(isinstance(use.ctx, ast.Load) for use in uses):
         return False
-    measured = [
-        node.args[0] for node in nodes if isinstance(node, ast.Call) and _called(node) == "len"
-    ]
-    indexed = [
-        n.value for n in nodes if isinstance(n, ast.Subscript) and isinstance(n.ctx, ast.Load)
-    ]
-    changeable = {name for name in names if type(look_up(name, frame)) not in _UNCHANGING}
-    if any(use.id in changeable and use not in measured + indexed for use in uses):
-        return False
-    if all(is_private(name, frame) and name not in changeable for name in names):
+    if any(type(look_up(name, frame)) not in _UNCHANGING for name in names):
+        return False  # it may be changed under another name
+    if all(is_private(name, frame) for name in names):
         return True
     # Others can reach them, so the loop must call nothing that could: no code of the student's.
-    return all(_cannot_reach(node, frame, bool(changeable)) for node in nodes if _called(node))
+    return all(_cannot_reach(node, frame) for node in nodes if _called(node))
 
 
-def _cannot_reach(call: ast.AST, frame: FrameType, changeable: bool) -> bool:
+def _cannot_reach(call: ast.AST, frame: FrameType) -> bool:
     """Whether this calls a built-in, or something of a library's."""
-    root, dot, _ = _called(call).partition(".")
+    root = _called(call).partition(".")[0]
     subject = look_up(root, frame)
-    if subject is None or (
-        changeable and dot and _called(call).endswith(("pop", "remove", "clear"))
-    ):
+    if subject is None:
         return False
     maker = subject if isinstance(subject, FunctionType | type) else type(subject)
     return maker.__module__ != frame.f_globals.get("__name__") and root not in ("next", "exec")

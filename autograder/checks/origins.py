@@ -6,7 +6,7 @@ import sys
 from collections.abc import Mapping
 from enum import Enum
 from functools import lru_cache
-from types import ModuleType
+from types import FunctionType, MethodDescriptorType, ModuleType, WrapperDescriptorType
 from typing import Any
 
 from .assignment import HIDDEN
@@ -50,13 +50,18 @@ def _is_library(name: str, file: str | None) -> bool:
     return installed or package in _KIT or file.startswith(_STANDARD)
 
 
+def is_a_suite(name: str) -> bool:
+    """By the name of a module, or of its file."""
+    return name.startswith(("test_", "conftest"))
+
+
 def is_given(name: object) -> bool:
     """Whether a module is one of the assignment's own, of which students have a copy."""
     module = sys.modules.get(name) if type(name) is str and name != "__main__" else None
     if type(module) is not ModuleType or is_library(name):
         return False
     folder, file = os.path.split(vars(module).get("__file__") or "test_")
-    return not (file.startswith(("test_", "conftest")) or os.path.basename(folder) == HIDDEN)
+    return not (is_a_suite(file) or os.path.basename(folder) == HIDDEN)
 
 
 def address_of(thing: Any) -> list[str] | None:
@@ -70,9 +75,18 @@ def address_of(thing: Any) -> list[str] | None:
 
 
 def marker_address(value: Any) -> list[str] | None:
-    """For a value that is only ever compared: a member of an enum, or `dataclasses.MISSING`."""
+    """For a value that a check may well compare with `is`, and that can do no harm.
+
+    That is a member of an enum, a marker such as `dataclasses.MISSING`, or an inherited method.
+    """
     kind = type(value)
     if issubclass(kind, Enum) and (address := address_of(kind)):
         return [address[0], f"{address[1]}.{value._name_}"]
+    if kind in (WrapperDescriptorType, MethodDescriptorType):
+        reaches_far = value.__name__.startswith(("__getattr", "__reduce", "format"))
+        is_plain = value.__objclass__ in (object, list, dict, tuple, str, BaseException, Exception)
+        return ["builtins", value.__qualname__] if is_plain and not reaches_far else None
+    if kind is FunctionType and "." in value.__qualname__ and is_given(value.__module__):
+        return address_of(value)
     names = vars(dataclasses).items() if module_of(kind) == "dataclasses" else ()
     return next((["dataclasses", name] for name, each in names if each is value), None)

@@ -16,7 +16,7 @@ from .patches import noticing_patches
 from .student import Student
 from .surroundings import ChecksSurroundings
 from .trial import Trial
-from .verdict import adapted_tools
+from .watchers import refusing_watchers
 
 
 def _folder_of(path: Path) -> Path | None:
@@ -47,7 +47,7 @@ def student(request: pytest.FixtureRequest, monkeypatch: pytest.MonkeyPatch) -> 
         pytest.fail("There is no hidden/reference.py. Try: python -m autograder.checks FILE")
     monkeypatch.chdir(folder)
     link = _reference(folder)
-    with noticing_patches(), adapted_tools(), link.question():
+    with noticing_patches(), refusing_watchers([request.module]), link.question():
         trial = Trial(link, ChecksSurroundings([], tempfile.gettempdir()))
         yield Student(trial, Assignment.load(folder).provided())
         trial.close()

@@ -247,6 +247,7 @@ class Reply(NamedTuple):
     printed: list[str]  # to stdout and stderr
     fields: dict[str, dict[str, int]]  # some objects' whole-number attributes, by their keys
     rebound: bool  # a name that was found no longer means the same
+    spoilt: bool = False  # the check may have changed what only a new process can put back
 
 
 class Ask(NamedTuple):

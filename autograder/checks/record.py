@@ -142,7 +142,8 @@ class CallRecord:
             if not call.finished:
                 outcome = "did not finish"
             elif call.failure:
-                outcome, raised = f"raised {call.failure.message}", call.failure.kinds[0]
+                raised = call.failure.kinds[0]
+                outcome = f"raised {raised if raised == 'SystemExit' else call.failure.message}"
             elif is_opaque(call.result):
                 words = f"{self.name_of(call.result)} = {words}"
             elif call.result is not None:

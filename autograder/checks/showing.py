@@ -1,5 +1,6 @@
 """A value as a report shows it."""
 
+import math
 import re
 from collections.abc import Callable
 from typing import Any
@@ -22,6 +23,9 @@ def label_of(value: Any) -> str:
 def brief(value: Any, limit: int = 600, by_name: bool = True) -> str:
     if by_name and (label := label_of(value)):
         return label
+    if type(value) is int and value.bit_length() > 3000:  # too long for repr
+        digits, last = int(math.log10(abs(value))) + 1, abs(value) % 10**6
+        return f"a number of {digits:,} digits that ends in {last:06}"
     try:
         text = _ADDRESS.sub(r"<a \1>", repr(value)[: 10 * limit])
     except (Exception, Over):  # a broken repr must cost nothing

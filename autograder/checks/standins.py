@@ -123,17 +123,18 @@ def _no_such(self: Any, name: str) -> Any:
 
 class StandIn:
     def __getattribute__(self, name: str) -> Any:
-        if name == "__class__":
+        if name == "__class__" and name not in facts_of(self).methods:  # as it is for a Mock
             return class_of(self)
         if name in _AT_HOME or name in object.__getattribute__(self, "__dict__"):
             return object.__getattribute__(self, name)
         return _attribute(self, name, object.__getattribute__)
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if name in _AT_HOME:
-            object.__setattr__(self, name, value)
-        else:
-            _tidily(Operation.SET)(self, name, value)
+        if name not in _AT_HOME:
+            with suppress(Over):
+                facts_of(self).peer.ask(Operation.SET, name, self, value)
+                return
+        object.__setattr__(self, name, value)
 
     __delattr__ = _tidily(Operation.DELETE)
     __repr__ = _text
@@ -176,7 +177,7 @@ class Twin(type):
     def __getattribute__(cls, name: str) -> Any:
         if name == "__class__":
             return class_of(cls)
-        if name in ("__name__", "__qualname__"):
+        if name in ("__name__", "__qualname__", "__copy__"):
             return _of_class(cls, name)
         return _attribute(cls, name, _of_class)
 
@@ -245,9 +246,11 @@ def members_of(kind: type) -> dict[str, Any]:
     forwarded = {
         name: member
         for name, member in members.items()
-        if name in OPERATORS or (type(member) is FunctionType and not name.startswith("__"))
+        if name in OPERATORS
+        or name == "__class__"
+        or (type(member) is FunctionType and not name.startswith("__"))
     }
-    return {"__init__": kind.__init__} | forwarded  # type: ignore[misc]
+    return {"__init__": vars(owners["__init__"])["__init__"]} | forwarded
 
 
 def new_twin(

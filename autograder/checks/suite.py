@@ -25,6 +25,7 @@ from .diagnosis import Diagnosis, Evidence, state_the_facts
 from .link import Link, local_link
 from .model_run import questions_reached
 from .model_values import ModelValues
+from .origins import is_a_suite
 from .outline import BEGIN, names_defined
 from .patches import noticing_patches
 from .protocol import MODULE, Namespace
@@ -34,7 +35,8 @@ from .results import CheckResult, CheckStatus, QuestionResult
 from .student import HELPERS, Student
 from .surroundings import ChecksSurroundings
 from .trial import Trial
-from .verdict import Runner, Verdict, adapted_tools
+from .verdict import Runner, Verdict
+from .watchers import refusing_watchers
 
 __all__ = ["Suite", "local_link"]
 
@@ -107,6 +109,7 @@ class Suite:
         """As if pytest had been started in the assignment's folder."""
         names = [*self._modules, MODULE]
         link.folder, link.modules = os.getcwd(), {name: sys.modules.get(name) for name in names}
+        suites = [it for name, it in self._modules.items() if is_a_suite(name)]
         put_chance_back = chance.put_aside()
         sys.modules.update(self._modules)
         try:
@@ -117,7 +120,7 @@ class Suite:
                 redirect_stdout(Sink()),
                 redirect_stderr(Sink()),
                 noticing_patches(),
-                adapted_tools(),
+                refusing_watchers(suites),
                 link.question(),
             ):
                 yield

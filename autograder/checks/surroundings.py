@@ -56,6 +56,26 @@ class Chance:
             self.last_seen = self.read()
 
 
+def _settings() -> News:
+    """Those that decide how arithmetic and recursion end."""
+    found: News = {"recursion": sys.getrecursionlimit()}
+    if geterr := loaded("numpy", "geterr"):
+        found["numpy"] = geterr()
+    if getcontext := loaded("decimal", "getcontext"):
+        found["decimal"] = [getcontext().prec, getcontext().rounding]
+    return found
+
+
+def _use_settings(settings: News) -> None:
+    if "recursion" in settings:
+        sys.setrecursionlimit(settings["recursion"])
+    if "numpy" in settings and "numpy" in sys.modules:
+        resolve("numpy", "seterr")(**settings["numpy"])
+    if "decimal" in settings:
+        context = resolve("decimal", "getcontext")()
+        context.prec, context.rounding = settings["decimal"]
+
+
 class Surroundings:
     """None are shared: the student's code is only being called, as in a class event."""
 
@@ -88,6 +108,7 @@ class ChecksSurroundings(Surroundings):
         self._home, self._temporary = os.getcwd(), os.path.join(temporary, "")
         self._patches, self._files = Patches(modules), SharedFiles(self._home)
         self._chance, self._filters = Chance(), warnings.filters
+        self._settings = _settings()
         self._variables: set[str] = set()  # of the environment
         self._patched: dict[Place, Any] = {}
         self._assigned: dict[Place, Any] = {}  # by the student's code, since the last crossing
@@ -118,6 +139,7 @@ class ChecksSurroundings(Surroundings):
             "chance": (self._theirs or {}) | self._chance.changes(),
             "files": self._files.changes(),
             "environment": {name: os.environ.get(name) for name in self._variables},
+            "settings": {k: now for k, now in _settings().items() if now != self._settings.get(k)},
             "folder": folder != self._home and (inside or folder),
         }
         return {name: part for name, part in news.items() if part}, list(self._patched.values())
@@ -152,6 +174,8 @@ class ChecksSurroundings(Surroundings):
     def close(self) -> None:
         self.pause()
         self._files.undo()
+        if _settings() != self._settings:
+            _use_settings(self._settings)
         os.chdir(self._home)
 
     def _hear(self, event: str, arguments: tuple[Any, ...]) -> None:
@@ -201,6 +225,7 @@ class StudentsSurroundings:
     def __init__(self) -> None:
         self._home = os.getcwd()
         self.files, self._chance = SharedFiles(self._home), Chance()
+        self._settings, self._checks_settings = _settings(), dict[str, Any]()
         self.streams = Transcript(), Transcript()
         self._warnings: list[warnings.WarningMessage] = []
         self._own: dict[Place, Any] = {}  # the streams
@@ -223,6 +248,9 @@ class StudentsSurroundings:
         keyboard = _from_stdin if (sys, "stdin") in self._given else no_keyboard
         self._given.setdefault((builtins, "input"), keyboard)
         self._chance.apply(news.get("chance", {}))
+        if (settings := news.get("settings", {})) != self._checks_settings:
+            _use_settings(self._settings | settings)
+            self._checks_settings = settings
         self.files.apply(news.get("files", {}))
         self._environment, self._folder = news.get("environment", {}), news.get("folder", "")
 
@@ -268,6 +296,8 @@ class StudentsSurroundings:
 
     def close(self) -> None:
         self.files.undo()
+        if _settings() != self._settings:
+            _use_settings(self._settings)
         os.chdir(self._home)
 
     def _hear(self, event: str, arguments: tuple[Any, ...]) -> None:

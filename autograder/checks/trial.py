@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from threading import RLock
 from typing import Any
 
 from autograder.errors import KitError
@@ -59,6 +60,8 @@ class Trial:
         self._fields: dict[str, dict[str, int]] = {}  # true until the next crossing
         self._has_patched, self._items, self._is_paused = False, 0, False
         self._crossings = self._depth = 0  # the second counts the calls that wait for the check
+        self._turn = RLock()  # a check's threads ask one at a time
+        self._has_spoilt = False
         self._printed: list[str] = []
         self.around = around or Surroundings()
         link.begin(self)
@@ -68,6 +71,8 @@ class Trial:
         self.around.close()
         self.lent.restore()
         self.link.trial = None
+        if self._has_spoilt:
+            self.link.start_afresh()
 
     def failure_of(self, error: BaseException | None) -> Failure | None:
         """How the student's code went wrong, if it raised this."""
@@ -108,6 +113,12 @@ class Trial:
 
     def ask(self, operation: Operation, name: str, /, *values: Any, **keywords: Any) -> Any:
         """Have the student's process do this. Give its result, or raise what it raised."""
+        with self._turn:
+            return self._ask(operation, name, values, keywords)
+
+    def _ask(
+        self, operation: Operation, name: str, values: tuple[Any, ...], keywords: dict[str, Any]
+    ) -> Any:
         if stop := self.halt or self.fault:
             raise stop
         was_running = self._pause()
@@ -217,6 +228,7 @@ class Trial:
     def _open(self, reply: Reply) -> tuple[list[Any], dict[str, Any]]:
         self._fields, self._printed = {}, reply.printed
         self.record.printed = (self.record.printed + "".join(reply.printed))[:MOST_PRINTED]
+        self._has_spoilt |= reply.spoilt
         if reply.rebound:
             self.link.found.clear()
         if (request := reply.request) is None:

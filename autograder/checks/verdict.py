@@ -1,22 +1,18 @@
 """Run one check under pytest, whose own reports say whether it passed."""
 
-import inspect
 import os
 from collections.abc import Generator, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from types import ModuleType
-from typing import Any, NamedTuple, NoReturn
-from unittest import TestCase
-from unittest.mock import patch
+from typing import Any, NamedTuple
 
 import pytest
 from _pytest.runner import runtestprotocol
 
-from .protocol import Operation
-from .standins import Method, Refusal, facts_of, is_stand_in, real_method
-from .student import Student
+from .standins import is_stand_in
+from .student import Student, trial_of
+from .watchers import refusal_of
 
 
 class Verdict(NamedTuple):
@@ -59,7 +55,7 @@ class Runner:
 
     @pytest.fixture
     def caplog(self) -> None:
-        _refuse_logs()
+        raise refusal_of("caplog")
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if not report.passed:
@@ -68,6 +64,15 @@ class Runner:
     def pytest_assertrepr_compare(self, op: str, left: Any, right: Any) -> None:
         if self._verdict.passed:
             self._verdict = self._verdict._replace(compared=(op, left, right))
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_call(self) -> Generator[None, None, None]:
+        try:
+            return (yield)
+        except KeyboardInterrupt as error:  # only a person's may end the session
+            if self._student and trial_of(self._student).failure_of(error):
+                raise AssertionError from error
+            raise
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_makereport(
@@ -91,27 +96,3 @@ class Runner:
 
 def _no_words(*arguments: Any, **keywords: Any) -> str:
     return ""
-
-
-def _refuse_logs(*arguments: Any, **keywords: Any) -> NoReturn:
-    raise Refusal("What the student's code logs does not reach a check. Look inside student.run.")
-
-
-@contextmanager
-def adapted_tools() -> Iterator[None]:
-    """These would look for the student's source, and for their logs, in this process."""
-    usual = inspect.getsourcelines
-
-    def getsourcelines(thing: Any) -> Any:
-        if type(thing) is Student:
-            raise Refusal("A notebook has no one source. Ask for a function's, or a class's.")
-        thing = real_method(thing) if type(thing) is Method else thing
-        if is_stand_in(thing):
-            return facts_of(thing).peer.ask(Operation.SOURCE, "", thing)
-        return usual(thing)
-
-    with (
-        patch.object(inspect, "getsourcelines", getsourcelines),
-        patch.multiple(TestCase, assertLogs=_refuse_logs, assertNoLogs=_refuse_logs),
-    ):
-        yield

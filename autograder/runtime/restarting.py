@@ -16,6 +16,7 @@ from autograder.checks.protocol import (
     Operation,
     Reply,
     RunCell,
+    Start,
     no_reply,
 )
 from autograder.errors import KitError
@@ -39,6 +40,7 @@ class RestartingSession:
         self._session: Session | None = None
         self.obstacles: list[Obstacle] = []  # these two grow until their reader empties them
         self.missing: list[str] = []  # the names that checks needed and did not find
+        self._is_spoilt = False  # by a check, so the next needs a new process
         self.killed = False  # from outside, at any time
         self.lost_a_child = False  # in the same way. It is known once this is closed
         self.fault: KitError | None = None  # of ours, which a caller may have swallowed
@@ -47,7 +49,7 @@ class RestartingSession:
         if time.monotonic() > self._deadline:
             raise RuntimeError(f"it had not finished after {self._wall_seconds:.0f} seconds")
         if self._session is None:
-            self._session = self._start()
+            self._session, self._is_spoilt = self._start(), False
             try:
                 for cell in self._history:
                     self._session.run_cell(cell)
@@ -101,6 +103,8 @@ class RestartingSession:
         return done, False
 
     def call(self, call: Call) -> Reply:
+        if self._is_spoilt and call.operation is not Operation.EXAMINE and _ends_a_check(call):
+            self.close()
         if call.operation is Operation.FINISH and self._session is None:
             return no_reply("There is nothing to finish.")
         try:
@@ -113,6 +117,7 @@ class RestartingSession:
             raise self.fault from error
         if reply.error and "MemoryError" in reply.error.kinds:  # the memory may never come back
             self.close()
+        self._is_spoilt |= reply.spoilt
         decides = call.operation not in (Operation.PLAY, Operation.EXAMINE, Operation.FINISH)
         if (
             decides
@@ -141,3 +146,7 @@ class RestartingSession:
         if session:
             session.close()
             self.lost_a_child |= session.lost_a_child
+
+
+def _ends_a_check(call: Call) -> bool:
+    return call.start is Start.AFRESH or call.operation is Operation.FINISH

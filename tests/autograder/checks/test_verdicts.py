@@ -12,7 +12,7 @@ from autograder.files import write_files
 from tests.helpers import autograder, cell, edit, exported, hand_in, notebook, run, work
 
 SETTINGS = 'seconds=0.2\n[questions.all]\ntitle="All"\npoints=9\nprovides=[]'
-HEAD = """import inspect, math, pickle, pytest, random, unittest
+HEAD = """import inspect, math, pickle, pytest, random, time, tracemalloc, unittest
 from unittest import mock
 pytestmark = pytest.mark.question("all")
 """
@@ -86,8 +86,10 @@ def test_an_unknown_argument_of_the_marker_is_refused(tmp_path, arguments):
         ("pickle.dumps(student.f)", "", "cannot be pickled"),
         ("student.f(inspect.currentframe())", "", "frame cannot go"),
         ("student.f([0] * 3_000_000)", "", "past the limit"),
-        ("student.f()", "caplog", "logs does not reach"),
-        ("with unittest.TestCase().assertNoLogs(): student.f()", "", "logs does not reach"),
+        ("student.f()", "caplog", "caplog would not reach"),
+        ("with unittest.TestCase().assertNoLogs(): student.f()", "", "would not reach"),
+        ("tracemalloc.start()", "", "start would not reach"),
+        ("time.process_time()", "", "process_time would not reach"),
         ("try: student.f(inspect.currentframe())\nexcept Exception: pass", "", "frame cannot go"),
     ],
 )
