@@ -12,6 +12,7 @@ from autograder.files import save
 from autograder.gradebook.feedback import marks_with_feedback
 from autograder.marks import Mark
 
+from .migration import migrate_imports
 from .sheets import as_csv
 
 __all__ = ["FinalMarks"]
@@ -30,6 +31,7 @@ class FinalMarks(ExportPlugin):  # type: ignore[misc]
         try:
             course = Course(Path())
             course.db_url = self.parent.coursedir.db_url  # which --db may have changed
+            migrate_imports(course)
             rows = list(self._rows(course, gradebook))
         except KitError as error:
             raise SystemExit(f"Nothing was exported. {error}") from None

@@ -1,0 +1,161 @@
+"""Whatever is done, in whatever order, every output shows the mark that a plain model gives."""
+
+import os
+import shutil
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, Phase, settings
+from hypothesis import strategies as st
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    initialize,
+    invariant,
+    rule,
+    run_state_machine_as_test,
+)
+
+from autograder.files import write_files
+from tests.helpers import autograder
+
+from . import two_weeks as weeks
+from .two_weeks import DOUBTFUL, DUE, NAMES, SLIP_DAYS
+
+ASSIGNMENTS, STUDENTS = st.sampled_from(list(DUE)), st.sampled_from(list(NAMES))
+WORK = st.sampled_from([(3, ""), (3, "First."), (5, "Second."), (DOUBTFUL, "First.")])
+DAYS = st.sampled_from([2, 0, 4])
+
+
+@dataclass
+class Expected:
+    """All that has happened to one student in one assignment."""
+
+    work: tuple | None = None  # x, and the memo
+    days_late: int = 0
+    graded: tuple | None = None  # the work, days late and check at that time
+    automatic: int = 0
+    kept: int = 0
+    marked: tuple | None = None  # the memo that the marker saw, and its score
+    accepted: bool = False
+    extension: int = 0
+    adjustment: int = 0
+
+    @property
+    def late(self):
+        return max(0, self.days_late - self.extension)
+
+    def is_held(self):
+        x, memo = self.work
+        return (x == DOUBTFUL and not self.accepted) or (self.marked and self.marked[0] != memo)
+
+
+class Term(RuleBasedStateMachine):
+    def __init__(self, template):
+        super().__init__()
+        os.chdir(shutil.copytree(template, Path(tempfile.mkdtemp(dir=template.parent), "course")))
+        self.least = dict.fromkeys(DUE, 2)
+        self.of = {(name, student): Expected() for name in DUE for student in NAMES}
+
+    def is_graded(self, name, student):
+        it = self.of[name, student]
+        return it.graded == (it.work, it.days_late, self.least[name])
+
+    def mark(self, name, student):
+        it = self.of[name, student]
+        if not self.is_graded(name, student) or it.is_held() or (it.work[1] and not it.marked):
+            return ""
+        spent = sum(self.of[other, student].late for other in DUE if DUE[other] < DUE[name])
+        charged = max(0, it.late - max(0, SLIP_DAYS - spent))
+        score = (it.automatic + (it.marked[1] if it.marked else 0)) * (1 - charged / 10)
+        return f"{round(min(20, max(0, score + it.adjustment)), 2):g}"
+
+    @initialize()
+    def start_with_a_kept_mark(self):
+        """So that a short sequence has decisions to lose."""
+        for name in DUE:
+            self.hand_in(name, "101", (3, ""), 2)
+            self.grade(name, "")
+        self.change_a_check("hw2", "--never-lower")
+
+    @rule(name=ASSIGNMENTS, student=STUDENTS, work=WORK, days=DAYS, then_grade=st.booleans())
+    def import_or_resubmit(self, name, student, work, days, then_grade):
+        self.hand_in(name, student, work, days)
+        if then_grade:
+            self.grade(name, "")
+
+    def hand_in(self, name, student, work, days):
+        it, files = self.of[name, student], weeks.work(name, *work, days)
+        if it.work:
+            write_files(Path("submitted", student, name), files)
+        else:
+            write_files(Path("..", name + student, student), files)
+            autograder("import", name, Path("..", name + student))
+        it.work, it.days_late = work, days
+
+    @rule(name=ASSIGNMENTS, flag=st.sampled_from(["", "--force", "--never-lower", "--allow-lower"]))
+    def grade(self, name, flag):
+        before = weeks.every_byte()
+        autograder("grade", name, "--dry-run", *flag.split())
+        assert weeks.every_byte() == before
+        autograder("grade", name, *flag.split())
+        for it in (self.of[name, student] for student in NAMES if self.of[name, student].work):
+            score = 10 if it.work[0] != DOUBTFUL and it.work[0] >= self.least[name] else 0
+            if not it.graded or it.graded[0] != it.work:
+                it.kept, it.accepted = 0, False
+            elif flag == "--allow-lower":
+                it.kept = 0
+            elif flag == "--never-lower" and score < it.automatic:
+                it.kept = it.automatic
+            it.automatic = max(score, it.kept)
+            it.graded = it.work, it.days_late, self.least[name]
+
+    @rule(name=ASSIGNMENTS, flag=st.sampled_from(["", "--never-lower", None]))
+    def change_a_check(self, name, flag):
+        self.least[name] = {2: 4, 4: 2}[self.least[name]]
+        weeks.set_check(name, self.least[name])
+        if flag is not None:
+            self.grade(name, flag)
+
+    @rule(name=ASSIGNMENTS, student=STUDENTS, score=st.sampled_from([7, 10]))
+    def mark_the_memo(self, name, student, score):
+        if (it := self.of[name, student]).graded:
+            weeks.in_the_formgrader(name, student, "memo", score)
+            it.marked = it.graded[0][1], score
+
+    @rule(name=ASSIGNMENTS, student=STUDENTS)
+    def accept(self, name, student):
+        it = self.of[name, student]
+        held = self.is_graded(name, student) and it.is_held()
+        autograder("accept", name, NAMES[student], status=0 if held else 1)
+        if held:
+            it.accepted, it.marked = True, it.marked and (it.work[1], it.marked[1])
+
+    @rule(name=ASSIGNMENTS, student=STUDENTS, days=DAYS)
+    def extend(self, name, student, days):
+        autograder("extend", name, NAMES[student], f"--days={days}")
+        self.of[name, student].extension = days
+
+    @rule(name=ASSIGNMENTS, student=STUDENTS, points=st.sampled_from([-2, 3, 0]))
+    def adjust(self, name, student, points):
+        graded = self.is_graded(name, student)
+        words = f"--points={points}", "--reason=Agreed"
+        autograder("adjust", name, student, *words, status=0 if graded else 1)
+        if graded:
+            self.of[name, student].adjustment = points
+
+    @invariant()
+    def every_output_shows_the_mark(self):
+        assert weeks.the_marks() == {key: self.mark(*key) for key in self.of}
+
+
+@pytest.mark.parametrize("runs", [2, pytest.param(12, marks=pytest.mark.slow)])
+def test_any_sequence_of_commands(two_weeks, runs):
+    limits = settings(
+        max_examples=runs,
+        stateful_step_count=12,
+        phases=[Phase.generate],  # shrinking would take minutes
+        suppress_health_check=list(HealthCheck),
+    )
+    run_state_machine_as_test(lambda: Term(two_weeks.root), settings=limits)
