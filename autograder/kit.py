@@ -7,9 +7,9 @@ import gamelib
 
 from .errors import KitError
 from .files import Files, digest, with_plain_newlines
+from .library import MARKER, installed_gamelib, is_game
 
 PACKAGES = ("gamelib", "autograder")
-MARKER = "GENERATED.txt"
 
 _GROUND = ["__init__", "errors", "files", "cells"]
 _ALWAYS = ["guard", "timelimit", "browser_timer", "svg", "views", "views.svg"]
@@ -27,35 +27,39 @@ _PARTS = {
     "gamelib.views.tsuro": ["tsuro.picture"],
     "gamelib.views.tsuro_board": ["views.tsuro_hand"],
 }
-_MARKER_TEXT = b"Copied here by `autograder release`, which replaces this folder each time.\n"
+_MARKER_TEXT = b"Copied here by `autograder release`, which replaces it each time. Format 2.\n"
 
 
-def kit_files(modules: tuple[str, ...]) -> Files:
-    games, autograder = package_folders()
+def kit_files(modules: tuple[str, ...], games: Files | None = None) -> Files:
+    """`games` are the assignment's own, if it has any."""
+    autograder = package_folders()[1]
     checks = [path for kind in ("py", "css", "js") for path in autograder.glob(f"checks/*.{kind}")]
-    paths = [games / "__init__.py", *(autograder / f"{name}.py" for name in _GROUND), *checks]
+    paths = [*(autograder / f"{name}.py" for name in _GROUND), *checks]
+    files = {path.relative_to(autograder.parent).as_posix(): path.read_bytes() for path in paths}
+    library = installed_gamelib()
+    if games:
+        library = {name: data for name, data in library.items() if not is_game(name)} | games
+    library = {f"gamelib/{name}": data for name, data in library.items()}
+    for module in modules:
+        if not _files_of(module, library):
+            raise KitError(
+                f"`modules` names {module!r}, which is not a module of gamelib. "
+                "To give students a module of your own, put its file in the assignment's folder."
+            )
     parts = [*_ALWAYS, *(part for module in modules for part in _PARTS.get(module, ()))]
-    for module in [*(f"gamelib.{part}" for part in parts), *modules]:
-        paths += _files_of(module, games)
-    files = {path.relative_to(games.parent).as_posix(): path.read_bytes() for path in paths}
+    for module in ["gamelib", *(f"gamelib.{part}" for part in parts), *modules]:
+        files |= _files_of(module, library)
     for name in list(files):  # a package's own __init__ would import what is not given
         files.setdefault(f"{name.rpartition('/')[0]}/__init__.py", b"")
     files = with_plain_newlines(files)
     return files | {f"{package}/{MARKER}": _MARKER_TEXT for package in PACKAGES}
 
 
-def _files_of(module: str, games: Path) -> list[Path]:
-    package, *parts = module.split(".")
-    path = games.joinpath(*parts)
-    if package == "gamelib" and all(part.isidentifier() for part in parts):
-        if path.is_dir():
-            return [path / "__init__.py"]
-        if path.with_suffix(".py").exists():
-            return sorted(path.parent.glob(f"{path.name}.*"))
-    raise KitError(
-        f"`modules` names {module!r}, which is not a module of gamelib. "
-        "To give students a module of your own, put its file in the assignment's folder."
-    )
+def _files_of(module: str, library: Files) -> Files:
+    """A package's __init__, or a module with its styles and scripts."""
+    stem = module.replace(".", "/")
+    own = (f"{stem}.", f"{stem}/__init__.py")
+    return {name: data for name, data in library.items() if name.startswith(own)}
 
 
 def package_folders() -> list[Path]:

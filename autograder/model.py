@@ -62,6 +62,7 @@ class Master:
     executable: frozenset[str]  # of the data files
     withheld: frozenset[str]  # data files that are for grading, and not released
     kit: Files  # the modules that students are given
+    games: Files  # of gamelib, as its suites import them
     source_digest: str
     code_digest: str
     settings: Settings

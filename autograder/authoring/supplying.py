@@ -12,7 +12,8 @@ from autograder.course.labels import labelled
 from autograder.course.rules import save_rules
 from autograder.errors import KitError
 from autograder.files import replace_folder, save
-from autograder.kit import MARKER, PACKAGES, kit_files
+from autograder.kit import PACKAGES, kit_files
+from autograder.library import MARKER, games_of, keep_games, using_games
 
 from .release import companions
 
@@ -26,9 +27,12 @@ def supply_kit(folder: Path) -> None:
     save_rules(folder)
     assignment = Assignment.load(folder)
     before = ReleaseNotes.load(folder) or ReleaseNotes({}, {})
-    suite = Suite(assignment, hidden=True)
+    games = games_of(folder)
+    with using_games(games):
+        suite = Suite(assignment, hidden=True)
     notes = before._replace(hidden=suite.hidden_counts(), names=suite.names_asked_for)
-    kit = kit_files(assignment.modules) | {release_notes.FILE: notes.to_bytes()}
+    kit = kit_files(assignment.modules, games) | {release_notes.FILE: notes.to_bytes()}
+    keep_games(folder, games)
     for package in PACKAGES:
         files = {
             n.partition("/")[2]: data for n, data in kit.items() if n.startswith(f"{package}/")

@@ -16,6 +16,7 @@ from autograder.course.folder import Course, released_assignment
 from autograder.errors import KitError
 from autograder.files import Files, decode, move, read_folder, remove_folder, save
 from autograder.kit import PACKAGES
+from autograder.library import KEPT, installed_games, keep_games
 
 from .merging import differences, merged
 from .release import zip_path
@@ -52,7 +53,7 @@ class Upgrade:
 
 
 def plan_upgrade(folder: Path, shipped: Path) -> Upgrade:
-    theirs = read_folder(folder, [*PACKAGES, ".*_cache", ".hypothesis"])
+    theirs = read_folder(folder, [*PACKAGES, KEPT, ".*_cache", ".hypothesis"])
     plan = Upgrade(theirs, read_folder(shipped, []))
     copy, today = Version.of(theirs), Version.of(plan.ours)
     versions = [*(v for v in listed_versions(shipped.name) if v != today), today]
@@ -137,6 +138,7 @@ def carry_out(plan: Upgrade, folder: Path) -> Path:
             (fresh / name).unlink()
         for name, content in plan.write.items():
             save(fresh / name, content)
+        keep_games(fresh, installed_games())
         supply_kit(fresh)  # which also finds a check of theirs that no longer loads
         move(folder, _beside(folder, "replaced"))
         move(fresh, folder)

@@ -114,7 +114,9 @@ def _checker(folder: Path, versions: tuple[int, ...]) -> "Checker":
 def _judge() -> Channel:
     """Under `nbgrader autograde` the suites run in their own process, out of all tracebacks."""
     door = Door()
-    command = [sys.executable, "-P", "-m", "autograder.engine.judge", _folder().name, "2"]
+    is_installed = (Path(__file__).parents[1] / "engine").is_dir()  # it came first on the path
+    which = "installed" if is_installed else "2"
+    command = [sys.executable, "-P", "-m", "autograder.engine.judge", _folder().name, which]
     judge = subprocess.Popen(
         command, cwd=_folder(), stdin=subprocess.PIPE, stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL, start_new_session=True,  # or the kernel waits for it to end

@@ -16,7 +16,6 @@ from jupyter_client.kernelspec import NoSuchKernel, get_kernel_spec
 from nbformat.v4 import to_notebook
 from nbgrader import preprocessors as steps
 from nbgrader.converters import Autograde, GenerateAssignment
-from nbgrader.nbgraderformat import SchemaTooOldError
 from nbgrader.utils import ignore_patterns, is_ignored
 from traitlets.utils.importstring import import_item
 
@@ -26,9 +25,11 @@ from autograder.checks.assignment import HIDDEN, SETTINGS, Assignment
 from autograder.errors import KitError, Unreadable
 from autograder.files import Files, executables
 from autograder.kit import code_digest, kit_files
+from autograder.library import games_of
 from autograder.model import Engine, Master, Settings
 
 from .folder import Course
+from .metadata import require_nbgraders_metadata
 from .readable_folders import readable_folders, secrets_of
 from .source import read_source, source_digest, source_files
 
@@ -57,6 +58,7 @@ def load_master(course: Course, name: str, settings: Settings | None = None) -> 
         for path, content in files.items()
         if not path.endswith(".ipynb") and not (assignment and HIDDEN in path.split("/"))
     }
+    games = games_of(folder) if assignment else {}
     return Master(
         name=name,
         title=assignment.title if assignment else name,
@@ -67,7 +69,8 @@ def load_master(course: Course, name: str, settings: Settings | None = None) -> 
         released=released,
         data=data,
         editable=tuple(editable.get(name, ())),
-        kit=kit_files(assignment.modules if assignment else ()) | notes,
+        kit=kit_files(assignment.modules if assignment else (), games) | notes,
+        games=games,
         source=files,
         source_digest=source_digest(course, files),
         code_digest=code_digest(),
@@ -108,6 +111,7 @@ def _generate(course: Course, name: str, path: Path) -> tuple[list[Cell], Notebo
     }
     try:
         notebook = stored = to_notebook(read_source(path).to_json())
+        require_nbgraders_metadata(path, notebook)
         whole = None
         with chdir(course.root):
             for step in converter.preprocessors:
@@ -124,10 +128,6 @@ def _generate(course: Course, name: str, path: Path) -> tuple[list[Cell], Notebo
         raise KitError(f"{error}. Correct it, in {path.parent}.") from None
     except Exception as error:
         cause = error.__cause__ or error.__context__ or error
-        if isinstance(error, SchemaTooOldError) or isinstance(cause, SchemaTooOldError):
-            raise KitError(
-                f'{path} has old nbgrader metadata. Run: nbgrader update "{path}"'
-            ) from None
         raise KitError(f"{path} is not a valid source notebook: {cause}. Correct it.") from None
     plain = json.loads(json.dumps([whole or stored, stored, notebook]))
     before, kept, released = map(Notebook.from_json, plain)

@@ -7,6 +7,7 @@ from autograder.cells import Notebook, read_notebook
 from autograder.checks.assignment import HIDDEN, is_outlined
 from autograder.files import Files, digest, read_folder, with_plain_newlines
 from autograder.kit import PACKAGES
+from autograder.library import KEPT
 
 from .labels import labelled
 from .rules import with_rules
@@ -27,7 +28,7 @@ def saved_files(course: "Course", name: str) -> Files:
     if not course.has_suites(name):
         return read_folder(course.source(name), course.folders.ignore)
     ignore = [pattern for pattern in course.folders.ignore if pattern != HIDDEN]
-    files = read_folder(course.source(name), [*ignore, ".*_cache", ".hypothesis"])
+    files = read_folder(course.source(name), [*ignore, KEPT, ".*_cache", ".hypothesis"])
     return {path: data for path, data in files.items() if path.partition("/")[0] not in PACKAGES}
 
 

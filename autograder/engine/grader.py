@@ -21,6 +21,7 @@ from autograder.checks.suite import Suite
 from autograder.errors import KitError, Unreadable
 from autograder.files import Files, write_files
 from autograder.kit import code_digest, package_folders
+from autograder.library import using_games
 from autograder.marks import Status
 from autograder.model import Engine, Graded, Job, Master, Result
 from autograder.pages.panels import panels
@@ -70,6 +71,8 @@ class Grader:
             self._zygote = ZygoteClient(master, self.folders, self._programs())
         self._require_protections()
         self._lost_a_child = False  # in any run so far of the submission in hand
+        self._games = ExitStack()
+        self._games.enter_context(using_games(master.games))
         self.suite = None
         if master.has_suites:
             notes = {name: data for name, data in master.kit.items() if name == release_notes.FILE}
@@ -121,6 +124,7 @@ class Grader:
     def close(self) -> None:
         if self._zygote:
             self._zygote.close()
+        self._games.close()
         self._remove()
 
     def grade(self, job: Job) -> Result:
@@ -332,7 +336,7 @@ def public_values(master: Master, _: None) -> tuple[bytes, list[str]]:
 
 
 def _identity(master: Master) -> object:
-    return master.name, master.source_digest, master.code_digest, master.settings
+    return master.name, master.source_digest, master.code_digest, master.games, master.settings
 
 
 def _discard() -> None:

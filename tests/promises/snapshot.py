@@ -3,7 +3,6 @@
 Example: python -m tests.promises.snapshot d3bc7bb
 """
 
-import ast
 import inspect
 import io
 import json
@@ -30,56 +29,33 @@ ZONE, COMMENT = "America/New_York", "A simulated comment."
 HANDED_IN = {"simulated-01": "2027-03-04-16-00-00", "simulated-02": "2027-03-04-18-00-00"}
 # These are named in commands and strings, where no import shows them.
 ALSO = ["autograder.checks.plugin", "autograder.course.answers", "autograder.engine.judge"]
+FOR_DEVELOPERS = ("architecture", "benchmarks")
 
 
-def parsed(path):
-    if path.suffix == ".py":
-        return ast.parse(path.read_bytes())
-    cells = [cell for cell in json.loads(path.read_bytes())["cells"] if cell["cell_type"] == "code"]
-    return ast.parse("\n".join("".join(cell["source"]) for cell in cells))
+def shown_in_docs(kit):
+    """Every word of code in the pages for users, and in the notebooks that show the games."""
+    pages = [kit / "README.md", *kit.glob("docs/*.md")]
+    texts = [page.read_text() for page in pages if page.stem not in FOR_DEVELOPERS]
+    code = [piece for text in texts for piece in re.findall(r"(?s)```.*?```|`[^`\n]+`", text)]
+    for path in kit.glob("notebooks/explore/*.ipynb"):
+        cells = json.loads(path.read_bytes())["cells"]
+        code += ["".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"]
+    return " ".join(code)
 
 
-def used_by(path, packages):
-    """What a file imports, what it takes from those modules, and the members it may use."""
-    nodes, bound, used = list(ast.walk(parsed(path))), {}, set()
-    for node in nodes:
-        if isinstance(node, ast.ImportFrom) and str(node.module).startswith(packages):
-            imported = [(a.asname or a.name, f"{node.module}.{a.name}") for a in node.names]
-        elif isinstance(node, ast.Import):
-            imported = [(a.asname or a.name, a.name) for a in node.names]
-        else:
-            continue
-        bound |= {alias: name for alias, name in imported if name.startswith(packages)}
-    attributes = [node for node in nodes if isinstance(node, ast.Attribute)]
-    taken = [f"{bound[o]}.{a.attr}" for a in attributes if (o := ast.unparse(a.value)) in bound]
-    for name in [*bound.values(), *taken]:
-        owner, _, last = name.rpartition(".")
-        if inspect.ismodule(resolve_name(name)):
-            used.add(name)
-        elif inspect.ismodule(resolve_name(owner)):
-            used |= with_members(f"{owner}:{last}", only={a.attr for a in attributes})
-    return used
-
-
-def with_members(name, only=None):
-    found = members(thing) if inspect.isclass(thing := resolve_name(name)) else ()
-    return {name, *(f"{name}.{member}" for member in found if only is None or member in only)}
+def with_members(name, words):
+    found = members(thing) if inspect.isclass(thing := resolve_name(name)) else set()
+    return {name, *(f"{name}.{member}" for member in found & words)}
 
 
 def public_names(kit, course):
-    exports, names = {}, set(ALSO)
+    shown = shown_in_docs(kit)
+    exports, names, words = {}, set(ALSO), set(re.findall(r"\w+", shown))
     for path in sorted(path for package in PACKAGES for path in (kit / package).rglob("*.py")):
         module = ".".join(path.relative_to(kit).with_suffix("").parts).removesuffix(".__init__")
-        if re.search(rb"(?m)^__all__", path.read_bytes()):
-            exports[module] = " ".join(resolve_name(module).__all__)
-            names.update(*(with_members(f"{module}:{n}") for n in exports[module].split()))
-    for path in [*kit.glob("notebooks/**/*.py"), *kit.glob("notebooks/**/*.ipynb")]:
-        names |= used_by(path, PACKAGES)
-    for path in kit.glob("autograder/checks/*.py"):
-        names |= used_by(path, ("gamelib",))
-    for path in kit.glob("notebooks/*/assignment.toml"):
-        settings = tomllib.loads(path.read_text())
-        names |= {*settings.get("modules", ()), settings.get("view", "gamelib")}
+        if module in shown and re.search(rb"(?m)^__all__", path.read_bytes()):
+            exports[module] = " ".join(n for n in resolve_name(module).__all__ if n in words)
+            names.update(*(with_members(f"{module}:{n}", words) for n in exports[module].split()))
     config = (course / "nbgrader_config.py").read_text()
     names |= set(map(":".join, re.findall(r'"((?:autograder|gamelib)[\w.]*)\.(\w+)"', config)))
     return {
@@ -95,7 +71,9 @@ def write_download(course, name):
     from autograder.course.answers import Answers
 
     answers = Answers(course / "source" / name)
-    faulty = answers.with_bug(answers.bugs[-1], answers.with_bug(answers.bugs[0]))
+    faulty = answers.with_bug(answers.bugs[0])
+    fitting = [bug for bug in answers.bugs[1:] if "".join(faulty.values()).count(bug.old) == 1]
+    faulty = answers.with_bug(fitting[-1], faulty)
     (folder := course / "downloads" / name).mkdir(parents=True)
     for (student, time), cells in zip(HANDED_IN.items(), [answers.cells, faulty], strict=True):
         notebook = json.loads((course / "release" / name / f"{name}.ipynb").read_bytes())

@@ -42,7 +42,8 @@ def in_old_course(release, tmp_path):
         yield
 
 
-def python(*words, path=HERE.parents[1], cwd=None, status=0):
+def python(*words, path="", cwd=None, status=0):
+    """With the kit on PYTHONPATH, a notebook would import that in place of its own copy."""
     env = os.environ | {"PYTHONPATH": str(path)}
     done = subprocess.run(
         [sys.executable, *words], cwd=cwd, env=env, capture_output=True, text=True, timeout=300
