@@ -5,13 +5,15 @@ from dataclasses import replace
 from pathlib import Path
 
 from autograder.checks import release_notes
-from autograder.checks.assignment import HIDDEN
+from autograder.checks.assignment import HIDDEN, Assignment
 from autograder.checks.release_notes import ReleaseNotes
+from autograder.checks.suite import Suite
 from autograder.course.answers import Answers
 from autograder.course.own_submissions import bug_results, ungraded
 from autograder.engine.pools import LocalPool
 from autograder.errors import KitError
 from autograder.files import digest, save
+from autograder.library import using_games
 from autograder.model import Master
 
 
@@ -22,8 +24,7 @@ def with_known_mistakes(master: Master, folder: Path) -> Master:
     if not notes or notes.made_from == made_from:
         return master
     answers, found = Answers(folder), defaultdict(list)
-    public = {n: data for n, data in master.source.items() if not n.startswith(f"{HIDDEN}/test_")}
-    with LocalPool(replace(master, source=public)) as pool:
+    with LocalPool(_quicker(master, folder) if answers.bugs else master) as pool:
         results = bug_results(master, answers, pool)
     for problem in ungraded(results.values()):
         raise KitError(problem)
@@ -34,3 +35,12 @@ def with_known_mistakes(master: Master, folder: Path) -> Master:
     stored = notes._replace(mistakes=mistakes, made_from=made_from).to_bytes()
     save(folder / release_notes.FILE, stored)
     return replace(master, kit=master.kit | {release_notes.FILE: stored})
+
+
+def _quicker(master: Master, folder: Path) -> Master:
+    """Without its hidden checks, unless a question has no others."""
+    with using_games(master.games):
+        if not all(Suite(Assignment.load(folder)).checks.values()):
+            return master
+    public = {n: data for n, data in master.source.items() if not n.startswith(f"{HIDDEN}/test_")}
+    return replace(master, source=public)

@@ -30,7 +30,7 @@ def collect(
     """The checks of each question, and the modules of the assignment that they have imported."""
     folder, files = assignment.folder, assignment.suites(hidden)
     if not files:
-        raise KitError(f"There is no test_*.py in {folder}. Unpack the whole assignment.")
+        return _by_question([], assignment), {}
     options = ["-c", os.devnull, f"--rootdir={folder}", f"--confcutdir={folder}", "-s", "-qq"]
     options += ["--disable-plugin-autoload", "--tb=native", "--import-mode=append"]
     options += [f"-pno:{name}" for name in _UNUSED_PLUGINS.split()]
@@ -57,9 +57,6 @@ def _by_question(items: list[Any], assignment: Assignment) -> dict[str, list[pyt
     checks: dict[str, list[pytest.Function]] = {name: [] for name in assignment.questions}
     for item in items:
         checks[_question_of(item, list(checks))].append(item)
-    for name, found in checks.items():
-        if not found:
-            raise KitError(f"Question {name!r} has no public check. Add one to a test_*.py.")
     return checks
 
 

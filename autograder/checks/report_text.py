@@ -56,12 +56,16 @@ def notes(result: QuestionResult) -> list[str]:
 
 
 def points(*results: QuestionResult) -> str:
+    if not any(result.checks for result in results):
+        return "checked at marking"
     earned, tested = sum(r.score for r in results), sum(r.tested_points for r in results)
     return f"{round(earned, 2):g} / {round(tested, 2):g} points"
 
 
 def at_marking(*results: QuestionResult) -> str:
     later = round(sum(r.points - r.tested_points for r in results), 2)
+    if not any(result.checks for result in results):
+        return f"worth {later:g} {'point' if later == 1 else 'points'}"
     return f"{later:g} more are decided at marking" if later else ""
 
 
@@ -95,7 +99,7 @@ def failure_text(*group: CheckResult) -> str:
 
 def question_text(result: QuestionResult, assignment: Assignment) -> str:
     checks = visible(result.checks, assignment)
-    head = f"{result.title}: {points(result)} ({counts(checks)})"
+    head = f"{result.title}: {points(result)}" + f" ({counts(checks)})" * bool(checks)
     lines = ["; ".join(filter(None, [head, at_marking(result)]))]
     lines += [failure_text(*group) for group in shown_failures(result.checks, assignment)]
     lines += [words for words, _ in unfinished(checks)]

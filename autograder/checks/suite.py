@@ -53,6 +53,15 @@ class Suite:
         )
         self.checks, self._modules = collect(assignment, hidden, self._runner)
         self._checkpoints: dict[pytest.Function, Checkpoint] = {}
+        for name in self._unchecked():
+            if hidden or not self._notes.hidden.get(name):  # or else it is checked at marking
+                raise KitError(
+                    f"Question {name!r} has no check in a test_*.py of {assignment.folder}. "
+                    + ("Add one." if hidden else "Unpack the whole assignment.")
+                )
+
+    def _unchecked(self) -> list[str]:
+        return [name for name, items in self.checks.items() if not items]
 
     @cached_property
     def names_asked_for(self) -> list[str]:
@@ -67,7 +76,7 @@ class Suite:
     def _notes(self) -> ReleaseNotes:
         notes = ReleaseNotes.load(self.assignment.folder)
         if (
-            notes is None
+            (notes is None or not all(map(notes.hidden.get, self._unchecked())))
             and not self.hidden
             and self.assignment.suites(True) != self.assignment.suites(False)
         ):
