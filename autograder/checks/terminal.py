@@ -4,6 +4,7 @@ import builtins
 import sys
 from collections.abc import Sequence
 from contextlib import chdir, redirect_stderr, redirect_stdout
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,25 +14,34 @@ from autograder.files import decode
 from gamelib.guard import PATIENCE, Sink, no_keyboard
 
 from . import chance, limits
-from .assignment import Assignment, is_assignment
+from .assignment import SETTINGS, Assignment, is_assignment
 from .cell_runner import CellRunner
 from .checker import Checker
 from .outline import checked_in
 from .protocol import Ending, RunCell
 from .suite import Suite, local_link
 from .symbols import readable
+from .working_folder import working_folder
 
 _ERRORS = (Ending.ERROR, Ending.IMPORT)
 
 
 def check_file(path: Path, folder: Path | None = None, questions: Sequence[str] = ()) -> bool:
     """Print a report, and say whether every check passed."""
+    beside = path.resolve().parent
+    released = (place for place in (beside, Path()) if (place / SETTINGS).exists())
+    unreleased = beside if is_assignment(beside) else Path()
+    assignment = Assignment.load(folder or next(released, unreleased))
+    cells = _cells(path)
+    with working_folder(assignment.folder, beside) as work:
+        return _check(path, cells, replace(assignment, folder=work), questions)
+
+
+def _check(path: Path, cells: list[Cell], assignment: Assignment, questions: Sequence[str]) -> bool:
     from IPython.core.interactiveshell import InteractiveShell
     from traitlets.config import Config
 
-    beside = path.resolve().parent
-    assignment = Assignment.load(folder or (beside if is_assignment(beside) else Path()))
-    cells, suite = _cells(path), Suite(assignment)
+    suite = Suite(assignment)
     shell: Any = InteractiveShell.instance(config=Config({"HistoryManager": {"enabled": False}}))
     shell.user_ns.update(exit=sys.exit, quit=sys.exit)
     waiting, reports, cells_passed = list(questions or assignment.questions), [], True
@@ -43,7 +53,7 @@ def check_file(path: Path, folder: Path | None = None, questions: Sequence[str] 
         reports.append(checker.check(question))
         print(readable(reports[-1].bundle["text/plain"]), end="\n\n")
 
-    with chdir(beside):
+    with chdir(assignment.folder):
         cell_runner = CellRunner(shell, PATIENCE)
         chance.seed_everything()
         checker = Checker(suite, local_link(assignment, shell.user_ns))
