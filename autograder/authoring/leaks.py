@@ -1,17 +1,18 @@
 """Search a release for everything that clearing took out of the source."""
 
-import ast
 import re
 from base64 import b64decode
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from difflib import SequenceMatcher
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from autograder.cells import Cell, Notebook, parse, read_notebook
+from autograder.cells import Cell, Notebook, read_notebook
 from autograder.checks.assignment import HIDDEN
 from autograder.errors import Unreadable
 from autograder.files import Files, Json
+from autograder.library import is_game
 from autograder.model import Master
 
 from .oversights import meant_to_be_hidden, written_by_the_model
@@ -19,9 +20,9 @@ from .unpacking import members, strings_in, text_of
 
 WINDOW = 4  # lines
 TELLING, TELLING_ALONE, TELLING_WHOLE = 30, 60, 10  # letters in a window, a line and a whole cell
-_UNCLEARED = re.compile(
-    r"(?i)(#|===)\s*(BEGIN\s+(SOLUTION|HIDDEN|MARK SCHEME)"
-    r"|(SOLUTION|HIDDEN TESTS?) (BEGIN|START)\b).*"
+_UNCLEARED = re.compile(  # in small letters only if it is all of its line, since it may be prose
+    r"(?m)(#|===) *(BEGIN +(SOLUTION|HIDDEN TESTS|MARK SCHEME).*"
+    r"|(?i:(BEGIN|START) +(SOLUTION|HIDDEN TESTS?|MARK SCHEME))[ #=]*$)"
 )
 _MARKER = re.compile(r"(?i)\b(BEGIN|END)\s+(SOLUTION|HIDDEN TESTS|MARK SCHEME)")
 
@@ -120,15 +121,30 @@ def _secrets(master: Master) -> Iterator[Secret]:
 
 def leaks(master: Master, archive: bytes, allowed: Collection[str] = ()) -> list[Finding]:
     """`archive` is the finished zip. The `allowed` files in it are not searched."""
+    files = files_in(master, archive, allowed)
+    texts = {name: text_of(data) for name, data in files.items()}
+    refusals = [*_copies(master, files), *_markers(master, texts)]
+    refusals += meant_to_be_hidden(master, texts)
+    doubtful = (Finding(words, False) for words in written_by_the_model(master, list(files)))
+    return [*secrets_in(master, files), *doubtful, *(Finding(words, True) for words in refusals)]
+
+
+def files_in(master: Master, archive: bytes, allowed: Collection[str]) -> Files:
+    """With whatever is packed in them. The checks' own code is the same for every assignment."""
     inside = f"/{master.name}/"
     packed = ((name.removeprefix(inside), data) for name, data in members("", archive) if name)
     exempt = tuple(f"{name}/" for name in allowed)
-    files = {name: data for name, data in packed if not f"{name}/".startswith(exempt)}
-    texts = {name: text_of(data) for name, data in files.items()}
-    refusals = [*_copies(master, files), *_markers(master, texts), *_answers_given(master, texts)]
-    refusals += meant_to_be_hidden(master, list(files))
-    doubtful = (Finding(words, False) for words in written_by_the_model(master, list(files)))
-    return [*secrets_in(master, files), *doubtful, *(Finding(words, True) for words in refusals)]
+    return {
+        name: data
+        for name, data in packed
+        if not (f"{name}/".startswith(exempt) or _is_machinery(master, name, data))
+    }
+
+
+def _is_machinery(master: Master, name: str, data: bytes) -> bool:
+    package, _, inside = name.partition("/")
+    is_a_game = package == "gamelib" and is_game(inside)
+    return name.endswith(".py") and master.kit.get(name) == data and not is_a_game
 
 
 def secrets_in(master: Master, files: Files) -> list[Finding]:
@@ -153,17 +169,20 @@ def secrets_in(master: Master, files: Files) -> list[Finding]:
                 words = f"Students are given, in {twin}, {what}"
                 found.setdefault((twin, secret.where), Finding(words, False))
             continue
-        for name, data in files.items():
-            holds = wanted in letters[name] and not (
-                secret.short and "".join(secret.text.split()) not in "".join(texts[name].split())
-            )
-            if holds or (secret.picture and secret.picture == data):
-                # A cell may well print or show a file that the students are told to use.
-                shown = name.removesuffix(".ipynb") in master.released
-                an_input = secret.output and (shown or _is_named(name, all_given))
-                found.setdefault(
-                    (name, secret.where), Finding(f"{name} holds {what}", not an_input)
-                )
+        holders = [
+            name
+            for name, data in files.items()
+            if (secret.picture and secret.picture == data)
+            or (wanted in letters[name] and _has_its_signs(secret, texts[name]))
+        ]
+        # A cell may well print or show a file that the students are told to use. A copy of that
+        # file tells them no more.
+        an_input = secret.output and any(
+            name.removesuffix(".ipynb") in master.released or _is_named(name, files, all_given)
+            for name in holders
+        )
+        for name in holders:
+            found.setdefault((name, secret.where), Finding(f"{name} holds {what}", not an_input))
     return list(found.values())
 
 
@@ -185,11 +204,16 @@ def suspects(masters: Collection[Master], files: Files) -> Files:
     return {name: data for name, data in files.items() if is_suspect(data)}
 
 
-def _is_named(file: str, text: str) -> bool:
+def _has_its_signs(secret: Secret, text: str) -> bool:
+    return not secret.short or "".join(secret.text.split()) in "".join(text.split())
+
+
+def _is_named(file: str, files: Files, text: str) -> bool:
+    """The file, or an archive that it is in."""
     name = file.rpartition("/")[2]
-    return name in text or bool(
-        re.search(rf"(import|from) {re.escape(name.removesuffix('.py'))}\b", text)
-    )
+    if name in text or re.search(rf"(import|from) {re.escape(name.removesuffix('.py'))}\b", text):
+        return True
+    return any(str(path) in files and path.name in text for path in PurePosixPath(file).parents)
 
 
 def _quoted(text: str) -> str:
@@ -217,23 +241,3 @@ def _markers(master: Master, texts: dict[str, str]) -> Iterator[str]:
             cells = master.released.get(name.removesuffix(".ipynb"), Notebook([], {})).cells
             holders = (_label(name, n, c) for n, c in enumerate(cells, 1) if marker[0] in c.source)
             yield f"{next(holders, name)} has a marker that was not cleared: {_quoted(marker[0])}"
-
-
-def _answers_given(master: Master, texts: dict[str, str]) -> Iterator[str]:
-    questions = master.questions
-    for path, text in texts.items() if questions else ():
-        defined = (
-            _definitions(text) if path.endswith(".py") and "autograder/" not in path else set()
-        )
-        for name, question in questions.items():
-            if question.provides and set(question.provides) <= defined:
-                yield f"{path} defines the answer to {name}"
-
-
-def _definitions(source: str) -> set[str]:
-    names = set()
-    for node in getattr(parse(source), "body", ()):
-        if isinstance(node, ast.FunctionDef | ast.ClassDef):
-            names.add(node.name)
-            names |= {f"{node.name}.{m.name}" for m in node.body if isinstance(m, ast.FunctionDef)}
-    return names

@@ -32,10 +32,12 @@ def checks_that_never_run(master: Master) -> Iterator[str]:
                 yield f"{name}, in {path}, never runs. A check's name starts with test."
 
 
-def meant_to_be_hidden(master: Master, released: list[str]) -> Iterator[str]:
-    for path in released if master.has_suites else ():
+def meant_to_be_hidden(master: Master, released: dict[str, str]) -> Iterator[str]:
+    """By each file's name and text. A module about hidden layers holds no checks."""
+    for path, text in released.items() if master.has_suites else ():
         *folders, name = path.lower().split("/")
-        if HIDDEN in folders or fnmatch(name, f"*{HIDDEN}*.py"):
+        is_secret = re.search(r"test|check|solution|answer", name) or "mark.question" in text
+        if HIDDEN in folders or (fnmatch(name, f"*{HIDDEN}*.py") and is_secret):
             yield f"{path} would be released. Only a folder called {HIDDEN}, in lower case, is not"
 
 

@@ -23,11 +23,13 @@ from autograder.engine.pools import LocalPool, Pool
 from autograder.errors import KitError
 from autograder.model import Job, Master
 
-from .leaks import leaks
+from .given_answers import answers_given
+from .leaks import files_in, leaks
 from .oversights import checks_that_never_run
 from .rehearsal import rehearse
 from .release import release_zip, released_files
 from .stubs import PLAIN, described, paying_stubs, stubbed
+from .trying_the_zip import why_checks_do_not_run
 
 _STUBS = "A stub that prints, or returns a constant, earns nothing"
 
@@ -46,9 +48,11 @@ def proofs(
     with LocalPool(master) as pool:
         if not unproven:
             yield from basic_proofs(master, pool)
-        yield leak_proof(master, allowed)
+        yield leak_proof(master, allowed, pool)
         if thorough:
             yield student_proof(master)
+        elif master.has_suites:
+            yield Proof("The zip's checks run", why_checks_do_not_run(master, release_zip(master)))
         if thorough and master.has_suites:
             yield from suite_proofs(master, Answers(source), pool)
         elif thorough:
@@ -75,10 +79,12 @@ def basic_proofs(master: Master, pool: Pool) -> Iterator[Proof]:
     )
 
 
-def leak_proof(master: Master, allowed: Sequence[str]) -> Proof:
+def leak_proof(master: Master, allowed: Sequence[str], pool: Pool) -> Proof:
     for name in set(allowed) - released_files(master).keys():
         raise KitError(f"--allow names {name}, which is not a file of the release.")
-    findings = leaks(master, release_zip(master), allowed)
+    archive = release_zip(master)
+    findings = leaks(master, archive, allowed)
+    findings += answers_given(master, files_in(master, archive, allowed), pool)
     problems = [finding.words for finding in findings if finding.refused]
     advice = "Remove each from the source. If students should have a file, add --allow FILE."
     warnings = [finding.words for finding in findings if not finding.refused]

@@ -5,9 +5,11 @@ import gzip
 import html
 import io
 import json
+import logging
 import lzma
 import re
 import tarfile
+import warnings
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -64,7 +66,9 @@ def text_of(data: bytes) -> str:
 def _text_of_pdf(data: bytes) -> str:
     from pypdf import PdfReader
 
+    logging.getLogger("pypdf").setLevel(logging.CRITICAL)  # a PDF's flaws are not our business
     try:
-        return "\n".join(page.extract_text() for page in PdfReader(io.BytesIO(data)).pages)
+        with warnings.catch_warnings(action="ignore"):
+            return "\n".join(page.extract_text() for page in PdfReader(io.BytesIO(data)).pages)
     except Exception:  # pypdf raises whatever its parsers do
         return ""

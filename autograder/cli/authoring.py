@@ -59,11 +59,13 @@ def proven_master(
     settings: Settings | None = None,
 ) -> Master:
     from autograder.authoring.known_mistakes import with_known_mistakes
+    from autograder.authoring.markers import require_sound_markers
     from autograder.authoring.proofs import proofs
     from autograder.authoring.recording import with_model_values
     from autograder.authoring.supplying import is_supplied, supply_kit
     from autograder.course.master import load_master
 
+    require_sound_markers(course, name)
     if course.has_suites(name) and (not thorough or is_supplied(course.source(name))):
         with course.lock():
             supply_kit(course.source(name))

@@ -11,6 +11,7 @@ import nbformat
 import pytest
 from nbclient import NotebookClient
 
+from autograder.course.answers import Answers
 from autograder.course.folder import Course
 from autograder.files import read_folder, write_files
 from tests.helpers import (
@@ -244,7 +245,7 @@ def test_verify_reports_every_kind_of_weakness(course):
     edit(folder / "hidden/test_nim_hidden.py", "student.take(2, 3)", "student.take(2, 5)")
     edit(folder / "hidden/alternative.py", "return pile - stones", "return pile")
     (folder / "notes.py").write_bytes((folder / "hidden/test_nim_hidden.py").read_bytes())
-    (folder / "helper.py").write_text("def take(pile, stones): ...")
+    (folder / "helper.py").write_text(re.sub("###.*", "", Answers(folder).cells["take-answer"]))
     output = autograder("verify", "nim", status=1)
     assert "Returning 1 passes a check of best_move" in output
     assert "No check of take fails on “The size of the pile is ignored”" in output

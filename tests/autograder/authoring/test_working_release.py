@@ -1,0 +1,94 @@
+"""Only a real leak is refused, and the checks of whatever is released run."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from autograder.authoring.unpacking import text_of
+from autograder.course.folder import Course
+from autograder.files import read_folder, write_files, zipped
+from tests.helpers import asserts, autograder, cell, exported, hand_in, notebook, run, work
+
+GRID = "def grid(n):\n    ### BEGIN SOLUTION\n    return [0] * n\n    ### END SOLUTION"
+CHECK = """\
+import pytest
+@pytest.mark.question({!r})
+def test_it(student):
+    {}
+"""
+RIGHT = "assert student.grid(2) == [0, 0] and student.grid(0) == []"
+
+
+@pytest.fixture(autouse=True)
+def in_an_empty_course(template, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("nbgrader_config.py", "gradebook.db"):
+        shutil.copy(template.root / name, tmp_path)
+
+
+def write(files, *questions, answer=GRID):
+    cells = [cell("from autograder.checks import check, summary")]
+    for name in questions:
+        cells += [cell(f"## {name.title()} (5 points)", kind="markdown"), cell(answer)]
+        cells += [cell(f"check({name!r})")]
+    files = {name: text.encode() for name, text in files.items()}
+    write_files(Path("source/hw"), files | {"hw.ipynb": notebook(*cells)})
+
+
+def test_a_shared_name_is_no_leak_and_a_question_may_have_only_hidden_checks():
+    files = {"test_a.py": CHECK.format("seen", RIGHT), "hidden_layers.py": "def grid(): return 1"}
+    write(files | {"hidden/test_b.py": CHECK.format("unseen", RIGHT + " # so")}, "seen", "unseen")
+    assert "Warning" not in autograder("release", "hw", "--unproven")
+    hand_in(course := Course(Path()), "hw", "s1", work(course, "hw"))
+    said = run(
+        "python", "-m", "autograder.checks", "../../submitted/s1/hw/hw.ipynb", cwd="release/hw"
+    )
+    assert "Unseen: checked at marking; worth 5 points" in said
+    assert "So far: 5 / 5 points; 5 more are decided at marking" in said
+    autograder("grade", "hw")
+    assert exported("hw") == {"s1": ("graded", "10")}
+
+
+def test_a_given_answer_and_a_check_that_lacks_a_file_are_refused():
+    reading = CHECK.format("q", f"open('hidden/n.txt').close(); {RIGHT}")
+    given = "def grid(size): return [0 for _ in range(size)]"
+    write({"test_a.py": reading, "hidden/n.txt": "", "helper.py": given}, "q")
+    said = autograder("release", "hw", "--unproven", status=1)
+    assert "helper.py defines the answer to q" in said
+    assert "FAILED The zip's checks run" in said and "hidden/n.txt" in said
+    assert not Path("release").exists()
+
+
+def test_a_question_with_no_check_at_all_is_refused():
+    write({"test_a.py": CHECK.format("q", RIGHT)}, "q", "forgotten")
+    assert "'forgotten' has no check" in autograder("release", "hw", "--unproven", status=1)
+
+
+def test_a_copy_of_a_data_file_is_no_worse_than_the_file_and_cocalc_is_understood():
+    rows = "station,rainfall\nAberdeen,814.9\nBirmingham,660.4\nCardiff,1151.9\n"
+    shown = cell("print(open('rain.csv').read())", "a", solution=True, remove=False)
+    shown["outputs"] = [{"output_type": "stream", "name": "stdout", "text": rows}]
+    cells = [cell("DATA = 'rain.csv'"), shown, asserts("t", "pass", 1)]
+    files = {"rain.csv": rows.encode(), "all.zip": zipped({"copy.csv": rows.encode()})}
+    write_files(Path("source/hw"), files | {"hw.ipynb": notebook(*cells)})
+    assert "Warning: all.zip/copy.csv holds" in autograder("release", "hw", "--unproven")
+    shown["metadata"]["nbgrader"]["points"] = "many"
+    write_files(Path("source/hw"), {"hw.ipynb": notebook(*cells)})
+    said = autograder("release", "hw", "--unproven", status=1)
+    assert "Cell 2 of" in said and len(said.splitlines()) == 1
+
+
+def test_a_damaged_pdf_is_read_in_silence(caplog):
+    assert text_of(b"%PDF-1.4\nno more") == "" and not caplog.records
+
+
+def test_check_brings_the_data_and_the_work_together_and_changes_neither():
+    answer = "from mine import SIZE\nopen('log.txt', 'w').close()\nn = int(open('n.txt').read())"
+    check = CHECK.format("q", "open('out.txt', 'w').close(); assert student.n * student.SIZE == 14")
+    write({"test_a.py": check, "n.txt": "7"}, "q", answer="### BEGIN SOLUTION\n### END SOLUTION")
+    write_files(Path("s1"), {"hw.ipynb": notebook(cell(answer)), "mine.py": b"SIZE = 2"})
+    write_files(Path("s1"), {"n.txt": b"0"})
+    before = sorted(Path().rglob("*")), read_folder(Path(), [])
+    assert "5 / 5" in run("autograder", "check", "s1/hw.ipynb", "--assignment", "source/hw")
+    assert (sorted(Path().rglob("*")), read_folder(Path(), [])) == before
