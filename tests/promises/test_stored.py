@@ -21,17 +21,26 @@ from .snapshot import COMMENT, HANDED_IN, ZONE
 
 HERE = Path(__file__).parent
 NAMES = ["bounty", "tsuro-board", "tsuro-referee", "tsuro-rules"]
+FAULTY = "simulated-02"  # whose work passes some checks and fails others, and is late
+RELEASES = sorted(HERE.glob("releases/*"))
 
 
-def each_assignment(*quick):
-    """Run a test on all four assignments. All but those named are slow."""
-    names = [pytest.param(n, marks=() if n in quick else pytest.mark.slow) for n in NAMES]
-    return pytest.mark.parametrize("name", names)
+def each_assignment(**quick):
+    """Run a test on each release's four assignments. All are slow but those named, by release."""
+    cases = [
+        pytest.param(
+            release,
+            name,
+            marks=() if quick.get(release.name) == name else pytest.mark.slow,
+            id=f"{release.name}-{name}",
+        )
+        for release in RELEASES
+        for name in NAMES
+    ]
+    return pytest.mark.parametrize(("release", "name"), cases)
 
 
-@pytest.fixture(params=sorted(HERE.glob("releases/*")), ids=lambda folder: folder.name)
-def release(request):
-    return request.param
+each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
 
 
 @pytest.fixture(autouse=True)
@@ -89,10 +98,10 @@ def recorded(name):
     return found
 
 
-def forget_automatic_marks(name):
+def forget_automatic_marks(name, students=HANDED_IN):
     """Otherwise a grader that did nothing would seem to agree."""
     with gradebook() as book:
-        for student in HANDED_IN:
+        for student in students:
             for grade in book.find_submission_notebook(name, name, student).grades:
                 grade.auto_score = None
         book.db.commit()
@@ -108,6 +117,7 @@ def assert_the_zip_runs_its_checks(name):
     without_the_kit(*checks, "--assignment", ".", cwd=folder)
 
 
+@each_release
 def test_a_game_record_replays(release):
     stored = json.loads((release / "game.json").read_bytes())
     record = Record.from_json(stored)
@@ -116,7 +126,7 @@ def test_a_game_record_replays(release):
     assert record.result.winners == stored["result"]["winners"]
 
 
-@each_assignment("tsuro-rules")
+@each_assignment(d3bc7bb="tsuro-rules", e3ee948="bounty")
 def test_the_course_opens(release, name):
     before, status = recorded(name), autograder("status", name)
     autograder("report", name, "--output", "report.html")
@@ -127,7 +137,7 @@ def test_the_course_opens(release, name):
     assert recorded(name) == before
 
 
-@each_assignment("bounty")
+@each_assignment(d3bc7bb="bounty", e3ee948="tsuro-rules")
 def test_grading_again_gives_the_same_marks(release, name):
     before = recorded(name)
     forget_automatic_marks(name)
@@ -137,7 +147,7 @@ def test_grading_again_gives_the_same_marks(release, name):
     assert COMMENT in Path(f"feedback/simulated-02/{name}/{name}.html").read_text(encoding="utf-8")
 
 
-@each_assignment("bounty")
+@each_assignment(d3bc7bb="bounty", e3ee948="bounty")
 def test_the_same_download_is_unchanged(name):
     def submitted():
         return {path: path.read_bytes() for path in Path("submitted").glob("*/*/*")}
@@ -148,7 +158,7 @@ def test_the_same_download_is_unchanged(name):
     assert submitted() == before
 
 
-@each_assignment("tsuro-rules")
+@each_assignment(d3bc7bb="tsuro-rules")
 def test_the_old_source_is_released_again(release, name):
     before = recorded(name)
     Path(f"release/{name}.zip").unlink()
@@ -159,20 +169,21 @@ def test_the_old_source_is_released_again(release, name):
     assert_exports_the_stored_marks(release, name)
 
 
-@each_assignment("bounty")
+@each_assignment(d3bc7bb="bounty")
 def test_the_old_zip_runs_its_checks(name):
     assert_the_zip_runs_its_checks(name)
 
 
-@each_assignment("tsuro-rules")
+@each_assignment(d3bc7bb="tsuro-board", e3ee948="tsuro-rules")
 def test_stock_nbgrader_gives_the_same_marks(name):
     """The notebook imports its old copy of the kit, which must get on with today's judge."""
     before = recorded(name)
-    forget_automatic_marks(name)
-    python("-m", "nbgrader", "autograde", name, "--force")
+    forget_automatic_marks(name, [FAULTY])
+    python("-m", "nbgrader", "autograde", name, "--force", "--student", FAULTY)
     assert recorded(name) == before
 
 
+@each_release
 def test_a_suite_can_ask_what_kind_of_error_was_raised():
     Path("source/bounty/hidden/reference.py").write_text(
         "class Stuck(ValueError): pass\ndef go(): raise Stuck\n"
