@@ -227,5 +227,6 @@ def _grader_digest(master: Master) -> str:
         sorted(master.executable),
         state_of(settings.readable),
         master.kit.get(release_notes.FILE),  # which names the seeded bugs in feedback
+        digest(master.games),
     )
     return digest({master.code_digest: ascii(parts).encode()})
