@@ -73,9 +73,9 @@ def _is_near(comment: str, text: str, delimiter: str) -> bool:
         if other.isalnum() and not comment.isupper() and not comment.startswith("###"):
             return False
         return signs_agree and (one == other or (len(other) > 6 and one_slip_apart(one, other)))
-    if words and words[0] in _NO_SLIPS:
+    if not words or words[0] in _NO_SLIPS or text.endswith(")"):  # a call, commented out
         return False
-    if words and wanted[0] in _VERBS and _is_verb(words[0]):
+    if wanted[0] in _VERBS and _is_verb(words[0]):
         words[0] = wanted[0]
     return one_slip_apart("".join(words), "".join(wanted))
 

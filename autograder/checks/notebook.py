@@ -62,6 +62,8 @@ def _show(question: str | None) -> float | None:
         if not complete:
             raise AssertionError(bundle["text/plain"])  # Validate shows errors, and nothing else
         return None  # it would take fewer than all of the cell's points for a failure
+    if complete and not (score or grading):
+        return None  # it is checked at marking, and 0.0 would read as its mark
     return float(score)
 
 
