@@ -13,7 +13,7 @@ from autograder.files import save
 from . import timestamps
 from .copies import Copies
 from .folder import Course
-from .late import move_due
+from .late import days_late, deadline, move_due
 from .stored import store, stored
 from .time_zone import (
     checked,
@@ -29,6 +29,7 @@ from .time_zone import (
 
 FORMAT = 1
 DUE = "due date"  # no imported id has a space
+UNSURE = "due date from before"  # we cannot tell whether it was meant in the zone of that time
 
 
 class Reading(NamedTuple):
@@ -93,11 +94,38 @@ def set_zone(course: Course, zone: str) -> list[str]:
             name, due = assignment.name, assignment.duedate
             ours = readings.get(name, {}).get(DUE)
             if due and not (ours and ours.utc == due) and shown(due, before) != shown(due, zone):
+                theirs = readings.setdefault(name, {})
+                if UNSURE not in theirs or theirs[UNSURE].utc != due:
+                    theirs[UNSURE] = Reading(to_local(due, before), due)
                 notes.append(
                     f"{name} is due at {shown(due, zone)}, which was set before the course had "
-                    f"this zone. If you meant another time, run: autograder due {name} WHEN"
+                    f"this zone. Confirm or correct it with: autograder due {name} WHEN"
                 )
+    _save(course, readings)
     return notes
+
+
+def hanging_on_the_due_date(course: Course, name: str) -> list[str]:
+    """Those whose time is in the course's zone, and whose lateness an unsure due date decides."""
+    readings, zone = _load(course).get(name, {}), course_zone(course)
+    if UNSURE not in readings:
+        return []
+    clock, due = readings[UNSURE]
+    with course.gradebook() as gradebook:
+        assignment = next((it for it in gradebook.assignments if it.name == name), None)
+        if not assignment or assignment.duedate != due:
+            return []
+        if DUE in readings and readings[DUE].utc == due:  # it has been confirmed
+            return []
+        extensions = {work.student_id: work.extension for work in assignment.submissions}
+    dues, given = (due, to_utc(clock.replace(tzinfo=None), zone)), Copies(course, name).given
+    hanging = []
+    for student in course.students(name):
+        if reading := readings.get(given[student].source if student in given else student):
+            untils = (deadline(it, extensions.get(student), zone) for it in dues)
+            if len({days_late(until, reading.utc, zone) for until in untils}) > 1:
+                hanging.append(student)
+    return hanging
 
 
 def _read_again(course: Course, before: str | None) -> list[str]:

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
+from .clock_times import hanging_on_the_due_date
 from .copies import Copies
 from .folder import Course
 from .late import has_late_policy
@@ -23,6 +24,8 @@ FORMAT = 1
 UNREAD = "unread time"
 LATE = "late"  # by the LMS's word. It counts only under a late policy
 UNTIMED = "untimed"  # it may be late. It counts only under a late policy, with a due date
+
+_UNSURE_DUE = "the due date may have been meant in another zone; give it again with autograder due"
 
 
 class Hold(NamedTuple):
@@ -64,6 +67,9 @@ class _Holds:
             for kind in kinds:
                 if kind not in lapsed and source in self.by_kind[kind]:
                     found[student].append(self.by_kind[kind][source])
+        if has_late_policy(self.course):
+            for student in hanging_on_the_due_date(self.course, self.name):
+                found[student].append(Hold(_UNSURE_DUE))
         unsettled = {s: [h for h in found[s] if h not in self.settled.get(s, ())] for s in found}
         return {student: holds for student, holds in sorted(unsettled.items()) if holds}
 

@@ -21,7 +21,7 @@ class Stray(NamedTuple):
     named: tuple[str, ...] = ()  # the students whom its name suggests
     is_work: bool = True  # as a notebook is. It may be anyone's who seems to have handed in none
     twins: tuple[str, ...] = ()  # those who had handed in the same content already
-    dismissed: bool = False
+    dismissed: bool = False  # or placed
 
 
 def content_digest(content: bytes) -> str:
@@ -33,11 +33,11 @@ def _file(course: Course, name: str) -> Path:
 
 
 def strays(course: Course, name: str) -> list[Stray]:
-    """Those that have not turned up in a student's folder, dismissed or not."""
+    """One that has turned up in a student's folder waits no longer."""
     with stored(_file(course, name), FORMAT, "Delete it, and import again.") as file:
         found = [Stray(**fields) for fields in file.get("files", ())]
     holders = holders_of(course, name) if any(s.digest and not s.dismissed for s in found) else {}
-    return [stray for stray in found if stray.dismissed or not _is_placed(stray, holders)]
+    return [s._replace(dismissed=s.dismissed or _is_placed(s, holders)) for s in found]
 
 
 def waiting(course: Course, name: str) -> list[Stray]:
@@ -64,7 +64,7 @@ def _is_placed(stray: Stray, holders: dict[str, set[str]]) -> bool:
     """It may have been renamed. But content that several people have is no sign of whose it was."""
     everyone = holders.get(stray.digest, set())
     if stray.named:
-        return bool(everyone & set(stray.named) - set(stray.twins))
+        return bool(everyone & set(stray.named))
     return len(everyone) == 1 and not stray.twins
 
 

@@ -2,13 +2,10 @@
 
 import json
 from contextlib import suppress
-from datetime import UTC, datetime
 from pathlib import Path
 
-from autograder.course.clock_times import Reading, note_readings
 from autograder.course.folder import Course
 from autograder.course.holds import LATE, Hold, set_holds
-from autograder.course.time_zone import course_zone, to_utc
 from autograder.course.unplaced import Stray, store_strays
 from autograder.errors import KitError
 from autograder.files import save
@@ -16,6 +13,7 @@ from autograder.files import save
 from .attempts import ONLY_LATE
 from .enrolment import course_roster, enrol
 from .records import Imports
+from .strays import named_by
 
 
 def migrate_imports(course: Course) -> None:
@@ -36,19 +34,15 @@ def _old_files(course: Course) -> list[Path]:
 
 
 def _migrate(course: Course, name: str, file: Path) -> None:
-    imports, content, zone = Imports(course, name), file.read_bytes(), course_zone(course)
+    imports, content, people = Imports(course, name), file.read_bytes(), []
     save(file.with_name("imported.1.json"), content)
     with suppress(KitError):  # a sheet that contradicts another is refused when it is next used
         roster = course_roster(course, name, imports.sheet_to_use(None))
-        enrol(course, name, roster.people, roster.is_whole)
-    store_strays(course, name, [Stray(path) for path in json.loads(content)["unplaced"]])
-    late, times = {}, {}
-    for source, record in imports.records.items():
-        if record.late_flag:
-            late[source] = Hold(ONLY_LATE, record.digest)
-        if record.order and record.system in ("blackboard", "brightspace", "moodle"):
-            clock = datetime.fromtimestamp(record.order, UTC).replace(tzinfo=None)
-            times[source] = Reading(clock, to_utc(clock, zone))
+        enrol(course, name, people := roster.people, roster.is_whole)
+    submitters = set(course.students(name))
+    absent = [person for person in people if person.student not in submitters]
+    unplaced = json.loads(content)["unplaced"]
+    store_strays(course, name, [Stray(f, "", tuple(sorted(named_by(f, absent)))) for f in unplaced])
+    late = {s: Hold(ONLY_LATE, it.digest) for s, it in imports.records.items() if it.late_flag}
     set_holds(course, name, LATE, late)
-    note_readings(course, name, times, zone)
     imports.save()  # last, so that a migration that was stopped is done again

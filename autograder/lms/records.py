@@ -62,8 +62,8 @@ class Imports:
         if not (self.unplaced and any(mark.status == Status.NOT_SUBMITTED for mark in marks)):
             return []
         return [
-            f"The last import could not place {len(self.unplaced)} notebook(s), such as "
-            f"{self.unplaced[0]}. Their owners show as not submitted. Import again to see why."
+            f"Imports could not place {len(self.unplaced)} notebook(s), whose owners show as not "
+            f"submitted. To list them: autograder dismiss {self._name}"
         ]
 
     def save(self) -> None:

@@ -50,6 +50,7 @@ class Unknown(NoMatch):
 class Roster:
     def __init__(self, sheet: Sheet, by_name: bool = False) -> None:
         """`by_name` keeps the people of a sheet that has only names."""
+        self._title = sheet.path.name
         self.is_whole = True  # so that whoever is not in it is not in the class
         self._names_only = by_name and not any(map(sheet.columns, ID_ROLES))
         self.sheet, self._statuses = sheet, sheet.under("Status")
@@ -114,6 +115,7 @@ class Roster:
 
     def know(self, people: list[Person]) -> None:
         """In place of the sheet's own, whose rows they keep."""
+        self._title = "the roster"
         for index in (self.people, self._by_id, self._by_number, self._by_name):
             index.clear()
         for person in people:
@@ -163,7 +165,7 @@ class Roster:
                 f"give the right one {key} in a roster column headed LMS ID"
             )
         if not found:
-            raise Unknown(f"{name or key} is not in {self.sheet.path.name}")
+            raise Unknown(f"{name or key} is not in {self._title}")
         namesakes = self.named(name)
         if namesakes and found[0] not in namesakes and found[0].ids.get("lms") != key:
             raise NoMatch(f"its id is {found[0].name}'s in the roster, but its name is not")

@@ -15,6 +15,11 @@ from .system import Piece, Pieces
 _WORK = re.compile(r"(?i)\.(ipynb|zip|rar|7z|tar|t?gz)\b")
 
 
+def named_by(file: str, people: list[Person], piece: object = None) -> set[str]:
+    label = piece.name if isinstance(piece, Piece) else file.partition(".")[0]
+    return {person.student for person in people if _is_named(person, file, label)}
+
+
 def _is_named(person: Person, file: str, label: str) -> bool:
     """By an id, by their whole name, or by nothing but part of it."""
     ids = "|".join(map(re.escape, (person.student, *person.ids.values())))
@@ -45,17 +50,18 @@ def remember_strays(
     renewed: Collection[str],
 ) -> None:
     """After the work is stored. `renewed` are the students who have new work."""
-    found = {
-        (stray.file, stray.digest): stray
-        for stray in strays(course, name)
-        if stray.dismissed or not _is_superseded(stray, download, unplaced, renewed)
-    }
+    found = {}
+    for stray in strays(course, name):
+        if (
+            stray.digest or stray.dismissed or stray.file not in unplaced
+        ):  # or else we now know more of it
+            is_over = stray.dismissed or _is_superseded(stray, download, unplaced, renewed)
+            found[stray.file, stray.digest] = stray._replace(dismissed=is_over)
     holders, submitters = holders_of(course, name) if unplaced else {}, set(course.students(name))
     for file in unplaced:
-        piece, digest = readings.get(file), _digest(download, file)
-        label = piece.name if isinstance(piece, Piece) else file.partition(".")[0]
+        digest = _digest(download, file)
         is_work = bool(_WORK.search(file)) or not digest
-        named = {person.student for person in people if _is_named(person, file, label)}
+        named = named_by(file, people, readings.get(file))
         # A note or a picture holds back no work that we have.
         named -= set() if is_work else submitters
         if is_work or named:

@@ -105,6 +105,7 @@ def test_a_file_that_was_not_placed_waits():
     assert "Bob.ipynb" in take_in({"105/lab.ipynb": b"B"})  # the same bytes, but not Bob's
     assert list(held()) == ["102"]
     take_in({"102.ipynb": b"B"})
+    take_in(files)
     assert held() == {}
 
 
@@ -169,6 +170,17 @@ def test_times_that_named_no_zone_follow_the_courses():
     assert deadline("ann") == datetime(2026, 10, 19, 16)
 
 
+def test_a_due_date_of_unknown_zone_holds_the_marks_that_it_decides():
+    configure(PER_DAY + "\nc.NbGraderAPI.timezone = 'Europe/London'")
+    with here().gradebook() as gradebook:  # as the Formgrader does
+        gradebook.update_or_create_assignment("lab", duedate="2027-01-08 17:00 UTC")
+    files = {f"W_s{hour}_attempt_2027-01-08-{hour}-30-00_lab.ipynb": b"A" for hour in (10, 16, 18)}
+    assert "due at 2027-01-08 12:00 EST" in take_in(files, None, "--timezone=America/New_York")
+    assert list(held()) == ["s16"]
+    autograder("due", "lab", "2027-01-08 12:00")
+    assert held() == {}
+
+
 def test_the_marks_of_late_work():
     configure(PER_DAY)
     autograder("due", "lab", "2026-10-23 17:00", "--timezone=Europe/London")
@@ -209,6 +221,8 @@ def test_an_older_course_keeps_its_people_and_its_doubts():
     assert People(here()).find("ggray") == "105"
     assert list(held()) == ["101", "102", "105"]
     assert Path("imports/lab/imported.1.json").read_bytes() == old
+    take_in({"102.ipynb": b"B"})
+    assert list(held()) == ["101"]
 
 
 def test_an_interrupted_copy_is_not_kept_as_an_attempt(monkeypatch):
