@@ -66,6 +66,7 @@ class Master:
     source_digest: str
     code_digest: str
     settings: Settings
+    wordings: dict[str, list[frozenset[str]]]  # of each notebook that the course has released
 
     def points_of(self, notebook: str, grade_id: str) -> float:
         return next(c.points for c in self.notebooks[notebook].cells if c.grade_id == grade_id)
@@ -79,7 +80,7 @@ class Master:
         files = {name: self.source[name] for name in names if name in self.source}
         for name, cells in self.model.items() if self.has_suites else ():  # we may label its cells
             files[f"{name}.ipynb"] = self.released[name]._replace(cells=cells).to_bytes()
-        return Job("the model answer", files)
+        return Job("the model answer", files, is_for_staff=True)
 
     def beside_notebooks(self, files: Files, other_notebooks: bool = False) -> Files:
         """A student's other files, with our data over them."""
@@ -109,6 +110,7 @@ class Job:
     files: Files
     notes: tuple[str, ...] = ()  # on files that were left out
     executable: frozenset[str] = frozenset()
+    is_for_staff: bool = False  # no student will see the result, so nothing need be kept from it
 
 
 class Panel(NamedTuple):

@@ -76,7 +76,7 @@ def _job(master: Master, name: str, candidate: Candidate) -> Job:
     def answer(model: Cell, blank: Cell) -> str:
         return candidate.mutant.source if model is candidate.cell else model.source
 
-    return Job(name, submission(master, answer))
+    return Job(name, submission(master, answer), is_for_staff=True)
 
 
 def bug_entry(master: Master, survivor: Candidate) -> str:

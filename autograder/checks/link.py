@@ -62,6 +62,8 @@ class Link:
     modules: dict[str, Any] = field(default_factory=dict)  # its own, where a suite's hide them
     found: Namespace = field(default_factory=dict)  # classes and functions, in this question
     shared: dict[object, Any] = field(default_factory=dict)  # by this question's checks
+    failed_plays: dict[object, Any] = field(default_factory=dict)  # the case of each random play
+    plays_to_retell: dict[object, Any] | None = None  # another link's: no other case is played
     trial: Labeller | None = None  # of the check that is running
     on_return: Callable[[str, Any], object] | None = None  # is told each call's name and result
 

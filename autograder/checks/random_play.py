@@ -53,6 +53,12 @@ def play_against(
     trial = trial_of(student)
     match, found = _Match(model, student, play, valid), trial.link.shared
     key = play, pickle.dumps(list(cases))
+    place = trial.model and trial.model[1], key[1]
+    if (earlier := trial.link.plays_to_retell) is not None:
+        if place in earlier:
+            case, trial.shows_its_case = earlier[place]
+            match.replay(case)
+        return
     if key not in found:  # a failed check is run a second time, for its pictures
         if not (failure := match.first_failure(key[1])):
             return
@@ -61,9 +67,11 @@ def play_against(
         found[key] = match.shrink(case) if first and not isinstance(error, Halt) else case
         found[key, "shown"] = first
         trial.shows_its_case = first
+        trial.link.failed_plays[place] = found[key], first
         if found[key] is not case:
             match.replay(found[key])
             found[key] = case  # the smaller one failed only by chance, or by what came before it
+            trial.link.failed_plays[place] = case, first
             match.replay(case)
         raise error
     trial.shows_its_case = found[key, "shown"]

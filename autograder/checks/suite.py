@@ -137,8 +137,17 @@ class Suite:
             link.exchange_modules()
             put_chance_back()
 
-    def run(self, name: str, link: Link, earlier: Mapping[str, QuestionResult]) -> QuestionResult:
-        """Run one question's checks. `earlier` results tell a blocked check from a failed one."""
+    def run(
+        self,
+        name: str,
+        link: Link,
+        earlier: Mapping[str, QuestionResult],
+        settled: Mapping[str, CheckResult] | None = None,
+    ) -> QuestionResult:
+        """Run one question's checks, but for those that are `settled`, by id.
+
+        `earlier` results tell a blocked check from a failed one.
+        """
         if name not in self.checks:
             unsaved = (
                 " If it is new, save the notebook." * (self.assignment.folder / HIDDEN).exists()
@@ -159,8 +168,9 @@ class Suite:
             return [check for check in checks if not check.passed]
 
         with self._running(link):
-            outcomes = {item: self._check(item, link) for item in self.checks[name]}
-            checks = [result for result, _, _ in outcomes.values()]
+            items, known = self.checks[name], settled or {}
+            outcomes = {item: self._check(item, link) for item in items if item.nodeid not in known}
+            checks = [known.get(item.nodeid) or outcomes[item][0] for item in items]
             if failed := [evidence for _, _, evidence in outcomes.values() if evidence]:
                 findings = link.examine(self.assignment.provided())
                 visible, bugs = sum(not check.hidden for check in checks), notes.bugs_like(checks)
@@ -168,8 +178,8 @@ class Suite:
                     failed, visible, bugs
                 )
                 for group in shown_failures(checks, self.assignment) + self._for_markers(checks):
-                    item = next(item for item in outcomes if item.nodeid == group[0].id)
-                    self._photograph(item, *outcomes[item][:2])
+                    for item in (item for item in outcomes if item.nodeid == group[0].id):
+                        self._photograph(item, *outcomes[item][:2])
         untested = 0 if self.hidden else notes.hidden.get(name, 0)
         return QuestionResult(name, question.title, question.points, checks, untested)
 

@@ -32,6 +32,7 @@ from .folder import Course
 from .metadata import require_nbgraders_metadata
 from .readable_folders import readable_folders, secrets_of
 from .source import read_source, source_digest, source_files
+from .wordings import released_wordings
 
 _CLEARING = steps.ClearSolutions, steps.ClearOutput, steps.SaveCells
 
@@ -84,6 +85,7 @@ def load_master(course: Course, name: str, settings: Settings | None = None) -> 
             readable=tuple(map(str, readable_folders(course))),
         ),
         executable=executables(folder, data),
+        wordings=released_wordings(course),
         withheld=_withheld(course, folder, data),
     )
 

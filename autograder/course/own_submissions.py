@@ -39,7 +39,10 @@ def submission(master: Master, answers: Cells | Callable[[Cell, Cell], str]) -> 
 def bug_results(
     master: Master, answers: Answers, pool: Pool, progress: Progress | None = None
 ) -> dict[str, Result]:
-    jobs = [Job(bug.name, submission(master, answers.with_bug(bug))) for bug in answers.bugs]
+    jobs = [
+        Job(bug.name, submission(master, answers.with_bug(bug)), is_for_staff=True)
+        for bug in answers.bugs
+    ]
     progress, results = progress or Progress(), {}
     progress.begin(len(jobs))
     for result in pool.grade(jobs):

@@ -15,6 +15,7 @@ from autograder.errors import Unreadable
 from autograder.files import Files, digest, save, walk
 from autograder.model import Master, Progress
 from autograder.submissions.blanks import NOT_THEIRS
+from autograder.submissions.hidden_tests import as_marked
 from autograder.submissions.rebuilding import LOST
 
 from .questions import Markable
@@ -44,7 +45,7 @@ class Work:
             replace(cell, is_report=None)
             if cell.is_report and cell.grade_id not in locked
             else cell
-            for cell in read_notebook(path.name, path.read_bytes()).cells
+            for cell in map(as_marked, read_notebook(path.name, path.read_bytes()).cells)
         ]
         self._blanks = {cell.grade_id: cell.text for cell in given}
         self._given = {cell.text for cell in given}

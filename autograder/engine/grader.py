@@ -8,10 +8,11 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 from multiprocessing.util import Finalize
 from pathlib import Path
 
-from autograder.cells import Cell, Notebook
+from autograder.cells import Cell, Notebook, read_notebook
 from autograder.checks import release_notes
 from autograder.checks.assignment import Assignment
 from autograder.checks.checker import Checker
@@ -23,8 +24,7 @@ from autograder.files import Files, write_files
 from autograder.kit import code_digest, package_folders
 from autograder.library import using_games
 from autograder.marks import Status
-from autograder.model import Engine, Graded, Job, Master, Result
-from autograder.pages.panels import panels
+from autograder.model import Engine, Job, Master, Result
 from autograder.runtime.folders import (
     MOST_KEPT_BYTES,
     MOST_KEPT_FILES,
@@ -35,15 +35,19 @@ from autograder.runtime.folders import (
 from autograder.runtime.restarting import RestartingSession
 from autograder.runtime.session import Session
 from autograder.runtime.zygote_client import ZygoteClient
-from autograder.submissions.blanks import unanswered_cells
 from autograder.submissions.finding import Found, find_notebooks
-from autograder.submissions.rebuilding import as_notebook, as_students_see_it, rebuild
-from autograder.submissions.repairs import REPAIRS, Sources, answered_again
+from autograder.submissions.mistaken import meant_for
+from autograder.submissions.rebuilding import as_students_see_it, rebuild
+from autograder.submissions.repairs import REPAIRS, Sources
 
-from .doubts import KILLED, Doubter, in_words, lacked_a_file, other_rules
+from .doubts import KILLED
+from .entering import Entering
 from .fresh_start import needs_a_real_kernel
 from .protections import Unconfined, require
-from .runs import Run, best_run, run_cells
+from .retelling import Reteller
+from .runs import Place, Ran, Run, best_run, run_cells
+from .scoring import ends_on_false
+from .showing import Seen, Shown, for_the_student
 
 _FOR_REAL_KERNELS = ("__init__.py", "agent.py", "kills.py", "obstacles.py")
 
@@ -73,6 +77,8 @@ class Grader:
         self._lost_a_child = False  # in any run so far of the submission in hand
         self._games = ExitStack()
         self._games.enter_context(using_games(master.games))
+        self._seen: Seen = set()
+        self._models_tests: dict[str, list[Cell]] | None = None  # as they ran, once that is wanted
         self.suite = None
         if master.has_suites:
             notes = {name: data for name, data in master.kit.items() if name == release_notes.FILE}
@@ -140,26 +146,31 @@ class Grader:
         rebuilt = {name: rebuild(sources[name]) for name in found}
         files = self._files_for(job.files, {name: rebuilt[name].cells for name in found})
         fresh = needs_a_real_kernel(files, (c for each in rebuilt.values() for c in each.cells))
-        left: Path | None = None  # the folder as the last notebook left it
-
-        def lay_files() -> None:
-            if left:
-                copy_contents(left, self.folders.work)
-            else:
-                write_files(self.folders.work, files, job.executable | self.master.executable)
-
+        place = Place(files, job.executable | self.master.executable, fresh)
         with ExitStack() as tidy:
-            for name in self.master.notebooks:
-                if name not in found:
-                    result.notes.append(f"{name}.ipynb was not submitted, and scores 0")
-                    result.notebooks[name] = self._absent(name)
-                    continue
-                first = Run(rebuilt[name].cells, False, [])
-                best = self._best(first, sources[name], lay_files, fresh, result, tidy)
-                self._enter(result, name, best, found[name], rebuilt[name].repairs, job.files)
-                left = best.files
+            runs: dict[str, Run] = {}
+            left = None  # the folder as the last notebook left it
+            for name in (name for name in self.master.notebooks if name in found):
+                first, start = Run(rebuilt[name].cells, False, []), place._replace(left=left)
+                runs[name] = self._best(first, sources[name], start, result, tidy)
+                left = runs[name].files
             assert left
-            result.written, too_much = written_in(left, files)
+            written = written_in(left, files)
+            shown = {name: Shown.whole(run) for name, run in runs.items()}
+            if not (job.is_for_staff or self.master.settings.show_hidden):
+                run_again = partial(self._run_again, tidy=tidy)
+                shown, written = for_the_student(
+                    runs, sources, place, written, self._seen, run_again
+                )
+        if mistaken := self._other_assignments(found, runs):
+            return Result(job.student, Status.UNREADABLE, [*mistaken, *job.notes])
+        entering = Entering(result, self.master, self.folders.root, found, job.files)
+        for name in self.master.notebooks:
+            if name in found:
+                entering.enter(name, runs[name], shown[name], rebuilt[name].repairs)
+            else:
+                entering.enter_absent(name)
+        result.written, too_much = written
         if too_much:
             result.notes.append(
                 f"{len(too_much)} file(s) that it wrote, such as {too_much[0]}, were not kept: "
@@ -175,19 +186,42 @@ class Grader:
         }
         return self.master.beside_notebooks(files, other_notebooks=True) | own
 
+    def _other_assignments(self, found: dict[str, Found], runs: dict[str, Run]) -> list[str]:
+        """Such a notebook gets no mark. But one that earns half of the points is only doubted."""
+        return [
+            f"{found[name].path} is the notebook of {other}, not of {self.master.name}"
+            for name, run in runs.items()
+            if 2 * sum(run.scores.values()) < sum(c.points for c in run.given if c.is_test)
+            if (other := meant_for(found[name].notebook, self.master, name))
+        ]
+
+    def _lay_files(self, place: Place) -> None:
+        if place.left:
+            copy_contents(place.left, self.folders.work)
+        else:
+            write_files(self.folders.work, place.files, place.executable)
+
+    def _keep_files(self, run: Run, tidy: ExitStack) -> None:
+        run.files = self.folders.set_aside(self.folders.work)
+        tidy.callback(self.folders.discard, run.files)
+
+    def _run_again(
+        self, run: Run, marked: Run, master: Notebook, place: Place, tidy: ExitStack
+    ) -> None:
+        """With no hidden test, for what its student is shown. No mark comes of it."""
+        with self.running(master, partial(self._lay_files, place), place.fresh) as session:
+            run.checker = marked.checker and Reteller(marked.checker, self.link(session))
+            run_cells(run, session, {}, self.master.settings.ignored_stderr)
+        self._keep_files(run, tidy)
+
     def _best(
-        self,
-        first: Run,
-        sources: Sources,
-        lay_files: Callable[[], None],
-        fresh: bool,
-        result: Result,
-        tidy: ExitStack,
+        self, first: Run, sources: Sources, place: Place, result: Result, tidy: ExitStack
     ) -> Run:
+        lay_files = partial(self._lay_files, place)
         halted: dict[str, list[Mishap]] = {}
 
         def carry_out(run: Run) -> None:
-            with self.running(sources.master, lay_files, fresh) as session:
+            with self.running(sources.master, lay_files, place.fresh) as session:
                 result.protections = session.current().protections
                 run.checker = Checker(self.suite, self.link(session)) if self.suite else None
                 run_cells(run, session, halted, self.master.settings.ignored_stderr)
@@ -198,49 +232,27 @@ class Grader:
             recording = self.suite is not None and self.suite.expected.recording
             if self._lost_a_child and (run.suspects or recording):
                 result.doubt([KILLED])
-            run.files = self.folders.set_aside(self.folders.work)
-            tidy.callback(self.folders.discard, run.files)
+            self._keep_files(run, tidy)
+            run.ran = [self._failing_on_false(ran, sources) for ran in run.ran]
 
         return best_run(first, sources, carry_out)
 
-    def _enter(
-        self, result: Result, name: str, best: Run, found: Found, restored: list[str], files: Files
-    ) -> None:
-        notebook = as_notebook([ran.cell for ran in best.ran], self.master.notebooks[name])
-        released = self.master.released[name].cells
-        own_files = sorted(files.keys() - self.master.data.keys() - self.master.kit.keys())
-        unanswered, elsewhere = unanswered_cells(notebook.cells, released, own_files)
-        repairs = found.repairs + restored + best.repairs
-        late = answered_again(best.given, released) if best.suspects else []
-        prefix = f"{name}.ipynb: " if len(self.master.notebooks) > 1 else ""
-        notes = found.notes + repairs + best.stops + late + elsewhere
-        result.notes += [prefix + note for note in notes]
-        if (repairs or best.forgiving) and not result.doubts:
-            result.status = Status.REPAIRED
-        doubter = Doubter(self.master, self.folders.root, found.notebook.cells)
-        result.doubt(prefix + doubt for doubt in doubter.about(best))
-        if best.suspects:
-            result.doubt(prefix + doubt for doubt in other_rules(released, found.notebook.cells))
-        if lacked_a_file(best):  # which an earlier notebook may have been kept from writing
-            result.doubt(f"in an earlier notebook, {obstacle}" for obstacle in result.obstacles)
-        obstacles = dict.fromkeys(obstacle for ran in best.ran for obstacle in ran.obstacles)
-        result.obstacles += [
-            in_words(obstacle) for obstacle in obstacles if doubter.is_ours(obstacle)
-        ]
-        scores = {
-            test: best.scores.get(test, 0.0 if test in unanswered else None)
-            for cell in notebook.cells
-            if cell.has_points and (test := cell.grade_id)
-        }
-        shown = panels(notebook, name, self.master)
-        result.notebooks[name] = Graded(notebook.to_bytes(), scores, unanswered, shown)
-        for question in best.checker.results.values() if best.checker else ():
-            if question.name in scores:
-                result.checks[question.name] = [check.condensed() for check in question.checks]
-
-    def _absent(self, name: str) -> Graded:
-        cells = self.master.notebooks[name].cells
-        return Graded(b"", {cell.grade_id: 0.0 for cell in cells if cell.has_points}, [], [])
+    def _failing_on_false(self, ran: Ran, sources: Sources) -> Ran:
+        """A test that lacks its `assert`. But False is right if the model answer gives it."""
+        is_the_model = self.suite is not None and self.suite.expected.recording
+        if is_the_model or not (ran.cell.is_test and ends_on_false(ran.cell.outputs)):
+            return ran
+        if self._models_tests is None:
+            self._models_tests, lost_a_child = {}, self._lost_a_child  # empty while it runs
+            model = self.grade(self.master.model_job())
+            self._lost_a_child = lost_a_child
+            self._models_tests = {
+                name: read_notebook(name, graded.notebook).tests
+                for name, graded in model.notebooks.items()
+            }
+        name = next(name for name, book in self.master.notebooks.items() if book is sources.master)
+        models = (c for c in self._models_tests.get(name, ()) if c.grade_id == ran.cell.grade_id)
+        return ran if all(ends_on_false(c.outputs) for c in models) else ran._replace(score=0.0)
 
     @contextmanager
     def running(

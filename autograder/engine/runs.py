@@ -10,6 +10,7 @@ from typing import NamedTuple
 from autograder.cells import Cell, Output, is_failure
 from autograder.checks.checker import Checker
 from autograder.checks.protocol import Ending, Mishap, Obstacle
+from autograder.files import Files
 from autograder.runtime import outputs
 from autograder.runtime.restarting import RestartingSession
 from autograder.submissions.repairs import REPAIRS, Repaired, Sources, copy_up, name_of
@@ -21,6 +22,15 @@ _ONLY_A_CHECK = re.compile(r"from autograder.checks import check\s+check\(['\"][
 SKIPPABLE = (Ending.HALTED, Ending.STOPPED, Ending.IMPORT)
 
 log = logging.getLogger(__name__)
+
+
+class Place(NamedTuple):
+    """Where a run starts."""
+
+    files: Files  # as they were handed in, with the assignment's own
+    executable: frozenset[str]
+    fresh: bool  # it needs a real kernel
+    left: Path | None = None  # by the notebook before. This is then used in place of `files`
 
 
 class Ran(NamedTuple):

@@ -11,6 +11,14 @@ _WRAPPED = re.compile(
     r"(?:np\.(?:u?int|float)\w*|array|tensor|Decimal)\('?([^',]+)'?(?:, \w+=.+)?\)"
 )
 _FRACTION = re.compile(r"Fraction\((-?\d{1,30}), ([1-9]\d{0,30})\)")
+_TRUTHS = re.compile(r"(?:np\.|True|False|array|tensor|[\s_,.()\[\]])*|(?s:.*\bdtype: bool)")
+
+
+def ends_on_false(outputs: list[Output]) -> bool:
+    """Or on several truth values, of which one is. nbgrader gives either full marks."""
+    first = next(filter(is_decisive, outputs), {})
+    text = first.get("data", {}).get("text/plain", "")
+    return "False" in text and bool(_TRUTHS.fullmatch(text))
 
 
 def _number(text: str) -> float | None:

@@ -23,6 +23,7 @@ from autograder.pages.class_report import Asked, class_report
 from autograder.pages.mistakes import NOT_ATTEMPTED, CheckTally, SeededBug, stopped_by
 from autograder.pages.render import page
 from autograder.pages.titles import titles
+from autograder.submissions.hidden_tests import as_marked
 
 from .book import Book, open_book
 from .class_marks import class_marks
@@ -124,6 +125,6 @@ def _find_causes(course: Course, name: str, questions: dict[Key, Asked]) -> None
             cells = {c.grade_id: c for c in read_notebook(path.name, path.read_bytes()).cells}
         for asked in theirs:
             if (cell := cells.get(asked.name)) and cell.is_test:
-                asked.causes[student] = stopped_by(cell)
+                asked.causes[student] = stopped_by(as_marked(cell))
             elif cell and asked.marks[student].manual is None:  # nbgrader gives a blank answer 0
                 asked.causes[student] = NOT_ATTEMPTED

@@ -10,10 +10,11 @@ from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 
-from autograder.cells import Cell, Notebook, Output, is_failure, parse, uncoloured
+from autograder.cells import Cell, Notebook, Output, is_failure, uncoloured
 from autograder.checks.report_html import STYLE
 from autograder.files import Files
 from autograder.model import Master, Panel
+from autograder.submissions.hidden_tests import FAILED, failed_in_public
 from autograder.submissions.prose import as_prose
 from gamelib.svg import tag
 
@@ -51,25 +52,19 @@ def _lines(cells: list[Cell]) -> set[str]:
 
 
 def _public(cell: Cell, original: Cell | None, hidden: set[str]) -> Cell:
-    """The cell with only what students were given, and the outputs that only that can have made."""
+    """The cell with only what students were given, and the outputs that only that can have made.
+
+    Text cells keep their mark schemes for markers, and a stored notebook may hold hidden tests.
+    """
     if cell.is_report:
         return cell
     outputs = cell.outputs
     if cell.is_locked and cell.source != (source := original.source if original else ""):
-        if not _failed_in_public(cell, source):
-            words = "A hidden test did not pass." if any(map(is_failure, outputs)) else ""
+        if not failed_in_public(cell, source):
+            words = FAILED if any(map(is_failure, outputs)) else ""
             outputs = [{"output_type": "stream", "text": words}] if words else []
         cell = replace(cell, source=source)
     return replace(cell, outputs=[_without(hidden, output) for output in outputs])
-
-
-def _failed_in_public(cell: Cell, released: str) -> bool:
-    """Whether the cell stopped before any of its hidden code had run."""
-    source, line = cell.source, cell.failed_at
-    tree = None if source.lstrip().startswith("%%") or not line else parse(source)
-    ends = [node.end_lineno for node in getattr(tree, "body", ()) if node.end_lineno >= line]
-    ran = source.split("\n")[: ends[0]] if ends else None
-    return ran is not None and released.split("\n")[: len(ran)] == ran
 
 
 def _without(hidden: set[str], output: Output) -> Output:

@@ -13,6 +13,7 @@ from autograder.gradebook.class_marks import is_newer_than_graded
 from autograder.gradebook.history import History
 from autograder.marks import NotebookMarks, label
 from autograder.model import Master
+from autograder.submissions.hidden_tests import as_marked
 
 from .works import Writing
 
@@ -100,7 +101,7 @@ def _failed_tests(
             tests = read_notebook(path.name, path.read_bytes()).tests
         except (OSError, Unreadable):  # that notebook was not handed in
             continue
-        for cell in tests:
+        for cell in map(as_marked, tests):
             for output in cell.outputs:
                 if (kind := output.get("ename")) and kind not in _UNANSWERED:
                     error = uncoloured(f"{kind}: {output.get('evalue', '')}").rstrip(": ")

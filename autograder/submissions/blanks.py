@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from itertools import dropwhile
 
 from autograder.cells import Cell, defined_names
+from autograder.files import Files
 
 _DOCUMENTS = (".pdf", ".doc", ".docx", ".odt", ".rtf", ".md", ".txt", ".png", ".jpg", ".jpeg")
 NOT_THEIRS = ("timestamp.txt", "submission_secret.txt", "receipt.txt")
@@ -24,7 +25,21 @@ def unanswered_cells(
 
 
 def may_hold_prose(file: str) -> bool:
-    return file.lower().endswith(_DOCUMENTS) and file not in NOT_THEIRS
+    lists_packages = file.rpartition("/")[2] == "requirements.txt"
+    return file.lower().endswith(_DOCUMENTS) and file not in NOT_THEIRS and not lists_packages
+
+
+def their_own(files: Files, given: Files) -> list[str]:
+    """The files that a student added, and those of ours in which they wrote."""
+    return sorted(
+        name
+        for name, data in files.items()
+        if name not in given or (data != given[name] and _adds_words(data, given[name]))
+    )
+
+
+def _adds_words(theirs: bytes, ours: bytes) -> bool:
+    return bool(set(theirs.split()) - set(ours.split()))
 
 
 def _left_as_released(cells: list[Cell], originals: list[Cell]) -> list[Cell]:

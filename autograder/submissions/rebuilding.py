@@ -99,12 +99,12 @@ def _filled(j: int, theirs: Cell, sources: Sources, repairs: list[str]) -> Cell:
             source=theirs.source,
             attachments=pictures(replace(theirs, kind=kind)) or cell.attachments,
         )
-    if theirs.text != sources.released.cells[j].text and not _is_as_released(theirs):
+    if theirs.text != sources.released.cells[j].text and not is_as_released(theirs):
         repairs.append(f"locked cell {name} differs from the master, and was restored")
     return cell
 
 
-def _is_as_released(cell: Cell) -> bool:
+def is_as_released(cell: Cell) -> bool:
     """By nbgrader's checksum. If so, it is the instructor who has changed the cell since."""
     graded, points = bool(cell.marking.get("grade")), cell.marking.get("points")
     flags = [graded, cell.is_answer, graded or bool(cell.marking.get("locked"))]

@@ -139,7 +139,7 @@ def copy_up(
     for place, name in sorted([*needs, *blanks]) if own else ():
         for n, cell in own:
             key = name, cell.source
-            if n > place and key not in tried and name in _binds(cell.source):
+            if n > place and key not in tried and name in binds(cell.source):
                 tried.add(key)
                 repair = f"the cell that defines {name} stood too low, and was copied up"
                 copy = Cell("code", cell.source)
@@ -147,7 +147,7 @@ def copy_up(
     return None
 
 
-def _binds(source: str) -> set[str]:
+def binds(source: str) -> set[str]:
     """The functions, classes, modules, variables and attributes that a cell's top level defines."""
     names = defined_names(source)
     for statement in getattr(parse(source), "body", ()):

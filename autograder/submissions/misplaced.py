@@ -1,0 +1,191 @@
+"""What a student wrote where it is neither run nor marked, and which question it may answer.
+
+Beside a blank answer, anything may be the answer. Beside one that was tried, only what defines a
+name that the question needs: a wrong answer with a remark or a `print` near it is just wrong.
+"""
+
+import ast
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from textwrap import dedent
+from typing import NamedTuple
+
+from autograder.cells import Cell, defined_names, is_notebook, parse, read_notebook
+from autograder.errors import Unreadable
+from autograder.files import Files, decode
+from autograder.model import Master
+
+from .finding import Found
+from .first_cell import is_first_cell
+from .matching import match
+from .rebuilding import LOST, is_as_released
+from .repairs import binds
+
+MOST_SHOWN = 20_000  # letters of each
+_DEFINES = re.compile(r"\b(?:def|class)\s+(\w+)|(?<![\w.])(\w+)[ \t]*=(?!=)")
+
+
+class Writing(NamedTuple):
+    where: str
+    text: str
+    place: int | None = None  # of the released cell that it is in, or comes after
+    is_a_copy: bool = False  # of that cell, from another notebook
+    is_a_file: bool = False  # so it counts only for a blank answer
+    is_read_only: bool = False
+
+    def as_cell(self) -> Cell:
+        """For a marker to read. It is no code cell, so nothing will run it."""
+        text = self.text[:MOST_SHOWN]
+        fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+        return Cell("markdown", f"Found in {self.where}, and not run:\n\n{fence}\n{text}\n{fence}")
+
+
+class Misplaced:
+    """For one of an assignment's notebooks. `cells` are those that were graded, if any were."""
+
+    def __init__(
+        self, master: Master, name: str, cells: list[Cell], found: dict[str, Found], files: Files
+    ) -> None:
+        self._master, self._name, self._found, self._files = master, name, found, files
+        self._released, self._cells = master.released[name].cells, cells
+
+    def answers_for(self, place: int) -> list[int]:
+        """Of the cell with points at this place: itself, or the answers since the last test."""
+        if self._released[place].is_answer:
+            return [place]
+        answers: list[int] = []
+        for earlier, cell in reversed(list(enumerate(self._released[:place]))):
+            if cell.has_points and answers:
+                break
+            answers += [earlier] * (cell.is_answer and (cell.is_code or not cell.has_points))
+        return answers[::-1]
+
+    def is_blank(self, answer: int) -> bool:
+        texts = (cell.text for cell in self._cells if answer in (cell.origin, cell.copy_of))
+        return all(text in ("", self._released[answer].text) or LOST in text for text in texts)
+
+    def near(self, place: int, missing: list[str]) -> list[Writing]:
+        """For a cell with points. `missing` are the names that it needed and did not find."""
+        answers = self.answers_for(place)
+        blank = not answers or any(map(self.is_blank, answers))
+        needed = {*missing, *self._names_asked_for(place, answers)}
+        start, end = min([*answers, place]), self._end_of(place)
+
+        def may_answer(writing: Writing) -> bool:
+            if writing.is_a_copy:
+                return writing.place in answers
+            if writing.is_a_file:
+                return blank and (not writing.text or bool(needed & _names_in(writing.text)))
+            beside = writing.place is not None and start <= writing.place <= end
+            if writing.place == start - 1 and self._is_a_statement(start - 1):
+                beside = writing.is_read_only or start > 1  # a student's name goes at the top
+            return (blank and beside) or bool(needed & _names_in(writing.text))
+
+        return list(filter(may_answer, self._writings))
+
+    def _is_a_statement(self, place: int) -> bool:
+        cell = self._released[place]
+        return place >= 0 and not (cell.has_points or cell.is_answer)
+
+    def _names_asked_for(self, place: int, answers: list[int]) -> set[str]:
+        model = self._master.model[self._name]
+        code = [cells[n] for n in answers for cells in (model, self._released) if cells[n].is_code]
+        question = self._master.questions.get(self._released[place].grade_id)
+        provided = {name.rpartition(".")[2] for name in question.provides} if question else set()
+        return provided.union(*(_names_made(cell.source) for cell in code))
+
+    def _end_of(self, place: int) -> int:
+        """The last of the tests that follow this cell at once."""
+        while place + 1 < len(self._released) and self._released[place + 1].is_test:
+            place += 1
+        return place
+
+    @cached_property
+    def _writings(self) -> list[Writing]:
+        """But for any that only repeat what was run."""
+        theirs = (cell for cell in self._cells if not (cell.is_locked or cell.is_skipped))
+        known = {tuple(_lines(c.source)) for c in theirs if c.is_answer or c.is_code}
+        writings = [*self._in_its_own_notebook(), *self._in_other_files()]
+        return [w for w in writings if not w.text or tuple(_lines(w.text)) not in known]
+
+    def _in_its_own_notebook(self) -> Iterator[Writing]:
+        if self._name not in self._found:
+            return
+        cells = [c for c in self._found[self._name].notebook.cells if not is_first_cell(c)]
+        matches, place = match(cells, self._released)[0], -1
+        for number, cell in enumerate(cells):
+            place = matches.get(number, place)
+            original = self._released[place] if number in matches else Cell(cell.kind, "")
+            whole = self._master.model[self._name][place] if original.is_locked else original
+            added = _added(cell.source, f"{original.source}\n{whole.source}")
+            if not added or original.is_answer or is_as_released(cell):
+                continue
+            if original.is_locked:
+                yield Writing(
+                    f"the read-only cell {original.grade_id}", added, place, is_read_only=True
+                )
+            elif not cell.is_code:
+                yield Writing(
+                    f"a {'Markdown' if cell.kind == 'markdown' else 'raw'} cell", added, place
+                )
+            elif cell.is_skipped:
+                yield Writing("a cell that is tagged skip-execution", added, place)
+
+    def _in_other_files(self) -> Iterator[Writing]:
+        graded_as = {found.path: name for name, found in self._found.items()}
+        for path, data in sorted(self._files.items()):
+            if graded_as.get(path) == self._name or path in self._master.data:
+                continue
+            if is_notebook(path) and data.strip():
+                yield from self._in_notebook(path, data, graded_as.get(path))
+            elif path.endswith(".py") and path not in self._master.kit and data.strip():
+                yield Writing(path, decode(data), is_a_file=True)
+
+    def _in_notebook(self, path: str, data: bytes, graded_as: str | None) -> Iterator[Writing]:
+        try:
+            cells = read_notebook(path, data).cells
+        except Unreadable:
+            yield Writing(f"{path}, which cannot be read", "", is_a_file=True)
+            return
+        if graded_as:
+            elsewhere = match(cells, self._master.released[graded_as].cells)[0]
+            cells = [cell for number, cell in enumerate(cells) if number not in elsewhere]
+        given = {cell.text for book in self._master.released.values() for cell in book.cells}
+        matches = match(cells, self._released)[0]
+        for number, cell in enumerate(cells):
+            place = matches.get(number)
+            if not cell.text or cell.text in given or is_first_cell(cell):
+                continue
+            if place is not None and self._released[place].is_answer:
+                yield Writing(path, cell.source, place, is_a_copy=True)
+            elif not is_as_released(cell):
+                yield Writing(path, cell.source, is_a_file=bool(graded_as))
+
+
+def _lines(text: str) -> list[str]:
+    """But for blank ones, and the fences of Markdown."""
+    lines = (line.strip() for line in text.split("\n"))
+    return [line for line in lines if line and not re.fullmatch(r"```+\w*", line)]
+
+
+def _added(theirs: str, released: str) -> str:
+    """The lines that are new. To comment a line out adds nothing."""
+    given = {line.lstrip("# ") for line in _lines(released)} | {"pass"}
+    lines = [line for line in theirs.split("\n") if line.strip().lstrip("# ") not in given]
+    return "\n".join(lines).strip("\n") if _lines("\n".join(lines)) else ""
+
+
+def _names_made(source: str) -> set[str]:
+    """What an answer defines, but not what it only imports."""
+    nodes = getattr(parse(source), "body", ())
+    imports = (node for node in nodes if isinstance(node, ast.Import | ast.ImportFrom))
+    return binds(source).difference(*(binds(ast.unparse(node)) for node in imports))
+
+
+def _names_in(text: str) -> set[str]:
+    """What it defines, whether it is code or prose with code in it."""
+    text = text[:MOST_SHOWN]
+    if parse(code := dedent(text)):
+        return binds(code)
+    return defined_names(text) | {a or b for a, b in _DEFINES.findall(text)}
