@@ -9,7 +9,7 @@ from autograder.model import Graded, Master, Result
 from autograder.pages.panels import panels
 from autograder.submissions.blanks import their_own, unanswered_cells
 from autograder.submissions.finding import Found
-from autograder.submissions.misplaced import Misplaced, Writing
+from autograder.submissions.misplaced import Misplaced, Unrun
 from autograder.submissions.mistaken import meant_for
 from autograder.submissions.rebuilding import as_notebook
 from autograder.submissions.repairs import answered_again
@@ -54,8 +54,9 @@ class Entering:
                 elsewhere.append(
                     f"{cell.grade_id} is blank, but is left for the marker: see {where}"
                 )
-            answers = misplaced.answers_for(cell.origin or 0) or [cell.origin]
-            blank = [released[n or 0].grade_id for n in answers]
+            place = cell.origin or 0
+            answers = misplaced.answers_for(place) or [place]
+            blank = [released[n].grade_id for n in answers]
             unanswered = [each for each in unanswered if each not in blank]
             cells = _with_below(cells, answers[-1], writings)
         notes = found.notes + repairs + shown.run.stops + late + elsewhere
@@ -103,7 +104,7 @@ class Entering:
     @staticmethod
     def _unseen(
         misplaced: Misplaced, run: Run, unanswered: list[str]
-    ) -> list[tuple[Cell, list[Writing]]]:
+    ) -> list[tuple[Cell, list[Unrun]]]:
         """The cells that earn nothing for their answers, with what may answer each."""
         found = []
         for ran in (ran for ran in run.ran if ran.cell.has_points):
@@ -115,12 +116,12 @@ class Entering:
         return [(cell, writings) for cell, writings in found if writings]
 
 
-def _may_answer(cell: Cell, writings: list[Writing]) -> str:
+def _may_answer(cell: Cell, writings: list[Unrun]) -> str:
     places = ", and in ".join(list(dict.fromkeys(writing.where for writing in writings))[:3])
     return f"the answer to {cell.grade_id} may be in {places}, which was not run"
 
 
-def _with_below(cells: list[Cell], answer: int | None, writings: list[Writing]) -> list[Cell]:
+def _with_below(cells: list[Cell], answer: int, writings: list[Unrun]) -> list[Cell]:
     """Just below an answer is where the desk looks for more of it."""
     there = {cell.source for cell in cells}
     added = [it.as_cell() for it in writings if it.text and it.text not in there]

@@ -45,7 +45,7 @@ from .entering import Entering
 from .fresh_start import needs_a_real_kernel
 from .protections import Unconfined, require
 from .retelling import Reteller
-from .runs import Place, Ran, Run, best_run, run_cells
+from .runs import Outset, Ran, Run, best_run, run_cells
 from .scoring import ends_on_false
 from .showing import Seen, Shown, for_the_student
 
@@ -146,12 +146,12 @@ class Grader:
         rebuilt = {name: rebuild(sources[name]) for name in found}
         files = self._files_for(job.files, {name: rebuilt[name].cells for name in found})
         fresh = needs_a_real_kernel(files, (c for each in rebuilt.values() for c in each.cells))
-        place = Place(files, job.executable | self.master.executable, fresh)
+        outset = Outset(files, job.executable | self.master.executable, fresh)
         with ExitStack() as tidy:
             runs: dict[str, Run] = {}
             left = None  # the folder as the last notebook left it
             for name in (name for name in self.master.notebooks if name in found):
-                first, start = Run(rebuilt[name].cells, False, []), place._replace(left=left)
+                first, start = Run(rebuilt[name].cells, False, []), outset._replace(left=left)
                 runs[name] = self._best(first, sources[name], start, result, tidy)
                 left = runs[name].files
             assert left
@@ -160,7 +160,7 @@ class Grader:
             if not (job.is_for_staff or self.master.settings.show_hidden):
                 run_again = partial(self._run_again, tidy=tidy)
                 shown, written = for_the_student(
-                    runs, sources, place, written, self._seen, run_again
+                    runs, sources, outset, written, self._seen, run_again
                 )
         if mistaken := self._other_assignments(found, runs):
             return Result(job.student, Status.UNREADABLE, [*mistaken, *job.notes])
@@ -195,33 +195,33 @@ class Grader:
             if (other := meant_for(found[name].notebook, self.master, name))
         ]
 
-    def _lay_files(self, place: Place) -> None:
-        if place.left:
-            copy_contents(place.left, self.folders.work)
+    def _lay_files(self, outset: Outset) -> None:
+        if outset.left:
+            copy_contents(outset.left, self.folders.work)
         else:
-            write_files(self.folders.work, place.files, place.executable)
+            write_files(self.folders.work, outset.files, outset.executable)
 
     def _keep_files(self, run: Run, tidy: ExitStack) -> None:
         run.files = self.folders.set_aside(self.folders.work)
         tidy.callback(self.folders.discard, run.files)
 
     def _run_again(
-        self, run: Run, marked: Run, master: Notebook, place: Place, tidy: ExitStack
+        self, run: Run, marked: Run, master: Notebook, outset: Outset, tidy: ExitStack
     ) -> None:
         """With no hidden test, for what its student is shown. No mark comes of it."""
-        with self.running(master, partial(self._lay_files, place), place.fresh) as session:
+        with self.running(master, partial(self._lay_files, outset), outset.fresh) as session:
             run.checker = marked.checker and Reteller(marked.checker, self.link(session))
             run_cells(run, session, {}, self.master.settings.ignored_stderr)
         self._keep_files(run, tidy)
 
     def _best(
-        self, first: Run, sources: Sources, place: Place, result: Result, tidy: ExitStack
+        self, first: Run, sources: Sources, outset: Outset, result: Result, tidy: ExitStack
     ) -> Run:
-        lay_files = partial(self._lay_files, place)
+        lay_files = partial(self._lay_files, outset)
         halted: dict[str, list[Mishap]] = {}
 
         def carry_out(run: Run) -> None:
-            with self.running(sources.master, lay_files, place.fresh) as session:
+            with self.running(sources.master, lay_files, outset.fresh) as session:
                 result.protections = session.current().protections
                 run.checker = Checker(self.suite, self.link(session)) if self.suite else None
                 run_cells(run, session, halted, self.master.settings.ignored_stderr)

@@ -24,7 +24,7 @@ SKIPPABLE = (Ending.HALTED, Ending.STOPPED, Ending.IMPORT)
 log = logging.getLogger(__name__)
 
 
-class Place(NamedTuple):
+class Outset(NamedTuple):
     """Where a run starts."""
 
     files: Files  # as they were handed in, with the assignment's own

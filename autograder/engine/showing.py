@@ -22,7 +22,7 @@ from autograder.submissions.hidden_tests import FAILED, failed_in_public, keepin
 from autograder.submissions.repairs import Sources
 
 from .retelling import quotes_the_code, quoting_only, retold
-from .runs import Place, Ran, Run
+from .runs import Outset, Ran, Run
 from .scoring import ends_on_false, score_of
 
 Written = tuple[Files, list[str]]  # and the names of any that are past the limit
@@ -51,10 +51,10 @@ class Shown(NamedTuple):
 def for_the_student(
     runs: dict[str, Run],
     sources: dict[str, Sources],
-    place: Place,
+    outset: Outset,
     written: Written,
     seen: Seen,
-    run_again: Callable[[Run, Run, Notebook, Place], None],
+    run_again: Callable[[Run, Run, Notebook, Outset], None],
 ) -> tuple[dict[str, Shown], Written]:
     """Each notebook, and the files that they wrote. `seen` is added to."""
     showings: dict[str, _Showing] = {}
@@ -64,7 +64,7 @@ def for_the_student(
         if showings[name].is_exposed:
             exposed.append(name)
         else:
-            place = place._replace(left=run.files)
+            outset = outset._replace(left=run.files)
     kept, too_much = written
     for_files = bool(exposed) and (bool(too_much) or not seen >= _digests_of(kept))
     wanted = {name: showings[name].cells_to_run_again(seen) for name in exposed}
@@ -73,13 +73,13 @@ def for_the_student(
     for name in exposed:
         whole = for_files or name != exposed[-1]
         again = showings[name].second_run(None if whole else wanted[name])
-        run_again(again, runs[name], sources[name].master, place)
+        run_again(again, runs[name], sources[name].master, outset)
         showings[name].take(again, seen)
-        place = place._replace(left=again.files)
-    if for_files and place.left:
-        written = written_in(place.left, place.files)
+        outset = outset._replace(left=again.files)
+    if for_files and outset.left:
+        written = written_in(outset.left, outset.files)
         seen |= _digests_of(written[0])
-    shown = {name: Shown(it.run(place.files), it.results) for name, it in showings.items()}
+    shown = {name: Shown(it.run(outset.files), it.results) for name, it in showings.items()}
     return shown, written
 
 

@@ -39,7 +39,8 @@ def their_own(files: Files, given: Files) -> list[str]:
 
 
 def _adds_words(theirs: bytes, ours: bytes) -> bool:
-    return bool(set(theirs.split()) - set(ours.split()))
+    """A few, so that other figures in a data file are not taken for an answer."""
+    return sum(word.isalpha() for word in set(theirs.split()) - set(ours.split())) >= 3
 
 
 def _left_as_released(cells: list[Cell], originals: list[Cell]) -> list[Cell]:

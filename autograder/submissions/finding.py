@@ -80,21 +80,11 @@ def _answer_names(notebook: Notebook) -> set[str]:
     return {name for cell in answers for name in [cell.grade_id, *defined_names(cell.source)]}
 
 
-def _asks_for_other_things(notebook: Notebook, released: Notebook) -> bool:
-    """As last week's does, if this week's was copied from it and so has the same ids."""
-    asked = {n for cell in released.cells if cell.is_answer for n in defined_names(cell.source)}
-    words = {word for cell in notebook.cells for word in re.findall(r"\w+", cell.source)}
-    theirs, ours = ({cell.text for cell in book.tests} - {""} for book in (notebook, released))
-    return bool(asked and theirs) and not (asked & words or theirs & ours)
-
-
 def _fit(notebook: Notebook, released: Notebook) -> tuple[float, int]:
     """The share of the released cells that this notebook has, and how many it answers."""
     cells = released.cells
     theirs, ours = (_answer_names(book) for book in (notebook, released))
     if theirs and ours and not theirs & ours:  # another assignment, however alike the rest is
-        return 0, 0
-    if _asks_for_other_things(notebook, released):
         return 0, 0
     pairs = [(notebook.cells[i], cells[j]) for i, j in match(notebook.cells, cells)[0].items()]
     answered = {id(b) for a, b in pairs if b.is_answer and a.text != b.text}

@@ -26,7 +26,7 @@ MOST_SHOWN = 20_000  # letters of each
 _DEFINES = re.compile(r"\b(?:def|class)\s+(\w+)|(?<![\w.])(\w+)[ \t]*=(?!=)")
 
 
-class Writing(NamedTuple):
+class Unrun(NamedTuple):
     where: str
     text: str
     place: int | None = None  # of the released cell that it is in, or comes after
@@ -65,14 +65,14 @@ class Misplaced:
         texts = (cell.text for cell in self._cells if answer in (cell.origin, cell.copy_of))
         return all(text in ("", self._released[answer].text) or LOST in text for text in texts)
 
-    def near(self, place: int, missing: list[str]) -> list[Writing]:
+    def near(self, place: int, missing: list[str]) -> list[Unrun]:
         """For a cell with points. `missing` are the names that it needed and did not find."""
         answers = self.answers_for(place)
         blank = not answers or any(map(self.is_blank, answers))
         needed = {*missing, *self._names_asked_for(place, answers)}
         start, end = min([*answers, place]), self._end_of(place)
 
-        def may_answer(writing: Writing) -> bool:
+        def may_answer(writing: Unrun) -> bool:
             if writing.is_a_copy:
                 return writing.place in answers
             if writing.is_a_file:
@@ -102,14 +102,14 @@ class Misplaced:
         return place
 
     @cached_property
-    def _writings(self) -> list[Writing]:
+    def _writings(self) -> list[Unrun]:
         """But for any that only repeat what was run."""
         theirs = (cell for cell in self._cells if not (cell.is_locked or cell.is_skipped))
         known = {tuple(_lines(c.source)) for c in theirs if c.is_answer or c.is_code}
         writings = [*self._in_its_own_notebook(), *self._in_other_files()]
         return [w for w in writings if not w.text or tuple(_lines(w.text)) not in known]
 
-    def _in_its_own_notebook(self) -> Iterator[Writing]:
+    def _in_its_own_notebook(self) -> Iterator[Unrun]:
         if self._name not in self._found:
             return
         cells = [c for c in self._found[self._name].notebook.cells if not is_first_cell(c)]
@@ -122,17 +122,17 @@ class Misplaced:
             if not added or original.is_answer or is_as_released(cell):
                 continue
             if original.is_locked:
-                yield Writing(
+                yield Unrun(
                     f"the read-only cell {original.grade_id}", added, place, is_read_only=True
                 )
             elif not cell.is_code:
-                yield Writing(
+                yield Unrun(
                     f"a {'Markdown' if cell.kind == 'markdown' else 'raw'} cell", added, place
                 )
             elif cell.is_skipped:
-                yield Writing("a cell that is tagged skip-execution", added, place)
+                yield Unrun("a cell that is tagged skip-execution", added, place)
 
-    def _in_other_files(self) -> Iterator[Writing]:
+    def _in_other_files(self) -> Iterator[Unrun]:
         graded_as = {found.path: name for name, found in self._found.items()}
         for path, data in sorted(self._files.items()):
             if graded_as.get(path) == self._name or path in self._master.data:
@@ -140,13 +140,13 @@ class Misplaced:
             if is_notebook(path) and data.strip():
                 yield from self._in_notebook(path, data, graded_as.get(path))
             elif path.endswith(".py") and path not in self._master.kit and data.strip():
-                yield Writing(path, decode(data), is_a_file=True)
+                yield Unrun(path, decode(data), is_a_file=True)
 
-    def _in_notebook(self, path: str, data: bytes, graded_as: str | None) -> Iterator[Writing]:
+    def _in_notebook(self, path: str, data: bytes, graded_as: str | None) -> Iterator[Unrun]:
         try:
             cells = read_notebook(path, data).cells
         except Unreadable:
-            yield Writing(f"{path}, which cannot be read", "", is_a_file=True)
+            yield Unrun(f"{path}, which cannot be read", "", is_a_file=True)
             return
         if graded_as:
             elsewhere = match(cells, self._master.released[graded_as].cells)[0]
@@ -158,9 +158,9 @@ class Misplaced:
             if not cell.text or cell.text in given or is_first_cell(cell):
                 continue
             if place is not None and self._released[place].is_answer:
-                yield Writing(path, cell.source, place, is_a_copy=True)
+                yield Unrun(path, cell.source, place, is_a_copy=True)
             elif not is_as_released(cell):
-                yield Writing(path, cell.source, is_a_file=bool(graded_as))
+                yield Unrun(path, cell.source, is_a_file=bool(graded_as))
 
 
 def _lines(text: str) -> list[str]:

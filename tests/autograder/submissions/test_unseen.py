@@ -9,6 +9,7 @@ from autograder.course.master import load_master
 from autograder.engine.grader import grade
 from autograder.files import write_files
 from autograder.model import Job
+from autograder.submissions.blanks import their_own
 from tests.helpers import asserts, cell, named, notebook, solution
 
 RIGHT, WRONG = "def square(x): return x * x", "def square(x): return x + 1"
@@ -132,6 +133,14 @@ def test_last_weeks_notebook_gets_no_final_mark(masters):
     assert result.notes == ["hw.ipynb is the notebook of ps1, not of ps2"]
 
 
-def test_it_is_known_by_what_it_asks_for_where_the_course_no_longer_has_it(masters):
+def test_it_is_known_by_what_it_asks_for_where_the_course_no_longer_has_it(masters, tmp_path):
     cells = [solution("a", "def cube(x): return x**3"), asserts("t", "assert cube(2) == 8", 2)]
-    assert grade(masters[1], Job("s", {"hw.ipynb": notebook(*cells)})).status == "unreadable"
+    write_files(tmp_path / "source/ps0", {"hw.ipynb": notebook(*cells)})
+    old = load_master(Course(tmp_path), "ps0").released["hw"].to_bytes()
+    assert grade(masters[1], Job("s", {"hw.ipynb": old})).status == "unreadable"
+
+
+def test_only_a_document_of_ours_in_which_the_student_wrote_is_theirs():
+    given = dict.fromkeys(["same.md", "written.md", "data.txt"], b"Answer here\n1")
+    files = {"same.md": b"Answer here\r\n1", "written.md": b"It must grow", "data.txt": b"9"}
+    assert their_own(files | {"new.md": b""}, given) == ["new.md", "written.md"]
