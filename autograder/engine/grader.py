@@ -73,12 +73,12 @@ class Grader:
         self._zygote = None
         if sys.platform == "linux":
             self._zygote = ZygoteClient(master, self.folders, self._programs())
-        self._require_protections()
         self._lost_a_child = False  # in any run so far of the submission in hand
         self._games = ExitStack()
         self._games.enter_context(using_games(master.games))
         self._seen: Seen = set()
         self._models_tests: dict[str, list[Cell]] | None = None  # as they ran, once that is wanted
+        self._require_protections()
         self.suite = None
         if master.has_suites:
             notes = {name: data for name, data in master.kit.items() if name == release_notes.FILE}
