@@ -107,6 +107,11 @@ def dismiss(name: str, files: tuple[str, ...], everything: bool) -> None:
     type=click.Choice(["kit", "lms"]),
     help="Who charges for lateness, so that only one does. The course remembers it.",
 )
+@click.option(
+    "--individually/--as-groups",
+    default=None,
+    help="Whether Canvas grades each member of a group individually. The assignment remembers it.",
+)
 def export(
     name: str,
     system: str,
@@ -114,6 +119,7 @@ def export(
     sheet: Path | None,
     column: str | None,
     late_by: str | None,
+    individually: bool | None,
     **options: Any,
 ) -> None:
     """Write the marks as CSV, or into the grade sheet that you downloaded from your LMS.
@@ -123,12 +129,17 @@ def export(
     Example: autograder export bounty --to canvas --sheet grades.csv --output upload.csv
     """
     from autograder.course.late_charger import Charger, choose_late_charger
+    from autograder.gradebook.feedback import refresh_all_feedback
+    from autograder.lms.canvas_groups import set_individually
     from autograder.lms.exporting import export_marks
 
     course, output = here(), output or Path(f"{name}-marks.csv")
+    course.source(name)
+    if individually is not None:
+        set_individually(course, name, individually)
     if late_by:
-        course.source(name)
         choose_late_charger(course, Charger(late_by))
+        refresh_all_feedback(course)
         who = "the LMS does, and marks here bear no penalty" if late_by == "lms" else "the kit does"
         say(f"Stored who charges for lateness in this course: {who}.")
     report = export_marks(course, name, system, output, sheet, column, **options)

@@ -14,6 +14,7 @@ from . import timestamps
 from .copies import Copies
 from .folder import Course
 from .late import days_late, deadline, move_due
+from .lms_deadlines import lms_deadlines
 from .stored import store, stored
 from .time_zone import (
     checked,
@@ -133,13 +134,12 @@ def _read_again(course: Course, before: str | None) -> list[str]:
     for name, theirs in readings.items():
         moved = {key: to_utc(clock, zone) for key, (clock, _) in theirs.items()}
         moved = {key: utc for key, utc in moved.items() if utc != theirs[key].utc}
-        if DUE in moved:
-            with course.gradebook() as gradebook:
-                for assignment in gradebook.assignments:
+        if moved:
+            with course.gradebook() as gradebook, lms_deadlines(course, name, gradebook):
+                for assignment in gradebook.assignments if DUE in moved else ():
                     if (assignment.name, assignment.duedate) == (name, theirs[DUE].utc):
                         move_due(assignment, moved[DUE], before, zone)
                         notes.append(f"{name} is now due at {shown(moved[DUE], zone)}.")
-                gradebook.db.commit()
         work = {key: (theirs[key].utc, utc) for key, utc in moved.items() if key != DUE}
         if work and _stamp_again(course, name, work):
             notes.append(
@@ -179,8 +179,8 @@ def set_due(course: Course, name: str, when: str, given: str | None) -> tuple[st
         # Whatever is said of the date that this replaces would only mislead.
         notes = [note for note in use_zone(course, given) if not note.startswith(f"{name} is ")]
         with course.gradebook() as gradebook:
-            ours = course_zone(course)
-            move_due(gradebook.update_or_create_assignment(name), due, ours, ours)
-            gradebook.db.commit()
+            assignment, ours = gradebook.update_or_create_assignment(name), course_zone(course)
+            with lms_deadlines(course, name, gradebook):
+                move_due(assignment, due, ours, ours)
         note_readings(course, name, {DUE: Reading(moment, due)}, zone)
     return f"{moment}{'' if moment.tzinfo else f' in {zone_name(zone)}'} ({due} UTC)", notes

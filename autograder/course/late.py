@@ -10,6 +10,7 @@ from traitlets import Float
 from autograder.errors import KitError
 
 from .folder import Course, released_assignment
+from .late_charger import Charger, late_charger
 from .time_zone import course_zone, to_local, to_utc
 from .timestamps import submission_time
 
@@ -29,6 +30,8 @@ class PerDay(LateSubmissionPlugin):  # type: ignore[misc]
         if not (name := getattr(self.parent, "assignment_id", None)):  # a subclass, called by us
             return self.for_days(score, -(-late // timedelta(days=1)))
         course = Course(Path(self.config.CourseDirectory.get("root", "")))
+        if late_charger(course) is Charger.LMS:
+            return 0
         submission = self.parent.gradebook.find_submission(name, student_id)
         if submitted := submission_time(course, name, student_id):
             late += submitted - submission.timestamp  # which nbgrader may have misread
@@ -78,6 +81,8 @@ def late_penalty(
 
 
 def has_late_policy(course: Course) -> bool:
+    if late_charger(course) is Charger.LMS:
+        return False
     config = course.app.config
     method = config.get("LateSubmissionPlugin", {}).get("penalty_method", "none")
     return "plugin_class" in config.get("AssignLatePenalties", {}) or method != "none"

@@ -54,11 +54,6 @@ def feedback_handles(
             f"Members' marks are not all alike in: {', '.join(unlike)}. The group would see "
             "a page in the zip, so there is none. Send each member their own, from feedback/."
         )
-    if unlike and system == "canvas":
-        notes.append(
-            "Before you upload, tick “Assign grades to each student individually” in Canvas, or "
-            "it may give one member's mark to all."
-        )
     return handles
 
 

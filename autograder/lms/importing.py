@@ -25,10 +25,12 @@ from autograder.gradebook.members import note_marks
 
 from . import plain
 from .attempts import Attempt, Recency, attempts_in, compare, store
+from .canvas import student_view_keys
 from .download import Download
 from .enrolment import course_roster, enrol
 from .group_sheets import looks_like_teams
 from .group_work import refuse_groups, split_by_group
+from .moodle_status import follow_worksheet, on_drafts
 from .owners import find_owners
 from .records import SYSTEMS, Imports
 from .roster import Person, Roster
@@ -112,6 +114,9 @@ def _take_in(
             pieces[reading.key].append(reading)
         elif reading:
             report.unplaced.append((file, reading))
+    for key in student_view_keys(pieces, roster.sheet) if system == "canvas" else ():
+        report.notes.append("The work of Canvas's Test Student was left out.")
+        del pieces[key]
     groups, copies = groups_of(course, name), Copies(course, name)
     if not groups:
         refuse_groups(name, system, pieces, roster)
@@ -165,7 +170,7 @@ def _take_in(
         ):
             who = named.get(source) or people[source].label
             report.notes.append(f"{who} has no time: {latest.doubt[1]}.")
-    report.notes += roster.cautions(people)
+    report.notes += on_drafts(name, roster.sheet, people.values())
     report.notes += _cautions(work, recencies, imports)
     report.undecided = [named.get(s, s) for s in work if recencies[s] is Recency.SEEN]
     digests = {people[s].row: work[s][-1].record.digest for s in work if s in people}
@@ -192,6 +197,7 @@ def _take_in(
     sharing = share_work(course, name, forced)
     report.notes += sharing.notes
     report.unshared = sharing.undecided
+    report.notes += follow_worksheet(course, name, roster, zone, counting if roster_path else None)
     left = [file for file, _ in report.unplaced]
     remember_strays(course, name, download, readings, left, list(listed.values()), renewed)
     report.waiting = [stray.file for stray in waiting(course, name)]

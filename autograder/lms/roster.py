@@ -7,13 +7,8 @@ from typing import NamedTuple
 from autograder.course.people import name_keys
 from autograder.errors import KitError
 
+from .canvas import student_view_rows
 from .sheets import GROUP_HEADINGS, ID_ROLES, Sheet, squashed
-
-_CAUTIONS = {  # by a word of Moodle's status
-    "draft": "These were drafts that were never submitted, and count as any other work does: {}.",
-    "extension": "These have an extension in Moodle. Give it here too, with autograder extend: {}.",
-}
-
 
 OURS = "student"  # the role of an id in the course
 ANY_ID = (*ID_ROLES, OURS)
@@ -66,8 +61,10 @@ class Roster:
             headings = [squashed(sheet.header[i]) for i in sheet.columns(role)]
             if len(set(headings)) < len(headings):
                 raise KitError(f"{sheet.path} has two columns headed {headings[0]!r}. Remove one.")
+        nobody = student_view_rows(sheet)
         for row, cells in sheet.rows.items():
-            self._add(self._read_person(row, cells))
+            if row not in nobody:
+                self._add(self._read_person(row, cells))
 
     def _read_person(self, row: int, cells: list[str]) -> Person:
         def cell(role: str) -> str:
@@ -141,12 +138,6 @@ class Roster:
     def is_late(self, person: Person) -> bool | None:
         """None if the sheet does not say."""
         return "late" in status if (status := self._status(person)) else None
-
-    def cautions(self, people: dict[str, Person]) -> list[str]:
-        found = {
-            word: [s for s, p in people.items() if word in self._status(p)] for word in _CAUTIONS
-        }
-        return [_CAUTIONS[word].format(", ".join(who)) for word, who in found.items() if who]
 
     def with_id(self, value: str, roles: tuple[str, ...] = ANY_ID) -> list[Person]:
         exact = [p for role in roles for p in self._by_id.get((role, value.casefold()), ())]

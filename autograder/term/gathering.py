@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from autograder.course.folder import CONFIG, Course
 from autograder.course.holds import holds_of
+from autograder.course.late_charger import Charger, late_charger
 from autograder.course.scheme import Scheme, read_scheme
 from autograder.course.time_zone import course_zone
 from autograder.errors import KitError
@@ -100,6 +101,9 @@ def _tasks(
 def _on_lateness(
     course: Course, name: str, marks: dict[str, Mark], scheme: Scheme
 ) -> Iterator[str]:
+    if late_charger(course) is Charger.LMS:
+        yield f"{name}: the LMS charges for lateness, and its penalties are not in these totals."
+        return
     past = [m for m in marks.values() if m.score and m.late and m.late.days > m.late.slip_days]
     if scheme.slip_days and past and not any(mark.late_penalty for mark in past):
         yield f"{name}: {CONFIG} sets no late penalty, so work past the slip days loses nothing."

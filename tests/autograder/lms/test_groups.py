@@ -240,14 +240,18 @@ def test_canvas(lab):
     give(CANVAS_GROUPS)
     said = take_in({"voles_501_90001_lab.ipynb": book()}, CANVAS, status=1)
     assert "named for Voles, but 501 is in Project Group 1" in said
+    autograder("dismiss", "lab", "voles_501_90001_lab.ipynb")
     files = {"projectgroup1_LATE_502_90001_lab.ipynb": book(), "voles_503_90002_lab.ipynb": book()}
     take_in(files, CANVAS)
     autograder("grade", "lab")
     autograder("adjust", "lab", "504", "--points=3", "--reason=Did more")
-    said, rows, pages = upload("canvas")
+    said, rows, _ = upload("canvas")
+    assert [row[1] for row in rows[1:]] == ["501", "502"]
+    upload("canvas", "--individually")
+    _, rows, pages = upload("canvas")
     assert [row[-1] for row in rows[1:]] == ["20", "20", "20", "23"]
     assert pages == ["projectgroup1_LATE_502_90001_feedback-lab.html"]
-    assert "each student individually" in said and "not penalised here: 501, 502" in said
+    assert "each student individually" in said and "not penalised here: Ann Sim (501), Bo" in said
 
 
 @pytest.mark.parametrize(

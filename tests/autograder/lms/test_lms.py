@@ -111,7 +111,7 @@ def test_moodle(course, books):
     said, upload, feedback = week(course, {"inner.zip": zipped(files)}, MOODLE, "moodle")
     assert [row[4:] for row in upload[1:]] == [[mark, "100.00", "-"] for mark in ("100", "60")]
     assert feedback[0] == "Participant_71_assignsubmission_file_/feedback-nim.html"
-    assert "not penalised here: two@example.org" in said
+    assert "not penalised here: Sim Two (two@example.org)" in said
     Path("other.csv").write_text(MOODLE.replace("Participant 7", "Participant 8"))
     said = autograder("export", "nim", "--to=moodle", "--sheet=other.csv", status=1)
     assert "not the worksheet of nim" in said

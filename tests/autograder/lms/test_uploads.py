@@ -134,11 +134,12 @@ def test_moodles_times_drafts_and_stale_worksheets(course, books):
     assert "drafts" in take_in(files, sheet)
     take_in(files)
     autograder("grade", "nim")
+    assert exported("nim")["zoe@example.org"][1] == ""
+    autograder("accept", "nim", "zoe@example.org")
     first, second = (
         autograder("export", "nim", "--to=moodle", "-o", "up.csv", "--late-by=kit") for _ in "12"
     )
     assert [row[4] for row in read_csv("up.csv")[1:3]] == ["100", "90"]
-    assert "drafts" in first
     assert "Download a new worksheet" in second.replace(first, "")
     assert "new worksheet" not in first
 
