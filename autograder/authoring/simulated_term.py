@@ -2,7 +2,7 @@
 
 from autograder.course.folder import CONFIG, Course
 from autograder.desk.desk import Desk
-from autograder.desk.rubric import Given
+from autograder.gradebook.rubric import Given
 
 MARKER = "simulated marker"
 _SCHEME = """

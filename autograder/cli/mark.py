@@ -21,19 +21,22 @@ from .console import progress_bar, say, shown
     multiple=True,
     help="Who is marking. Repeat it to make a desk for each of a team.  [default: your login]",
 )
+@click.option("--student", metavar="WHO", help="Open at this student, by name or id.")
 @click.option("--no-browser", is_flag=True, help="Only make the desks, and say where they are.")
-def mark(name: str, markers: tuple[str, ...], no_browser: bool) -> None:
+def mark(name: str, markers: tuple[str, ...], student: str | None, no_browser: bool) -> None:
     """Mark by question in JupyterLab, with a rubric, and settle the marks that are held back.
 
     It uses the JupyterLab that is showing this course, or else starts one.
 
     Example: autograder mark tsuro-rules --marker ada --marker grace
     """
-    from autograder.desk.opening import prepare, route, running_server, write_notebook
+    from autograder.desk.opening import prepare, route, running_server, send_to, write_notebook
 
     course, markers = here(), markers or (getpass.getuser(),)
     with progress_bar("Reading answers") as progress:
         prepare(course, name, markers[0], progress)
+    if student:
+        say(f"The desk opens at {send_to(course, name, markers, student)}.")
     paths = [write_notebook(course, name, marker) for marker in markers]
     server = running_server(course)
     for marker, path in zip(markers, paths, strict=True):

@@ -13,12 +13,12 @@ from autograder.cells import Cell, read_notebook
 from autograder.course.folder import Course
 from autograder.errors import Unreadable
 from autograder.files import Files, digest, save, walk
+from autograder.gradebook.questions import Markable
 from autograder.model import Master, Progress
 from autograder.submissions.blanks import NOT_THEIRS
 from autograder.submissions.hidden_tests import as_marked
 from autograder.submissions.rebuilding import LOST
 
-from .questions import Markable
 from .seats import FOLDER
 
 

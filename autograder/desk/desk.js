@@ -3,7 +3,7 @@
 const PATIENCE = 4000; // milliseconds to wait for an answer
 const PAUSE = 400; // in typing, before a comment is saved
 const BEAT = 5000;
-const LEAVING = ["next", "step", "back", "question", "alone"];
+const LEAVING = ["next", "step", "back", "question", "alone", "student", "marks"];
 const NO_ANSWER = "Not saved yet: the kernel has not answered. If it has stopped, run the cell again.";
 
 const LAYOUT = `
@@ -11,6 +11,7 @@ const LAYOUT = `
     <header>
       <select data-part="menu" aria-label="Question"></select>
       <progress data-part="bar" aria-label="Progress"></progress><span data-part="progress"></span>
+      <form data-part="finder"><input name="student" size="20" placeholder="Go to a name or id (G)" aria-label="Go to a student, by name or id"></form>
       <span data-part="markers"></span>
     </header>
     <div data-part="alert" hidden><span data-part="problem" role="alert"></span> <button data-do="heard">Go on (Esc)</button></div>
@@ -41,7 +42,7 @@ const LAYOUT = `
             <button>Save</button><button type="button" data-do="remove">Remove</button>
             <button type="button" data-do="cancel">Cancel</button>
           </form>
-          <button data-part="add" data-do="edit">Add an item</button>
+          <button data-part="add" data-do="edit" title="Feedback lists an item that gives points for those who missed it too">Add an item</button>
           <label><kbd>p</kbd> Other points <input data-part="other" size="5" inputmode="decimal"></label>
           <label data-part="commenting"><kbd>c</kbd> Comment, in Markdown. Esc leaves it
             <textarea data-part="comment" rows="4"></textarea></label>
@@ -50,9 +51,11 @@ const LAYOUT = `
           <ul data-part="reasons"></ul><div data-part="marks"></div>
           <button data-part="accept" data-do="accept">Accept these marks</button>
         </div>
+        <div data-part="overall"><b data-part="headline"></b><div data-part="sums"></div></div>
         <footer>
+          <button data-part="all" data-do="marks">All their marks</button>
           <button data-part="whole" data-do="whole">Whole notebook</button>
-          <button data-part="names" data-do="names">Show ids</button>
+          <button data-part="names" data-do="names">Show names</button>
           <span data-part="saved"></span>
         </footer>
       </aside>
@@ -177,12 +180,17 @@ function render({ model, el }) {
     } else if (now.action === "comment" && now.failed) offerDraft();
     if (moved || !(beat || parts.other.matches(":focus"))) parts.other.value = now.other ?? "";
     if (now.action === "item" && !now.failed) local.cancel();
-    if (now.action === "question") parts.editor.hidden = true;
+    if (now.action === "question" || !now.items) parts.editor.hidden = true;
+    if (now.action === "student" && !now.failed) {
+      parts.finder.reset();
+      desk.focus({ preventScroll: true });
+    }
     shownTurn = now.turn;
 
     for (const name of ["progress", "who", "score", "aside"]) parts[name].textContent = now[name] ?? "";
     parts.saved.textContent = unanswered || typing ? "Working…" : parts.problem.textContent ? "" : "Saved";
     parts.markers.textContent = `Marking as ${now.marker}` + (now.others.length ? `, with ${now.others.join(", ")}` : "");
+    parts.headline.textContent = now.overall?.headline ?? "";
     parts.empty.textContent = now.open ? "" : now.empty;
     parts.same.textContent = `An identical answer has ${now.twin}. Give the same`;
     Object.assign(parts.bar, { max: now.total || 1, value: now.done ?? 0 });
@@ -191,13 +199,15 @@ function render({ model, el }) {
       bar: now.items, frame: now.open, marking: now.items && now.open, holding: now.reasons && now.open,
       same: now.twin, keep: now.stale, add: now.can_comment, commenting: now.can_comment,
       accept: now.reasons?.length, whole: now.items && now.open,
+      overall: now.overall, all: now.items && now.overall,
     };
     for (const [name, on] of Object.entries(visible)) parts[name].hidden = !on;
     draw(parts.menu, now.menu, ([value, words]) => make("option", { value }, words));
     parts.menu.value = now.question;
     draw(parts.notices, now.notices, (words) => make("div", {}, words));
+    draw(parts.sums, now.overall?.parts ?? [], (words) => make("div", {}, words));
     draw(parts.items, now.items ?? [], itemRow);
-    draw(parts.reasons, now.reasons?.length === 0 ? ["Nothing holds this back now."] : now.reasons ?? [], (words) => make("li", {}, words));
+    draw(parts.reasons, now.reasons ?? [], (words) => make("li", {}, words));
     draw(parts.marks, now.marks ?? [], ([name, title, score]) =>
       make("div", { class: "gk-item" },
         make("button", { "data-do": "alone", "data-with": name }, make("span", {}, title), make("b", {}, score))));
@@ -219,6 +229,7 @@ function render({ model, el }) {
     if (!target.matches("button, summary")) moves.Enter = "next";
     const item = view().items?.[key - 1], marking = !parts.marking.hidden;
     if (moves[key]) send(moves[key]);
+    else if (key === "g") parts.finder.student.focus();
     else if (marking && repeat) return;
     else if (marking && item) send("tick", String(item.number));
     else if (marking && key === "0") send("zero");
@@ -249,6 +260,10 @@ function render({ model, el }) {
   parts.menu.addEventListener("change", () => {
     send("question", parts.menu.value);
     desk.focus({ preventScroll: true });
+  });
+  parts.finder.addEventListener("submit", (event) => {
+    event.preventDefault();
+    if (parts.finder.student.value.trim()) send("student", parts.finder.student.value);
   });
   parts.other.addEventListener("change", () => send("other", parts.other.value));
   parts.comment.addEventListener("input", typed);

@@ -9,14 +9,15 @@ from filelock import FileLock
 
 from autograder.course.folder import Course
 from autograder.course.master import load_master
+from autograder.course.people import People
 from autograder.errors import KitError
 from autograder.files import digest
+from autograder.gradebook.questions import Markable, questions_of
+from autograder.gradebook.rubric import Given, Item, number, with_item
 
 from .answers import Index
 from .marking import Entered, Held, Marking
-from .questions import Markable, questions_of
-from .rubric import Given, Item, number, with_item
-from .seats import FOLDER, Seats
+from .seats import Seats, seats_folder
 
 HELD = "(held back)"  # in place of a question's name
 MOST_COMMENT = 20_000  # letters
@@ -33,7 +34,8 @@ class Pile:
 
 class Desk:
     def __init__(self, course: Course, name: str, marker: str) -> None:
-        folder = course.root / FOLDER / f".{name}-seats"
+        folder = seats_folder(course.root, name)
+        self._course, self.people = course, People(course)
         self.master, self.marker = load_master(course, name), marker
         self.seats, self._choosing = Seats(folder, marker), FileLock(folder / "lock")
         self._open = ExitStack()
@@ -41,20 +43,24 @@ class Desk:
         self.marking = Marking(course, gradebook, self.master, marker)
         self.questions = {question.name: question for question in questions_of(self.master)}
         self.index = Index(course, self.master, list(self.questions.values()))
-        self.question: Markable | None = None  # with none, it shows what is held back
+        self.question: Markable | None = None  # with none, it shows all of a student's marks
         self.students: list[str] = []  # whose work is open
         self.held: Held | None = None
         self.key, self.given, self.points = "", Given(), 0.0  # as the marker last saw them
         self.turn = 0  # an action counts only for the turn that the marker saw
         self.news = ""
         self.names = self.whole = False
+        self.asked_for = ""  # a student, who is named whether or not the others are
         self._trail: list[tuple[Markable | None, list[str]]] = []
 
     def close(self) -> None:
+        self.marking.feedback.write_all()
         self._open.close()
 
     def begin(self) -> None:
         """Go back to the answer that was open, since its marking may be unfinished."""
+        if student := self.seats.take_request():
+            return self.go_student(student)
         name, _, key = self.seats.last().partition("\n")
         if name in self.questions:
             self.question = self.questions[name]
@@ -105,11 +111,21 @@ class Desk:
             self._show(*self._trail.pop())
 
     def go_alone(self, name: str) -> None:
-        """From a held mark to one question of that student's."""
-        self._show(self.questions[name], self.students[:1])
+        """From a student's marks to one question, which is their group's too."""
+        partners = self.marking.partners(self.students[0]) if self.students else []
+        self._show(self.questions[name], self.students[:1] + partners)
+
+    def go_student(self, name_or_id: str) -> None:
+        self.people = People(self._course)
+        self.asked_for = self.marking.mark_of(self.people.find(name_or_id)).student
+        self._show(None, [self.asked_for])
+
+    def go_marks(self) -> None:
+        """From one question to all of that student's."""
+        self._show(None, self.students[:1])
 
     def go_names(self) -> None:
-        self.names = not self.names
+        self.names, self.people = not self.names, People(self._course)
 
     def go_whole(self) -> None:
         self.whole = not self.whole
@@ -117,7 +133,9 @@ class Desk:
     def go_nowhere(self) -> None:
         """A desk that is open says so now and then, and learns what others have done."""
         self.seats.sit(self.place(self.key))
-        if self.question and self.students:
+        if student := self.seats.take_request():
+            self.go_student(student)
+        elif self.students:
             self._has_changed()
 
     def act(self, action: str, turn: int, *words: str) -> None:
@@ -245,7 +263,6 @@ class Desk:
         elif self.students:
             self.key = _hidden(self.students[0])
             self.held = self.marking.held(self.students[0])
-            self.marking.book.commit()
 
     def _has_changed(self) -> bool:
         seen = self.key, self.given, self.points, self.held, self.students

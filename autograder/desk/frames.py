@@ -4,13 +4,14 @@ from pathlib import Path
 
 from autograder.cells import Cell
 from autograder.files import Files, decode
+from autograder.gradebook.questions import Markable
 from autograder.model import Master
 from autograder.pages.panels import cell_html
 from autograder.pages.render import page
+from autograder.pages.rubrics import tables_in
 from autograder.submissions.prose import as_prose
 
 from .answers import Index
-from .questions import Markable
 
 MOST_SHOWN = 100_000  # letters of a file
 
@@ -22,13 +23,20 @@ def answer_frame(master: Master, index: Index, student: str, question: Markable)
     written = [as_prose(cell) for cell in answer.cells]
     return page(
         "answer",
-        asked=[cell_html(cell, cell, master.data) for cell in question.text],
-        model=[cell_html(as_prose(cell), None, master.data) for cell in question.model],
+        asked=[_without_rubric(cell_html(cell, cell, master.data)) for cell in question.text],
+        model=[_without_rubric(cell_html(as_prose(c), None, master.data)) for c in question.model],
         cells=[cell_html(cell, None, master.data | answer.files) for cell in written],
         words=sum(len(cell.source.split()) for cell in written if not cell.is_code),
         files=_files(answer.files, written),
         folder=Path(index.path(student, question.notebook)).parent,
     )
+
+
+def _without_rubric(html: str) -> str:
+    """The desk has the one that counts, which markers may have changed."""
+    for table in tables_in(html):
+        html = html.replace(table, '<p class="quiet">(The rubric is beside the answers.)</p>')
+    return html
 
 
 def notebook_frame(master: Master, index: Index, student: str) -> str:
@@ -39,7 +47,10 @@ def notebook_frame(master: Master, index: Index, student: str) -> str:
             work = index.work(student, name)
             cells += map(as_prose, work.cells)
             files |= work.files
-    shown = [cell_html(cell, None, master.data | files) for cell in cells]
+    shown = []
+    for cell in cells:
+        html = cell_html(cell, None, master.data | files)
+        shown.append(html if cell.is_answer else _without_rubric(html))
     return page(
         "answer", asked=[], model=[], cells=shown, words=0, files=_files(files, cells),
         folder=Path(path).parent,

@@ -1,6 +1,5 @@
 """The desk's reading and writing of the gradebook."""
 
-import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -11,31 +10,23 @@ from nbgrader import api
 
 from autograder.course.folder import Course
 from autograder.course.groups import groups_of
+from autograder.course.holds import holds_of
 from autograder.errors import KitError
 from autograder.gradebook.book import Book
+from autograder.gradebook.class_marks import MarkSheet
 from autograder.gradebook.history import History
 from autograder.gradebook.members import copy_to
+from autograder.gradebook.questions import Markable
 from autograder.gradebook.review import settle
-from autograder.marks import CellMark, NotebookMarks, Status, figure, label, marked_score
+from autograder.gradebook.rubric import Given, Rubric
+from autograder.gradebook.rubrics import RUBRICS, rubric_of, store_rubric
+from autograder.marks import CellMark, Key, Mark, NotebookMarks, Status, figure, label, marked_score
 from autograder.model import Master
 
-from .questions import Markable
-from .rubric import Given, Item, Rubric, rubric_in
+from .pending import PendingFeedback
 
-FORMAT = 1
 PATIENCE = 20  # seconds to wait for another writer, who may be changing a whole class's rubric
 _TO_ALL = "Accepting gives the marks below to every member."
-
-RUBRICS = sql.Table(
-    "autograder_rubrics",
-    sql.MetaData(),
-    *(
-        sql.Column(key, sql.String(128), primary_key=True)
-        for key in ("assignment", "notebook", "cell")
-    ),
-    sql.Column("format", sql.Integer, nullable=False),
-    sql.Column("rubric", sql.Text),  # JSON
-)
 
 _GRADES, _COMMENTS = api.Grade.__table__, api.Comment.__table__
 _NOTEBOOKS, _SUBMISSIONS = api.SubmittedNotebook.__table__, api.SubmittedAssignment.__table__
@@ -54,10 +45,10 @@ class Entered(NamedTuple):
 
 
 class Held(NamedTuple):
-    """Why a student's mark is held back, and what it would be."""
+    """What `accept` would settle for a student, and the marks that it would let stand."""
 
     reasons: list[str]
-    marks: dict[str, NotebookMarks]
+    cells: dict[Key, CellMark]
 
 
 class Marking:
@@ -66,17 +57,38 @@ class Marking:
         self.book = Book(course, gradebook, master.name)
         self.history = History(course, self.book, master)
         self.book.have_table(RUBRICS)
+        self.feedback = PendingFeedback(self.book, master)
+        self._is_changing = False
 
     @contextmanager
     def alone(self) -> Iterator[None]:
         """All that is done inside is stored, or none of it, and no other desk comes between."""
         with self._course.lock(PATIENCE):
             try:
-                self.book.read_cells(self.book.gradebook.find_assignment(self.book.name))
+                self._read_rules()
+                self._is_changing = True
                 yield
                 self.book.commit()
             finally:
+                self._is_changing = False
                 self.book.db.rollback()
+
+    @contextmanager
+    def _looking(self) -> Iterator[None]:
+        """Reading marks notes what has changed, which only the holder of the lock may store."""
+        if self._is_changing:
+            yield
+            return
+        try:
+            self._read_rules()
+            yield
+        finally:
+            self.book.db.rollback()
+
+    def _read_rules(self) -> None:
+        """Points, due dates and the late policy may all change while a desk is open."""
+        self.book.db.expire_all()
+        self.book.read_cells(self.book.gradebook.find_assignment(self.book.name))
 
     def points(self, question: Markable) -> float:
         return self.book.grade_cell(question.notebook, question.cell)[1]
@@ -99,31 +111,24 @@ class Marking:
         }
 
     def rubric(self, question: Markable) -> Rubric:
-        """The notebook's own, until somebody marks by it or changes it."""
-        row = self.book.db.execute(RUBRICS.select().filter_by(**self._key(question))).first()
-        if row is None:
-            try:
-                return rubric_in([*question.text, *question.model], self.points(question))
-            except KitError as error:
-                raise KitError(f"The rubric of {question.name}, in source/: {error}") from None
-        if row.format > FORMAT:
-            raise KitError("A newer kit has marked this course. Upgrade this one.")
-        return [Item(*item) for item in json.loads(row.rubric)]
+        return rubric_of(self.book, question)
 
     def give(
         self, question: Markable, students: Iterable[str], given: Given, scoring: bool = True
     ) -> None:
         """For answers that the marker is looking at. A comment alone settles no score."""
-        self._store_rubric(question, rubric := self.rubric(question))
+        store_rubric(self.book, question, rubric := self.rubric(question))
         standings, entries = self.standings(question), self.book.entries()
         for student in students:
             # First what others did, so that it does not get this marker's name.
-            marks = self.history.marks(student, entries.get(student))[question.notebook]
+            marks = self.history.marks(student, entries.get(student))
             mark = standings[student].mark
             score = given.score(rubric, mark) if scoring else mark.manual
-            held = not scoring and (mark.flagged or question.cell in marks.stale)
+            held = not scoring and (mark.flagged or question.cell in marks[question.notebook].stale)
             self._write(standings[student], score, given.written(rubric, mark), held)
-            self.history.marks(student, entries.get(student), marker=self._marker)
+            seen = _cells_of(question, marks) if scoring else []
+            self.history.marks(student, entries.get(student), marker=self._marker, confirmed=seen)
+            self.feedback.add([student])
 
     def change_rubric(self, question: Markable, new: Rubric) -> int:
         """Bring every mark into line, and say how many changed. A held mark stays held."""
@@ -138,7 +143,8 @@ class Marking:
                 self._write(standing, score, given.written(new, mark), held)
                 self.history.restate(student, f"rubric changed by {self._marker}")
                 changed += 1
-        self._store_rubric(question, new)
+        store_rubric(self.book, question, new)
+        self.feedback.add(entries)  # everyone's shows the rubric
         return changed
 
     def last_change(self, question: Markable, student: str) -> str:
@@ -155,7 +161,8 @@ class Marking:
         entries = self.book.entries()
         review = {student for student, entry in entries.items() if entry.status is Status.REVIEW}
         unmarked = {student for student, entry in entries.items() if not entry.status.has_marks}
-        return sorted((review | self.history.stale() | self._drifted().keys()) - unmarked)
+        marked = (review | self.history.stale() | self._drifted().keys()) - unmarked
+        return sorted(marked | holds_of(self._course, self.book.name).keys())
 
     def _drifted(self) -> dict[str, list[str]]:
         """Each member of a group whose scores differ, with the other members who have marks."""
@@ -176,16 +183,39 @@ class Marking:
         unequal = {group for (group, _), seen in scores.items() if len(seen) > 1}
         return {who: sorted(members[it] - {who}) for it in unequal for who in members[it]}
 
+    def mark_of(self, student: str) -> Mark:
+        """The one that their feedback and every export show."""
+        with self._looking():
+            marks = MarkSheet(self.book, self.history).marks([student])
+        for mark in marks:
+            if mark.student == student:
+                return mark
+        raise KitError(f"{student} has handed in nothing for {self.book.name}.")
+
     def held(self, student: str) -> Held:
-        entry = self.book.entries().get(student)
-        marks = self.history.marks(student, entry)
-        doubts = entry.doubts if entry and entry.status is Status.REVIEW else ()
-        stale = [
-            f"{label(notebook, cell, len(marks) > 1)}: {why}"
-            for notebook, graded in marks.items()
-            for cell, why in graded.stale.items()
-        ]
-        return Held([*doubts, *stale] or self._unlike_partners(student, marks), marks)
+        with self._looking():
+            entry = self.book.entries().get(student)
+            marks = self.history.marks(student, entry)
+            holds = holds_of(self._course, self.book.name).get(student, [])
+            doubts = entry.doubts if entry and entry.status is Status.REVIEW else ()
+            stale = [
+                f"{label(notebook, cell, len(marks) > 1)}: {why}"
+                for notebook, graded in marks.items()
+                for cell, why in graded.stale.items()
+            ]
+            reasons = [*holds, *doubts, *stale] or self._unlike_partners(student, marks)
+        cells = {(name, c): it for name, graded in marks.items() for c, it in graded.cells.items()}
+        return Held(reasons, cells)
+
+    def is_stale(self, question: Markable, student: str) -> bool:
+        """Whether a marker's score or comment was for something that has since changed."""
+        with self._looking():
+            marks = self.history.marks(student, self.book.entries().get(student))
+        return any(cell in marks[name].stale for name, cell in _cells_of(question, marks))
+
+    def partners(self, student: str) -> list[str]:
+        groups = groups_of(self._course, self.book.name)
+        return [s for s, group in groups.items() if group == groups.get(student) and s != student]
 
     def _unlike_partners(self, student: str, marks: dict[str, NotebookMarks]) -> list[str]:
         differences = [
@@ -201,6 +231,7 @@ class Marking:
         """A member's marks go to the group only once nothing else holds them back."""
         to_all = _TO_ALL in self.held(student).reasons
         settle(self.book, self.history, student, self._marker)
+        self.feedback.add([student])
         for other in self._drifted()[student] if to_all else ():
             theirs = self.book.entries().get(other)
             self.history.marks(other, theirs)
@@ -221,12 +252,9 @@ class Marking:
             {"manual_comment": written or None},
         )
 
-    def _store_rubric(self, question: Markable, rubric: Rubric) -> None:
-        key = self._key(question)
-        self.book.db.execute(RUBRICS.delete().filter_by(**key))
-        self.book.db.execute(
-            RUBRICS.insert(), key | {"format": FORMAT, "rubric": json.dumps(rubric)}
-        )
 
-    def _key(self, question: Markable) -> dict[str, Any]:
-        return {"assignment": self.book.name, "notebook": question.notebook, "cell": question.cell}
+def _cells_of(question: Markable, marks: dict[str, NotebookMarks]) -> list[Key]:
+    """The one with its points, and those of its answers that can only have a comment."""
+    scored = marks[question.notebook].cells
+    cells = [question.cell, *(answer for answer in question.answers if answer not in scored)]
+    return [(question.notebook, cell) for cell in cells]

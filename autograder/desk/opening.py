@@ -1,6 +1,7 @@
 """Make a marker's notebook, and find the Jupyter server that can show it."""
 
 import json
+from collections.abc import Iterable
 from pathlib import Path
 from urllib.parse import quote
 
@@ -9,12 +10,14 @@ from jupyter_server.serverapp import list_running_servers
 from nbformat.v4 import new_code_cell, new_notebook
 
 from autograder.course.folder import Course
+from autograder.course.people import People
 from autograder.errors import KitError
 from autograder.files import digest, save
+from autograder.gradebook.class_marks import class_marks
 from autograder.model import Progress
 
 from .desk import Desk
-from .seats import FOLDER, require_name
+from .seats import FOLDER, Seats, require_name, seats_folder
 
 
 def prepare(course: Course, name: str, marker: str, progress: Progress) -> None:
@@ -30,6 +33,17 @@ def prepare(course: Course, name: str, marker: str, progress: Progress) -> None:
             desk.marking.rubric(question)
     finally:
         desk.close()
+
+
+def send_to(course: Course, name: str, markers: Iterable[str], name_or_id: str) -> str:
+    """Have these markers' desks show one student, and say who that is."""
+    people = People(course)
+    student = people.find(name_or_id)
+    if not class_marks(course, name, student):
+        raise KitError(f"{people.label(student)} has handed in nothing for {name}.")
+    for marker in markers:
+        Seats(seats_folder(course.root, name), marker).request(student)
+    return people.label(student)
 
 
 def write_notebook(course: Course, name: str, marker: str) -> Path:

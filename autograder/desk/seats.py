@@ -17,9 +17,25 @@ def require_name(marker: str) -> str:
     return marker
 
 
+def seats_folder(root: Path, name: str) -> Path:
+    return root / FOLDER / f".{name}-seats"
+
+
 class Seats:
     def __init__(self, folder: Path, marker: str) -> None:
         self._own = folder / f"{require_name(marker)}.seat"
+        self._request = self._own.with_suffix(".request")
+
+    def request(self, student: str) -> None:
+        """Send this marker's desk to a student, whether it is open now or opens later."""
+        save(self._request, student)
+
+    def take_request(self) -> str:
+        if not self._request.exists():
+            return ""
+        student = self._request.read_text(encoding="utf-8")
+        self._request.unlink(missing_ok=True)
+        return student
 
     def sit(self, place: str) -> None:
         save(self._own, place)

@@ -1,12 +1,13 @@
 """What a desk shows, as plain data for desk.js."""
 
 from autograder.files import Json
-from autograder.marks import figure
+from autograder.gradebook.questions import Markable
+from autograder.gradebook.rubric import signed
+from autograder.marks import Mark, figure
 
 from .desk import HELD, Desk
-from .questions import Markable
-from .rubric import signed
 
+_ONE_STUDENT = "(one student)"
 _STALE = (
     "This answer, its tests or its points changed after it was marked. Change the mark, or keep it."
 )
@@ -15,26 +16,31 @@ _STALE = (
 def view_of(desk: Desk) -> Json:
     held, others = desk.marking.held_back(), desk.seats.others()
     menu = [(q.name, q.title + _left(desk, q)) for q in desk.questions.values()]
-    here = [
-        marker for marker, place in others.items() if desk.key and place == desk.place(desk.key)
-    ]
+    menu.append((HELD, f"Held back ({len(held)})"))
+    place = desk.question.name if desk.question else HELD
+    if place == HELD and desk.students and desk.students[0] not in held:
+        place = _ONE_STUDENT
+        menu.append((place, "One student"))
+    here = [marker for marker, seat in others.items() if desk.key and seat == desk.place(desk.key)]
     common = {
         "desk": f"{desk.master.name}: {desk.marker}",
         "marker": desk.marker,
         "others": list(others),
-        "menu": [*menu, (HELD, f"Held back ({len(held)})")],
-        "question": desk.question.name if desk.question else HELD,
+        "menu": menu,
+        "question": place,
         "turn": desk.turn,
         "open": bool(desk.students),
         "who": _who(desk),
         "names": desk.names,
         "whole": desk.whole,
+        "overall": _overall(desk),
     }
     own = _question(desk, desk.question) if desk.question else _held(desk, len(held))
     notices = [
         desk.news,
         *(f"{name} has this open too." for name in here),
         _STALE * own.get("stale", 0),
+        _feedback_notice(desk),
     ]
     return common | own | {"notices": list(filter(None, notices))}
 
@@ -49,19 +55,57 @@ def _who(desk: Desk) -> str:
     many += ". This is one of their notebooks, and the others may differ" * (
         count > 1 and desk.whole
     )
-    return ": ".join(filter(None, [many, ", ".join(desk.students) * desk.names]))
+    names = ", ".join(map(desk.people.label, desk.students)) if _is_named(desk) else ""
+    return ": ".join(filter(None, [many, names]))
+
+
+def _is_named(desk: Desk) -> bool:
+    return desk.names or desk.students[:1] == [desk.asked_for]
+
+
+def _overall(desk: Desk) -> Json | None:
+    """One student's mark for the assignment. Identical answers may have different ones."""
+    if not desk.students or not {*desk.students[1:]} <= {*desk.marking.partners(desk.students[0])}:
+        return None
+    mark = desk.marking.mark_of(desk.students[0])
+    score = f"{figure(mark.score_so_far)} / {figure(mark.max_score)}"
+    if mark.score is not None:
+        headline = f"Final mark: {score}"
+    elif mark.status.has_marks:
+        headline = f"Not final ({mark.status}): {score} so far"
+    else:
+        headline = f"No mark: {mark.status}"
+    return {"headline": headline, "parts": _parts(mark, _is_named(desk))}
+
+
+def _parts(mark: Mark, named: bool) -> list[str]:
+    """Words that people wrote may say whose it is."""
+    parts = [] if mark.status.has_marks or not named else list(mark.notes)
+    if mark.late:
+        penalty = signed(-mark.late_penalty) if mark.late_penalty else "no penalty"
+        parts.append(f"{mark.late.in_words()}: {penalty}")
+    if mark.adjustment:
+        reason = f" ({mark.adjustment.reason})" if named else ""
+        parts.append(f"Adjusted{reason}: {signed(mark.adjustment.points)}")
+    return parts
+
+
+def _feedback_notice(desk: Desk) -> str:
+    pending = desk.marking.feedback
+    if not (pending.problem and pending.students):
+        return ""
+    return f"Feedback for {len(pending.students)} student(s) is not updated yet. {pending.problem}"
 
 
 def _question(desk: Desk, question: Markable) -> Json:
     piles, rubric = desk.piles(), desk.marking.rubric(question)
     total = sum(len(pile.students) for pile in piles)
     done = sum(len(pile.students) for pile in piles if not pile.standing.is_waiting)
-    finished = f"To put the marks in feedback, run: autograder grade {desk.master.name}"
     view: Json = {
         "done": done,
         "total": total,
         "progress": f"{done} of {total} marked",
-        "empty": f"All are marked. {finished}" if done == total else "Others have the rest open.",
+        "empty": "All are marked." if done == total else "Others have the rest open.",
         "items": [
             item._asdict() | {"shown": signed(item.points), "on": item.number in desk.given.items}
             for item in rubric
@@ -76,17 +120,17 @@ def _question(desk: Desk, question: Markable) -> Json:
     asides = [f"the tests gave {figure(mark.automatic)}"] * (not question.by_hand)
     asides += [f"with {figure(mark.extra)} of extra credit"] * bool(mark.extra)
     asides += [desk.marking.last_change(question, desk.students[0])] * (mark.manual is not None)
-    stale = mark.flagged and mark.score is not None
+    is_held = mark.flagged or desk.marking.is_stale(question, desk.students[0])
     return view | {
         "score": f"{figure(mark.score)} / {figure(mark.points)}",
         "aside": "; ".join(filter(None, asides)) or "not marked yet" * (mark.score is None),
-        "stale": stale,
+        "stale": is_held and mark.score is not None,
         "twin": twin and figure(twin.standing.mark.score),
     }
 
 
 def _held(desk: Desk, count: int) -> Json:
-    marks = desk.held.marks if desk.held else {}
+    cells = desk.held.cells if desk.held else {}
     return {
         "progress": f"{count} held back",
         "empty": "Others have the rest open." if count else "No mark is held back.",
@@ -94,6 +138,6 @@ def _held(desk: Desk, count: int) -> Json:
         "marks": [
             (q.name, q.title, f"{figure(mark.score)} / {figure(mark.points)}")
             for q in desk.questions.values()
-            if q.notebook in marks and (mark := marks[q.notebook].cells[q.cell])
+            if (mark := cells.get((q.notebook, q.cell)))
         ],
     }

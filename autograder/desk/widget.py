@@ -12,7 +12,7 @@ from .desk import Desk
 from .frames import answer_frame, notebook_frame
 from .view import view_of
 
-_LEAVING = ("next", "step", "back", "question", "alone")
+_LEAVING = ("next", "step", "back", "question", "alone", "student", "marks")
 _HERE = Path(__file__).parent
 
 
@@ -40,9 +40,10 @@ class DeskWidget(anywidget.AnyWidget):
                 self._refused, self._problem = "", ""
             elif not hasattr(desk, f"go_{action}"):
                 desk.act(action, turn, *words)
-            elif not (self._problem and action in _LEAVING):  # a quick typist has not seen it yet
+            elif not self._must_stay(action):
                 getattr(desk, f"go_{action}")(*words)
-            if action == self._refused != "tick":
+            moved_on = self._refused == "student" and action != "nowhere"
+            if moved_on or action == self._refused != "tick":
                 self._refused, self._problem = "", ""
         except Exception as error:  # Jupyter would show it nowhere
             self._refused, self._problem, failed = action, _in_words(error), True
@@ -56,6 +57,11 @@ class DeskWidget(anywidget.AnyWidget):
                 problem = _in_words(error)
             reply = {"action": action, "words": words, "reply": self._replies, "failed": failed}
             self.view = view | reply | {"problem": problem}
+        desk.marking.feedback.write_soon()
+
+    def _must_stay(self, action: str) -> bool:
+        """A quick typist has not yet seen that a change was refused."""
+        return bool(self._problem) and action in _LEAVING and self._refused != "student"
 
     def _frame(self) -> str:
         desk = self.desk

@@ -19,6 +19,7 @@ from .book import Book, open_book
 from .class_marks import MarkSheet
 from .exchange import save_pages, supply_exchange_files
 from .history import History
+from .rubrics import RUBRICS, published_rubrics, stored_rubrics
 from .tables import Entry
 
 Panels = dict[str, list[Panel]]  # by notebook
@@ -60,6 +61,8 @@ class FeedbackWriter:
     def __init__(self, book: Book, master: Master | None = None) -> None:
         self._book, self._course, self._given = book, book.course, master
         self._history = History(book.course, book, master)
+        book.have_table(RUBRICS)
+        self._rubrics = stored_rubrics(book)
 
     @cached_property
     def _master(self) -> Master:
@@ -69,7 +72,7 @@ class FeedbackWriter:
 
     @cached_property
     def _pages(self) -> FeedbackPages:
-        return FeedbackPages(self._master)
+        return FeedbackPages(self._master, published_rubrics(self._book, self._master))
 
     def _folder(self, step: str, student: str) -> Path:
         return self._course.folder(step, self._book.name, student)
@@ -127,7 +130,7 @@ class FeedbackWriter:
             name: [{cell: it[:4] for cell, it in graded.cells.items()}, *graded[1:]]
             for name, graded in mark.notebooks.items()
         }
-        shown = [mark.who, mark.status, bool(mark.holds), mark.late, notebooks]
+        shown = [mark.who, mark.status, bool(mark.holds), mark.late, notebooks, self._rubrics]
         return digest(pages | {"": json.dumps(shown, sort_keys=True, default=str).encode()})
 
 

@@ -4,7 +4,7 @@ The Formgrader and nbgrader write to the gradebook without telling us, so each o
 compares it with the last state recorded.
 """
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from datetime import UTC, datetime
 from functools import cache
 from typing import NamedTuple
@@ -108,11 +108,12 @@ class History:
         kept: dict[Key, float] | None = None,
         confirm: bool = False,
         marker: str = "",
+        confirmed: Collection[Key] = (),
     ) -> dict[str, NotebookMarks]:
         """A student's marks, after recording what has changed. Stale work is held back.
 
         `regraded` says why we have just graded, and `kept` has the lower marks that were not given.
-        `marker` is who has just made the changes, if we know.
+        `marker` is who has just made the changes, if we know, and `confirmed` what they looked at.
         """
         by_notebook, lines = self._with_kept_marks(student, entry), {}
         last = {key: state for _, key, _, state in self._lines(student)} if by_notebook else {}
@@ -122,6 +123,7 @@ class History:
             for cell in dict.fromkeys([*graded.cells, *graded.comments]):
                 old = last.pop((name, cell), None)
                 sure = confirm or (cell in seen and cell not in graded.cells)
+                sure = sure or (name, cell) in confirmed
                 new, why = self._next_state(old, graded, cell, view, entry, sure, bool(regraded))
                 if not regraded and _is_settled(old or State(), new):
                     seen.update(view.answers_tested_by(cell))

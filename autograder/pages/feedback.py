@@ -11,14 +11,15 @@ from autograder.model import Master, Panel
 from .comments import Remarks
 from .pictures import with_linked_pictures
 from .render import page
+from .rubrics import Published, missed_items, with_current_tables
 from .titles import titles
 
 _TOP = re.compile(rb'(<body[^>]*>\s*)(<h1>.*?</h1>|<div class="notice" id="outdated">.*?</div>)?')
 
 
 class FeedbackPages:
-    def __init__(self, master: Master) -> None:
-        self._name = master.name
+    def __init__(self, master: Master, rubrics: dict[str, dict[str, Published]]) -> None:
+        self._name, self._rubrics, self._has_suites = master.name, rubrics, master.has_suites
         known = {name: question.title for name, question in master.questions.items()}
         self._titles = {name: titles(book.cells) | known for name, book in master.released.items()}
 
@@ -31,12 +32,15 @@ class FeedbackPages:
         files: Callable[[], Files],
     ) -> str:
         """`files` gives those beside the notebook that its student may see."""
-        graded = mark.notebooks[notebook]
+        graded, rubrics = mark.notebooks[notebook], self._rubrics[notebook]
+        panels = with_current_tables(panels, rubrics)
+        fractions = any((it.automatic or 0) % 1 for it in graded.cells.values())
         html = page(
             "feedback", notebook=notebook, panels=panels, graded=graded, notes=notes,
             titles=self._titles[notebook],
             reasons={name: _reasons(name, graded, notes) for name in graded.cells},
             remarks={name: Remarks.of(text) for name, text in graded.comments.items() if text},
+            missed=missed_items(rubrics, graded), fractions=fractions and self._has_suites,
             whole=mark, assignment=self._name, unsettled=_why_not_final(mark),
         )  # fmt: skip
         return with_linked_pictures(html, files)

@@ -6,6 +6,7 @@ from contextlib import chdir
 from pathlib import Path
 
 import pytest
+from bs4 import BeautifulSoup
 
 from autograder.course.folder import Course
 from autograder.desk import open_desk
@@ -78,7 +79,6 @@ def test_identical_answers_are_marked_once_and_everything_agrees(lab):
     assert "why - 6 marked by ada" in " ".join(
         autograder("status", "lab", "--student", "twin1").split()
     )
-    autograder("grade", "lab")
     assert "+6</b> <div><p>Both signs" in Path("feedback/twin2/lab/lab.html").read_text()
     marks = exported("lab")
     assert [marks[s][1] for s in ("twin1", "twin2", "other", "blank")] == ["26", "6", "", "20"]
@@ -191,6 +191,72 @@ def test_a_mark_is_held_back_when_its_points_change(lab):
     assert exported("lab")["other"] == ("points changed since it was marked", "")
     ada("other", "8")
     assert exported("lab")["other"] == ("graded", "28")
+
+
+def feedback(student):
+    page = BeautifulSoup(Path(f"feedback/{student}/lab/lab.html").read_text(), "html.parser")
+    return " ".join(page.body.get_text(" ").split())
+
+
+@pytest.mark.parametrize("override, action", [("15", "keep"), ("15", "zero"), ("", "keep")])
+def test_one_action_settles_a_tested_answer_that_has_a_comment(lab, override, action):
+    ada = Marker("ada")
+    ada("student", "blank")
+    ada("alone", "ta")
+    ada("other", override and "-5")
+    ada("comment", "Clumsy.")
+    submit(lab, "blank", "", a="x = 4")
+    autograder("grade", "lab")
+    assert ada("nowhere")["stale"] and "Not final" in ada.view["overall"]["headline"]
+    score = "0" if action == "zero" else override or "20"
+    assert ada(action)["overall"]["headline"] == f"Final mark: {score} / 30"
+    assert f"lab: {score} / 30 Feedback" in feedback("blank")
+    assert exported("lab")["blank"] == ("graded", score)
+
+
+def test_the_desk_goes_to_a_student_and_keeps_a_penalty_that_was_set_meanwhile(lab):
+    ada = Marker("ada")
+    with lab.gradebook() as gradebook:
+        gradebook.update_or_create_student("twin1", first_name="Gus", last_name="Gray")
+        gradebook.update_or_create_assignment("lab", duedate="2027-03-01 12:00:00")
+    Path("submitted/twin1/lab/timestamp.txt").write_text("2027-03-01 13:00:00 UTC")
+    with Path("nbgrader_config.py").open("a") as config:
+        config.write('\nc.LateSubmissionPlugin.penalty_method = "zero"\n')
+    autograder("grade", "lab")
+    said = autograder("mark", "lab", "--no-browser", "--marker=ada", "--student", "gray, gus")
+    assert "opens at Gus Gray (twin1)" in said
+    assert ada("nowhere")["who"] == "Gus Gray (twin1)"
+    ada("alone", "why")
+    overall = {"headline": "Final mark: 0 / 30", "parts": ["1 day late: −26"]}
+    assert ada("tick", "1")["overall"] == overall
+    with lab.gradebook() as gradebook:
+        assert gradebook.find_submission("lab", "twin1").notebooks[0].late_submission_penalty == 26
+    assert stored(lab, "twin2") == (None, None)
+    ada.widget.receive("student", ada.view["turn"], ["Gus"])
+    assert "Do you mean Gus Gray" in ada.view["problem"]
+    assert ada("student", "twin2")["who"] == "twin2"
+
+
+def test_feedback_follows_the_rubric_and_shows_what_was_missed(lab):
+    ada = Marker("ada").find("They cancel")
+    ada("tick", "1")
+    assert "+6 Both signs 0 of 4 Not earned: Zero" in feedback("twin1")
+    ada.change(1, "3", "Zero")
+    ada("item", "", "-1", "Like a friend's")
+    assert "0 of 3 Not earned: Zero" in feedback("twin1")
+    assert "Points Rubric 6 Both signs 3 Zero The markers changed" in feedback("other")
+    assert "Not earned" not in feedback("other") and "<table>" not in ada.widget.frame
+
+
+def test_a_rubric_in_the_model_answer_keeps_its_missed_items_to_itself(lab):
+    table = r"\n\n| Points | Rubric |\n|-|-|\n| 2 | Says squares of reals |\n"
+    edit(Path("source/lab/lab.ipynb"), "Signs cancel.", f"Signs cancel.{table}")
+    autograder("grade", "lab")
+    ada = Marker("ada").find("They cancel")
+    ada("tick", "1")
+    ada.change(2, "1", "Says that it is real")
+    assert "Not earned: Zero 0 of 1 Not earned: An item that only" in feedback("twin1")
+    assert "Says" not in feedback("twin1")
 
 
 def test_a_task_and_an_attached_report_are_never_marked_unseen(lab):

@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from autograder.cells import Cell
-from autograder.desk.rubric import Given, Item, number, rubric_in
 from autograder.errors import KitError
+from autograder.gradebook.rubric import Given, Item, number, rubric_in
 from autograder.marks import CellMark
 
 RUBRIC = [Item(1, 6, "Both signs"), Item(2, 4.25, "Zero"), Item(3, -0.1, "Unclear (a bit)")]

@@ -6,9 +6,10 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from autograder.cells import Cell
-from autograder.gradebook.markers_view import tested_answers
 from autograder.marks import label
 from autograder.model import Master
+
+from .markers_view import tested_answers
 
 
 class Markable(NamedTuple):

@@ -1,0 +1,76 @@
+"""A question's rubric as its students may see it: the table, and the items that they missed."""
+
+import re
+from typing import NamedTuple
+
+from autograder.marks import CellMark, NotebookMarks, figure
+from autograder.model import Panel
+
+from .comments import Remarks
+from .markup import markdown
+
+_TABLE = re.compile(r"(?s)<table>.*?</table>")
+_HEADING = re.compile(r"(?s)<th\b[^>]*>(.*?)</th>")
+_UNPUBLISHED = "An item that only the markers can see"
+
+
+class Line(NamedTuple):
+    points: float
+    words: str
+    is_public: bool
+
+
+class Published(NamedTuple):
+    lines: list[Line]
+    commented: str | None  # the cell whose comment has the items that were given
+    outdated: list[str]  # the question's own tables, as HTML, if the rubric has changed since
+
+    def missed(self, mark: CellMark, comment: str) -> list[Line]:
+        """None for a mark that was given as a whole, or that lacks nothing."""
+        given = {words for _, words in Remarks.of(comment).lines}
+        if mark.manual is None or mark.manual >= mark.points or (mark.manual and not given):
+            return []
+        missed = (line for line in self.lines if line.points > 0 and line.words not in given)
+        return [line if line.is_public else line._replace(words=_UNPUBLISHED) for line in missed]
+
+    def table(self) -> str:
+        rows = [
+            "| {} | {} |".format(figure(line.points), line.words.replace("|", r"\|"))
+            for line in self.lines
+            if line.is_public
+        ]
+        table = markdown("\n".join(["| Points | Rubric |", "|---|---|", *rows])) if rows else ""
+        return f'{table}<p class="quiet">The markers changed this rubric after it was released.</p>'
+
+
+def missed_items(rubrics: dict[str, Published], graded: NotebookMarks) -> dict[str, list[Line]]:
+    """By the cell that has the comment."""
+    missed = {
+        cell: rubric.missed(graded.cells[name], graded.comments.get(cell, ""))
+        for name, rubric in rubrics.items()
+        if (cell := rubric.commented) and name in graded.cells
+    }
+    return {cell: lines for cell, lines in missed.items() if lines}
+
+
+def tables_in(html: str) -> list[str]:
+    """Those that have the two columns Points and Rubric."""
+    return [table for table in _TABLE.findall(html) if _headings(table) == ["points", "rubric"]]
+
+
+def _headings(table: str) -> list[str]:
+    return sorted(re.sub("<.*?>", "", name).strip().lower() for name in _HEADING.findall(table))
+
+
+def with_current_tables(panels: list[Panel], rubrics: dict[str, Published]) -> list[Panel]:
+    """From the end, since a table stands above its question's points, and two may be the same."""
+    shown, rubric, current = [], None, ""
+    for name, html in reversed(panels):
+        if name in rubrics:
+            rubric = rubrics[name]
+            current = rubric.table() if rubric.outdated else ""
+        for table in rubric.outdated if rubric else ():
+            if table in html:
+                html, current = html.replace(table, current), ""
+        shown.append(Panel(name, html))
+    return shown[::-1]
