@@ -86,5 +86,6 @@ def _published(rubric: Rubric, question: Markable, master: Master) -> Published:
         lines.append(Line(item.points, item.words, item.words in known or is_open))
     shown = [(line.points, line.words) for line in lines if line.is_public]
     is_as_written = any(shown == [item[1:] for item in items] for items in (released, whole))
-    texts = [] if is_as_written else [markdown(c.source, True) for c in cells if not c.is_code]
-    return Published(lines, question.commented, [t for html in texts for t in tables_in(html)])
+    texts = (markdown(cell.source, True) for cell in cells if not cell.is_code)
+    tables = [table for html in texts for table in tables_in(html)]
+    return Published(lines, question.commented, tables, is_as_written)

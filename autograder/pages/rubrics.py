@@ -11,6 +11,7 @@ from .markup import markdown
 
 _TABLE = re.compile(r"(?s)<table>.*?</table>")
 _HEADING = re.compile(r"(?s)<th\b[^>]*>(.*?)</th>")
+_WORDS = re.compile(r"<td[^>]*>(?![-−+\d.]+<)(.*?)</td>")
 _UNPUBLISHED = "An item that only the markers can see"
 
 
@@ -23,7 +24,8 @@ class Line(NamedTuple):
 class Published(NamedTuple):
     lines: list[Line]
     commented: str | None  # the cell whose comment has the items that were given
-    outdated: list[str]  # the question's own tables, as HTML, if the rubric has changed since
+    tables: list[str]  # the question's own, as HTML
+    is_as_written: bool  # in those tables
 
     def missed(self, mark: CellMark, comment: str) -> list[Line]:
         """None for a mark that was given as a whole, or that lacks nothing."""
@@ -33,6 +35,14 @@ class Published(NamedTuple):
         missed = (line for line in self.lines if line.points > 0 and line.words not in given)
         return [line if line.is_public else line._replace(words=_UNPUBLISHED) for line in missed]
 
+    def outdated(self, panels: list[Panel]) -> list[str]:
+        """A student's copy of the question may be from before its table was corrected."""
+        if any(table in html for table in self.tables for _, html in panels):
+            return [] if self.is_as_written else self.tables
+        items = {words for table in self.tables for words in _WORDS.findall(table)}
+        theirs = (table for name, html in panels if not name for table in tables_in(html))
+        return [table for table in theirs if items & set(_WORDS.findall(table))]
+
     def table(self) -> str:
         rows = [
             "| {} | {} |".format(figure(line.points), line.words.replace("|", r"\|"))
@@ -40,7 +50,7 @@ class Published(NamedTuple):
             if line.is_public
         ]
         table = markdown("\n".join(["| Points | Rubric |", "|---|---|", *rows])) if rows else ""
-        return f'{table}<p class="quiet">The markers changed this rubric after it was released.</p>'
+        return f'{table}<p class="quiet">This rubric was changed after its release.</p>'
 
 
 def missed_items(rubrics: dict[str, Published], graded: NotebookMarks) -> dict[str, list[Line]]:
@@ -63,14 +73,16 @@ def _headings(table: str) -> list[str]:
 
 
 def with_current_tables(panels: list[Panel], rubrics: dict[str, Published]) -> list[Panel]:
-    """From the end, since a table stands above its question's points, and two may be the same."""
-    shown, rubric, current = [], None, ""
-    for name, html in reversed(panels):
+    """A question's table stands between its points and those of the question before."""
+    shown: list[Panel] = []
+    for end, (name, _) in enumerate(panels, start=1):
         if name in rubrics:
-            rubric = rubrics[name]
-            current = rubric.table() if rubric.outdated else ""
-        for table in rubric.outdated if rubric else ():
-            if table in html:
-                html, current = html.replace(table, current), ""
-        shown.append(Panel(name, html))
-    return shown[::-1]
+            shown += _with_table(panels[len(shown) : end], rubrics[name])
+    return shown + panels[len(shown) :]
+
+
+def _with_table(panels: list[Panel], rubric: Published) -> list[Panel]:
+    for number, table in enumerate(rubric.outdated(panels)):
+        current = "" if number else rubric.table()  # one stands for all
+        panels = [Panel(name, html.replace(table, current)) for name, html in panels]
+    return panels

@@ -244,14 +244,16 @@ def test_feedback_follows_the_rubric_and_shows_what_was_missed(lab):
     ada.change(1, "3", "Zero")
     ada("item", "", "-1", "Like a friend's")
     assert "0 of 3 Not earned: Zero" in feedback("twin1")
-    assert "Points Rubric 6 Both signs 3 Zero The markers changed" in feedback("other")
+    assert "Points Rubric 6 Both signs 3 Zero This rubric was changed" in feedback("other")
     assert "Not earned" not in feedback("other") and "<table>" not in ada.widget.frame
 
 
 def test_a_rubric_in_the_model_answer_keeps_its_missed_items_to_itself(lab):
     table = r"\n\n| Points | Rubric |\n|-|-|\n| 2 | Says squares of reals |\n"
     edit(Path("source/lab/lab.ipynb"), "Signs cancel.", f"Signs cancel.{table}")
+    edit(Path("source/lab/lab.ipynb"), "| 6 | Both", "| 5 | Both")
     autograder("grade", "lab")
+    assert "Rubric 5 Both signs 4 Zero This rubric was changed" in feedback("twin1")
     ada = Marker("ada").find("They cancel")
     ada("tick", "1")
     ada.change(2, "1", "Says that it is real")
