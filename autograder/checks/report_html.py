@@ -21,6 +21,7 @@ from .report_text import (
     shown_failures,
     unfinished,
     visible,
+    why_fractions,
 )
 from .results import CheckResult, CheckStatus, QuestionResult
 
@@ -42,7 +43,7 @@ def question_html(result: QuestionResult, assignment: Assignment, apart: bool = 
         parts.append(_list(f"{MARKS[CheckStatus.PASSED]} {len(passes)} passed", passes, "passed"))
     for lines in filter(None, [notes(result), hidden_lines(result, assignment)]):
         parts.append(tag("div", *(tag("div", escape(line)) for line in lines), class_="gk-note"))
-    return boxed(*parts)
+    return boxed(*parts, _aside(why_fractions(result)))
 
 
 def summary_html(results: Sequence[QuestionResult], assignment: Assignment) -> str:
@@ -55,7 +56,11 @@ def summary_html(results: Sequence[QuestionResult], assignment: Assignment) -> s
         for r in results
     ]
     total = _row(tag("b", "So far"), tag("b", points(*results)), tag("span", at_marking(*results)))
-    return boxed(tag("div", *rows, total, class_="gk-totals"))
+    return boxed(tag("div", *rows, total, class_="gk-totals"), _aside(why_fractions(*results)))
+
+
+def _aside(words: str) -> str:
+    return tag("p", tag("small", escape(words))) if words else ""
 
 
 def boxed(*parts: str) -> str:

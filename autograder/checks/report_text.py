@@ -69,6 +69,24 @@ def at_marking(*results: QuestionResult) -> str:
     return f"{later:g} more are decided at marking" if later else ""
 
 
+def why_fractions(*results: QuestionResult) -> str:
+    """Where points such as 44.9 come from, which could look like an error."""
+    if not any(r.score % 1 or r.tested_points % 1 for r in results):
+        return ""
+    if len(results) > 1:
+        return (
+            "A question's points are shared equally among its checks, hidden ones included, "
+            "so they need not be whole numbers."
+        )
+    (result,) = results
+    total, most = len(result.checks) + result.untested, f"{result.points:g}"
+    hidden = result.untested or any(check.hidden for check in result.checks)
+    return (
+        f"The question's {total} checks{', hidden ones included,' if hidden else ''} share its "
+        f"{most} points equally: {most} × {result.passed} ÷ {total} gives {result.score:g}."
+    )
+
+
 def counts(checks: Sequence[CheckResult]) -> str:
     tally = Counter(check.status for check in checks)
     return ", ".join(f"{tally[status]} {status}" for status in CheckStatus if tally[status])
@@ -109,4 +127,4 @@ def question_text(result: QuestionResult, assignment: Assignment) -> str:
 def summary_text(results: Sequence[QuestionResult]) -> str:
     lines = [f"{result.title}: {points(result)}" for result in results]
     total = "; ".join(filter(None, [f"So far: {points(*results)}", at_marking(*results)]))
-    return "\n".join([*lines, total])
+    return "\n".join([*lines, *filter(None, [why_fractions(*results)]), total])
