@@ -50,13 +50,17 @@ def tournament_page(
         progress.advance()
     ranking = sorted(standings.values(), key=lambda s: (-s.wins, -s.shared, s.expelled, s.name))
     for standing in ranking[:MOST_REPLAYS]:
-        if game := standing.replay:  # a foul's caption quotes the student's error
-            captions = list(map(entrants.shown, game.captions))
-            standing.replay = game._replace(picture=entrants.drawn(game.picture), captions=captions)
+        standing.replay = standing.replay and _as_shown(standing.replay, entrants)
     return page(
         "tournament", name=entrants.assignment, ranking=ranking, most_replays=MOST_REPLAYS,
         rounds=rounds, seed=seed, seats=seats, absent=entrants.reasons(absent),
     )  # fmt: skip
+
+
+def _as_shown(game: Game, entrants: Entrants) -> Game:
+    """A foul's caption quotes the student's error."""
+    captions = list(map(entrants.shown, game.captions))
+    return game._replace(picture=entrants.drawn(game.picture), captions=captions)
 
 
 def _credit(standing: Standing, game: Game) -> None:
