@@ -5,7 +5,7 @@ from contextlib import suppress
 from autograder.cells import read_notebook
 from autograder.errors import Unreadable
 from autograder.files import decode
-from autograder.pages.anonymity import Anonymiser, Person
+from autograder.pages.anonymity import Anonymiser, Known
 
 from .folder import Course
 from .people import People
@@ -13,7 +13,7 @@ from .source import source_files
 
 
 def anonymiser_for(course: Course, name: str) -> Anonymiser:
-    people = [Person(s.name, [s.id, *s.ids.values()]) for s in People(course).everyone.values()]
+    people = [Known(s.name, [s.id, *s.ids.values()]) for s in People(course).everyone.values()]
     written = []
     for file, data in source_files(course, name).items():  # not its data, which may list the class
         if file.endswith((".py", ".toml")):

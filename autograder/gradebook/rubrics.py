@@ -9,7 +9,7 @@ import sqlalchemy as sql
 from autograder.errors import KitError
 from autograder.model import Master
 from autograder.pages.markup import markdown
-from autograder.pages.rubrics import Line, Published, tables_in
+from autograder.pages.rubrics import Published, ShownItem, tables_in
 
 from .book import Book
 from .questions import Markable, questions_of
@@ -83,7 +83,7 @@ def _published(rubric: Rubric, question: Markable, master: Master) -> Published:
     lines = []
     for item in rubric:
         is_open = not has_secrets and (item.points > 0 or item.number <= len(whole))
-        lines.append(Line(item.points, item.words, item.words in known or is_open))
+        lines.append(ShownItem(item.points, item.words, item.words in known or is_open))
     shown = [(line.points, line.words) for line in lines if line.is_public]
     is_as_written = any(shown == [item[1:] for item in items] for items in (released, whole))
     texts = (markdown(cell.source, True) for cell in cells if not cell.is_code)

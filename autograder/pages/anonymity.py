@@ -29,7 +29,7 @@ _ARTICLE = re.compile(r"(?i)\b(?:the|an?|each|every|your|its|new|empty|one|no)\W
 _IN_MARKUP = re.compile(r'(?<=>)[^<]+|(?<=aria-label=")[^"]+')
 
 
-class Person(NamedTuple):
+class Known(NamedTuple):
     name: str
     ids: list[str]  # of every kind
 
@@ -42,7 +42,7 @@ class Word(NamedTuple):
 
 
 class Anonymiser:
-    def __init__(self, people: Iterable[Person], given: str) -> None:
+    def __init__(self, people: Iterable[Known], given: str) -> None:
         """`given` is all that the instructor wrote, which tells what words the subject has."""
         self._wholes: set[str] = set()
         self._parts: set[str] = set()
@@ -57,7 +57,7 @@ class Anonymiser:
         self._rare = {key for key in self._wholes | self._parts if len(key) > _LONG}
         self._rare -= self._ordinary
 
-    def _learn(self, person: Person) -> None:
+    def _learn(self, person: Known) -> None:
         names = [key for key in map(_key, person.name.split()) if key]
         ids = {part for each in person.ids for part in (each, each.partition("@")[0]) if part}
         self._parts |= {*names, *map(_key, ids), *map(_key, re.split(r"[\s-]", person.name))}

@@ -15,19 +15,19 @@ _WORDS = re.compile(r"<td[^>]*>(?![-−+\d.]+<)(.*?)</td>")
 _UNPUBLISHED = "An item that only the markers can see"
 
 
-class Line(NamedTuple):
+class ShownItem(NamedTuple):
     points: float
     words: str
     is_public: bool
 
 
 class Published(NamedTuple):
-    lines: list[Line]
+    lines: list[ShownItem]
     commented: str | None  # the cell whose comment has the items that were given
     tables: list[str]  # the question's own, as HTML
     is_as_written: bool  # in those tables
 
-    def missed(self, mark: CellMark, comment: str) -> list[Line]:
+    def missed(self, mark: CellMark, comment: str) -> list[ShownItem]:
         """None for a mark that was given as a whole, or that lacks nothing."""
         given = {words for _, words in Remarks.of(comment).lines}
         if mark.manual is None or mark.manual >= mark.points or (mark.manual and not given):
@@ -53,7 +53,9 @@ class Published(NamedTuple):
         return f'{table}<p class="quiet">This rubric was changed after its release.</p>'
 
 
-def missed_items(rubrics: dict[str, Published], graded: NotebookMarks) -> dict[str, list[Line]]:
+def missed_items(
+    rubrics: dict[str, Published], graded: NotebookMarks
+) -> dict[str, list[ShownItem]]:
     """By the cell that has the comment."""
     missed = {
         cell: rubric.missed(graded.cells[name], graded.comments.get(cell, ""))

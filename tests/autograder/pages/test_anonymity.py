@@ -1,15 +1,15 @@
 import pytest
 
 from autograder.checks.results import CheckResult, CheckStatus, Step
-from autograder.pages.anonymity import Anonymiser, Person
+from autograder.pages.anonymity import Anonymiser, Known
 
 PEOPLE = [
-    Person("Li Wu", ["20481234", "lw77@example.org"]),
-    Person("Will Board", ["105"]),
-    Person("Zoë O'Neil-Vantrosk", ["s1"]),
-    Person("Ina", ["ina"]),
-    Person("Walter White", ["7"]),
-    Person("李 伍", ["0012345"]),
+    Known("Li Wu", ["20481234", "lw77@example.org"]),
+    Known("Will Board", ["105"]),
+    Known("Zoë O'Neil-Vantrosk", ["s1"]),
+    Known("Ina", ["ina"]),
+    Known("Walter White", ["7"]),
+    Known("李 伍", ["0012345"]),
 ]
 HIDE = Anonymiser(PEOPLE, "## Board\nMake a `Board`, on which 'white' will have 100 points.")
 
