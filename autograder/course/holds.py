@@ -4,7 +4,7 @@ Hold the course's lock to change anything here.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -52,11 +52,12 @@ class _Holds:
         if holds or self.settled or self.file.exists():
             store(self.file, FORMAT, {"holds": holds, "settled": self.settled})
 
-    def open(self) -> dict[str, list[Hold]]:
+    def open(self, among: Collection[str] | None = None) -> dict[str, list[Hold]]:
         """By student. Whoever has a copy of a group's work has that work's holds."""
         given, found = Copies(self.course, self.name).given, self._for_strays()
         kinds = [kind for kind in self.by_kind if self._counts(kind)]
-        for student in self.course.students(self.name):
+        submitters = self.course.students(self.name)
+        for student in submitters if among is None else set(submitters) & set(among):
             source = given[student].source if student in given else student
             stamp = stamp_of(self.course, self.name, student)
             try:
@@ -97,9 +98,12 @@ class _Holds:
         return found
 
 
-def holds_of(course: Course, name: str) -> dict[str, list[str]]:
+def holds_of(
+    course: Course, name: str, among: Collection[str] | None = None
+) -> dict[str, list[str]]:
     """The reasons that are not settled, by student. Such a student may have no submission."""
-    return {s: [hold.reason for hold in holds] for s, holds in _Holds(course, name).open().items()}
+    found = _Holds(course, name).open(among)
+    return {s: [hold.reason for hold in found[s]] for s in found if among is None or s in among}
 
 
 def set_holds(
@@ -119,7 +123,7 @@ def set_holds(
 def settle_holds(course: Course, name: str, student: str) -> list[str]:
     """Let this student's mark stand, even if the same work is imported again. Give the reasons."""
     book = _Holds(course, name)
-    if holds := book.open().get(student, []):
+    if holds := book.open([student]).get(student, []):
         book.settled.setdefault(student, []).extend(holds)
         book.save()
     return [hold.reason for hold in holds]

@@ -87,6 +87,7 @@ class Desk:
         return f"{self.question.name if self.question else HELD}\n{key}"
 
     def go_question(self, name: str) -> None:
+        self.marking.read_holds()
         self._show(self.questions.get(name), [])
         self.go_next()
         if not self.students and self.question and not self.question.by_hand:

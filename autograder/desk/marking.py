@@ -59,6 +59,7 @@ class Marking:
         self.book.have_table(RUBRICS)
         self.feedback = PendingFeedback(self.book, master)
         self._is_changing = False
+        self.read_holds()
 
     @contextmanager
     def alone(self) -> Iterator[None]:
@@ -162,7 +163,11 @@ class Marking:
         review = {student for student, entry in entries.items() if entry.status is Status.REVIEW}
         unmarked = {student for student, entry in entries.items() if not entry.status.has_marks}
         marked = (review | self.history.stale() | self._drifted().keys()) - unmarked
-        return sorted(marked | holds_of(self._course, self.book.name).keys())
+        return sorted(marked | self._held_by_import)
+
+    def read_holds(self) -> None:
+        """Not at every key, since it reads every student's time."""
+        self._held_by_import = set(holds_of(self._course, self.book.name))
 
     def _drifted(self) -> dict[str, list[str]]:
         """Each member of a group whose scores differ, with the other members who have marks."""
@@ -196,7 +201,7 @@ class Marking:
         with self._looking():
             entry = self.book.entries().get(student)
             marks = self.history.marks(student, entry)
-            holds = holds_of(self._course, self.book.name).get(student, [])
+            holds = holds_of(self._course, self.book.name, [student]).get(student, [])
             doubts = entry.doubts if entry and entry.status is Status.REVIEW else ()
             stale = [
                 f"{label(notebook, cell, len(marks) > 1)}: {why}"
@@ -231,6 +236,7 @@ class Marking:
         """A member's marks go to the group only once nothing else holds them back."""
         to_all = _TO_ALL in self.held(student).reasons
         settle(self.book, self.history, student, self._marker)
+        self._held_by_import.discard(student)
         self.feedback.add([student])
         for other in self._drifted()[student] if to_all else ():
             theirs = self.book.entries().get(other)

@@ -1,6 +1,7 @@
 """The one final mark, which every output shows. A score is given only when it is final."""
 
 from collections.abc import Collection
+from functools import cached_property
 
 from autograder.course.folder import Course
 from autograder.course.groups import groups_of
@@ -33,11 +34,15 @@ class MarkSheet:
         self._course, self._name = course, name = book.course, book.name
         self._source = source_digest(course, source_files(course, name))
         self._surroundings = surroundings_digest(course, name)
-        self._submitters, self._holds = set(course.students(name)), holds_of(course, name)
+        self._submitters = set(course.students(name))
         self._people = {
             s.id: (s.first_name or "", s.last_name or "", s.email or "")
             for s in book.gradebook.students
         }
+
+    @cached_property
+    def _holds(self) -> dict[str, list[str]]:
+        return holds_of(self._course, self._name)
 
     def marks(self, students: Collection[str] | None = None) -> list[Mark]:
         """Everyone's, or those of these students and the rest of their groups."""
@@ -46,11 +51,12 @@ class MarkSheet:
         asked = everyone if students is None else everyone & set(students)
         their_groups = {groups[student] for student in asked & groups.keys()}
         partners = {student for student, group in groups.items() if group in their_groups}
-        marks = []
+        marks, holds = [], holds_of(self._course, self._name, asked | partners)
         for student in sorted(asked | partners):
             entry = entries.get(student)
             by_notebook = self._history.marks(student, entry)
-            marks.append(self.alone(student, entry, by_notebook, self._changes(student, entry)))
+            changes, theirs = self._changes(student, entry), holds.get(student, [])
+            marks.append(self.alone(student, entry, by_notebook, changes, theirs))
         return as_groups(self._course, self._name, marks)
 
     def alone(
@@ -59,10 +65,12 @@ class MarkSheet:
         entry: Entry | None,
         by_notebook: dict[str, NotebookMarks],
         changes: Collection[str] = (),
+        held_for: Collection[str] | None = None,
     ) -> Mark:
         """One student's, before it is compared with their group's."""
         shown = {name: graded.without_stale_work() for name, graded in by_notebook.items()}
-        notebooks, holds = list(shown.values()), tuple(self._holds.get(student, ()))
+        notebooks = list(shown.values())
+        holds = tuple(self._holds.get(student, ()) if held_for is None else held_for)
         late = self._book.late(student)
         if changes:
             status, notes = Status.OUT_OF_DATE, list(changes)

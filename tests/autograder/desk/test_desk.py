@@ -9,6 +9,7 @@ import pytest
 from bs4 import BeautifulSoup
 
 from autograder.course.folder import Course
+from autograder.course.holds import Hold, set_holds
 from autograder.desk import open_desk
 from autograder.lms.sharing import set_groups
 from tests.essays import essay_course, stored, submit
@@ -235,6 +236,14 @@ def test_the_desk_goes_to_a_student_and_keeps_a_penalty_that_was_set_meanwhile(l
     ada.widget.receive("student", ada.view["turn"], ["Gus"])
     assert "Do you mean Gus Gray" in ada.view["problem"]
     assert ada("student", "twin2")["who"] == "twin2"
+
+
+def test_a_hold_from_an_import_is_listed_and_settled(lab):
+    ada = Marker("ada")
+    set_holds(lab, "lab", "draft", {"blank": Hold("it is a draft")})
+    assert ada("question", "(held back)")["reasons"] == ["it is a draft"]
+    assert ada("accept")["overall"]["headline"] == "Final mark: 20 / 30"
+    assert ada.view["progress"] == "0 held back"
 
 
 def test_feedback_follows_the_rubric_and_shows_what_was_missed(lab):
