@@ -48,6 +48,12 @@ def with_members(name, words):
     return {name, *(f"{name}.{member}" for member in found & words)}
 
 
+def can_be_called(name, shown):
+    """The parameters of a class count only if users are shown making one."""
+    is_class = "." not in (last := name.partition(":")[2]) and inspect.isclass(resolve_name(name))
+    return not is_class or f"{last}(" in shown
+
+
 def public_names(kit, course):
     shown = shown_in_docs(kit)
     exports, names, words = {}, set(ALSO), set(re.findall(r"\w+", shown))
@@ -62,7 +68,7 @@ def public_names(kit, course):
         "scripts": list(tomllib.loads((kit / "pyproject.toml").read_text())["project"]["scripts"]),
         "commands": commands(),
         "__all__": exports,
-        "names": {name: describe(name) for name in sorted(names)},
+        "names": {name: describe(name) * can_be_called(name, shown) for name in sorted(names)},
     }
 
 
