@@ -19,7 +19,7 @@ from .protocol import Namespace
 MOST_WATCHED = 100_000  # objects
 _SCALARS = frozenset({type(None), bool, int, float, str, bytes})
 _CACHED = type(lru_cache(print))
-_COPIED_WHOLE = (count, type(iter([])), type(iter(())), type(iter(range(0))))
+_COPIED_WHOLE: tuple[type, ...] = (count, type(iter([])), type(iter(())), type(iter(range(0))))
 # An object of these is no more than its attributes.
 _PLAIN_LIBRARIES = ("types", "queue", "collections", "sklearn", "gamelib.bounty", "gamelib.tsuro")
 _WRAPPED = {

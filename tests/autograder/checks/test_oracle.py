@@ -50,9 +50,11 @@ def test_plain_pytest_agrees_with_the_label(verdicts, name):
 
 @pytest.mark.parametrize("name", PAIRS)
 @pytest.mark.parametrize(
-    "way", ["local", "fork", *slow("kernel", "notebook", "terminal", "nbgrader")]
+    "way", ["local", "fork", *slow("kernel", "notebook", "terminal", "browser", "nbgrader")]
 )
 def test_same_verdict(verdicts, way, name):
+    if way == "browser" and name not in verdicts(way):
+        pytest.skip("it needs numpy or a thread")
     pair, plain, ours = PAIRS[name], verdicts("plain")[name], verdicts(way)[name]
     wanted = (0, plain.passed) if pair.label == "pretends" else (plain.passed, plain.failed)
     if (ours.passed, ours.failed) != wanted:

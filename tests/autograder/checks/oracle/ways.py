@@ -4,6 +4,8 @@ import json
 import re
 import subprocess
 import sys
+import sysconfig
+import tarfile
 import traceback
 from contextlib import chdir, contextmanager
 from functools import partial
@@ -25,9 +27,10 @@ from autograder.engine.fresh_start import needs_a_real_kernel
 from autograder.engine.grader import grade
 from autograder.files import write_files
 from autograder.model import Job, Settings
-from tests.helpers import NOT_ACTIVATED, hand_in, run
+from tests.helpers import NOT_ACTIVATED, ROOT, hand_in, run
+from tests.lite import npm_pyodide
 
-from . import plain_pytest
+from . import in_pyodide, plain_pytest
 from .batch import BOOK, GIVEN, NAME, TEST_CELL, Batch
 
 
@@ -41,6 +44,7 @@ class Verdict(NamedTuple):
         return f"{tally}\n{self.why}".strip()
 
 
+NOT_IN_A_BROWSER = re.compile(r"\b(numpy|pandas|threading|subprocess)\b")
 HELD_BACK = Verdict(None, None, "held back")  # kept under its reason, which need name no pair
 
 
@@ -181,6 +185,22 @@ def by_stock_nbgrader(pairs, root):
     return _of_notebook(nbformat.read(course.folder("autograded", NAME, "s1") / BOOK, 4))
 
 
+def in_a_browser(pairs, root):
+    """Pyodide, as the site has it. It has no threads, and npm's has no numpy."""
+    pairs = [pair for pair in pairs if not NOT_IN_A_BROWSER.search(pair.check + pair.answer)]
+    for start in range(0, len(pairs), 20):
+        batch = Batch(pairs[start : start + 20], root / f"batch{start}")
+        batch.write_course()
+        write_files(root / "answers", batch.answers)
+    with tarfile.open(npm_pyodide(root)) as archive:
+        archive.extractall(root, filter="data")
+    (root / "run.mjs").write_text(in_pyodide.NODE)
+    path = [ROOT, sysconfig.get_path("purelib")]
+    subprocess.run(["node", root / "run.mjs", in_pyodide.__file__, root, *path], check=True)
+    found = json.loads((root / "verdicts.json").read_text())
+    return {name: Verdict(*verdict) for name, verdict in found.items()}
+
+
 def _in_batches(way, size, pairs, root):
     """The time to collect suites, and to explain a failure, grows with the number of questions."""
     verdicts = {}
@@ -196,5 +216,6 @@ WAYS = {
     "kernel": partial(_in_batches, partial(by_engine, "kernel"), 120),
     "notebook": partial(_in_batches, in_a_notebook, 120),
     "terminal": partial(_in_batches, in_a_terminal, 60),
+    "browser": in_a_browser,
     "nbgrader": partial(_in_batches, by_stock_nbgrader, 120),
 }
