@@ -97,11 +97,13 @@ def grade_one(course: "Course", master: Master, **options: Any) -> bool:
     "--engine",
     type=click.Choice(["fork", "kernel", "nbgrader"]),
     metavar="[fork|kernel]",  # nbgrader is a released name for kernel
-    help="kernel uses real kernels.  [default: fork, where it can]",
+    help="kernel uses real kernels.  [default: the last given, or fork where it can]",
 )
 @confinement_option
 @click.option("--workers", type=click.IntRange(1), help="[default: one for each core]")
-@click.option("--memory", type=click.IntRange(256), default=2048, show_default=True, help="In MB.")
+@click.option(
+    "--memory", type=click.IntRange(256), help="In MB.  [default: the last given, or 2048]"
+)
 @click.option("--scheduler", metavar="ADDRESS", help="Grade on a Dask cluster.")
 @click.option("--show-hidden", is_flag=True, help="Show hidden checks in feedback.")
 @click.option(
@@ -116,7 +118,7 @@ def grade(
     student: tuple[str, ...],
     engine: str | None,
     confinement: str | None,
-    memory: int,
+    memory: int | None,
     show_hidden: bool,
     **options: Any,
 ) -> None:
@@ -127,6 +129,7 @@ def grade(
 
     Example: autograder grade bounty
     """
+    from autograder.course.grading_options import engine_and_memory
     from autograder.course.master import load_master, why_real_kernels
 
     if audit and options["dry_run"]:
@@ -135,7 +138,9 @@ def grade(
         raise click.UsageError("Give --never-lower or --allow-lower, not both.")
     course = here()
     student = tuple(map(_people(course).find, student)) if student else ()
-    chosen = Engine.FORK if engine in (None, Engine.FORK) else Engine.KERNEL
+    course.source(name)
+    given = None if not engine else Engine.FORK if engine == Engine.FORK else Engine.KERNEL
+    chosen, memory = engine_and_memory(course, name, given, memory, not options["dry_run"])
     confined = confining(course, confinement, store=not options["dry_run"])
     settings = Settings(chosen, confined, memory, show_hidden)
     master = load_master(course, name, settings)
@@ -144,6 +149,8 @@ def grade(
             raise KitError(f"The fork engine cannot be used: {reason}. Leave out --engine.")
         if not engine:
             say(f"Using real kernels, because {reason}.")
+    elif chosen is Engine.KERNEL and not engine:
+        say("Using real kernels, as you chose before. To go back, add --engine fork.")
     if not options["dry_run"]:
         share_collected(course, name)
     if not (complete := grade_one(course, master, students=student, **options)):

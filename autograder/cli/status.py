@@ -81,7 +81,7 @@ def show_marks(course: "Course", name: str, student: str | None = None) -> list[
             say("\n".join(f"  - {one_line(note)}" for note in mark.notes))
     changes = (note for mark in marks if mark.status is Status.OUT_OF_DATE for note in mark.notes)
     for change, count in Counter(changes).items():
-        say(one_line(f"For {count}, {change}."))
+        say(one_line(f"Since {count} of these {'was' if count == 1 else 'were'} graded, {change}."))
     if any(mark.status.is_stale for mark in marks):
         say(how_to_confirm(name))
     for doubt in Imports(course, name).doubts(marks):

@@ -108,9 +108,11 @@ class Writer:
         lower = {}
         for key in dict.fromkeys([*earlier, *new]):
             (notebook, cell), old, score, remark = key, earlier.get(key), new.get(key), ""
+            # With no marks this time, the earlier ones are withdrawn, so they are kept for later.
+            falls = score < (old or 0) if score is not None else not result.status.has_marks
+            if never_lower and same_work and old and falls:
+                floors[key] = max(old, floors.get(key, 0))
             if score is not None:
-                if never_lower and same_work and old is not None and score < old:
-                    floors[key] = max(old, floors.get(key, 0))
                 floor = min(floors.get(key, score), self.master.points_of(notebook, cell))
                 if score < floor:
                     lower[key], score = score, floor

@@ -51,15 +51,14 @@ def test_marks_from_before_a_setting_or_shared_data_changed_carry_a_warning(cour
         lambda: configure("c.Execute.timeout = 2"),
         lambda: configure("c.Autograde.exclude_overwriting = {'nim': ['a.txt']}"),
     ]:
-        assert "may be out of date" not in autograder("export", "nim")
+        assert exported("nim") == {"s1": ("graded", "100")}
         change()
         for command in ("export", "nim"), ("status", "nim"), ("totals",):
-            assert "may be out of date" in autograder(*command)
+            assert "changed since grading" in autograder(*command)
         assert "autograder grade nim" in autograder("status")
-        assert exported("nim") == {"s1": ("graded", "100")}
         assert "Unchanged: 0" in autograder("grade", "nim")
     configure("c.Autograde.exclude_overwriting = {'nim': ['a.txt'], 'other': ['b.txt']}")
-    assert "may be out of date" not in autograder("export", "nim")
+    assert exported("nim") == {"s1": ("graded", "100")}
 
 
 def test_feedback_names_a_seeded_bug_as_the_last_release_does(course):

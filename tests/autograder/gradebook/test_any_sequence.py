@@ -156,6 +156,7 @@ def test_any_sequence_of_commands(two_weeks, runs):
         max_examples=runs,
         stateful_step_count=12,
         phases=[Phase.generate],  # shrinking would take minutes
+        report_multiple_bugs=False,
         suppress_health_check=list(HealthCheck),
     )
     run_state_machine_as_test(lambda: Term(two_weeks.root), settings=limits)

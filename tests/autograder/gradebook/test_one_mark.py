@@ -11,9 +11,12 @@ from traitlets.config import Config
 from autograder.course.holds import Hold, set_holds
 from autograder.files import write_files
 from autograder.gradebook.book import Book
+from autograder.marks import Status
+from autograder.model import Result
 from tests.helpers import autograder, configure, edit, exported, read_csv, run
 
 from .two_weeks import (
+    GradingOnce,
     collect,
     every_byte,
     in_feedback,
@@ -95,19 +98,38 @@ def test_an_older_course_is_migrated_once_and_not_by_a_dry_run(two_weeks):
     assert "A newer kit" in autograder("status", "hw1", status=1)
 
 
-def test_a_changed_setting_or_readable_folder_holds_marks_until_they_are_graded(two_weeks):
+def test_a_changed_setting_holds_the_mark_and_feedback_says_so(two_weeks):
     collect("hw1", "101")
-    write_files(Path("data"), {"rain.csv": b"1"})
-    configure("c.Autograder.readable_folders = ['data']")
-    for change in (
-        lambda: configure("c.Execute.timeout = 90"),
-        lambda: write_files(Path("data"), {"rain.csv": b"12"}),
-    ):
-        autograder("grade", "hw1")
-        assert in_feedback("hw1", "101") == "10"
-        change()
-        assert exported("hw1")["101"] == ("changed since grading", "")
-        assert in_feedback("hw1", "101") == ""
+    autograder("grade", "hw1")
+    configure("c.Execute.timeout = 90")
+    assert the_marks()["hw1", "101"] == ""
+    autograder("grade", "hw1")
+    assert the_marks()["hw1", "101"] == "10"
+
+
+def test_an_option_that_can_move_a_mark_is_not_forgotten(two_weeks):
+    collect("hw1", "101")
+    autograder("grade", "hw1", "--memory=4096")
+    autograder("grade", "hw1", "--memory=3000", "--dry-run")
+    assert "Unchanged: 1" in autograder("grade", "hw1")
+    assert "Unchanged: 0" in autograder("grade", "hw1", "--memory=2048")
+
+
+def test_a_grader_error_does_not_lose_the_mark_that_was_to_be_kept(two_weeks, monkeypatch):
+    collect("hw1", "101")
+    autograder("grade", "hw1")
+    set_check("hw1", 4)
+    real = GradingOnce.grade
+
+    def failing(pool, jobs):
+        for result in real(pool, jobs):
+            yield Result("101", Status.ERROR, ["lost"]) if result.student == "101" else result
+
+    with monkeypatch.context() as patch:
+        patch.setattr(GradingOnce, "grade", failing)
+        autograder("grade", "hw1", "--never-lower", status=1)
+    autograder("grade", "hw1")
+    assert in_feedback("hw1", "101") == "10"
 
 
 def test_a_book_that_stays_open_charges_by_todays_rules(two_weeks):
