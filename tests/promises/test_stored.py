@@ -17,7 +17,7 @@ from nbgrader.api import Gradebook
 
 from gamelib.tsuro import Record, replay
 
-from .snapshot import COMMENT, HANDED_IN, ZONE
+from .snapshot import COMMENT, HANDED_IN
 
 HERE = Path(__file__).parent
 NAMES = ["bounty", "tsuro-board", "tsuro-referee", "tsuro-rules"]
@@ -154,7 +154,7 @@ def test_the_same_download_is_unchanged(name):
 
     before, said = submitted(), autograder("import", name, f"downloads/{name}")
     assert said.count("unchanged") == len(HANDED_IN), said
-    assert ZONE in said  # which only autograder.json remembers
+    assert "16:00:00 EST" in said  # only autograder.json remembers the zone
     assert submitted() == before
 
 
