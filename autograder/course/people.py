@@ -28,7 +28,7 @@ def name_keys(name: str) -> set[str]:
     return {" ".join(sorted(words)), "".join(words)} - {""}
 
 
-class Student(NamedTuple):
+class Enrolled(NamedTuple):
     id: str  # in the gradebook, and the name of their folders
     first: str
     last: str
@@ -60,11 +60,11 @@ class People:
             ids = {student: dict(theirs) for student, theirs in file.get("ids", {}).items()}
             self.has_class_list = bool(file.get("has_class_list"))
         submitters = {s for name in course.assignments() for s in course.students(name)}
-        found = {s: Student(s, "", "", ids.get(s, {})) for s in submitters}
+        found = {s: Enrolled(s, "", "", ids.get(s, {})) for s in submitters}
         for student, first, last, email in _in_the_gradebook(course):
             theirs = ids.get(student, {}) | ({"email": email} if email else {})
-            found[student] = Student(student, first or "", last or "", theirs)
-        self.everyone: dict[str, Student] = dict(sorted(found.items()))
+            found[student] = Enrolled(student, first or "", last or "", theirs)
+        self.everyone: dict[str, Enrolled] = dict(sorted(found.items()))
 
     def name(self, student: str) -> str:
         """Such as "Gus Gray", or their id if we have no name."""

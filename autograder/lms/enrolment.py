@@ -7,7 +7,7 @@ from pathlib import Path
 from nbgrader import api
 
 from autograder.course.folder import Course
-from autograder.course.people import Ids, People, Student, name_keys, store_ids
+from autograder.course.people import Enrolled, Ids, People, name_keys, store_ids
 from autograder.errors import KitError
 
 from .owners import folder_name, shares_a_name, student_id
@@ -56,7 +56,7 @@ def _is_class_list(sheet: Sheet) -> bool:
     return time_column(sheet) is None or any(map(sheet.columns, ("name", "last", "participant")))
 
 
-def _for_assignment(student: Student, name: str) -> Ids:
+def _for_assignment(student: Enrolled, name: str) -> Ids:
     kinds = ((*kind.partition(":")[::2], value) for kind, value in student.ids.items())
     return {kind: value for kind, only_for, value in kinds if only_for in ("", name)}
 

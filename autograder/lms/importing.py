@@ -78,22 +78,178 @@ def import_download(
         raise KitError(f"{path} holds the course itself. Give the download, or its own folder.")
     download = Download(path)  # which may take long, so nothing of the course is read before it
     with course.lock():
-        return _take_in(course, name, download, roster_path, zone, dry_run, force)
+        importing = _Importing(course, name, download, roster_path, zone, force)
+        importing.describe()
+        if not dry_run:
+            importing.write()
+        return importing.report
 
 
-def _take_in(
-    course: Course,
-    name: str,
-    download: Download,
-    roster_path: Path | None,
-    given_zone: str | None,
-    dry_run: bool,
-    force: bool,
-) -> ImportReport:
-    notebooks, zone = _notebooks(course, name), choose_zone(course, given_zone)
-    imports = Imports(course, name)
-    sheet = imports.sheet_to_use(roster_path)
-    roster = course_roster(course, name, sheet, is_new=bool(roster_path))
+class _Importing:
+    """Only `write` changes anything. A *source* is whoever handed work in: a student or a group."""
+
+    def __init__(
+        self,
+        course: Course,
+        name: str,
+        download: Download,
+        sheet: Path | None,
+        zone: str | None,
+        force: bool,
+    ) -> None:
+        self.course, self.name, self.download, self.force = course, name, download, force
+        self.new_sheet, self.given_zone, self.zone = sheet, zone, choose_zone(course, zone)
+        self.imports, self.groups = Imports(course, name), groups_of(course, name)
+        self.members, self.copies = members_of(self.groups), Copies(course, name)
+        self.roster = course_roster(course, name, self.imports.sheet_to_use(sheet), bool(sheet))
+        _refuse_wrong_download(course, name, download, force)
+        self.system, self.readings = _recognise(download.files, name, _notebooks(course, name))
+        log.debug("%d files, in the form of %s", len(download.files), self.system)
+        title = SYSTEMS[self.system].title if self.system in SYSTEMS else ""
+        self.report = ImportReport(f"a download from {title}" if title else "a plain folder")
+        self.people = {person.student: person for person in self.roster.people}
+        self.group_of: dict[str, str] = {}  # by source, where work bears a group's name
+        self.work = self._attempts(self._place(self._pieces()))
+        self.recencies = {
+            source: compare(self._folder(source), source, attempts[-1].record, self.imports, force)
+            for source, attempts in self.work.items()
+        }
+
+    def _pieces(self) -> dict[str, list[Piece]]:
+        """By the download's own key for a person."""
+        self.report.unplaced += self.download.refused
+        pieces: dict[str, list[Piece]] = defaultdict(list)
+        for file in self.download.files:
+            reading = self.readings.get(file, "its name is not in the form of the others")
+            if isinstance(reading, Piece):
+                pieces[reading.key].append(reading)
+            elif reading:
+                self.report.unplaced.append((file, reading))
+        for key in student_view_keys(pieces, self.roster.sheet) if self.system == "canvas" else ():
+            self.report.notes.append("The work of Canvas's Test Student was left out.")
+            del pieces[key]
+        return pieces
+
+    def _place(self, pieces: dict[str, list[Piece]]) -> dict[str, list[Piece]]:
+        """By source."""
+        system, roster, report = self.system, self.roster, self.report
+        if not self.groups:
+            refuse_groups(self.name, system, pieces, roster)
+        personal, shared, unplaced = split_by_group(system, pieces, roster, self.groups)
+        owners, unowned = find_owners(system, personal, roster, self.imports)
+        unplaced = [*report.unplaced, *unplaced, *unowned]
+        report.unplaced = not_dismissed(self.course, self.name, self.download, unplaced)
+        for person, _ in owners.values():
+            if person:  # whose earlier work may have been stored under another id
+                self.people.pop(person.student, None)
+        for student, (person, theirs) in owners.items():
+            self.people[student] = (person or _newcomer(system, theirs))._replace(student=student)
+        self.group_of = {source_of(group): group for group in shared}
+        placed = {student: theirs for student, (_, theirs) in owners.items()}
+        return placed | {source_of(group): theirs for group, theirs in shared.items()}
+
+    def _attempts(self, placed: dict[str, list[Piece]]) -> dict[str, list[Attempt]]:
+        # A remembered roster's times are those of earlier work.
+        times = submission_times(self.roster.sheet, self.zone) if self.new_sheet else {}
+        files, work = self.download.files, {}
+        for source, theirs in sorted(placed.items()):
+            persons = self._behind(source)
+            late = _is_late(self.roster, persons, is_new=bool(self.new_sheet))
+            time = _latest([times[p.row] for p in persons if p.row in times], self.zone)
+            work[source] = attempts_in(self.system, theirs, files, self.zone, late, time)
+        return work
+
+    def _behind(self, source: str) -> list[Person]:
+        students = self.members[self.group_of[source]] if source in self.group_of else [source]
+        return [self.people[student] for student in students if student in self.people]
+
+    def _is_shared(self, source: str) -> bool:
+        return source in self.groups or source in self.group_of
+
+    def _folder(self, source: str) -> Path:
+        if self._is_shared(source):
+            return self.copies.original(source)
+        return self.course.folder("submitted", self.name, source)
+
+    def describe(self) -> None:
+        report, work, roster = self.report, self.work, self.roster
+        for source, attempts in work.items():
+            sender, recency = self.group_of.get(source, source), self.recencies[source]
+            names = [person.name or attempts[-1].record.name for person in self._behind(source)]
+            report.matched.append(_line(sender, ", ".join(names), attempts, recency, self.zone))
+            if recency is Recency.SEEN:
+                report.undecided.append(sender)
+        teams = {self.group_of.get(source) or self.groups.get(source) for source in work}
+        covered = {*work, *(student for student, group in self.groups.items() if group in teams)}
+        present = {*covered, *self.imports.records, *self.course.students(self.name)}
+        report.missing = [p.label for student, p in self.people.items() if student not in present]
+        if roster.skipped:
+            report.notes.append(f"Roster rows with no id were skipped: {roster.skipped}.")
+        self._describe_times()
+        senders = [person for student, person in self.people.items() if student in covered]
+        report.notes += on_drafts(self.name, roster.sheet, senders)
+        report.notes += _cautions(work, self.recencies, self.imports)
+        report.notes += self._on_groups()
+
+    def _describe_times(self) -> None:
+        latest = {source: attempts[-1] for source, attempts in self.work.items()}
+        if not self.zone and any(it.clock and not it.clock.tzinfo for it in latest.values()):
+            self.report.notes.append(
+                f"Times were read in {zone_name(None)}. For another: autograder timezone ZONE"
+            )
+        for source, (kind, reason) in ((s, it.doubt) for s, it in latest.items() if it.doubt):
+            who = self.group_of.get(source) or self.people[source].label
+            if kind == UNREAD:
+                self.report.unread.append(f"The mark of {who} is held back: {reason}.")
+            elif has_late_policy(self.course) and self.recencies[source] is not Recency.UNCHANGED:
+                self.report.notes.append(f"{who} has no time: {reason}.")
+
+    def _on_groups(self) -> Iterator[str]:
+        name, people = self.name, self.people
+        own = {s: attempts[-1].record.digest for s, attempts in self.work.items() if s in people}
+        if not self.groups:
+            if looks_like_teams(self.roster, {people[s].row: it for s, it in own.items()}):
+                yield (
+                    "Most groups in the roster handed in one piece of work. If it should count for "
+                    f'every member, run: autograder groups {name} "{self.roster.sheet.path}"'
+                )
+        elif alone := [people[student].label for student in own if student not in self.groups]:
+            yield (
+                f"In no group, so their work is theirs alone: {', '.join(alone)}. If the groups' "
+                f"sheet has other ids for them, correct it. Then: autograder groups {name} SHEET"
+            )
+
+    def write(self) -> None:
+        course, name, work, recencies = self.course, self.name, self.work, self.recencies
+        report, imports, roster, sheet = self.report, self.imports, self.roster, self.new_sheet
+        report.notes += use_zone(course, self.given_zone)
+        share_work(course, name)  # so that what was collected or mended counts as the earlier
+        note_marks(course, name, [s for s in work if recencies[s] is not Recency.UNCHANGED])
+        passed_over = (Recency.OLDER, Recency.SEEN)
+        counting = {s: work[s][-1] for s in work if recencies[s] not in passed_over}
+        renewed = [s for s in counting if recencies[s] is not Recency.UNCHANGED]
+        _hold(course, name, counting, renewed, is_new=bool(sheet))  # before the work is there
+        for source, attempts in work.items():
+            store(self._folder(source), source, attempts, recencies[source], imports)
+        imports.save()
+        clocks = {s: Reading(a.clock, a.time) for s, a in counting.items() if a.clock and a.time}
+        note_readings(course, name, clocks, self.zone)
+        if sheet and (_takes_marks(roster.sheet) or not _has_grade_sheet(imports)):
+            save_if_changed(imports.sheet, sheet.read_bytes())
+        people = list(self.people.values())
+        enrol(course, name, people, roster.is_whole)
+        sharing = share_work(course, name, [s for s in work if self.force and self._is_shared(s)])
+        report.notes += sharing.notes
+        report.unshared = sharing.undecided
+        report.notes += follow_worksheet(
+            course, name, roster, self.zone, counting if sheet else None
+        )
+        left = [file for file, _ in report.unplaced]
+        remember_strays(course, name, self.download, self.readings, left, people, renewed)
+        report.waiting = [stray.file for stray in waiting(course, name)]
+
+
+def _refuse_wrong_download(course: Course, name: str, download: Download, force: bool) -> None:
     if not download.files and not download.refused:
         raise KitError(f"{download.path} holds no files. Check that it is the right download.")
     if not force and (other := _meant_for(course, name, download.files)) != name:
@@ -101,114 +257,13 @@ def _take_in(
             f"The notebooks in {download.path} are named for {other}, so nothing was written. "
             f"Run: autograder import {other} PATH. If they really are for {name}, add --force."
         )
-    system, readings = _recognise(download.files, name, notebooks)
-    log.debug("%d files, in the form of %s; roster %s", len(download.files), system, sheet)
-    report = ImportReport(
-        f"a download from {SYSTEMS[system].title}" if system in SYSTEMS else "a plain folder"
-    )
-    report.unplaced += download.refused
-    pieces: dict[str, list[Piece]] = defaultdict(list)
-    for file in download.files:
-        reading = readings.get(file, "its name is not in the form of the others")
-        if isinstance(reading, Piece):
-            pieces[reading.key].append(reading)
-        elif reading:
-            report.unplaced.append((file, reading))
-    for key in student_view_keys(pieces, roster.sheet) if system == "canvas" else ():
-        report.notes.append("The work of Canvas's Test Student was left out.")
-        del pieces[key]
-    groups, copies = groups_of(course, name), Copies(course, name)
-    if not groups:
-        refuse_groups(name, system, pieces, roster)
-    personal, shared, unplaced = split_by_group(system, pieces, roster, groups)
-    # A remembered roster's times are those of earlier work.
-    times = submission_times(roster.sheet, zone) if roster_path else {}
-    owners, unowned = find_owners(system, personal, roster, imports)
-    report.unplaced = not_dismissed(course, name, download, [*report.unplaced, *unplaced, *unowned])
-    people = {
-        student: person._replace(student=student) if person else _newcomer(student, system, theirs)
-        for student, (person, theirs) in owners.items()
-    }
-    rows = {person.row for person in people.values()}
-    listed = {person.student: person for person in roster.people if person.row not in rows} | people
-    members, named = members_of(groups), {source_of(group): group for group in shared}
-    senders = {student: ([people[student]], theirs) for student, (_, theirs) in owners.items()}
-    for source, group in named.items():
-        senders[source] = [listed[s] for s in members[group] if s in listed], shared[group]
-    work = {}
-    for source, (persons, theirs) in sorted(senders.items()):
-        late = _is_late(roster, persons, is_new=bool(roster_path))
-        time = _latest([times[person.row] for person in persons if person.row in times], zone)
-        work[source] = attempts_in(system, theirs, download.files, zone, late, time)
-    folders = {s: course.folder("submitted", name, s) for s in work}
-    folders |= {s: copies.original(s) for s in work if s in groups or s in named}
-    recencies = {s: compare(folders[s], s, work[s][-1].record, imports, force) for s in work}
-    for source, attempts in work.items():
-        who = (
-            [listed[s].name or s for s in members[named[source]] if s in listed]
-            if source in named
-            else [people[source].name or attempts[-1].record.name]
-        )
-        line = _line(named.get(source, source), ", ".join(who), attempts, recencies[source], zone)
-        report.matched.append(line)
-    covered = [s for s in groups if groups[s] in shared or work.keys() & set(members[groups[s]])]
-    people |= {student: listed[student] for student in covered if student in listed}
-    present = {*people, *imports.records, *course.students(name)}
-    report.missing = [person.label for student, person in listed.items() if student not in present]
-    if roster.skipped:
-        report.notes.append(f"Roster rows with no id were skipped: {roster.skipped}.")
-    if not zone and any(a[-1].clock and not a[-1].clock.tzinfo for a in work.values()):
-        report.notes.append(
-            f"Times were read in {zone_name(zone)}. For another: autograder timezone ZONE"
-        )
-    for source, (*_, latest) in work.items():
-        if latest.doubt and latest.doubt[0] == UNREAD:
-            who = named.get(source) or people[source].label
-            report.unread.append(f"The mark of {who} is held back: {latest.doubt[1]}.")
-        elif (
-            latest.doubt and has_late_policy(course) and recencies[source] is not Recency.UNCHANGED
-        ):
-            who = named.get(source) or people[source].label
-            report.notes.append(f"{who} has no time: {latest.doubt[1]}.")
-    report.notes += on_drafts(name, roster.sheet, people.values())
-    report.notes += _cautions(work, recencies, imports)
-    report.undecided = [named.get(s, s) for s in work if recencies[s] is Recency.SEEN]
-    digests = {people[s].row: work[s][-1].record.digest for s in work if s in people}
-    report.notes += _on_groups(name, roster, groups, digests, set(listed))
-    if groups and (alone := [people[student].label for student in owners if student not in groups]):
-        report.notes.append(f"In no group, so their work is theirs alone: {', '.join(alone)}.")
-    if dry_run:
-        return report
-    report.notes += use_zone(course, given_zone)
-    share_work(course, name)  # so that what was collected or mended counts as the earlier
-    note_marks(course, name, [s for s in work if recencies[s] is not Recency.UNCHANGED])
-    counting = {s: work[s][-1] for s in work if recencies[s] not in (Recency.OLDER, Recency.SEEN)}
-    renewed = [s for s in counting if recencies[s] is not Recency.UNCHANGED]
-    _hold(course, name, counting, renewed, is_new=bool(roster_path))  # before the work is there
-    for source, attempts in work.items():
-        store(folders[source], source, attempts, recencies[source], imports)
-    imports.save()
-    clocks = {s: Reading(a.clock, a.time) for s, a in counting.items() if a.clock and a.time}
-    note_readings(course, name, clocks, zone)
-    if roster_path and (_takes_marks(roster.sheet) or not _has_grade_sheet(imports)):
-        save_if_changed(imports.sheet, roster_path.read_bytes())
-    enrol(course, name, listed.values(), roster.is_whole)
-    forced = [s for s in work if force and (s in groups or s in named)]
-    sharing = share_work(course, name, forced)
-    report.notes += sharing.notes
-    report.unshared = sharing.undecided
-    report.notes += follow_worksheet(course, name, roster, zone, counting if roster_path else None)
-    left = [file for file, _ in report.unplaced]
-    remember_strays(course, name, download, readings, left, list(listed.values()), renewed)
-    report.waiting = [stray.file for stray in waiting(course, name)]
-    return report
 
 
-def _newcomer(student: str, system: str, pieces: list[Piece]) -> Person:
+def _newcomer(system: str, pieces: list[Piece]) -> Person:
     """Canvas runs a name's words together, and a plain folder's name may be anything."""
     name = pieces[0].name if system not in ("canvas", "plain") else ""
     first, _, last = name.rpartition(" ")
-    return Person(0, {}, first, last, student)
+    return Person(0, {}, first, last)
 
 
 def _is_late(roster: Roster, persons: list[Person], is_new: bool) -> bool | None:
@@ -252,21 +307,6 @@ def _takes_marks(sheet: Sheet) -> bool:
 def _has_grade_sheet(imports: Imports) -> bool:
     """`export` fills it, so a lesser sheet must not take its place."""
     return imports.sheet.exists() and _takes_marks(read_sheet(imports.sheet))
-
-
-def _on_groups(
-    name: str, roster: Roster, groups: dict[str, str], digests: dict[int, str], listed: set[str]
-) -> Iterator[str]:
-    if not groups and looks_like_teams(roster, digests):
-        yield (
-            "Most groups in the roster handed in one piece of work. If it should count for every "
-            f'member, run: autograder groups {name} "{roster.sheet.path}"'
-        )
-    if strangers := sorted(groups.keys() - listed):
-        yield (
-            f"These are in a group, but not in the roster: {', '.join(strangers)}. If the two "
-            f"sheets use different ids, run this again now: autograder groups {name} SHEET"
-        )
 
 
 def _notebooks(course: Course, name: str) -> list[str]:

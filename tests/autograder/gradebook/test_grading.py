@@ -69,11 +69,11 @@ def test_the_unreadable_and_the_absent_never_get_a_zero(course):
     hand_in(course, "nim", "stamp", {"timestamp.txt": b"teatime"})
     with course.gradebook() as gradebook:
         gradebook.add_student("absent", first_name="=1+1")
-    assert "1 graded, 2 unreadable" in autograder("grade", "nim", status=1)
+    assert "1 unreadable" in autograder("grade", "nim", status=1)
     assert exported("nim") == {
         "fine": ("graded", "100"),
         "cut": ("unreadable", ""),
-        "stamp": ("unreadable", ""),
+        "stamp": ("needs review", ""),
         "absent": ("not submitted", ""),
     }
     assert ",'=1+1," in Path("nim-marks.csv").read_text()
