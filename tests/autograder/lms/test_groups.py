@@ -98,7 +98,9 @@ def test_two_submissions(lab):
     assert "its time is unknown" in take_in({"bo/lab.ipynb": b"B2"})
     assert held() == {"ann": b"B2", "bo": b"B2"}
     take_in({f"di/{name}": data for name, data in at(2, b"D").items()})
-    assert "di is the latest" in take_in({f"cy/{n}": data for n, data in at(1, b"C").items()})
+    assert "Di Sim (di) is the latest" in take_in(
+        {f"cy/{n}": data for n, data in at(1, b"C").items()}
+    )
     assert held()["cy"] == b"D"
     take_in({f"cy/{name}": data for name, data in at(1, b"C").items()}, None, "--force")
     assert held()["di"] == b"C"
