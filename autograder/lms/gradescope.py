@@ -99,8 +99,9 @@ def build(master: Master, minutes: int = 10, chosen: Confining = Confining.AUTO)
 def _check_row(question: str, check: CheckResult, share: float, show_hidden: bool) -> Json:
     """As in feedback, a hidden check gives its rule, and not its case."""
     secret = check.hidden and not show_hidden
+    rule = check.rule or "a hidden check"  # only one that did not pass has its rule
     return {
-        "name": f"{question}: {check.rule if secret else check.title}",
+        "name": f"{question}: {rule if secret else check.title}",
         "score": round(share * check.passed, 4),
         "max_score": round(share, 4),
         "status": "passed" if check.passed else "failed",

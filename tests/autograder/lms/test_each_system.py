@@ -174,3 +174,5 @@ def test_gradescope_publishes_a_hidden_checks_rule_and_not_its_case():
     row = gradescope._check_row("q", check, 1, show_hidden=False)
     assert (row["name"], row["visibility"]) == ("q: f(…) is odd", "after_published")
     assert "4711" not in str(row)
+    passed = CheckResult("c", "f(4711) is odd", True, CheckStatus.PASSED)
+    assert gradescope._check_row("q", passed, 1, show_hidden=False)["name"] == "q: a hidden check"
