@@ -224,13 +224,14 @@ class Suite:
     ) -> tuple[CheckResult, Trial, Evidence | None]:
         title, rule, hint = _wording(item)
         result = CheckResult(item.nodeid, title, _is_hidden(item), CheckStatus.PASSED)
+        result.rule = rule * result.hidden
         with self._trial(item, link) as (trial, verdict):
             result.notes = trial.notes
             if verdict.passed:
                 result.on_its_word = trial.took_its_word
                 return result, trial, None
             evidence = state_the_facts(result, hint, verdict, trial)
-            result.rule, result.shows_its_case = rule * result.hidden, trial.shows_its_case
+            result.shows_its_case = trial.shows_its_case
             shown = not result.hidden or self.assignment.show_hidden  # a picture takes time
             result.exhibits = [*trial.record.inputs(), *evidence.exhibits]
             result.exhibits += trial.plot() if shown else ()

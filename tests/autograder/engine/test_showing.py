@@ -139,6 +139,7 @@ def test_a_hidden_check(course):
     assert SECRET in all_shown(master, whole)
     assert SECRET not in (shown := all_shown(master, result))
     assert result.scores == whole.scores
+    assert not any(row["name"].endswith(": ") for row in results(master, result)["tests"])
     for words in ("mine", "ValueError", "Your code printed", "The smallest case that we found"):
         assert words in shown
 
