@@ -40,7 +40,7 @@ def both_ways(course, name, *options):
 
 
 def stock_export(root):
-    run("nbgrader", "export", cwd=root)
+    run("nbgrader", "export", "--exporter=nbgrader.plugins.CsvExportPlugin", cwd=root)
     return sorted(read_csv(root / "grades.csv"))
 
 
