@@ -11,7 +11,7 @@ import random
 import sys
 import warnings
 from types import ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 from gamelib.guard import no_keyboard
 
@@ -22,7 +22,6 @@ from .patches import Patches, Place, install, present
 from .shared_files import SharedFiles
 
 News = dict[str, Any]  # JSON. The values that go with "names" and "warnings" travel beside it
-Environment = dict[str, str | None]
 _STREAMS = ((sys, "stdout"), (sys, "stderr"))
 
 
@@ -74,6 +73,27 @@ def _use_settings(settings: News) -> None:
     if "decimal" in settings:
         context = resolve("decimal", "getcontext")()
         context.prec, context.rounding = settings["decimal"]
+
+
+class Setting(NamedTuple):
+    """What a check has changed about its process. It holds while the student's code runs."""
+
+    environment: dict[str, str | None]
+    folder: str
+    settings: News
+
+    def to_replace(self) -> "Setting":
+        environment = {name: os.environ.get(name) for name in self.environment}
+        return Setting(environment, self.folder and os.getcwd(), self.settings and _settings())
+
+    def enter(self) -> None:
+        for name, value in self.environment.items():
+            os.environ.pop(name, None)
+            if value is not None:
+                os.environ[name] = value
+        if self.folder:
+            os.chdir(self.folder)
+        _use_settings(self.settings)
 
 
 class Surroundings:
@@ -225,15 +245,13 @@ class StudentsSurroundings:
     def __init__(self) -> None:
         self._home = os.getcwd()
         self.files, self._chance = SharedFiles(self._home), Chance()
-        self._settings, self._checks_settings = _settings(), dict[str, Any]()
         self.streams = Transcript(), Transcript()
         self._warnings: list[warnings.WarningMessage] = []
         self._own: dict[Place, Any] = {}  # the streams
         self._given: dict[Place, Any] = {}  # by the check
         self._left: dict[Place, Any] = {}  # as the student's code left both
-        self._environment: Environment = {}
-        self._folder = ""
-        self._ours: tuple[dict[Place, Any], Environment, str] | None = None  # while theirs runs
+        self._setting = Setting({}, "", {})  # the check's
+        self._ours: tuple[dict[Place, Any], Setting] | None = None  # while their code runs
 
     def begin(self, most_printed: int, warned: list[warnings.WarningMessage]) -> None:
         """A call from the check. Within it, the student's code may replace these for itself."""
@@ -248,11 +266,10 @@ class StudentsSurroundings:
         keyboard = _from_stdin if (sys, "stdin") in self._given else no_keyboard
         self._given.setdefault((builtins, "input"), keyboard)
         self._chance.apply(news.get("chance", {}))
-        if (settings := news.get("settings", {})) != self._checks_settings:
-            _use_settings(self._settings | settings)
-            self._checks_settings = settings
         self.files.apply(news.get("files", {}))
-        self._environment, self._folder = news.get("environment", {}), news.get("folder", "")
+        self._setting = Setting(
+            news.get("environment", {}), news.get("folder", ""), news.get("settings", {})
+        )
 
     @property
     def has_lost_output(self) -> bool:
@@ -260,9 +277,8 @@ class StudentsSurroundings:
 
     def resume(self) -> None:
         values = self._own | self._given
-        environment = {name: os.environ.get(name) for name in self._environment}
-        self._ours = present(values), environment, os.getcwd() if self._folder else ""
-        _enter(self._environment, self._folder)
+        self._ours = present(values), self._setting.to_replace()
+        self._setting.enter()
         watching.listen(self._hear)
         install(values)
 
@@ -270,7 +286,7 @@ class StudentsSurroundings:
         """Whether it was running. A time limit may cut this short, and then it is called again."""
         if not self._ours:
             return False
-        values, environment, folder = self._ours
+        values, setting = self._ours
         self._left = present(values)
         install(values)
         watching.listen(None)
@@ -278,7 +294,7 @@ class StudentsSurroundings:
             place: value if place in self._given else self._left[place]
             for place, value in self._own.items()
         }
-        _enter(environment, folder)
+        setting.enter()
         self._ours = None
         return True
 
@@ -296,8 +312,6 @@ class StudentsSurroundings:
 
     def close(self) -> None:
         self.files.undo()
-        if _settings() != self._settings:
-            _use_settings(self._settings)
         os.chdir(self._home)
 
     def _hear(self, event: str, arguments: tuple[Any, ...]) -> None:
@@ -309,15 +323,6 @@ class StudentsSurroundings:
                     self.files.will_change(path)
             finally:
                 install(theirs)
-
-
-def _enter(environment: Environment, folder: str) -> None:
-    for name, value in environment.items():
-        os.environ.pop(name, None)
-        if value is not None:
-            os.environ[name] = value
-    if folder:
-        os.chdir(folder)
 
 
 def _from_stdin(prompt: object = "") -> str:
