@@ -1,33 +1,58 @@
 """Does a module in the release answer a question? A shared name is only a reason to try it."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from autograder.cells import parse
+from autograder.cells import Cell, parse
 from autograder.course.own_submissions import submission
 from autograder.engine.pools import Pool
 from autograder.files import Files, decode
 from autograder.model import Job, Master
 
 from .leaks import Finding
+from .lost_names import globals_of
 
 _COPY = "given_to_students"
 
 
 def answers_given(master: Master, files: Files, pool: Pool) -> Iterator[Finding]:
     """Grade each such module in the model answer's place."""
-    for path, data in files.items() if master.questions else ():
+    exercises = list(_exercises(master))
+    for path, data in files.items() if exercises else ():
         defined = _definitions(decode(data)) if path.endswith(".py") else set()
-        for name, question in master.questions.items():
-            if question.provides and set(question.provides) <= defined:
-                (result,) = pool.grade([_job(master, name, path, data)])
-                checks = result.checks.get(name, [])
+        for name, provides, tests in exercises:
+            if provides and set(provides) <= defined:
+                (result,) = pool.grade([_job(master, provides, tests, path, data)])
+                passed = [check.passed for check in result.checks.get(name, [])]
+                if not master.has_suites:
+                    passed = [result.scores.get(t.grade_id, 0) >= t.points for t in tests]
                 if not result.status.has_marks:
                     yield Finding(f"{path} may define the answer to {name}", True)
-                elif checks and all(check.passed for check in checks):
+                elif passed and all(passed):
                     yield Finding(f"{path} defines the answer to {name}", True)
-                elif any(check.passed for check in checks):
+                elif any(passed):
                     yield Finding(f"What {path} defines passes some checks of {name}", False)
+
+
+def _exercises(master: Master) -> Iterator[tuple[str, Sequence[str], list[Cell]]]:
+    """Each question, its names and its test cells. With no suites, each function is a question."""
+    for notebook, released in master.released.items():
+        cells = list(zip(master.model[notebook], released.cells, strict=True))
+        for place, (model, cell) in enumerate(cells):
+            if question := master.questions.get(cell.grade_id):
+                yield cell.grade_id, question.provides, [cell]
+            elif cell.is_answer and cell.is_code and not master.has_suites:
+                later = [test for test, _ in cells[place:] if test.is_test and test.points]
+                for name in _cleared_definitions(model, cell):
+                    if tests := [test for test in later if name in globals_of(test.source).used]:
+                        yield name, [name], tests
+
+
+def _cleared_definitions(model: Cell, blank: Cell) -> Iterator[str]:
+    given = set(map(ast.dump, getattr(parse(blank.source), "body", ())))
+    for node in getattr(parse(model.source), "body", ()):
+        if isinstance(node, ast.FunctionDef | ast.ClassDef) and ast.dump(node) not in given:
+            yield node.name
 
 
 def _definitions(source: str) -> set[str]:
@@ -39,11 +64,11 @@ def _definitions(source: str) -> set[str]:
     return names
 
 
-def _job(master: Master, question: str, path: str, data: bytes) -> Job:
+def _job(master: Master, provides: Sequence[str], tests: list[Cell], path: str, data: bytes) -> Job:
     """The model answer, which takes the question's names from the module just before its check."""
     is_importable = path in master.kit or path in master.data
     module = path.removesuffix(".py").replace("/", ".") if is_importable else _COPY
-    names = dict.fromkeys(name.partition(".")[0] for name in master.questions[question].provides)
+    names = dict.fromkeys(name.partition(".")[0] for name in provides)
     taking = "".join(
         f"\n{name} = None\n{name} = __import__('importlib').import_module({module!r}).{name}"
         for name in names
@@ -54,6 +79,6 @@ def _job(master: Master, question: str, path: str, data: bytes) -> Job:
         for model, cell in zip(master.model[notebook], released.cells, strict=True):
             if cell.is_answer and cell.is_code:
                 answers[last := cell.grade_id] = model.source
-            elif cell.grade_id == question and last:
+            elif last and any(cell.grade_id == test.grade_id for test in tests):
                 answers[last] += taking
     return Job(path, submission(master, answers) | {f"{_COPY}.py": data})

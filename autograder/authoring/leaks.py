@@ -15,7 +15,7 @@ from autograder.files import Files, Json
 from autograder.library import is_game
 from autograder.model import Master
 
-from .oversights import meant_to_be_hidden, written_by_the_model
+from .oversights import meant_to_be_hidden, only_for_hidden_tests, written_by_the_model
 from .unpacking import members, strings_in, text_of
 
 WINDOW = 4  # lines
@@ -125,6 +125,7 @@ def leaks(master: Master, archive: bytes, allowed: Collection[str] = ()) -> list
     texts = {name: text_of(data) for name, data in files.items()}
     refusals = [*_copies(master, files), *_markers(master, texts)]
     refusals += meant_to_be_hidden(master, texts)
+    refusals += only_for_hidden_tests(master, texts)
     doubtful = (Finding(words, False) for words in written_by_the_model(master, list(files)))
     return [*secrets_in(master, files), *doubtful, *(Finding(words, True) for words in refusals)]
 

@@ -15,10 +15,12 @@ from autograder.errors import KitError, Unreadable
 
 from .near_markers import (
     comment_in,
+    heads_hidden_tests,
     is_like_hashed,
     looks_like_a_delimiter,
     looks_like_an_autotest,
     looks_like_otters_tag,
+    opens_a_secret,
 )
 
 
@@ -67,6 +69,7 @@ class Markers:
         if cell.marking.get("remove"):
             return "CoCalc's “instructor only” setting would not keep it from students. Delete it"
         opened: list[tuple[Region, str]] = []
+        given = []  # the lines that students get
         for number, line in enumerate(cell.source.split("\n"), start=1):
             place = f"line {number}, “{line.strip()[:80]}”,"
             inside = [region for region, _ in opened]
@@ -84,9 +87,20 @@ class Markers:
                     return f"{place} comes before the {last.end} of the region inside it"
             elif problem := self._misspelling(cell, line, inside) or self._autotest(cell, line):
                 return f"{place} {problem}"
+            elif not (inside or self._is_cleared(cell, inside)):
+                given.append(line)
         for region, place in opened:
             return f"{place} has no {region.end} below it in its cell"
-        return None
+        return self._home_made(cell, "\n".join(given))
+
+    def _home_made(self, cell: Cell, given: str) -> str | None:
+        line = opens_a_secret(given)
+        if not line and cell.is_code and self._tests.begin not in cell.source:
+            line = heads_hidden_tests(given)
+        return line and (
+            f"“{line[:80]}” hides nothing, so students would get what follows it. Reword it, or "
+            f"use {self._solution.begin} in an answer cell or {self._tests.begin} in a test cell"
+        )
 
     def _is_cleared(self, cell: Cell, inside: list[Region]) -> bool:
         """Whether a line goes with the solution. An answer with no markers goes whole."""

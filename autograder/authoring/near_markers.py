@@ -9,10 +9,27 @@ _SIGNS = " \t#%/*=<>!_.:;\"'`~[]{}-–—"  # of comments and of emphasis, in an
 _VERBS = ("BEGIN", "START", "END")
 _OTHER_VERBS = ("BEGINS", "BEGINNING", "STARTS", "ENDS", "STOP", "FINISH")
 _NO_SLIPS = ("AND", "2ND", "SEND", "BEND", "LEND", "MEND", "TEND", "SMART", "STAR")
-_SUBJECTS = ("SOLUTION", "HIDDENTESTS", "HIDDENTEST", "MARKSCHEME", "MARKINGSCHEME")
+_SUBJECTS = (
+    "SOLUTION", "HIDDENTESTS", "HIDDENTEST", "MARKSCHEME", "MARKINGSCHEME",
+    "SECRETTESTS", "SECRETTEST", "PRIVATETESTS", "PRIVATETEST",
+)  # fmt: skip
 # These are ordinary words too, so they count only in capitals. The last two are otter's.
 _IN_CAPITALS = ("HIDDEN", "SOLN", "TESTS", "PROMPT")
 _OTTER_TAG = re.compile(r"SOLUTION( NO PROMPT)?|HIDDEN( TESTS?)?")
+_SECRET_TESTS = r"(hidden|secret|private)[ _-]+(tests?|checks?|(test )?cases?|asserts?)"
+_HEADING = re.compile(
+    rf"(?im)^[ \t]*#[^\w\n]*((the|only) )?{_SECRET_TESTS}"
+    r"( (are|go|below|follows?|from|here|starts?|begins?|on))*[^\w\n]*$"
+)
+_PAIR = re.compile(
+    r"(?ims)(^|<!--|#)[^\w\n`]*(begin|start)[ _-]+(?P<subject>"
+    rf"{_SECRET_TESTS}|secret|private|((model|sample) )?(answer|solution)s?( key)?|key|rubric"
+    r"|(instructor|teacher|staff)s?([ -](only|notes?))?"
+    r")[^\w\n]*?($|-->)(?P<body>.*?)\b(end|stop)[ _-]+(of )?(?P=subject)\b"
+)
+_PLACEHOLDER = re.compile(
+    r"(?i).*\b(your .*here|todo|pass|NotImplementedError)\b.*|.*= *(\.\.\.|None)"
+)
 
 
 def comment_in(line: str, is_code: bool) -> str:
@@ -78,6 +95,22 @@ def _is_near(comment: str, text: str, delimiter: str) -> bool:
     if wanted[0] in _VERBS and _is_verb(words[0]):
         words[0] = wanted[0]
     return one_slip_apart("".join(words), "".join(wanted))
+
+
+def opens_a_secret(given: str) -> str | None:
+    """The first of two home-made markers, in what students get, with more than a blank between."""
+    for pair in _PAIR.finditer(given):
+        if re.search(r"\w", _PLACEHOLDER.sub("", pair["body"])):
+            return given[pair.start() : pair.start("body")].strip()
+    return None
+
+
+def heads_hidden_tests(code: str) -> str | None:
+    """A comment such as `# hidden tests below`, which has code below it."""
+    heading = _HEADING.search(code)
+    if heading and re.search(r"(?m)^\s*(?!pass\b)\w", code[heading.end() :]):
+        return heading[0].strip()
+    return None
 
 
 def looks_like_otters_tag(comment: str) -> bool:

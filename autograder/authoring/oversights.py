@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from fnmatch import fnmatch
 
-from autograder.cells import parse
+from autograder.cells import imported_by, parse
 from autograder.checks.assignment import HIDDEN
 from autograder.files import decode
 from autograder.model import Master
@@ -39,6 +39,36 @@ def meant_to_be_hidden(master: Master, released: dict[str, str]) -> Iterator[str
         is_secret = re.search(r"test|check|solution|answer", name) or "mark.question" in text
         if HIDDEN in folders or (fnmatch(name, f"*{HIDDEN}*.py") and is_secret):
             yield f"{path} would be released. Only a folder called {HIDDEN}, in lower case, is not"
+
+
+def only_for_hidden_tests(master: Master, released: dict[str, str]) -> Iterator[str]:
+    """A module that hidden tests import, and that students have no use for, holds their cases."""
+    model = [cell for cells in master.model.values() for cell in cells if cell.is_code]
+    given = [cell for notebook in master.released.values() for cell in notebook.cells]
+    modules = {path: text for path, text in released.items() if path.endswith(".py")}
+    hidden = [cell.source for cell in model if not cell.is_answer]
+    for path, data in master.source.items() if master.has_suites else ():
+        if path.startswith(f"{HIDDEN}/test_") and path.endswith(".py"):
+            hidden.append(decode(data))
+    public = [cell.source for cell in given if cell.is_code]
+    public += [cell.source for cell in model if cell.is_answer]
+    only_hidden = _modules_in(hidden) - _modules_in([*public, *modules.values()])
+    wording = "\n".join(cell.source for cell in given)
+    for path in sorted(modules.keys() & master.data.keys() - set(master.editable)):
+        module = path.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
+        is_named = any(form in wording for form in (path, f"`{module}`", f"import {module}"))
+        is_suite = master.has_suites and path.startswith("test_")
+        if module in only_hidden and modules[path].strip() and not (is_named or is_suite):
+            yield f"{path} would be released, and only hidden tests import it. Move it into them"
+
+
+def _modules_in(sources: list[str]) -> set[str]:
+    """With each package above them, and `a.b` for `from a import b`."""
+    names = {name for source in sources for name in imported_by(source)}
+    for node in (node for source in sources for node in ast.walk(parse(source) or ast.Pass())):
+        if isinstance(node, ast.ImportFrom):
+            names |= {f"{node.module}.{alias.name}" for alias in node.names}
+    return {name.rsplit(".", up)[0] for name in names for up in range(name.count(".") + 1)}
 
 
 def written_by_the_model(master: Master, released: list[str]) -> Iterator[str]:

@@ -25,8 +25,9 @@ from autograder.model import Job, Master
 
 from .given_answers import answers_given
 from .leaks import files_in, leaks
+from .lost_names import lost_names
 from .oversights import checks_that_never_run
-from .rehearsal import rehearse
+from .rehearsal import errors_in, rehearse
 from .release import release_zip, released_files
 from .stubs import PLAIN, described, paying_stubs, stubbed
 from .trying_the_zip import why_checks_do_not_run
@@ -61,9 +62,13 @@ def proofs(
 
 def basic_proofs(master: Master, pool: Pool) -> Iterator[Proof]:
     """What must hold of the marks before a release."""
+    if lost := list(lost_names(master)):
+        yield Proof("The tests have every name that they use", lost)
     model, blank = master.model_job(), Job("blank", submission(master, {}))
     results = {result.student: result for result in pool.grade([model, blank])}
     problems = shortfall(master, results[model.student])
+    if problems and not master.has_suites:
+        problems += errors_in(results[model.student], "The model answer")
     warnings = [obstacles_of(results[model.student])] if results[model.student].obstacles else []
     warnings += checks_that_never_run(master)
     yield Proof("The model answer earns everything", problems, warnings)

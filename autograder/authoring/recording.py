@@ -7,6 +7,7 @@ from pathlib import Path
 from autograder.checks import model_values
 from autograder.engine.grader import public_values
 from autograder.engine.pools import LocalPool
+from autograder.errors import KitError
 from autograder.files import save
 from autograder.model import Master
 
@@ -21,9 +22,11 @@ def with_model_values(master: Master, folder: Path, warn: Callable[[str], object
     with LocalPool(master) as pool:
         ((recorded, variables),) = pool.map(public_values, [None])
     for check in variables:
-        warn(
-            f"{check} shows students the model's value of a variable, which they could copy. "
-            "Move that check into hidden/."
+        warn(f"{check} shows students the model's value of a variable, which they could copy.")
+    if variables:
+        raise KitError(
+            f"{master.name} is not ready, and nothing was released. "
+            "Move each check named above into hidden/."
         )
     if is_supplied(folder):
         save(folder / model_values.FILE, recorded)

@@ -12,7 +12,7 @@ from autograder.cells import Cell, Output, read_notebook, uncoloured
 from autograder.checks import limits
 from autograder.engine.scoring import score_of
 from autograder.files import Files, write_files
-from autograder.model import Master
+from autograder.model import Master, Result
 from autograder.runtime.folders import Folders
 from autograder.runtime.kernel_session import KernelSession
 from autograder.runtime.restarting import RestartingSession
@@ -61,11 +61,26 @@ def rehearse(
                             yield f"{who}, in cell {cell.grade_id or number} of {name}: {problem}"
 
 
-def _problem(cell: Cell, outputs: list[Output], right: bool) -> str | None:
-    outputs = [output for output in outputs if output.get("name") != "stderr"]
+def errors_in(result: Result, who: str) -> Iterator[str]:
+    """What each cell raised when it was graded."""
+    for name, graded in result.notebooks.items():
+        cells = read_notebook(name, graded.notebook).cells if graded.notebook else []
+        for number, cell in enumerate(cells, start=1):
+            if words := _error(cell.outputs)[1]:
+                yield f"{who}, in cell {cell.grade_id or number} of {name}.ipynb: {words}"
+
+
+def _error(outputs: list[Output]) -> tuple[str | None, str | None]:
+    """Its kind, and what to say of it."""
     error = next((output for output in outputs if output["output_type"] == "error"), {})
     kind, lines = error.get("ename"), uncoloured(error.get("evalue", "")).strip().splitlines()
-    words = kind and f"{kind}: {''.join(lines[-1:])[:300]}"
+    last = "".join(lines[-1:]).removeprefix(f"{kind}: ")  # which a whole traceback ends with
+    return kind, kind and (kind if last in ("", kind) else f"{kind}: {last[:300]}")
+
+
+def _problem(cell: Cell, outputs: list[Output], right: bool) -> str | None:
+    outputs = [output for output in outputs if output.get("name") != "stderr"]
+    kind, words = _error(outputs)
     if right and cell.is_test and (score := score_of(outputs, cell.points)[0]) < cell.points:
         return words or f"it earns {score:g} of {cell.points:g}"
     # A blank notebook lacks whatever the answers would have written.

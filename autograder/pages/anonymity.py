@@ -20,6 +20,10 @@ BLANK = "…"
 _LONG = 5  # letters or digits, which are too many to be met by chance
 _MOST_JOINED = 10  # words, in one name or id
 
+# Letters that Unicode does not take apart, and the other way to write some without their accents.
+_PLAIN = str.maketrans(dict(zip("łøđðħıŧ", "loddhit", strict=True), æ="ae", œ="oe", þ="th"))
+_SPELT_OUT = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe", "å": "aa", "đ": "dj"})
+
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # scripts in which each sign may be a word
 _WORD = re.compile(rf"\\[nrt]|(\d+|[{_UNSPACED}]|(?:[^\W\d_{_UNSPACED}]|[\u0300-\u036f])+)")
 _JOINER = re.compile(r"[\s,._'’@+#-]{0,3}")
@@ -48,6 +52,7 @@ class Anonymiser:
         self._parts: set[str] = set()
         for person in people:
             self._learn(person)
+            self._learn(person._replace(name=_spelt_out(person.name)))
         self._given, words = given, _words(given)
         common = Path(__file__).with_name("ordinary_words.txt").read_text(encoding="utf-8")
         self._ordinary = {*common.split(), *(w.key for w in words if w.text == w.text.lower())}
@@ -60,6 +65,7 @@ class Anonymiser:
     def _learn(self, person: Known) -> None:
         names = [key for key in map(_key, person.name.split()) if key]
         ids = {part for each in person.ids for part in (each, each.partition("@")[0]) if part}
+        ids |= {number for each in ids for number in re.findall(rf"\d{{{_LONG},}}", each)}
         self._parts |= {*names, *map(_key, ids), *map(_key, re.split(r"[\s-]", person.name))}
         self._parts |= {each.lstrip("0") for each in ids if each.isdecimal()}
         self._wholes |= {_key(each) for each in ids if not each.isalpha()}
@@ -116,7 +122,7 @@ class Anonymiser:
 
     def _without_names(self, text: str, theirs: list[tuple[int, int]]) -> str:
         """`theirs` are the spans that a student wrote, in which no word counts as ordinary."""
-        words = _words(text)
+        words = list(map(self._as_in_the_roster, _words(text)))
         spans = list(self._whole_names(text, words))
         for word in words:
             is_theirs = any(start <= word.start < end for start, end in theirs)
@@ -128,6 +134,11 @@ class Anonymiser:
                 kept += [text[place:start], BLANK]
             place = max(place, end)
         return "".join(kept) + text[place:]
+
+    def _as_in_the_roster(self, word: Word) -> Word:
+        """Müller, where the roster has Mueller."""
+        key = _key(_spelt_out(word.text))
+        return word._replace(key=key) if key in self._parts else word
 
     def _whole_names(self, text: str, words: list[Word]) -> Iterator[tuple[int, int]]:
         """Those of several words, such as "Wu, Li", "li.wu@x.org" or "s1"."""
@@ -183,7 +194,12 @@ class Anonymiser:
 @lru_cache(maxsize=4096)
 def _key(text: str) -> str:
     """The same in any letter case, with or without accents and punctuation."""
-    return "".join(c for c in unicodedata.normalize("NFKD", text.casefold()) if c.isalnum())
+    letters = unicodedata.normalize("NFKD", text.casefold()).translate(_PLAIN)
+    return "".join(c for c in letters if c.isalnum())
+
+
+def _spelt_out(text: str) -> str:
+    return unicodedata.normalize("NFC", text.casefold()).translate(_SPELT_OUT)
 
 
 def _words(text: str) -> list[Word]:

@@ -148,23 +148,31 @@ def test_the_data_template_verifies_and_grades_alike_under_stock_nbgrader(course
     assert read_folder(course.source("rain"), []) == before
 
 
-def test_a_variable_is_compared_at_its_own_cell_and_a_public_one_is_warned_of(course):
+def test_a_variable_is_compared_at_its_own_cell_and_a_public_one_is_refused(course):
     autograder("new", "a")
     cells = [
         cell("## Total (5 points)", kind="markdown"),
-        cell("### BEGIN SOLUTION\ntotal = 6 * 7\n### END SOLUTION"),
+        cell("### BEGIN SOLUTION\ntotal = 6 * 7\nhalf = lambda: 6 * 7 / 2\n### END SOLUTION"),
         cell("from autograder.checks import check\ncheck('total')"),
         cell("total = 0"),
     ]
     (course.source("a") / "a.ipynb").write_bytes(notebook(*cells))
-    (course.source("a") / "test_a.py").write_text(
+    suite = (
         "import pytest\nfrom autograder.checks import same_as_model\n"
         "@pytest.mark.question('total')\n"
-        "def test_total(student):\n    same_as_model(student, lambda code: code.total)"
+        "def test_total(student):\n    same_as_model(student, lambda code: code.total)\n"
+        "@pytest.mark.question('total')\n"
+        "def test_two(student):\n"
+        "    same_as_model(student, lambda code: (code.half(), code.total))"
     )
-    assert "value of a variable, which they could copy" in autograder("release", "a")
-    hand_in(course, "a", "s1", work(course, "a", total="total = 42"))
-    hand_in(course, "a", "s2", work(course, "a", total="total = 0"))
+    (course.source("a") / "test_a.py").write_text(suite)
+    assert autograder("release", "a", status=1).count("a variable, which they could copy") == 2
+    assert not course.folder("release", "a").exists()
+    (course.source("a") / "hidden/test_b.py").write_text(suite)
+    edit(course.source("a") / "test_a.py", "code.total", "code.half()")
+    autograder("release", "a")
+    hand_in(course, "a", "s1", work(course, "a", total="total = 42; half = lambda: 21"))
+    hand_in(course, "a", "s2", work(course, "a", total="total = 0; half = lambda: 0"))
     autograder("grade", "a")
     assert exported("a") == {"s1": ("graded", "5"), "s2": ("graded", "0")}
     shutil.rmtree("submitted/s1")
@@ -190,14 +198,7 @@ def test_unchanged_after(student):
     assert table.__eq__([2, 1])
 
 @question
-def test_asked_after(student):
-    table = [2, 1]
-    same_as_model(student, lambda code: code.f(table))
-    same_as_model(student, lambda code: table)
-
-@question
 def test_variable(student):
-    same_as_model(student, lambda code: (code.f([1]), code.speed > 0))
     assert 5 < student.speed < 40
 
 @question
@@ -206,6 +207,16 @@ def test_points(student):
 
 @question
 def check_nothing(student): ...
+"""
+ASKED_AFTER = """
+import pytest
+from autograder.checks import same_as_model
+
+@pytest.mark.question("f")
+def test_asked_after(student):
+    table = [2, 1]
+    same_as_model(student, lambda code: code.f(table))
+    same_as_model(student, lambda code: table)
 """
 
 
@@ -220,13 +231,14 @@ def test_checks_that_authors_write_mean_what_they_say(course):
         cell("open('out.txt', 'w').close()"),
     ]
     files = {"a.ipynb": notebook(*cells), "test_a.py": CAREFUL.encode(), "out.txt": b"9"}
+    files["hidden/test_after.py"] = ASKED_AFTER.encode()
     write_files(
         folder, files | {"Hidden/test_more.py": b"", "hidden/more.py": CAREFUL.encode() * 2}
     )
     said = autograder("release", "a", status=1)
     assert "Hidden/test_more.py would be released" in said and "the notebook writes it" in said
     assert "checks in hidden/more.py never run" in said and "2 checks called test_points" in said
-    assert "check_nothing, in test_a.py, never runs" in said and "test_variable shows" in said
+    assert "check_nothing, in test_a.py, never runs" in said
     shutil.rmtree(folder / "Hidden")
     (folder / "hidden/more.py").unlink()
     autograder("release", "a", "--unproven")

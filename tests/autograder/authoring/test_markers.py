@@ -95,6 +95,13 @@ REFUSED = """
     markdown === BEGIN MARK SCHEME ===|two|=== END MARK SCHEME ===
     markdown <!-- begin solution -->
     essay **Begin Solution**
+    test ### BEGIN SECRET TESTS|assert f|### END SECRET TESTS
+    test # begin private checks|assert f|# end private checks
+    test assert f|# --- hidden tests below ---|assert g
+    test # Secret test cases:|assert g
+    markdown Why?|<!-- BEGIN ANSWER -->|It commutes.|<!-- END ANSWER -->
+    markdown Why? <!-- begin model answer --> It commutes. <!-- end model answer -->
+    code ### BEGIN ANSWER|x = 1|### END ANSWER
 """
 ACCEPTED = """
     test assert f|### BEGIN HIDDEN TESTS|assert g|### END HIDDEN TESTS
@@ -110,6 +117,11 @@ ACCEPTED = """
     code # smart solution|# top solution|# ONE SOLUTION|### BEGIN ANSWER|# begin|# END
     markdown ## Solution|# Hidden tests|Begin your solution with a sketch.|## Mark scheme
     markdown At the end, hidden tests are run.|Problem|and solution|We use AUTOTEST lines.
+    code ### BEGIN ANSWER|# YOUR CODE HERE|x = ...|### END ANSWER
+    answer # BEGIN ANSWER|### BEGIN SOLUTION|x = 1|### END SOLUTION|# END ANSWER
+    essay <!-- BEGIN ANSWER -->|It commutes.|<!-- END ANSWER -->
+    test # Hidden tests will try larger numbers|assert f
+    markdown ## Hidden tests|Some are hidden.|Begin answer two on a new line, and end answer one.
     task Do it.|=== BEGIN MARK SCHEME ===|two|=== END MARK SCHEME ===
     essay === BEGIN MARK SCHEME ===|two|=== END MARK SCHEME ===
 """

@@ -1,11 +1,14 @@
 """Only a real leak is refused, and the checks of whatever is released run."""
 
+import re
 import shutil
 from pathlib import Path
 
 import pytest
 
+from autograder.authoring.lost_names import lost_in
 from autograder.authoring.unpacking import text_of
+from autograder.cells import Cell
 from autograder.course.folder import Course
 from autograder.files import read_folder, write_files, zipped
 from tests.helpers import asserts, autograder, cell, exported, hand_in, notebook, run, work
@@ -92,3 +95,47 @@ def test_check_brings_the_data_and_the_work_together_and_changes_neither():
     before = sorted(Path().rglob("*")), read_folder(Path(), [])
     assert "5 / 5" in run("autograder", "check", "s1/hw.ipynb", "--assignment", "source/hw")
     assert (sorted(Path().rglob("*")), read_folder(Path(), [])) == before
+
+
+ROOT = "<import math\ndef root(x): return math.sqrt(x)>"
+
+
+@pytest.mark.parametrize(
+    "text, answer, test, lost",
+    [
+        ("", ROOT, "assert math.isclose(root(4), 2)", "math, which only the model"),
+        ("You may import math.", ROOT, "<assert math.pi>", "math, which only the model"),
+        ("", "<r = 3>", "<import math>\ndef f(): math.pi", "math, which only a hidden test"),
+        ("", "<r = 3>", "<N = 3>\nassert r == N", "N, which only a hidden test"),
+        ("", ROOT, "import math\nassert math.isclose(root(4), 2)", None),
+        ("", ROOT, "<import math\nassert math.pi>\nassert [math for math in [root]]", None),
+        ("", "import math\nr = (<3>", "assert math.pi", None),
+        ("Import `math`, then write root.", ROOT, "assert math.pi", None),
+        ("Define `root`.", "<from math import sqrt as root\nx = 1>", "assert root(4)", None),
+        ("", "<import numpy as np>", "assert np", None),
+    ],
+)
+def test_a_name_that_clearing_takes_from_a_test_is_found(text, answer, test, lost):
+    def cells(cleared):  # <this> is cleared
+        code, check = (re.sub(cleared, "", source) for source in (answer, test))
+        made = cell(text, kind="markdown"), cell(code, "a", solution=True), asserts("t", check, 1)
+        return list(map(Cell.from_json, made))
+
+    found = list(lost_in("hw.ipynb", cells("[<>]"), cells("<[^>]*>")))
+    assert len(found) == bool(lost)
+    assert all(words.startswith(f"Cell t of hw.ipynb uses {lost}") for words in found)
+
+
+def test_an_ordinary_assignment_is_told_all_that_is_wrong_with_it():
+    hidden = "### BEGIN HIDDEN TESTS\nimport cases, tools\nassert grid(1)\n### END HIDDEN TESTS"
+    cells = [cell("import tools  # for edge cases"), cell(GRID, "a", solution=True)]
+    cells += [asserts("t", hidden, 1), asserts("u", "assert cases.N == 8, 'not eight'", 1)]
+    files = {"cases.py": b"N = 7", "tools.py": b"def grid(n): pass"}
+    files["solutions.py"] = b"def grid(size): return [0 for _ in range(size)]"
+    write_files(Path("source/hw"), files | {"hw.ipynb": notebook(*cells)})
+    said = autograder("release", "hw", status=1)
+    assert "Cell u of hw.ipynb uses cases, which only a hidden test" in said
+    assert "The model answer, in cell u of hw.ipynb: AssertionError: not eight" in said
+    assert "cases.py would be released" in said and "tools.py" not in said
+    assert "solutions.py defines the answer to grid" in said
+    assert not Path("release").exists()

@@ -10,6 +10,8 @@ PEOPLE = [
     Known("Ina", ["ina"]),
     Known("Walter White", ["7"]),
     Known("李 伍", ["0012345"]),
+    Known("Łukasz Müller", ["s30917755"]),
+    Known("Soeren Jaeger", ["u0456789@example.org"]),
 ]
 HIDE = Anonymiser(PEOPLE, "## Board\nMake a `Board`, on which 'white' will have 100 points.")
 
@@ -30,6 +32,9 @@ HIDE = Anonymiser(PEOPLE, "## Board\nMake a `Board`, on which 'white' will have 
         ("gave 'id 204812…", "gave 'id ……"),
         ("我是李伍", "我是…"),
         ("White 7", "…"),
+        ("By 30917755 and 456789", "By … and …"),
+        ("Lukasz, or Mueller, or Muller, or lukasz_mueller", "…, or …, or …, or …"),
+        ("Søren and Jäger", "… and …"),
     ],
 )
 def test_a_name_goes_however_it_is_written(text, shown):
