@@ -1,6 +1,8 @@
 """A course whose files were saved on Windows or macOS."""
 
 import json
+import sqlite3
+from contextlib import closing
 
 import pytest
 
@@ -39,6 +41,8 @@ def test_marks_stand_whose_digest_an_earlier_kit_took_with_crlf(course, books, m
     with monkeypatch.context() as earlier:
         earlier.setattr("autograder.course.source.with_plain_newlines", dict)
         autograder("grade", "nim", "--workers", 1)
+    with closing(sqlite3.connect("gradebook.db")) as gradebook, gradebook:
+        gradebook.execute("update autograder_ledger set format = 2")
     assert exported("nim") == {"ann": ("graded", "100")}
 
 

@@ -83,9 +83,9 @@ def test_a_proof_or_a_game_does_not_count_after_a_kill(template):
         closing(Grader(load_master(template, "nim"))) as grader,
         killing(1),
         pytest.raises(KitError, match=KILLED),
-        grader.loaded(slow_to_answer(template)) as link,
+        grader.loaded(slow_to_answer(template)) as session,
     ):
-        grader.suite.run("best_move", link, {})
+        grader.suite.run("best_move", grader.link(session), {})
 
 
 def test_a_kill_while_earlier_cells_run_again_is_not_called_a_crash(template):
@@ -103,7 +103,7 @@ def test_a_kill_while_earlier_cells_run_again_is_not_called_a_crash(template):
 def test_a_lost_zygote_is_our_fault_even_if_a_referee_swallows_the_error(template):
     with closing(Grader(load_master(template, "nim"))) as grader:
         with pytest.raises(KitError, match="forks submissions has ended"):  # noqa: SIM117
-            with grader.loaded(work(template, "nim")) as link:
+            with grader.loaded(work(template, "nim")) as session:
                 zygote = psutil.Process(grader._zygote._process.pid)
                 for process in [*zygote.children(recursive=True), zygote]:
                     with suppress(psutil.Error):
@@ -111,13 +111,13 @@ def test_a_lost_zygote_is_our_fault_even_if_a_referee_swallows_the_error(templat
                 grader._zygote._process.wait(60)
                 for _ in range(2):
                     with suppress(Exception):
-                        grader.suite.run("take", link, {})
+                        grader.suite.run("take", grader.link(session), {})
         with pytest.raises(KitError, match="forks submissions has ended"):
             try:
                 with grader.loaded(work(template, "nim")):
                     pass
             except Exception as error:
-                _reason(error)
+                _reason(error, None)
 
 
 def test_what_could_not_be_graded_proves_nothing(template):
