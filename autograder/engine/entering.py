@@ -7,6 +7,7 @@ from autograder.files import Files
 from autograder.marks import Status
 from autograder.model import Graded, Master, Result
 from autograder.pages.panels import panels
+from autograder.pages.titles import titles
 from autograder.submissions.blanks import their_own, unanswered_cells
 from autograder.submissions.finding import Found
 from autograder.submissions.misplaced import Misplaced, Unrun
@@ -48,7 +49,7 @@ class Entering:
         misplaced = Misplaced(master, name, marked.given, self._found, self._files)
         for cell, writings in self._unseen(misplaced, marked, unanswered):
             if cell.is_test:
-                result.doubt(self._prefixed(name, [_may_answer(cell, writings)]))
+                self._hold_for(name, cell, writings)
             else:
                 where = writings[0].where
                 elsewhere.append(
@@ -80,7 +81,16 @@ class Entering:
         misplaced = Misplaced(self._master, name, [], self._found, self._files)
         for place, cell in enumerate(cells):
             if cell.has_points and cell.points and (writings := misplaced.near(place, [])):
-                self._result.doubt(self._prefixed(name, [_may_answer(cell, writings)]))
+                self._hold_for(name, cell, writings)
+
+    def _hold_for(self, name: str, cell: Cell, writings: list[Unrun]) -> None:
+        """The question is called what feedback calls it."""
+        question = self._master.questions.get(cell.grade_id)
+        headings = titles(self._master.released[name].cells)
+        title = question.title if question else headings.get(cell.grade_id, cell.grade_id)
+        places = ", and in ".join(list(dict.fromkeys(writing.where for writing in writings))[:3])
+        reason = f"the answer to {title} may be in {places}, which was not run"
+        self._result.doubt(self._prefixed(name, [reason]))
 
     def _doubt(self, name: str, run: Run) -> None:
         result, found = self._result, self._found[name]
@@ -105,20 +115,13 @@ class Entering:
     def _unseen(
         misplaced: Misplaced, run: Run, unanswered: list[str]
     ) -> list[tuple[Cell, list[Unrun]]]:
-        """The cells that earn nothing for their answers, with what may answer each."""
+        """The cells that lose points or are blank, with what may answer each."""
         found = []
         for ran in (ran for ran in run.ran if ran.cell.has_points):
             cell, place = ran.cell, ran.cell.origin or 0
-            blank = any(map(misplaced.is_blank, misplaced.answers_for(place)))
-            failed = ran.lost_points and (blank or not ran.score)
-            if failed or cell.grade_id in unanswered:
+            if ran.lost_points or cell.grade_id in unanswered:
                 found.append((cell, misplaced.near(place, ran.missing)))
         return [(cell, writings) for cell, writings in found if writings]
-
-
-def _may_answer(cell: Cell, writings: list[Unrun]) -> str:
-    places = ", and in ".join(list(dict.fromkeys(writing.where for writing in writings))[:3])
-    return f"the answer to {cell.grade_id} may be in {places}, which was not run"
 
 
 def _with_below(cells: list[Cell], answer: int, writings: list[Unrun]) -> list[Cell]:

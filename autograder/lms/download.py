@@ -8,14 +8,16 @@ import stat
 import unicodedata
 import zipfile
 import zlib
+from collections import defaultdict
 from contextlib import suppress
 from fnmatch import fnmatch
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import IO
 
 from autograder.cells import is_notebook
 from autograder.errors import KitError
 from autograder.files import JUNK, Files, walk
+from autograder.submissions import checkpoints
 
 MOST_FILES, MOST_BYTES, MOST_FILE_BYTES, MOST_NESTING = 100_000, 2 * 2**30, 200 * 2**20, 3
 
@@ -29,9 +31,14 @@ class Download:
         self.path = path
         self.files: Files = {}
         self.refused: list[tuple[str, str]] = []
+        self._checkpoints: Files = {}
         self._count = self._bytes = 0
+        self._read(path)
+        self.refused += self._fuller_checkpoints()
+
+    def _read(self, path: Path) -> None:
         if path.is_dir():
-            paths = sorted(walk(path, []))
+            paths = sorted([*walk(path, []), *_checkpoints_in(path)])
             self._allow([(str(file), os.lstat(file).st_size) for file in paths])
             for file in paths:
                 name = file.relative_to(path).as_posix()
@@ -79,9 +86,8 @@ class Download:
             for member in archive.infolist():
                 name = _name_of(member)
                 parts = [part for part in name.split("/") if part not in ("", ".")]
-                if name.endswith("/") or any(
-                    fnmatch(part, junk) for part in parts for junk in JUNK
-                ):
+                is_junk = any(fnmatch(part, junk) for part in parts for junk in JUNK)
+                if name.endswith("/") or (is_junk and not checkpoints.is_checkpoint(name)):
                     continue
                 if ".." in parts or re.match(r"/|[A-Za-z]:", name) or not parts:
                     self.refused.append((prefix + name, "its path leads out of the download"))
@@ -98,7 +104,9 @@ class Download:
 
     def _add(self, name: str, content: bytes, depth: int) -> None:
         name = unicodedata.normalize("NFC", name.encode(errors="replace").decode())
-        if name.lower().endswith(".zip") and depth >= MOST_NESTING:
+        if checkpoints.is_checkpoint(name):
+            self._checkpoints[name] = content
+        elif name.lower().endswith(".zip") and depth >= MOST_NESTING:
             self.refused.append((name, f"zips are opened only {MOST_NESTING} deep"))
         elif name.lower().endswith(".zip"):
             try:
@@ -107,6 +115,26 @@ class Download:
                 self.files[name] = content  # so that its owner shows as unreadable, not as missing
         elif self.files.setdefault(name, content) != content:
             self.refused.append((name, "the download holds two different files of this name"))
+
+    def _fuller_checkpoints(self) -> list[tuple[str, str]]:
+        """No checkpoint is imported, but a person must hear of one that has the only answer."""
+        notebooks = defaultdict(list)
+        for name in filter(is_notebook, self.files):
+            notebooks[PurePosixPath(name).parent].append(self.files[name])
+        return [
+            (name, "it is a checkpoint, with an answer that the notebook itself lacks")
+            for name, content in self._checkpoints.items()
+            if checkpoints.answers_more(content, notebooks[PurePosixPath(name).parent.parent])
+        ]
+
+
+def _checkpoints_in(folder: Path) -> list[Path]:
+    return [
+        path
+        for path in folder.glob(f"**/{checkpoints.FOLDER}/*")
+        if checkpoints.is_checkpoint(path.relative_to(folder).as_posix())
+        and not path.parent.is_symlink()
+    ]
 
 
 def _name_of(member: zipfile.ZipInfo) -> str:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from autograder.cells import Cell, is_failure
 from autograder.checks.assignment import Question
 from autograder.checks.results import CheckResult, Checks, CheckStatus
+from autograder.runtime.outputs import is_decisive
 
 from .comments import Remarks
 
@@ -119,13 +120,22 @@ def stopped_by(test: Cell) -> str:
     """What went wrong in an ordinary test cell. An error's message may be the student's own."""
     failure = next(filter(is_failure, test.outputs), None)
     if failure is None:
-        return "Earned part of the points"
+        return _ended_on(test)
     error, lines = failure.get("ename"), test.source.split("\n")
     if error == "NotImplementedError":
         return NOT_ATTEMPTED
     line = dict(enumerate(lines, start=1)).get(test.failed_at or 0, "").strip()
     what = "Wrote to stderr" if not error else "Fails" if error == "AssertionError" else error
     return f"{what}: {line}" if line else str(error or what)
+
+
+def _ended_on(test: Cell) -> str:
+    """A test that loses points with no error ends on a number, or else on False."""
+    result = next(filter(is_decisive, test.outputs), {}).get("data", {})
+    text = "".join(result.get("text/plain", ""))
+    if "False" in text:
+        return "Ended on False"
+    return "Earned no points" if text in ("0", "0.0") else "Earned part of the points"
 
 
 def rubric_mistakes(comments: dict[str, str], losers: list[str]) -> Iterator[Mistake]:

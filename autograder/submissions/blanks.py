@@ -44,8 +44,11 @@ def _adds_words(theirs: bytes, ours: bytes) -> bool:
 
 
 def _left_as_released(cells: list[Cell], originals: list[Cell]) -> list[Cell]:
-    """Such answer cells, but for any whose answer may be in a cell of its own."""
-    elsewhere = {name for c in cells if c.origin is None for name in defined_names(c.source)}
+    """Such answer cells, but for any whose answer may be in another cell."""
+    elsewhere: set[str] = set()
+    for cell in (cell for cell in cells if not cell.is_locked):
+        given = "" if cell.origin is None else originals[cell.origin].source
+        elsewhere |= defined_names(cell.source) - defined_names(given)
     return [
         cell
         for cell, following in zip(cells, [*cells[1:], None], strict=True)

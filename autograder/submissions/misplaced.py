@@ -4,7 +4,6 @@ Beside a blank answer, anything may be the answer. Beside one that was tried, on
 name that the question needs: a wrong answer with a remark or a `print` near it is just wrong.
 """
 
-import ast
 import re
 from collections.abc import Iterator
 from functools import cached_property
@@ -16,14 +15,18 @@ from autograder.errors import Unreadable
 from autograder.files import Files, decode
 from autograder.model import Master
 
+from .blanks import may_hold_prose
 from .finding import Found
 from .first_cell import is_first_cell
 from .matching import match
 from .rebuilding import LOST, is_as_released
-from .repairs import binds
+from .statements import binds, is_hollow, names_made, repeats
 
 MOST_SHOWN = 20_000  # letters of each
 _DEFINES = re.compile(r"\b(?:def|class)\s+(\w+)|(?<![\w.])(\w+)[ \t]*=(?!=)")
+# A number in the middle of a sentence, as in "I get total = 4950 since it stops early".
+_REMARK = re.compile(r"=[ \t]*-?\d[\d.]*[,;]?[ \t]+(?!(?:if|for)\b)(?=[^\W\d])")
+_PLAIN_TEXT = (".txt", ".md")
 
 
 class Unrun(NamedTuple):
@@ -31,7 +34,7 @@ class Unrun(NamedTuple):
     text: str
     place: int | None = None  # of the released cell that it is in, or comes after
     is_a_copy: bool = False  # of that cell, from another notebook
-    is_a_file: bool = False  # so it counts only for a blank answer
+    is_a_file: bool = False  # so it counts only for a blank answer, or a missing name
     is_read_only: bool = False
 
     def as_cell(self) -> Cell:
@@ -62,25 +65,36 @@ class Misplaced:
         return answers[::-1]
 
     def is_blank(self, answer: int) -> bool:
-        texts = (cell.text for cell in self._cells if answer in (cell.origin, cell.copy_of))
-        return all(text in ("", self._released[answer].text) or LOST in text for text in texts)
+        return all(
+            cell.text in ("", self._released[answer].text)
+            or LOST in cell.text
+            or (cell.is_code and is_hollow(cell.source))
+            for cell in self._cells_of([answer])
+        )
+
+    def _cells_of(self, answers: list[int]) -> list[Cell]:
+        return [cell for cell in self._cells if cell.origin in answers or cell.copy_of in answers]
 
     def near(self, place: int, missing: list[str]) -> list[Unrun]:
         """For a cell with points. `missing` are the names that it needed and did not find."""
         answers = self.answers_for(place)
         blank = not answers or any(map(self.is_blank, answers))
         needed = {*missing, *self._names_asked_for(place, answers)}
+        wanted = needed if blank else set(missing)
+        tried = [cell.source for cell in self._cells_of(answers)]
         start, end = min([*answers, place]), self._end_of(place)
 
         def may_answer(writing: Unrun) -> bool:
             if writing.is_a_copy:
                 return writing.place in answers
             if writing.is_a_file:
-                return blank and (not writing.text or bool(needed & _names_in(writing.text)))
+                return bool(wanted & _names_in(writing.text)) if writing.text else blank
+            if not blank:
+                return bool(needed & _names_anew(writing.text, tried))
             beside = writing.place is not None and start <= writing.place <= end
             if writing.place == start - 1 and self._is_a_statement(start - 1):
                 beside = writing.is_read_only or start > 1  # a student's name goes at the top
-            return (blank and beside) or bool(needed & _names_in(writing.text))
+            return beside or bool(needed & _names_in(writing.text))
 
         return list(filter(may_answer, self._writings))
 
@@ -93,7 +107,7 @@ class Misplaced:
         code = [cells[n] for n in answers for cells in (model, self._released) if cells[n].is_code]
         question = self._master.questions.get(self._released[place].grade_id)
         provided = {name.rpartition(".")[2] for name in question.provides} if question else set()
-        return provided.union(*(_names_made(cell.source) for cell in code))
+        return provided.union(*(names_made(cell.source) for cell in code))
 
     def _end_of(self, place: int) -> int:
         """The last of the tests that follow this cell at once."""
@@ -139,7 +153,7 @@ class Misplaced:
                 continue
             if is_notebook(path) and data.strip():
                 yield from self._in_notebook(path, data, graded_as.get(path))
-            elif path.endswith(".py") and path not in self._master.kit and data.strip():
+            elif _may_hold_code(path) and path not in self._master.kit and data.strip():
                 yield Unrun(path, decode(data), is_a_file=True)
 
     def _in_notebook(self, path: str, data: bytes, graded_as: str | None) -> Iterator[Unrun]:
@@ -176,11 +190,16 @@ def _added(theirs: str, released: str) -> str:
     return "\n".join(lines).strip("\n") if _lines("\n".join(lines)) else ""
 
 
-def _names_made(source: str) -> set[str]:
-    """What an answer defines, but not what it only imports."""
-    nodes = getattr(parse(source), "body", ())
-    imports = (node for node in nodes if isinstance(node, ast.Import | ast.ImportFrom))
-    return binds(source).difference(*(binds(ast.unparse(node)) for node in imports))
+def _may_hold_code(path: str) -> bool:
+    return path.endswith(".py") or (path.lower().endswith(_PLAIN_TEXT) and may_hold_prose(path))
+
+
+def _names_anew(text: str, tried: list[str]) -> set[str]:
+    """What it defines, unless it only repeats an answer that was run, or remarks on a value."""
+    code = dedent(text[:MOST_SHOWN])
+    if any(repeats(code, answer) for answer in tried):
+        return set()
+    return _names_in(code if parse(code) else _REMARK.sub(" ", code))
 
 
 def _names_in(text: str) -> set[str]:

@@ -1,7 +1,6 @@
 """Repairs that rearrange a submission's cells. Each is only tried, and may come to nothing."""
 
-import ast
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -9,17 +8,20 @@ from autograder.cells import Cell, Notebook, defined_names, parse
 from autograder.files import Json
 from autograder.model import Master
 
+from .statements import binds, names_made, placeholders
+
 
 class Sources(NamedTuple):
-    """The three versions of one notebook."""
+    """The versions of one notebook."""
 
     submitted: Notebook
     master: Notebook
     released: Notebook
+    model: list[Cell]
 
     @staticmethod
     def of(submitted: Notebook, master: Master, name: str) -> "Sources":
-        return Sources(submitted, master.notebooks[name], master.released[name])
+        return Sources(submitted, master.notebooks[name], master.released[name], master.model[name])
 
 
 class Repaired(NamedTuple):
@@ -125,39 +127,60 @@ REPAIRS: list[Callable[[list[Cell], Sources], Repaired | None]] = [
 def copy_up(
     cells: list[Cell], sources: Sources, needs: list[tuple[int, str]], tried: set[tuple[str, str]]
 ) -> Repaired | None:
-    """Run a cell of the student's own sooner, where what it defines was found to be missing.
+    """Run a cell of the student's where what it defines was found to be missing, or was undone.
 
     `needs` pairs a cell's position with a name that it lacked.
     """
-    blanks = [
-        (n + 1, name)
-        for n, cell in enumerate(cells)
-        if _is_blank(cell, sources.released.cells)
-        for name in defined_names(cell.source)
-    ]
-    own = [(n, c) for n, c in enumerate(cells) if c.origin is None and c.is_code]
-    for place, name in sorted([*needs, *blanks]) if own else ():
-        for n, cell in own:
-            key = name, cell.source
-            if n > place and key not in tried and name in binds(cell.source):
-                tried.add(key)
-                repair = f"the cell that defines {name} stood too low, and was copied up"
-                copy = Cell("code", cell.source)
-                return Repaired([*cells[:place], copy, *cells[place:]], [repair])
+    for place, name, n in sorted(_copies(cells, sources, needs), key=lambda copy: copy[:2]):
+        if (key := (name, cells[n].source)) not in tried:
+            tried.add(key)
+            how = "stood too low, and was copied up"
+            if n < place:
+                how = "was undone by a blank answer, and was copied below it"
+            copy = Cell("code", cells[n].source)
+            repair = f"the cell that defines {name} {how}"
+            return Repaired([*cells[:place], copy, *cells[place:]], [repair])
     return None
 
 
-def binds(source: str) -> set[str]:
-    """The functions, classes, modules, variables and attributes that a cell's top level defines."""
-    names = defined_names(source)
-    for statement in getattr(parse(source), "body", ()):
-        simple = isinstance(statement, ast.Import | ast.ImportFrom | ast.Assign | ast.AnnAssign)
-        for node in ast.walk(statement) if simple else ():
-            if isinstance(node, ast.alias):
-                names.add((node.asname or node.name).partition(".")[0])
-            elif isinstance(node, ast.Name | ast.Attribute) and isinstance(node.ctx, ast.Store):
-                names.add(node.id if isinstance(node, ast.Name) else node.attr)
-    return names
+def _copies(
+    cells: list[Cell], sources: Sources, needs: list[tuple[int, str]]
+) -> Iterator[tuple[int, str, int]]:
+    """Where a name is wanted, the name, and the position of a cell that defines it."""
+    for place, name in needs:
+        own = (n for n, cell in enumerate(cells) if cell.origin is None and cell.is_code)
+        yield from ((place, name, n) for n in own if n > place and name in binds(cells[n].source))
+    offers = [_offered_by(cell, sources) for cell in cells]
+    for at, cell in enumerate(cells):
+        for name in _left_open(cell, sources):
+            defining = [n for n, names in enumerate(offers) if name in names]
+            yield from ((at + 1, name, n) for n in defining if n > at + 1)
+            if name in binds(cell.source):  # so it undoes the last that stands above it
+                yield from [(at + 1, name, n) for n in defining if n < at][-1:]
+
+
+def _filled_in(cell: Cell) -> set[str]:
+    return names_made(cell.source) - placeholders(cell.source)
+
+
+def _left_open(cell: Cell, sources: Sources) -> set[str]:
+    """The names that an answer cell should define, and to which it gives no answer."""
+    if cell.origin is None or not (cell.is_answer and cell.is_code):
+        return set()
+    asked = names_made(sources.model[cell.origin].source)
+    given = _filled_in(sources.released.cells[cell.origin])
+    if _is_blank(cell, sources.released.cells):
+        return asked
+    is_tried = (asked - given or asked) & (binds(cell.source) - placeholders(cell.source))
+    return asked & placeholders(cell.source) if is_tried else asked - given
+
+
+def _offered_by(cell: Cell, sources: Sources) -> set[str]:
+    """What the student defined here, but not what this very cell is meant to define."""
+    if not cell.is_code or cell.is_locked or cell.is_skipped:
+        return set()
+    meant = "" if cell.origin is None else sources.model[cell.origin].source
+    return _filled_in(cell) - binds(meant)
 
 
 def answered_again(cells: list[Cell], originals: list[Cell]) -> list[str]:

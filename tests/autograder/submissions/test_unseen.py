@@ -4,11 +4,15 @@ import json
 
 import pytest
 
+from autograder.cells import Cell
 from autograder.course.folder import Course
 from autograder.course.master import load_master
 from autograder.engine.grader import grade
-from autograder.files import write_files
+from autograder.files import write_files, zipped
+from autograder.lms.download import Download
 from autograder.model import Job
+from autograder.pages.mistakes import stopped_by
+from autograder.runtime.outputs import result as ending
 from autograder.submissions.blanks import their_own
 from tests.helpers import asserts, cell, named, notebook, solution
 
@@ -76,6 +80,8 @@ HELD = {
     "in a skipped cell": {"own": [("a", SKIPPED)]},
     "in another notebook": {"files": {"Untitled.ipynb": notebook(cell(RIGHT))}},
     "in a script": {"files": {"hw.py": RIGHT.encode()}},
+    "in a script, with a pointer": {"a": "# see my file", "files": {"mine.py": RIGHT.encode()}},
+    "in a text file": {"files": {"answers.txt": RIGHT.encode()}},
 }
 FINAL = {
     "untouched": {},
@@ -83,6 +89,8 @@ FINAL = {
     "named": {"own": [(None, text("Name: A. Student"))]},
     "with a remark": {"a": WRONG, "own": [("a", text("I am not sure of square."))]},
     "with a print": {"a": WRONG, "t": "print(square(3))"},
+    "with a value": {"a": WRONG, "own": [("a", text("I get square = 4 since it adds."))]},
+    "repeated with a print": {"a": WRONG, "t": f"{WRONG}\nprint(square(3))"},
     "repeated in Markdown": {"a": WRONG, "own": [("a", text(f"```\n{WRONG}\n```"))]},
     "with a scratch notebook": {"files": {"Untitled.ipynb": notebook(cell("y = 1"))}},
     "with our list of packages": {"files": {"requirements.txt": b"numpy"}},
@@ -103,6 +111,52 @@ def test_an_untouched_or_wrong_answer_is_final(graded, case):
     assert result.status.is_final, result.doubts
     assert result.scores["t"] == 0
     assert result.scores.get("essay") == 0 or "own" in FINAL[case]
+
+
+STUB = "def square(x):\n    raise NotImplementedError()"
+MOVED = {
+    "above the stub": {"a": STUB, "own": [(None, cell(RIGHT))]},
+    "both in the later cell": {"a": STUB, "b": f"{RIGHT}\ntotal = 6"},
+    "both in the earlier cell": {"a": f"{RIGHT}\ntotal = 6", "b": "total = ..."},
+    "swapped": {"a": "total = 6", "b": RIGHT},
+}
+
+
+@pytest.mark.parametrize("case", MOVED)
+def test_an_answer_in_another_cell_earns_its_marks(graded, case):
+    result = graded(**MOVED[case])
+    assert (result.status, result.scores["t"], result.scores["u"]) == ("graded with repairs", 2, 1)
+
+
+def test_a_right_draft_does_not_replace_a_wrong_answer(graded):
+    assert graded(a=WRONG, own=[(None, cell(RIGHT))]).scores["t"] == 0
+
+
+def test_a_partly_right_answer_with_a_correction_is_held_under_its_title(tmp_path):
+    cells = [text("## Q1"), solution("a", RIGHT), asserts("t", "1 + (square(3) == 9)", 2)]
+    write_files(tmp_path / "source/ps", {"hw.ipynb": notebook(*cells)})
+    master = load_master(Course(tmp_path), "ps")
+    book = json.loads(master.released["hw"].to_bytes())
+    named(book, "a")["source"], named(book, "t")["source"] = WRONG, RIGHT
+    result = grade(master, Job("s", {"hw.ipynb": json.dumps(book).encode()}))
+    assert result.scores == {"t": 1}
+    assert result.doubts == ["the answer to Q1 may be in the read-only cell t, which was not run"]
+
+
+def test_only_a_checkpoint_with_the_only_answer_is_reported(masters, tmp_path):
+    saved, right = ".ipynb_checkpoints/hw-checkpoint.ipynb", filled(masters[1], a=RIGHT)
+    books = {"blank/hw.ipynb": filled(masters[1]), "wrong/hw.ipynb": filled(masters[1], a=WRONG)}
+    files = books | {f"blank/{saved}": right, f"wrong/{saved}": right}
+    write_files(tmp_path / "all", files)
+    write_files(tmp_path, {"all.zip": zipped(files)})
+    for download in (Download(tmp_path / "all"), Download(tmp_path / "all.zip")):
+        assert download.files == books
+        assert [name for name, _ in download.refused] == [f"blank/{saved}"]
+
+
+def test_the_report_tells_false_from_part_marks():
+    tests = [Cell("code", "", outputs=[ending({"text/plain": end})]) for end in ("False", "0.5")]
+    assert list(map(stopped_by, tests)) == ["Ended on False", "Earned part of the points"]
 
 
 def test_an_answer_in_the_copy_that_was_dropped(graded, masters):
