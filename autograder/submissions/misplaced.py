@@ -20,12 +20,13 @@ from .finding import Found
 from .first_cell import is_first_cell
 from .matching import match
 from .rebuilding import LOST, is_as_released
-from .statements import binds, is_hollow, names_made, repeats
+from .statements import below_a_blank, binds, is_hollow, names_made, repeats
 
 MOST_SHOWN = 20_000  # letters of each
 _DEFINES = re.compile(r"\b(?:def|class)\s+(\w+)|(?<![\w.])(\w+)[ \t]*=(?!=)")
 # A number in the middle of a sentence, as in "I get total = 4950 since it stops early".
 _REMARK = re.compile(r"=[ \t]*-?\d[\d.]*[,;]?[ \t]+(?!(?:if|for)\b)(?=[^\W\d])")
+_NOT_RUN = re.compile(r"(%%(?:writefile|file|markdown|html|latex))\b.*\n")
 _PLAIN_TEXT = (".txt", ".md")
 
 
@@ -33,7 +34,7 @@ class Unrun(NamedTuple):
     where: str
     text: str
     place: int | None = None  # of the released cell that it is in, or comes after
-    is_a_copy: bool = False  # of that cell, from another notebook
+    is_a_copy: bool = False  # or a part of that cell, so it answers no other
     is_a_file: bool = False  # so it counts only for a blank answer, or a missing name
     is_read_only: bool = False
 
@@ -120,8 +121,17 @@ class Misplaced:
         """But for any that only repeat what was run."""
         theirs = (cell for cell in self._cells if not (cell.is_locked or cell.is_skipped))
         known = {tuple(_lines(c.source)) for c in theirs if c.is_answer or c.is_code}
-        writings = [*self._in_its_own_notebook(), *self._in_other_files()]
+        writings = [*self._in_answers(), *self._in_its_own_notebook(), *self._in_other_files()]
         return [w for w in writings if not w.text or tuple(_lines(w.text)) not in known]
+
+    def _in_answers(self) -> Iterator[Unrun]:
+        for cell in (cell for cell in self._cells if cell.is_answer and cell.is_code):
+            place = cell.origin or 0
+            if unreached := _added(below_a_blank(cell.source), self._released[place].source):
+                where = "the code below a raise NotImplementedError()"
+                yield Unrun(where, unreached, place, is_a_copy=True)
+            if magic := _NOT_RUN.match(cell.text):
+                yield Unrun(f"a {magic[1]} cell", cell.text[magic.end() :], is_a_file=True)
 
     def _in_its_own_notebook(self) -> Iterator[Unrun]:
         if self._name not in self._found:

@@ -60,6 +60,17 @@ def is_hollow(source: str) -> bool:
     return parse(source) is not None and all(map(_is_placeholder, _statements(source)))
 
 
+def below_a_blank(source: str) -> str:
+    """The lines that cannot run, since a `raise NotImplementedError()` was left above them."""
+    lines, unreached = source.split("\n"), []
+    for node in ast.walk(parse(source) or ast.Pass()):
+        body = node.body if isinstance(node, ast.Module | ast.FunctionDef) else []
+        raises = [each for each in body[:-1] if isinstance(each, ast.Raise)]
+        if raises and _is_placeholder(raises[0]):
+            unreached += lines[raises[0].end_lineno : body[-1].end_lineno]
+    return "\n".join(unreached)
+
+
 def _only_looks(statement: ast.stmt) -> bool:
     match statement:
         case ast.Assert() | ast.Expr(ast.Name() | ast.Compare() | ast.Call(func=ast.Name())):

@@ -81,6 +81,8 @@ HELD = {
     "in another notebook": {"files": {"Untitled.ipynb": notebook(cell(RIGHT))}},
     "in a script": {"files": {"hw.py": RIGHT.encode()}},
     "in a script, with a pointer": {"a": "# see my file", "files": {"mine.py": RIGHT.encode()}},
+    "below the raise": {"a": "def square(x):\n    raise NotImplementedError()\n    return x * x"},
+    "under a magic": {"a": f"%%writefile mine.py\n{RIGHT}"},
     "in a text file": {"files": {"answers.txt": RIGHT.encode()}},
 }
 FINAL = {
