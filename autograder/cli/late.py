@@ -1,9 +1,25 @@
 """Commands for due dates and extensions."""
 
+from typing import TYPE_CHECKING
+
 import click
+
+from autograder.marks import Mark
 
 from .common import group, here, zone_option
 from .console import say, some, warn
+
+if TYPE_CHECKING:
+    from autograder.gradebook.moved_marks import MovedMarks
+
+
+def _tell_of(moved: "MovedMarks") -> None:
+    def score(mark: Mark) -> str:
+        return f"no mark ({mark.status})" if mark.score is None else f"{mark.score:g}"
+
+    for name, pairs in moved.since().items():
+        changes = [f"{new.who} from {score(old)} to {score(new)}" for old, new in pairs]
+        warn(f"This changed marks in {name}, so export it again: {some(changes)}.")
 
 
 @group.command()
@@ -17,12 +33,15 @@ def due(name: str, when: str, timezone: str | None) -> None:
     """
     from autograder.course.clock_times import set_due
     from autograder.gradebook.feedback import refresh_all_feedback
+    from autograder.gradebook.moved_marks import MovedMarks
 
-    reading, notes = set_due(course := here(), name, when, timezone)
+    moved = MovedMarks(course := here())
+    reading, notes = set_due(course, name, when, timezone)
     refresh_all_feedback(course)
     say(f"{name} is due at {reading}.")
     for note in notes:
         warn(note)
+    _tell_of(moved)
 
 
 @group.command()
@@ -35,13 +54,16 @@ def timezone(zone: str | None) -> None:
     from autograder.course.clock_times import set_zone
     from autograder.course.time_zone import course_zone, zone_name
     from autograder.gradebook.feedback import refresh_all_feedback
+    from autograder.gradebook.moved_marks import MovedMarks
 
     course = here()
     if zone:
+        moved = MovedMarks(course)
         with course.lock():
             for note in set_zone(course, zone):
                 warn(note)
         refresh_all_feedback(course)
+        _tell_of(moved)
     say(f"This course's times are in {zone_name(course_zone(course))}.")
 
 
@@ -61,6 +83,7 @@ def extend(name: str, student: str, days: int | None, hours: int | None, everyon
     from autograder.course.people import People
     from autograder.course.time_zone import course_zone, shown
     from autograder.gradebook.grading import refresh_feedback
+    from autograder.gradebook.moved_marks import MovedMarks
 
     if days is None and hours is None:
         raise click.UsageError("Say how much longer, with --days or --hours.")
@@ -72,11 +95,17 @@ def extend(name: str, student: str, days: int | None, hours: int | None, everyon
         raise click.UsageError(
             f"{people.label(student)} is in no group. See: autograder groups {name}"
         )
-    for member in [student, *others * everyone]:
-        until = shown(late.extend(course, name, member, days or 0, hours or 0), course_zone(course))
-        say(f"{people.label(member)} has until {until}.")
-    if refresh_feedback(course, name, [student]) & set(course.students(name)):
+    members, zone = [student, *others * everyone], course_zone(course)
+    moved = MovedMarks(course, members)
+    for member in members:
+        before, until, overrules_lms = late.extend(course, name, member, days or 0, hours or 0)
+        say(f"{people.label(member)} has until {shown(until, zone)}.")
+        if until < before:
+            back = " To go back to their deadline in Moodle, give --days 0." * overrules_lms
+            warn(f"That is less time than they had, which was until {shown(before, zone)}.{back}")
+    if refresh_feedback(course, name, members) & set(course.students(name)):
         say(f"To update their feedback: autograder grade {name}")
+    _tell_of(moved)
     if others and not everyone:
         rest = some(list(map(people.label, others)))
         warn(f"This is not for the rest of their group, {rest}. For them too, add --group.")

@@ -46,7 +46,8 @@ def import_(
         warn(f"Not placed: {file}: {reason}.")
     if report.waiting:
         warn(
-            f"Whoever may own these has no mark until they are placed: {some(report.waiting)}. "
+            f"These wait to be placed: {some(report.waiting)}. Until then there is no mark for "
+            "anyone whom their names suggest, or who has no other work. "
             f"If they are nobody's: autograder dismiss {name} FILE"
         )
     if report.undecided:

@@ -80,7 +80,7 @@ def show_marks(course: "Course", name: str, student: str | None = None) -> list[
             say(one_line(f"{mark.who} is held back:"))
             say("\n".join(f"  - {one_line(note)}" for note in mark.notes))
     changes = (note for mark in marks if mark.status is Status.OUT_OF_DATE for note in mark.notes)
-    for change, count in Counter(changes).items():
+    for change, count in Counter(c for c in changes if not c.startswith("group: ")).items():
         say(one_line(f"Since {count} of these {'was' if count == 1 else 'were'} graded, {change}."))
     if any(mark.status.is_stale for mark in marks):
         say(how_to_confirm(name))

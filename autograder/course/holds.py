@@ -5,13 +5,14 @@ Hold the course's lock to change anything here.
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
+from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
 from .clock_times import hanging_on_the_due_date
 from .copies import Copies
 from .folder import Course
-from .late import has_late_policy
+from .late import deadlines_of, has_late_policy
 from .people import People
 from .reading_times import UnclearTime
 from .stored import store, stored
@@ -23,7 +24,9 @@ FORMAT = 1
 # These kinds lapse once the work has a time.
 UNREAD = "unread time"
 LATE = "late"  # by the LMS's word. It counts only under a late policy
-UNTIMED = "untimed"  # it may be late. It counts only under a late policy, with a due date
+UNTIMED = "untimed"  # it may be late. It counts under a late policy, if imported past the deadline
+
+ABSENT = "absent"  # the LMS has work of theirs, and we have none. It lapses once we do
 
 _UNSURE_DUE = "the due date may have been meant in another zone; give it again with autograder due"
 
@@ -31,6 +34,15 @@ _UNSURE_DUE = "the due date may have been meant in another zone; give it again w
 class Hold(NamedTuple):
     reason: str
     work: str = ""  # such as a digest. A hold that was settled returns if this changes
+    imported: str = ""  # when, in UTC, for work that has no time: it was handed in by then
+
+    def is_among(self, holds: Iterable["Hold"]) -> bool:
+        return any((self.reason, self.work) == (hold.reason, hold.work) for hold in holds)
+
+    def may_be_past(self, deadline: datetime | None) -> bool:
+        if deadline is None:
+            return False
+        return not self.imported or datetime.fromisoformat(self.imported) > deadline
 
 
 class _Holds:
@@ -57,6 +69,9 @@ class _Holds:
         given, found = Copies(self.course, self.name).given, self._for_strays()
         kinds = [kind for kind in self.by_kind if self._counts(kind)]
         submitters = self.course.students(self.name)
+        deadlines = deadlines_of(self.course, self.name, submitters) if UNTIMED in kinds else {}
+        for student in self.by_kind.get(ABSENT, {}).keys() - set(submitters):
+            found[student].append(self.by_kind[ABSENT][student])
         for student in submitters if among is None else set(submitters) & set(among):
             source = given[student].source if student in given else student
             stamp = stamp_of(self.course, self.name, student)
@@ -66,21 +81,21 @@ class _Holds:
                 found[student].append(Hold(f"{why}; correct it, or run autograder timezone"))
                 lapsed = ()
             for kind in kinds:
-                if kind not in lapsed and source in self.by_kind[kind]:
-                    found[student].append(self.by_kind[kind][source])
+                hold = None if kind in lapsed else self.by_kind[kind].get(source)
+                if hold and (kind != UNTIMED or hold.may_be_past(deadlines.get(student))):
+                    found[student].append(hold)
         if has_late_policy(self.course):
             for student in hanging_on_the_due_date(self.course, self.name):
                 found[student].append(Hold(_UNSURE_DUE))
-        unsettled = {s: [h for h in found[s] if h not in self.settled.get(s, ())] for s in found}
+        unsettled = {
+            s: [h for h in found[s] if not h.is_among(self.settled.get(s, ()))] for s in found
+        }
         return {student: holds for student, holds in sorted(unsettled.items()) if holds}
 
     def _counts(self, kind: str) -> bool:
-        if kind in (LATE, UNTIMED) and not has_late_policy(self.course):
-            return False
-        if kind == UNTIMED:
-            with self.course.gradebook() as gradebook:
-                return any(a.name == self.name and a.duedate for a in gradebook.assignments)
-        return True
+        if kind in (LATE, UNTIMED):
+            return has_late_policy(self.course)
+        return kind != ABSENT
 
     def _for_strays(self) -> defaultdict[str, list[Hold]]:
         found: defaultdict[str, list[Hold]] = defaultdict(list)
@@ -92,7 +107,8 @@ class _Holds:
                 f"{stray.file} could not be placed, and may be theirs; import it under their id, "
                 f"or run autograder dismiss {self.name}"
             )
-            owners = absent.union(stray.named) if stray.is_work else absent & set(stray.named)
+            suggested = {*stray.named, *stray.hinted}
+            owners = absent | suggested if stray.is_work else absent & suggested
             for student in owners:
                 found[student].append(Hold(reason, stray.digest))
         return found
@@ -104,6 +120,11 @@ def holds_of(
     """The reasons that are not settled, by student. Such a student may have no submission."""
     found = _Holds(course, name).open(among)
     return {s: [hold.reason for hold in found[s]] for s in found if among is None or s in among}
+
+
+def stored_holds(course: Course, name: str, kind: str) -> dict[str, Hold]:
+    """As `set_holds` left them, though they may have lapsed or been settled."""
+    return _Holds(course, name).by_kind.get(kind, {})
 
 
 def set_holds(

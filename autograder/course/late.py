@@ -1,8 +1,9 @@
 """Due dates, extensions and a late policy, all in nbgrader's own fields."""
 
+from collections.abc import Iterable
 from datetime import datetime, timedelta
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from nbgrader.plugins import LateSubmissionPlugin
 from traitlets import Float
@@ -11,6 +12,7 @@ from autograder.errors import KitError
 
 from .folder import Course, released_assignment
 from .late_charger import Charger, late_charger
+from .lms_deadlines import lms_deadlines
 from .time_zone import course_zone, to_local, to_utc
 from .timestamps import submission_time
 
@@ -60,6 +62,16 @@ def deadline(
     return add_days(due + (extension or timedelta()), slip_days, zone)
 
 
+def deadlines_of(course: Course, name: str, students: Iterable[str]) -> dict[str, datetime]:
+    """With their extensions. There are none if the assignment has no due date."""
+    with course.gradebook() as gradebook:
+        assignment = next((it for it in gradebook.assignments if it.name == name), None)
+        if not (assignment and assignment.duedate):
+            return {}
+        own = {it.student_id: it.duedate for it in assignment.submissions if it.extension}
+        return {student: own.get(student, assignment.duedate) for student in students}
+
+
 def days_late(until: datetime, submitted: datetime, zone: str | None) -> int:
     """Calendar days past a deadline. Part of a day counts as one."""
     days = max(0, (submitted - until).days - 1)
@@ -99,8 +111,16 @@ def move_due(assignment: Any, due: datetime, before: str | None, zone: str | Non
             submission.extension = add_days(due, days, zone) + rest - due
 
 
-def extend(course: Course, name: str, student: str, days: int, hours: int = 0) -> datetime:
-    """Give one student longer, in place of any earlier extension. Return their new due time."""
+class Extended(NamedTuple):
+    """One student's deadline."""
+
+    before: datetime
+    until: datetime
+    overrules_lms: bool
+
+
+def extend(course: Course, name: str, student: str, days: int, hours: int = 0) -> Extended:
+    """In place of any earlier extension. With no length, their deadline in the LMS holds again."""
     with course.lock(), course.gradebook() as gradebook:
         due: datetime | None = released_assignment(gradebook, name).duedate
         if due is None:
@@ -108,6 +128,10 @@ def extend(course: Course, name: str, student: str, days: int, hours: int = 0) -
         until = add_days(due, days, course_zone(course)) + timedelta(hours=hours)
         gradebook.update_or_create_student(student)
         with gradebook.db.no_autoflush:  # or SQLAlchemy warns of nbgrader's half-made submission
-            gradebook.update_or_create_submission(name, student).extension = (until - due) or None
-        gradebook.db.commit()
-    return until
+            submission = gradebook.update_or_create_submission(name, student)
+        before = submission.duedate
+        with lms_deadlines(course, name, gradebook) as deadlines:
+            submission.extension = (until - due) or None
+            if student in deadlines:
+                deadlines[student].overruled = until != due
+        return Extended(before, submission.duedate, student in deadlines and until != due)

@@ -5,6 +5,7 @@ nbgrader writes the zone's abbreviation there, and then itself reads BST or PDT 
 
 import re
 from datetime import datetime
+from pathlib import Path
 
 from autograder.files import Files, decode
 
@@ -41,10 +42,18 @@ def submitted_at(course: Course, files: Files) -> datetime | None:
         return None
 
 
-def stamp_of(course: Course, name: str, student: str) -> bytes:
-    path = course.folder("submitted", name, student) / FILE
+def _stamp_in(folder: Path) -> bytes:
+    path = folder / FILE
     return path.read_bytes() if path.is_file() and not path.is_symlink() else b""
 
 
+def stamp_of(course: Course, name: str, student: str) -> bytes:
+    return _stamp_in(course.folder("submitted", name, student))
+
+
+def time_in(course: Course, folder: Path) -> datetime | None:
+    return submitted_at(course, {FILE: _stamp_in(folder)})
+
+
 def submission_time(course: Course, name: str, student: str) -> datetime | None:
-    return submitted_at(course, {FILE: stamp_of(course, name, student)})
+    return time_in(course, course.folder("submitted", name, student))

@@ -22,6 +22,7 @@ class Stray(NamedTuple):
     is_work: bool = True  # as a notebook is. It may be anyone's who seems to have handed in none
     twins: tuple[str, ...] = ()  # those who had handed in the same content already
     dismissed: bool = False  # or placed
+    hinted: tuple[str, ...] = ()  # if it names nobody, those with whose name it shares a word
 
 
 def content_digest(content: bytes) -> str:
@@ -65,7 +66,8 @@ def _is_placed(stray: Stray, holders: dict[str, set[str]]) -> bool:
     everyone = holders.get(stray.digest, set())
     if stray.named:
         return bool(everyone & set(stray.named))
-    return len(everyone) == 1 and not stray.twins
+    newly_hinted = everyone & set(stray.hinted) - set(stray.twins)
+    return bool(newly_hinted) or (len(everyone) == 1 and not stray.twins)
 
 
 def dismiss(course: Course, name: str, files: Collection[str] | None) -> list[str]:

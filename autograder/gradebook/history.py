@@ -154,7 +154,8 @@ class History:
     def _with_kept_marks(self, student: str, entry: Entry | None) -> dict[str, NotebookMarks]:
         """Stock nbgrader knows nothing of these, and lowers them when it grades the work again."""
         by_notebook, lowered = self._book.marks(student), []
-        for notebook, cell, score in entry.kept if entry else ():
+        standing = [it for it in entry.kept if not it.replaced] if entry else []
+        for notebook, cell, score, _ in standing:
             mark = by_notebook[notebook].cells.get(cell) if notebook in by_notebook else None
             if mark and mark.automatic is not None and mark.automatic < min(score, mark.points):
                 lowered.append((mark, min(score, mark.points)))

@@ -20,6 +20,7 @@ class Kept(NamedTuple):
     notebook: str
     cell: str
     score: float
+    replaced: str = ""  # the digest of the work that it was for, while other work counts
 
 
 class Entry(NamedTuple):

@@ -40,7 +40,7 @@ class Regraded(NamedTuple):
 class Keeping(NamedTuple):
     """What a regrade does with one student's kept marks."""
 
-    kept: tuple[Kept, ...]  # all that stand from now on
+    kept: tuple[Kept, ...]  # all that are remembered from now on
     lower: dict[Key, float]  # the scores that were not given because of them
 
 
@@ -101,8 +101,11 @@ class Writer:
         """Put back the marks that may not fall, and list those that change."""
         student, before = result.student, self.entries.get(result.student)
         earlier, same_work = self.earlier.pop(student), self._is_same_work(student)
-        was_kept = {(it.notebook, it.cell): it.score for it in before.kept} if before else {}
-        floors = dict(was_kept) if same_work and not allow_lower else {}
+        was_kept = (
+            {(it.notebook, it.cell) for it in before.kept if not it.replaced} if before else ()
+        )
+        kept = [] if allow_lower else self._kept_now(student, same_work)
+        floors = {(it.notebook, it.cell): it.score for it in kept if not it.replaced}
         new = {(n, cell): s for n, g in result.notebooks.items() for cell, s in g.scores.items()}
         graded_before = any(score is not None for score in earlier.values())
         lower = {}
@@ -125,7 +128,17 @@ class Writer:
             if (graded_before and old != score) or remark:
                 question = label(notebook, cell, len(self.master.notebooks) > 1)
                 self.changes.append(Regraded(student, question, old, score, remark))
-        return Keeping(tuple(Kept(*key, score) for key, score in floors.items()), lower)
+        standing = (Kept(*key, score) for key, score in floors.items())
+        return Keeping((*standing, *(it for it in kept if it.replaced)), lower)
+
+    def _kept_now(self, student: str, same_work: bool) -> list[Kept]:
+        """A kept mark belongs to its work, so it stands again if that work comes back."""
+        before = self.entries.get(student)
+        if not before or same_work:
+            return list(before.kept) if before else []
+        now = work_digest(self._in_flight[student][0])
+        works = ((it, it.replaced or before.work) for it in before.kept)
+        return [it._replace(replaced="" if work == now else work) for it, work in works if work]
 
     def _is_same_work(self, student: str) -> bool:
         """A corrected submission time does not make it other work."""

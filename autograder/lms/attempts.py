@@ -25,7 +25,7 @@ from .records import SYSTEMS, Imports, Record
 from .system import Piece
 
 ONLY_LATE = "the LMS says that it is late, but not by how much; import it with a sheet of times"
-_NO_TIMES = "Moodle's download does not say if it is late; import it with the worksheet as --roster"
+_NO_TIME = "it has no time, and may be late; import it again with a sheet of times as --roster"
 
 
 class Recency(StrEnum):
@@ -49,6 +49,7 @@ class Attempt:
     clock: datetime | None = None  # the time as it was written
     doubt: tuple[str, str] | None = None  # a kind of hold, and its reason
     is_on_time: bool = False  # by the roster's word alone
+    stamped: datetime | None = None  # what its timestamp.txt says, whoever wrote that
 
     @property
     def has_notebook(self) -> bool:
@@ -91,21 +92,22 @@ def attempts_in(
         if time:
             attempts.append(Attempt(record, time, files | {"timestamp.txt": stamp(time)}, local))
         else:
-            doubt = _doubt(record, unread, late)
+            doubt = _doubt(record, unread, late, files)
             is_on_time = late is False and not doubt
             attempts.append(Attempt(record, None, files, None, doubt, is_on_time))
     return attempts
 
 
-def _doubt(record: Record, unread: str, late: bool | None) -> tuple[str, str] | None:
+def _doubt(record: Record, unread: str, late: bool | None, files: Files) -> tuple[str, str] | None:
     """Of work that has no time."""
     if unread:
         return UNREAD, f"{unread}; import it with a time like 2027-03-04 21:15 +01:00"
     if record.late_flag:
         return LATE, ONLY_LATE
-    if record.system == "moodle" and late is None:
-        return UNTIMED, _NO_TIMES
-    return None
+    is_on_time = late is False or record.system == "canvas"  # which flags all late work
+    if is_on_time or files.get("timestamp.txt", b"").strip():
+        return None
+    return UNTIMED, _NO_TIME
 
 
 def _unpacked(pieces: list[Piece], contents: Files) -> Files:
@@ -125,16 +127,29 @@ def _unpacked(pieces: list[Piece], contents: Files) -> Files:
     return files
 
 
-def compare(folder: Path, student: str, latest: Record, imports: Imports, force: bool) -> Recency:
-    before = imports.records.get(student)
-    if before is None or not folder.exists():
-        return Recency.NEW
+def compare(
+    folder: Path,
+    student: str,
+    attempt: Attempt,
+    imports: Imports,
+    force: bool,
+    had: datetime | None,
+) -> Recency:
+    """`had` is the time of the work in `folder`."""
+    before, latest = imports.records.get(student), attempt.record
+    by_time = None
+    if had and attempt.stamped:
+        by_time = Recency.OLDER if attempt.stamped < had else Recency.NEWER
+    if before is None or not folder.exists():  # though nbgrader may have collected some
+        return Recency.OLDER if by_time is Recency.OLDER and not force else Recency.NEW
     ordered = before.system == latest.system and before.order and latest.order
     timed = latest.system in SYSTEMS and SYSTEMS[latest.system].orders_attempts
     if before.digest == latest.digest and not (ordered and timed and before.order != latest.order):
         return Recency.UNCHANGED
     if force:
         return Recency.FORCED
+    if by_time and not (ordered and timed):
+        return by_time
     if ordered:
         return Recency.OLDER if latest.order < before.order else Recency.NEWER
     return Recency.SEEN if imports.earlier(student, latest.digest).exists() else Recency.UNSEEN

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,8 +16,9 @@ from autograder.course.copies import Copies, source_of
 from autograder.course.folder import Course
 from autograder.course.groups import groups_of, members_of
 from autograder.course.holds import LATE, UNREAD, UNTIMED, Hold, set_holds
-from autograder.course.late import has_late_policy
+from autograder.course.late import deadlines_of, has_late_policy
 from autograder.course.time_zone import choose_zone, to_local, to_utc, zone_name
+from autograder.course.timestamps import submitted_at, time_in
 from autograder.course.unplaced import waiting
 from autograder.errors import KitError
 from autograder.files import Files, save_if_changed
@@ -30,7 +31,7 @@ from .download import Download
 from .enrolment import course_roster, enrol
 from .group_sheets import looks_like_teams
 from .group_work import refuse_groups, split_by_group
-from .moodle_status import follow_worksheet, on_drafts
+from .moodle_status import NEWER, drafts_of, follow_worksheet
 from .owners import find_owners
 from .records import SYSTEMS, Imports
 from .roster import Person, Roster
@@ -41,6 +42,8 @@ from .submission_times import submission_times
 from .system import Piece, Pieces
 
 log = logging.getLogger(__name__)
+
+_PASSED_OVER = (Recency.OLDER, Recency.SEEN)
 
 
 class Match(NamedTuple):
@@ -110,10 +113,27 @@ class _Importing:
         self.people = {person.student: person for person in self.roster.people}
         self.group_of: dict[str, str] = {}  # by source, where work bears a group's name
         self.work = self._attempts(self._place(self._pieces()))
-        self.recencies = {
-            source: compare(self._folder(source), source, attempts[-1].record, self.imports, force)
-            for source, attempts in self.work.items()
-        }
+        self.recencies = {source: self._recency(source) for source in self.work}
+        self._keep_times_of_old_work()
+
+    def _recency(self, source: str) -> Recency:
+        folder, latest = self._folder(source), self.work[source][-1]
+        had = time_in(self.course, folder)
+        return compare(folder, source, latest, self.imports, self.force, had)
+
+    def _keep_times_of_old_work(self) -> None:
+        """A later time in Moodle's worksheet may be that of work which this download lacks.
+
+        It is not where a draft has since been submitted, which moves its time and nothing else.
+        """
+        if self.system != "moodle" or self.force or self.roster.sheet.column("Identifier") is None:
+            return
+        drafts = drafts_of(self.course, self.name)
+        for source, (*_, latest) in self.work.items():
+            is_old = self.recencies[source] is Recency.UNCHANGED and source not in drafts
+            if is_old and 0 < self.imports.records[source].order < latest.record.order:
+                latest.time = latest.clock = None
+                latest.stamped = time_in(self.course, self._folder(source))
 
     def _pieces(self) -> dict[str, list[Piece]]:
         """By the download's own key for a person."""
@@ -157,6 +177,8 @@ class _Importing:
             late = _is_late(self.roster, persons, is_new=bool(self.new_sheet))
             time = _latest([times[p.row] for p in persons if p.row in times], self.zone)
             work[source] = attempts_in(self.system, theirs, files, self.zone, late, time)
+            for attempt in work[source]:
+                attempt.stamped = submitted_at(self.course, attempt.files)
         return work
 
     def _behind(self, source: str) -> list[Person]:
@@ -186,8 +208,6 @@ class _Importing:
         if roster.skipped:
             report.notes.append(f"Roster rows with no id were skipped: {roster.skipped}.")
         self._describe_times()
-        senders = [person for student, person in self.people.items() if student in covered]
-        report.notes += on_drafts(self.name, roster.sheet, senders)
         report.notes += _cautions(work, self.recencies, self.imports)
         report.notes += self._on_groups()
 
@@ -197,21 +217,28 @@ class _Importing:
             self.report.notes.append(
                 f"Times were read in {zone_name(None)}. For another: autograder timezone ZONE"
             )
+        untimed = defaultdict(list)
         for source, (kind, reason) in ((s, it.doubt) for s, it in latest.items() if it.doubt):
             who = self.group_of.get(source) or self.people[source].label
             if kind == UNREAD:
                 self.report.unread.append(f"The mark of {who} is held back: {reason}.")
-            elif has_late_policy(self.course) and self.recencies[source] is not Recency.UNCHANGED:
-                self.report.notes.append(f"{who} has no time: {reason}.")
+            elif self.recencies[source] not in (Recency.UNCHANGED, *_PASSED_OVER):
+                untimed[kind, reason].append((source, who))
+        for (kind, reason), theirs in untimed.items() if has_late_policy(self.course) else ():
+            deadlines = deadlines_of(self.course, self.name, dict(theirs))
+            past = {source for source, deadline in deadlines.items() if deadline < _now()}
+            if held := [who for source, who in theirs if kind == LATE or source in past]:
+                self.report.notes.append(f"The work of {', '.join(held)} is held back: {reason}.")
 
     def _on_groups(self) -> Iterator[str]:
         name, people = self.name, self.people
         own = {s: attempts[-1].record.digest for s, attempts in self.work.items() if s in people}
         if not self.groups:
             if looks_like_teams(self.roster, {people[s].row: it for s, it in own.items()}):
+                sheet = f'"{self.new_sheet}"' if self.new_sheet else "SHEET"
                 yield (
                     "Most groups in the roster handed in one piece of work. If it should count for "
-                    f'every member, run: autograder groups {name} "{self.roster.sheet.path}"'
+                    f"every member, run: autograder groups {name} {sheet}"
                 )
         elif alone := [people[student].label for student in own if student not in self.groups]:
             yield (
@@ -225,13 +252,15 @@ class _Importing:
         report.notes += use_zone(course, self.given_zone)
         share_work(course, name)  # so that what was collected or mended counts as the earlier
         note_marks(course, name, [s for s in work if recencies[s] is not Recency.UNCHANGED])
-        passed_over = (Recency.OLDER, Recency.SEEN)
-        counting = {s: work[s][-1] for s in work if recencies[s] not in passed_over}
+        counting = {s: work[s][-1] for s in work if recencies[s] not in _PASSED_OVER}
         renewed = [s for s in counting if recencies[s] is not Recency.UNCHANGED]
         _hold(course, name, counting, renewed, is_new=bool(sheet))  # before the work is there
+        before = dict(imports.records)
         for source, attempts in work.items():
             store(self._folder(source), source, attempts, recencies[source], imports)
         imports.save()
+        caught_up = [s for s in counting if imports.records[s] != before.get(s)]
+        set_holds(course, name, NEWER, {}, among=caught_up)
         clocks = {s: Reading(a.clock, a.time) for s, a in counting.items() if a.clock and a.time}
         note_readings(course, name, clocks, self.zone)
         if sheet and (_takes_marks(roster.sheet) or not _has_grade_sheet(imports)):
@@ -281,6 +310,10 @@ def _latest(times: list[datetime | str], zone: str | None) -> datetime | str | N
     return unread[0] if unread else max(read, key=lambda time: to_utc(time, zone), default=None)
 
 
+def _now() -> datetime:
+    return datetime.now(UTC).replace(tzinfo=None)
+
+
 def _hold(
     course: Course, name: str, counting: dict[str, Attempt], renewed: list[str], is_new: bool
 ) -> None:
@@ -288,7 +321,7 @@ def _hold(
     for kind in (UNREAD, LATE, UNTIMED):
         fresh = {s: a for s, a in counting.items() if s in renewed or (is_new and kind != UNTIMED)}
         holds = {
-            source: Hold(attempt.doubt[1], attempt.record.digest)
+            source: Hold(attempt.doubt[1], attempt.record.digest, str(_now()) * (kind == UNTIMED))
             for source, attempt in fresh.items()
             if attempt.doubt and attempt.doubt[0] == kind
         }
@@ -329,8 +362,8 @@ def _cautions(
 ) -> Iterator[str]:
     if unseen := [student for student in work if recencies[student] is Recency.UNSEEN]:
         yield (
-            f"This download has no times, so it was taken as the later for: {', '.join(unseen)}. "
-            "If it is not, import the later one with --force."
+            "With no times to compare, this download was taken as the later for: "
+            f"{', '.join(unseen)}. If it is not, import the later one with --force."
         )
     for student, (*earlier, latest) in work.items():
         if not latest.has_notebook and (others := [a for a in earlier if a.has_notebook]):
@@ -360,6 +393,6 @@ def _line(
     words += ["marked late"] * latest.record.late_flag
     words += ["TIME NOT READ"] * bool(latest.doubt and latest.doubt[0] == UNREAD)
     words += ["NO NOTEBOOK"] * (not latest.has_notebook)
-    files = len(latest.files) - bool(latest.time)
-    time = f"{to_local(latest.time, zone):%Y-%m-%d %H:%M:%S %Z}" if latest.time else ""
+    files = len(latest.files.keys() - {"timestamp.txt"})
+    time = f"{to_local(latest.stamped, zone):%Y-%m-%d %H:%M:%S %Z}" if latest.stamped else ""
     return Match(student, name, files, time, "; ".join(words))

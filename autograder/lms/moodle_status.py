@@ -1,25 +1,31 @@
-"""What Moodle's worksheet says of each student's work: their own deadline, and if it is a draft."""
+"""What Moodle's worksheet says of each student: their deadline, a draft, or work that we lack."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from contextlib import suppress
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any
 
 from autograder.course.copies import Copies
 from autograder.course.folder import Course
-from autograder.course.holds import Hold, set_holds
+from autograder.course.holds import ABSENT, UNTIMED, Hold, holds_of, set_holds, stored_holds
 from autograder.course.lms_deadlines import Deadline, lms_deadlines
 from autograder.course.people import People
 from autograder.course.reading_times import UnclearTime, one_of, readings
 from autograder.course.time_zone import course_zone, shown, to_local, to_utc
+from autograder.course.timestamps import submission_time
 from autograder.errors import KitError
 
 from .records import Imports
-from .roster import Person, Roster
+from .roster import Roster
 from .sheets import Sheet
+from .submission_times import submission_times
+
+NEWER = "newer in Moodle"  # a kind of hold, which importing other work ends
 
 _DRAFT = "Moodle has this as a draft, which was never submitted"
+_ABSENT = "Moodle has a submission that was not imported; import a new download"
+_NEWER = "Moodle has a later submission than ours; import a new download, with its worksheet"
 _EXTENSION = re.compile(r"(?i)\bextension\b[^:\d]*:?\s*(.*?)(?: - .*|[- ]*)$")
 
 
@@ -36,16 +42,37 @@ def follow_worksheet(
         return []
     rows = _rows_of_students(course, name, roster)
     _hold_drafts(course, name, sheet, rows, imported or ())
-    return _follow_deadlines(course, name, sheet, rows, zone, is_latest=imported is not None)
+    _hold_absent(course, name, sheet, rows, is_latest=imported is not None)
+    _hold_outdated(course, name, sheet, rows, zone)
+    notes = _follow_deadlines(course, name, sheet, rows, zone, is_latest=imported is not None)
+    return [*_on_holds(course, name), *notes]
 
 
-def on_drafts(name: str, sheet: Sheet, people: Iterable[Person]) -> list[str]:
-    rows = _draft_rows(sheet)
-    if not (drafts := [person.label for person in people if person.row in rows]):
-        return []
+def drafts_of(course: Course, name: str) -> Collection[str]:
+    return stored_holds(course, name, "draft").keys()
+
+
+def _on_holds(course: Course, name: str) -> list[str]:
+    holds, who = holds_of(course, name), People(course).label
+    anew, accept = (
+        "Import a new download with its worksheet, or",
+        f"autograder accept {name} STUDENT",
+    )
+    wordings = {
+        _DRAFT: ("These are drafts in Moodle, so their marks are held back", "To let one count"),
+        _ABSENT: (
+            "These submitted in Moodle, but we lack their work, so their totals are empty",
+            f"{anew} to count it as missing",
+        ),
+        _NEWER: (
+            "These have later work in Moodle than here, so their marks are held back",
+            f"{anew} to let ours count",
+        ),
+    }
     return [
-        f"These are drafts in Moodle, so their marks are held back: {', '.join(drafts)}. "
-        f"To let one count: autograder accept {name} STUDENT"
+        f"{what}: {', '.join(held)}. {how}: {accept}"
+        for reason, (what, how) in wordings.items()
+        if (held := [who(student) for student in holds if reason in holds[student]])
     ]
 
 
@@ -75,15 +102,56 @@ def _hold_drafts(
 ) -> None:
     if sheet.column("Status") is None:
         return
-    records, given = Imports(course, name).records, Copies(course, name).given
-    drafts, holds, listed = _draft_rows(sheet), {}, set()
-    for student, row in rows.items():
-        source = given[student].source if student in given else student
-        if source == student or source not in rows:  # else it is another member's own work
-            listed.add(source)
-            if source in records and row in drafts:
-                holds[source] = Hold(_DRAFT, records[source].digest)
-    set_holds(course, name, "draft", holds, among=listed & set(imported))
+    records, drafts = Imports(course, name).records, _draft_rows(sheet)
+    sources = _sources(course, name, rows)
+    holds = {
+        source: Hold(_DRAFT, records[source].digest)
+        for student, source in sources.items()
+        if source in records and rows[student] in drafts
+    }
+    set_holds(course, name, "draft", holds, among=set(sources.values()) & set(imported))
+
+
+def _sources(course: Course, name: str, rows: dict[str, int]) -> dict[str, str]:
+    """Whose work each student's row speaks of. It says nothing of another member's own work."""
+    given = Copies(course, name).given
+    sources = {student: given[student].source if student in given else student for student in rows}
+    return {s: source for s, source in sources.items() if source == s or source not in rows}
+
+
+def _hold_absent(
+    course: Course, name: str, sheet: Sheet, rows: dict[str, int], is_latest: bool
+) -> None:
+    if not (statuses := sheet.under("Status")):
+        return
+    submitters, times = set(course.students(name)), sheet.under("Last modified (submission)")
+    holds = {
+        student: Hold(_ABSENT, times.get(row, ""))
+        for student, row in rows.items()
+        if student not in submitters and statuses[row].lower().startswith("submitted")
+    }
+    set_holds(course, name, ABSENT, holds, among=rows if is_latest else ())
+
+
+def _hold_outdated(
+    course: Course, name: str, sheet: Sheet, rows: dict[str, int], zone: str | None
+) -> None:
+    times, records = submission_times(sheet, zone), Imports(course, name).records
+    untimed, holds = stored_holds(course, name, UNTIMED), {}
+    for student, source in _sources(course, name, rows).items():
+        listed, record = times.get(rows[student]), records.get(source)
+        if not (record and isinstance(listed, datetime)):
+            continue
+        if record.system == "moodle" and record.order:  # two worksheets' clocks, in whatever zone
+            is_later = listed.replace(tzinfo=UTC).timestamp() > record.order
+        elif time := submission_time(course, name, student):
+            is_later = to_utc(listed, zone) > time
+        else:
+            imported = untimed[source].imported if source in untimed else ""
+            is_later = bool(imported) and to_utc(listed, zone) > datetime.fromisoformat(imported)
+        if is_later:
+            holds[source] = Hold(_NEWER, str(listed))
+    set_holds(course, name, NEWER, holds, among=())
 
 
 def _follow_deadlines(

@@ -137,7 +137,8 @@ class Roster:
 
     def is_late(self, person: Person) -> bool | None:
         """None if the sheet does not say."""
-        return "late" in status if (status := self._status(person)) else None
+        status = self._status(person)
+        return "late" in status if {"late", "submitted"} & set(status) else None
 
     def with_id(self, value: str, roles: tuple[str, ...] = ANY_ID) -> list[Person]:
         exact = [p for role in roles for p in self._by_id.get((role, value.casefold()), ())]

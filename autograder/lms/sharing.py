@@ -68,7 +68,7 @@ class _Sharing:
         contested = 0
         for group, who in members.items():
             rivals = self._rivals([source_of(group), *who], chosen)
-            contested += len(rivals) > 1
+            contested += len(rivals) > 1 and len(set(map(self._contents, rivals))) > 1
             if rivals and (latest := self._latest(group, rivals)):
                 wanted |= dict.fromkeys(who, latest)
         if contested > max(1, len(members) / 2):
@@ -78,6 +78,11 @@ class _Sharing:
             )
         self._give(wanted)
         return self.report
+
+    def _contents(self, source: str) -> frozenset[bytes]:
+        """Whenever they were handed in, and under whatever names."""
+        files = work_in(self.copies.original(source))
+        return frozenset(data for name, data in files.items() if name != "timestamp.txt")
 
     def _take_in(self, student: str) -> None:
         """Whatever is in their folder and is not our copy: new work, or a mended file."""

@@ -29,6 +29,18 @@ def _is_named(person: Person, file: str, label: str) -> bool:
     return bool(person.name) and (as_canvas_has_it or words_of(person.name) <= words_of(file))
 
 
+def _hinted_by(file: str, people: list[Person]) -> set[str]:
+    """As "cy's final" does Cy, and "Bobby" Bob. It holds their marks, and settles nothing."""
+    words = words_of(re.sub(r"\d+", " ", _WORK.sub("", file)))
+    return {
+        person.student
+        for person in people
+        for part in words_of(person.name)
+        if (len(part) > 1 and part in words)
+        or (len(part) > 2 and any(word.startswith(part) for word in words))
+    }
+
+
 def not_dismissed(
     course: Course, name: str, download: Download, unplaced: list[tuple[str, str]]
 ) -> list[tuple[str, str]]:
@@ -66,7 +78,9 @@ def remember_strays(
         named -= set() if is_work else submitters
         if is_work or named:
             twins = sorted(holders.get(digest, ()))
-            found[file, digest] = Stray(file, digest, tuple(sorted(named)), is_work, tuple(twins))
+            stray = Stray(file, digest, tuple(sorted(named)), is_work, tuple(twins))
+            hinted = () if named else sorted(_hinted_by(file, people))
+            found[file, digest] = stray._replace(hinted=tuple(hinted))
     store_strays(course, name, list(found.values()))
 
 

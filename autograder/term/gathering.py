@@ -24,6 +24,7 @@ class Account(NamedTuple):
     marks: dict[str, Mark]
     tasks: dict[str, Task]
     total: Total
+    zone: str | None  # the course's
 
 
 class TermResult(NamedTuple):
@@ -66,7 +67,7 @@ def term_totals(course: Course, so_far: bool = False, now: datetime | None = Non
         theirs = {name: tasks[name][student] for name in scheme.assignments}
         own = {name: each[student] for name, each in marks.items() if student in each}
         total = total_of(student, theirs, scheme, now, zone)
-        accounts.append(Account(people[student], own, theirs, total))
+        accounts.append(Account(people[student], own, theirs, total, zone))
     if uncounted := [n for n in released if n not in scheme.assignments and course.students(n)]:
         notes.append(f"In no category of {CONFIG}, so not counted: {', '.join(uncounted)}.")
     if round(whole := float(sum(category.weight for category in scheme.categories)), 6) != 100:

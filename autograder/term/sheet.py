@@ -3,6 +3,7 @@
 import math
 from fractions import Fraction
 
+from autograder.course.time_zone import shown
 from autograder.lms.sheets import as_csv
 
 from .gathering import Account, TermResult
@@ -23,10 +24,10 @@ def working(account: Account, name: str) -> list[str]:
     mark, line = account.marks.get(name), account.total.lines[name]
     final = mark if mark and mark.score is not None else None
     settled = account.total.percent is not None
-    own = final and final.adjustment and f"adjusted by {final.adjustment.asked:+g}"
+    own = final and final.adjustment and f"adjusted by {final.adjustment.points:+g}"
     task = account.tasks[name]
-    extension = task.extension
-    longer = extension and f"extension of {extension.total_seconds() / 3600:g} hours"
+    until = task.due + task.extension if task.due and task.extension else None
+    longer = until and f"their own deadline is {shown(until, account.zone)}"
     return [
         rounded(final.score if final else None),
         rounded(final.late_penalty or None if final else None),

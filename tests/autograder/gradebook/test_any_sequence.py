@@ -3,7 +3,7 @@
 import os
 import shutil
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import pytest
@@ -36,7 +36,7 @@ class Expected:
     days_late: int = 0
     graded: tuple | None = None  # the work, days late and check at that time
     automatic: int = 0
-    kept: int = 0
+    kept: dict = field(default_factory=dict)  # by work
     marked: tuple | None = None  # the memo that the marker saw, and its score
     accepted: bool = False
     extension: int = 0
@@ -102,13 +102,13 @@ class Term(RuleBasedStateMachine):
         autograder("grade", name, *flag.split())
         for it in (self.of[name, student] for student in NAMES if self.of[name, student].work):
             score = 10 if it.work[0] != DOUBTFUL and it.work[0] >= self.least[name] else 0
+            if flag == "--allow-lower":
+                it.kept = {}
             if not it.graded or it.graded[0] != it.work:
-                it.kept, it.accepted = 0, False
-            elif flag == "--allow-lower":
-                it.kept = 0
+                it.accepted = False
             elif flag == "--never-lower" and score < it.automatic:
-                it.kept = it.automatic
-            it.automatic = max(score, it.kept)
+                it.kept[it.work] = it.automatic
+            it.automatic = max(score, it.kept.get(it.work, 0))
             it.graded = it.work, it.days_late, self.least[name]
 
     @rule(name=ASSIGNMENTS, flag=st.sampled_from(["", "--never-lower", None]))

@@ -16,6 +16,7 @@ from autograder.model import Result
 from tests.helpers import autograder, configure, edit, exported, read_csv, run
 
 from .two_weeks import (
+    DOUBTFUL,
     GradingOnce,
     collect,
     every_byte,
@@ -50,7 +51,8 @@ def test_slip_days_go_to_the_earlier_assignment_and_the_later_ones_feedback_foll
     said = " ".join(autograder("grade", "hw1").split())
     assert "in hw2, so export it again: Ann Ames (101) now has 9 / 20" in said
     assert in_feedback("hw2", "101") == "9"  # one slip day was left, so one day costs 10%
-    autograder("extend", "hw1", "Ann Ames", "--days=1")
+    said = autograder("extend", "hw1", "Ann Ames", "--days=1")
+    assert "in hw2, so export it again: Ann Ames (101) from 9 to 10" in " ".join(said.split())
     assert in_feedback("hw2", "101") == "10"
 
 
@@ -76,6 +78,14 @@ def test_a_kept_mark_outlasts_regrades_and_a_new_time_until_it_is_taken_back(two
     assert in_feedback("hw1", "101") == "10"
     autograder("grade", "hw1", "--allow-lower", "--student=Ann Ames")
     assert in_feedback("hw1", "101") == "0"
+
+
+def test_a_kept_mark_comes_back_with_its_work(two_weeks):
+    keep_a_mark()
+    for x, mark in (DOUBTFUL, ""), (3, "10"):
+        collect("hw1", "101", x=x)
+        autograder("grade", "hw1")
+        assert in_feedback("hw1", "101") == mark
 
 
 def test_an_older_course_is_migrated_once_and_not_by_a_dry_run(two_weeks):

@@ -58,9 +58,13 @@ def test_moodles_overrides_and_extensions():
     take_in(files, worksheet(**rows))
     assert tree(Path()) == before
 
+    said = autograder("extend", "lab", "cy", "--days=1")
+    assert "less time than they had" in said and "(cy) from 18 to 14" in said
+    assert "(cy) from 14 to 18" in autograder("extend", "lab", "cy", "--days=0")
     autograder("extend", "lab", "di", "--days=3")
     take_in(files, worksheet(**rows))
-    autograder("due", "lab", "2027-03-05 17:00")  # Moodle's dates stay where they are
+    said = autograder("due", "lab", "2027-03-05 17:00")  # Moodle's dates stay where they are
+    assert "export it again: al Sim (al) from 12 to 14, di Sim (di) from 18 to 20." in said
     assert scores() == {"al": "14", "bo": "20", "cy": "18", "di": "20"}
 
     said = take_in(files, worksheet(**rows | {"bo": (SUBMITTED, 4)}))
@@ -88,7 +92,7 @@ def test_moodles_drafts_and_what_is_sent_back():
     assert "enter 0 there if it is missing for: cy" in said
     assert "Upload up.csv first, and up-feedback.zip after it" in said
     autograder("accept", "lab", "al")
-    take_in(files, worksheet(**rows | {"bo": (SUBMITTED, 4)}))
+    assert "drafts" not in take_in(files, worksheet(**rows | {"bo": (SUBMITTED, 4)}))
     assert scores() == {"al": "20", "bo": "20", "cy": "0", "di": ""}
     autograder("export", "lab", "-o", "up.csv")
     assert not Path("up-feedback.zip").exists()

@@ -151,6 +151,51 @@ def test_an_unclear_time_holds_only_its_own_mark():
     assert list(held()) == ["102"]
 
 
+def test_a_plain_folders_times_say_which_work_is_the_later():
+    for day in 20, 30, 25:
+        time = f"2020-10-{day} 12:00:00 UTC"
+        said = take_in({"101/lab/lab.ipynb": b"%d" % day, "101/lab/timestamp.txt": time.encode()})
+        assert "no times" not in said
+    assert Path("submitted/101/lab/lab.ipynb").read_bytes() == b"30"
+
+
+def test_work_with_no_time_is_held_if_it_came_after_their_deadline():
+    configure(PER_DAY)
+    autograder("due", "lab", "2020-10-30 17:00", "--timezone=UTC")
+    take_in({"101.ipynb": b"A"}, "ID,Submitted at\n101,2020-11-01 12:00\n")
+    assert held() == {}
+    files = {"101.ipynb": b"A2", "102.ipynb": b"B"}
+    assert "may be late" in take_in(files, "ID,Status\n101,Active\n102,Active\n105,Active\n")
+    take_in({"graygus_105_2_lab.ipynb": b"G"})  # Canvas would have flagged it
+    assert list(held()) == ["101", "102"]
+    take_in(files, "ID,Submitted at\n101,2020-11-02 12:00\n")
+    assert list(held()) == ["102"]
+    autograder("due", "lab", "2999-01-01 17:00")
+    assert held() == {}
+
+
+def test_work_that_moodle_has_and_we_lack_holds_the_mark():
+    sheet = "Identifier,Full name,Username,Status,Last modified (submission)\n"
+    sheet += "Participant 71,Ann Sim,ann,Submitted for grading,{} May 2020 9:00\n"
+    sheet += "Participant 72,Bob Fake,bob,Submitted for grading,1 May 2020 9:00\n"
+    ann, bob = (f"{who}_assignsubmission_file/lab.ipynb" for who in ("Ann Sim_71", "Bob Fake_72"))
+    assert "totals are empty: Bob Fake" in take_in({ann: b"A"}, sheet.format(1))
+    assert list(held()) == ["bob"]
+    for day in 2, 1:  # nor does the older worksheet end the hold
+        assert "later work in Moodle" in take_in({ann: b"A", bob: b"B"}, sheet.format(day))
+        assert list(held()) == ["ann"]
+    take_in({ann: b"A2"}, sheet.format(2))
+    assert held() == {}
+
+
+def test_a_file_with_a_word_of_a_name_holds_their_older_work():
+    take_in({"101.ipynb": b"A", "102.ipynb": b"B", "105.ipynb": b"G"}, CLASS)
+    take_in({"gus's final (2).ipynb": b"G2", "Bobby.ipynb": b"B2"}, status=1)
+    assert list(held()) == ["102", "105"]
+    take_in({"105.ipynb": b"G2"})
+    assert list(held()) == ["102"]
+
+
 def test_times_that_named_no_zone_follow_the_courses():
     files = {"W_ann_attempt_2026-10-23-16-30-00_lab.ipynb": b"A"}
     autograder("due", "lab", "2026-10-23 17:00")

@@ -1,0 +1,38 @@
+"""Which final marks a change to the course's dates has moved, in any assignment."""
+
+from collections.abc import Collection
+from contextlib import suppress
+
+from autograder.course.folder import Course
+from autograder.errors import KitError
+from autograder.marks import Mark
+
+from .book import book_to_read
+from .class_marks import MarkSheet
+from .history import History
+
+
+class MovedMarks:
+    """Make it before the change, for everyone or for these students."""
+
+    def __init__(self, course: Course, students: Collection[str] | None = None) -> None:
+        self._course, self._students = course, students
+        self._before = self._marks()
+
+    def _marks(self) -> dict[tuple[str, str], Mark]:
+        course, marks = self._course, {}
+        for name in filter(course.students, course.assignments()):
+            # The change may be the cure for what keeps these marks from being read.
+            with suppress(KitError), book_to_read(course, name) as book:
+                for mark in MarkSheet(book, History(course, book)).marks(self._students):
+                    marks[name, mark.student] = mark
+                book.commit()
+        return marks
+
+    def since(self) -> dict[str, list[tuple[Mark, Mark]]]:
+        """By assignment, each as it was and as it is."""
+        moved: dict[str, list[tuple[Mark, Mark]]] = {}
+        for (name, student), new in self._marks().items():
+            if (old := self._before.get((name, student))) and old.score != new.score:
+                moved.setdefault(name, []).append((old, new))
+        return moved
