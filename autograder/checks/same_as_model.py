@@ -37,7 +37,8 @@ def same_as_model(
     trial.compared_after = len(calls)
     if values.recording:
         values.put(check, number, actual)
-        if before == len(calls) or not all(map(is_opaque, trial.found[found:])):
+        calls_nothing = before == len(calls) and _uses_its_argument(work)
+        if calls_nothing or not all(map(is_opaque, trial.found[found:])):
             values.variables.add(check)
     expected = values.get(check, number)
     assert_same(

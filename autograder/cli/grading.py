@@ -63,7 +63,7 @@ def grade_one(course: "Course", master: Master, **options: Any) -> bool:
     for mark in outcome.marks.values():
         cells = [f"{c}: {why}" for n in mark.notebooks.values() for c, why in n.stale.items()]
         if reasons := [*mark.holds, *cells]:
-            warn(f"{mark.who} is held back. {'; '.join(reasons)}.")
+            warn(f"{mark.who} is held back: {'; '.join(reasons)}.")
         stale |= bool(cells)
     if stale:
         say(how_to_confirm(master.name))

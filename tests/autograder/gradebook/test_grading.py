@@ -57,7 +57,7 @@ def test_only_what_changed_is_graded_again(course):
     assert "Unchanged: 1" in autograder("grade", "nim")
     assert "1 graded. Unchanged: 0" in autograder("grade", "nim", "--force", "--student=b")
     assert exported("nim") == {"a": ("graded", "60"), "b": ("graded", "100")}
-    assert "has not submitted" in autograder("grade", "nim", "--student=c", status=1)
+    assert "no student 'c'" in autograder("grade", "nim", "--student=c", status=1)
 
 
 def test_the_unreadable_and_the_absent_never_get_a_zero(course):
