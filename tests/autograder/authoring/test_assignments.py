@@ -17,7 +17,7 @@ NAMES = ["bounty", "tsuro-board", "tsuro-rules", "tsuro-referee"]
 
 
 @pytest.mark.parametrize(
-    "name", [pytest.param(n, marks=[pytest.mark.slow] * (n in NAMES[1::2])) for n in NAMES]
+    "name", [pytest.param(n, marks=[pytest.mark.slow] * (n != "tsuro-rules")) for n in NAMES]
 )
 def test_the_checks_accept_right_answers_and_catch_every_wrong_one(course, name):
     lines = autograder("verify", name, "--mutants", 0).splitlines()

@@ -291,7 +291,7 @@ def test_a_task_and_an_attached_report_are_never_marked_unseen(lab):
     submit(lab, marked, "See my report.", **{"r.pdf": b"another"})
     submit(lab, "twin2", "They cancel.", a="x = 0")
     said = autograder("grade", "lab")
-    assert f"{marked} is held back. why:" in said and "twin2 is held back. style:" in said
+    assert f"{marked} is held back: why:" in said and "twin2 is held back: style:" in said
     assert "lab: 2 answer changed since it was marked, " in said
 
 

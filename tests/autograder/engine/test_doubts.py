@@ -339,6 +339,7 @@ def best_move(pile): return Sly()
     assert exported("nim") == {"s1": ("needs review", "")}
 
 
+@pytest.mark.slow
 def test_an_audit_lists_the_cells_that_differ_and_stores_nothing(course):
     threads = "import threading\ndef f(): return threading.active_count()"
     lab(course, {"plain": RIGHT, "wrong": WRONG})

@@ -175,6 +175,7 @@ def test_an_ordinary_assignment(course, engine):
     assert "hidden" in Path(autograder("report", "lab").split()[1][:-1]).read_text()
 
 
+@pytest.mark.slow
 def test_another_language_gets_real_kernels_with_a_notice(course, tmp_path):
     argv = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
     spec = json.dumps({"argv": argv, "language": "Pretend", "display_name": "Pretend"})

@@ -225,6 +225,7 @@ def test_our_page_comes_back_after_stock_feedback(lab):
     assert page.read_bytes() == ours
 
 
+@pytest.mark.slow
 def test_a_course_made_with_the_first_release_opens_and_grades_alike(tmp_path, monkeypatch):
     kit = subprocess.run(["git", "archive", "d3bc7bb"], cwd=ROOT, capture_output=True)
     if kit.returncode:

@@ -61,7 +61,7 @@ def test_costs_mistakes_and_students_with_the_bugs_graded_once(course):
     assert "Taking more than the pile holds" in feedback
     assert "take(2, 3)" not in feedback
     assert "with the hidden checks counted" in feedback
-    assert "No checks are stored for two" in autograder("report", "nim", "--student=two", status=1)
+    assert "no student 'two'" in autograder("report", "nim", "--student=two", status=1)
 
     source = load_master(course, "nim").source_digest
     assert kept_bugs(course.root, "nim", source)
