@@ -108,8 +108,9 @@ class Link:
         files = SharedFiles(os.getcwd())
         try:
             if not self.is_local:
-                brought = self._tell(plain_request(Operation.FILES, files.names()))
-                files.apply(brought if type(brought) is dict else {})
+                ours = set(files.names())
+                brought = self._tell(plain_request(Operation.FILES, ours)) or {}
+                files.apply({name: data for name, data in brought.items() if name not in ours})
             yield
         finally:
             with suppress(KitError):  # which a check has met already

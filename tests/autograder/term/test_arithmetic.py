@@ -94,7 +94,7 @@ def ours(work, categories, slip_days, now):
     )
     tasks = {name: task(work[name]) for name in sorted(work, key=lambda n: (work[n]["due"], n))}
     total = total_of("s", tasks, scheme, START + now * HOUR)
-    term = TermResult(scheme, [Account(("s", "", "", ""), {}, tasks, total)], [])
+    term = TermResult(scheme, [Account(("s", "", "", ""), {}, tasks, total, "UTC")], [])
     return total, dict(zip(*totals_table(term, False), strict=True))
 
 
