@@ -24,8 +24,8 @@ def test_the_demo_runs_when_installed_from_a_git_url(tmp_path):
     environment = NOT_ACTIVATED | {"PYTHONPATH": str(tmp_path / "site")}
     command = [tmp_path / "site/bin/autograder", "demo"]
     output = subprocess.check_output(command, cwd=tmp_path, env=environment, text=True)
-    assert len(re.findall(r"simulated-\d\d +[\d.]+ / 100", output)) == 48
-    assert len(re.findall("simulated-03 +0 / 100", output)) == 4
+    assert len(re.findall(r"simulated-\d\d\) +[\d.]+ / 100", output)) == 48
+    assert len(re.findall(r"simulated-03\) +0 / 100", output)) == 4
     totals = {row[0]: row for row in read_csv(tmp_path / "demo-course/totals.csv")}
     assert 0 < sum("needs manual grading" in "".join(row) for row in totals.values()) < 7
     similar = (tmp_path / "demo-course/reports/bounty-similar.html").read_text()

@@ -7,7 +7,7 @@ import sys
 from binascii import a2b_base64
 from functools import lru_cache, reduce
 from importlib import import_module
-from types import CodeType, FunctionType
+from types import CodeType, FunctionType, MethodType
 from typing import Any
 
 from .boundary import End, Tree
@@ -38,6 +38,9 @@ class Borrower(End):
 
     def _read_named(self, address: Any) -> Any:
         return resolve(*address)
+
+    def _read_method(self, parts: Any) -> Any:
+        return MethodType(*self._decode_all(parts))
 
     def _read_pickled(self, parts: Any) -> Any:
         return self.fixed(parts[1], pickle.loads(a2b_base64(parts[0])))

@@ -66,6 +66,8 @@ class Lender(End):
             raise Refusal(f"A suite's own {kind.__name__} cannot go to the student's code.")
         if kind is FunctionType and (self.sends_code or _keeps_no_state(value, set())):
             return self._encode_function(value)
+        if kind is MethodType and address_of(value.__func__) and _pickled_constant(value.__self__):
+            return {"method": self._encode_all([value.__func__, value.__self__])}
         address = address_of(kind)
         if address and not address[0].startswith(_TOOLS):
             if issubclass(kind, tuple) and hasattr(kind, "_fields"):
