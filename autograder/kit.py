@@ -1,10 +1,12 @@
 """The kit's own files: where they are, and which students get. Only absence protects the rest."""
 
+from collections.abc import Collection
 from functools import cache
 from pathlib import Path
 
 import gamelib
 
+from .checks.assignment.settings import SETTINGS
 from .errors import KitError
 from .files import Files, digest, with_plain_newlines
 from .library import MARKER, installed_gamelib, is_game
@@ -33,7 +35,9 @@ _MARKER_TEXT = b"Copied here by `autograder release`, which replaces it each tim
 def kit_files(modules: tuple[str, ...], games: Files | None = None) -> Files:
     """`games` are the assignment's own, if it has any."""
     autograder = package_folders()[1]
-    checks = [path for kind in ("py", "css", "js") for path in autograder.glob(f"checks/*.{kind}")]
+    checks = [
+        path for kind in ("py", "css", "js") for path in autograder.glob(f"checks/**/*.{kind}")
+    ]
     paths = [*(autograder / f"{name}.py" for name in _GROUND), *checks]
     files = {path.relative_to(autograder.parent).as_posix(): path.read_bytes() for path in paths}
     library = installed_gamelib()
@@ -64,6 +68,23 @@ def _files_of(module: str, library: Files) -> Files:
 
 def package_folders() -> list[Path]:
     return [Path(file).resolve().parent for file in (gamelib.__file__, __file__)]
+
+
+def shipped_notebooks() -> Path:
+    """Inside the package when installed from a wheel, and beside it in a checkout."""
+    package = package_folders()[1]
+    return (
+        package / "notebooks" if (package / "notebooks").is_dir() else package.parent / "notebooks"
+    )
+
+
+def shipped_assignments(names: Collection[str] | None = None) -> list[Path]:
+    """Those with these names, or all."""
+    folders = sorted(path.parent for path in shipped_notebooks().glob(f"*/{SETTINGS}"))
+    ours = {folder.name: folder for folder in folders}
+    for name in sorted(set(names or ()) - ours.keys()):
+        raise KitError(f"{name!r} is not one of our assignments. Choose from: {', '.join(ours)}")
+    return [folder for name, folder in ours.items() if names is None or name in names]
 
 
 def answers_in_the_kit() -> list[Path]:

@@ -14,7 +14,7 @@ from types import ModuleType
 
 import gamelib
 
-from .checks.assignment import HIDDEN
+from .checks.assignment.settings import HIDDEN
 from .files import Files, read_folder, replace_folder, walk, with_plain_newlines, write_files
 
 KEPT = "gamelib-as-released"  # in the hidden folder, since it holds the reference

@@ -6,10 +6,10 @@ from enum import StrEnum
 from traceback import format_exception
 from typing import Any, NamedTuple
 
-from autograder.checks.assignment import Question
 from autograder.checks.results import Checks
 
 from .cells import Cell, Notebook, imported_by, is_notebook
+from .checks.assignment.settings import Question
 from .files import Files, overlaid
 from .marks import Status
 

@@ -6,8 +6,8 @@ import statistics
 import tempfile
 from pathlib import Path
 
-from autograder.authoring.courses import shipped_assignments
 from autograder.course.answers import Answers
+from autograder.kit import shipped_assignments
 from tests.lab import chromium, jupyterlab, local_page
 
 # From the key going down to the frame after the picture has changed.

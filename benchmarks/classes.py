@@ -7,11 +7,11 @@ from random import Random
 
 from autograder.authoring.courses import init_course
 from autograder.authoring.release import write_release
-from autograder.authoring.simulation import simulated_answers
 from autograder.course.answers import Answers
 from autograder.course.folder import Course
 from autograder.course.master import load_master
 from autograder.course.own_submissions import submission
+from autograder.demo.simulated_class import simulated_answers
 from autograder.files import write_files
 from tests.helpers import asserts, cell, notebook, solution
 

@@ -14,9 +14,9 @@ from dataclasses import replace
 from pathlib import Path
 from types import FunctionType
 
-from autograder.checks.checker import Checker
-from autograder.checks.collecting import importing_from
-from autograder.checks.suite import Suite, local_link
+from autograder.checks.suites.checker import Checker
+from autograder.checks.suites.collecting import importing_from
+from autograder.checks.suites.suite import Suite, local_link
 from autograder.course.answers import Answers
 
 NOTEBOOKS = Path(__file__).parents[1] / "notebooks"

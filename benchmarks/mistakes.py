@@ -22,7 +22,7 @@ from autograder.authoring.courses import init_course
 from autograder.authoring.known_mistakes import with_known_mistakes
 from autograder.authoring.release import write_release
 from autograder.cells import read_notebook
-from autograder.checks.cell_log import keep_log
+from autograder.checks.process.cell_log import keep_log
 from autograder.course.answers import Answers
 from autograder.course.folder import Course
 from autograder.course.master import load_master

@@ -14,8 +14,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from autograder.authoring.mutants import in_the_language, mutants
-from autograder.checks.collecting import importing_from
-from autograder.checks.suite import Suite, local_link
+from autograder.checks.suites.collecting import importing_from
+from autograder.checks.suites.suite import Suite, local_link
 from autograder.course.answers import Answers
 from gamelib.guard import attempt
 

@@ -12,8 +12,9 @@ import time
 from contextlib import chdir
 from pathlib import Path
 
-from autograder.authoring.courses import init_course, shipped_assignments
+from autograder.authoring.courses import init_course
 from autograder.course.answers import Answers
+from autograder.kit import shipped_assignments
 from benchmarks.boards import TIME_A_KEY
 from tests.helpers import autograder
 from tests.lite import NOTEBOOK, Visitor, npm_pyodide, offline_chromium, served

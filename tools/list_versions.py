@@ -10,9 +10,9 @@ import sys
 import tarfile
 from pathlib import Path
 
-from autograder.authoring.courses import shipped_assignments
 from autograder.authoring.versions import FORMAT, LIST, Version
 from autograder.files import read_folder, save
+from autograder.kit import shipped_assignments
 
 ROOT = Path(__file__).parents[1]
 

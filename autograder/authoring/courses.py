@@ -4,34 +4,15 @@ import re
 from collections.abc import Collection
 from pathlib import Path
 
-from autograder.checks.assignment import SETTINGS
 from autograder.course.folder import CONFIG, OUR_SETTINGS, Course
-from autograder.errors import KitError
 from autograder.files import read_folder, replace_folder, save
-from autograder.kit import package_folders
+from autograder.kit import shipped_assignments, shipped_notebooks
 
 from .supplying import supply_kit
 from .upgrade import settle
 
 # Each notebook of explore/, and how the names of its game's assignments start.
 _TOURS = {"bounty.ipynb": "bounty", "tsuro.ipynb": "tsuro", "tournament.ipynb": "tsuro"}
-
-
-def shipped_notebooks() -> Path:
-    """Inside the package when installed from a wheel, and beside it in a checkout."""
-    package = package_folders()[1]
-    return (
-        package / "notebooks" if (package / "notebooks").is_dir() else package.parent / "notebooks"
-    )
-
-
-def shipped_assignments(names: Collection[str] | None = None) -> list[Path]:
-    """Those with these names, or all."""
-    folders = sorted(path.parent for path in shipped_notebooks().glob(f"*/{SETTINGS}"))
-    ours = {folder.name: folder for folder in folders}
-    for name in sorted(set(names or ()) - ours.keys()):
-        raise KitError(f"{name!r} is not one of our assignments. Choose from: {', '.join(ours)}")
-    return [folder for name, folder in ours.items() if names is None or name in names]
 
 
 def configure(root: Path) -> None:

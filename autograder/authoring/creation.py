@@ -5,12 +5,13 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from autograder.cells import imported_by, read_notebook
-from autograder.checks.assignment import HIDDEN
+from autograder.checks.assignment.settings import HIDDEN
 from autograder.course.folder import Course
 from autograder.errors import KitError
 from autograder.files import is_device, read_folder, replace_folder
+from autograder.kit import shipped_notebooks
 
-from .courses import configure, shipped_notebooks
+from .courses import configure
 
 
 def new_assignment(course: Course, name: str, template: str = "plain") -> Path:

@@ -4,10 +4,10 @@ from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
-from autograder.checks import release_notes
-from autograder.checks.assignment import HIDDEN, Assignment
-from autograder.checks.release_notes import ReleaseNotes
-from autograder.checks.suite import Suite
+from autograder.checks.assignment.settings import HIDDEN, Assignment
+from autograder.checks.report import release_notes
+from autograder.checks.report.release_notes import ReleaseNotes
+from autograder.checks.suites.suite import Suite
 from autograder.course.answers import Answers
 from autograder.course.own_submissions import bug_results, ungraded
 from autograder.engine.pools import LocalPool

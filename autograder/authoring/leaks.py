@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from autograder.cells import Cell, Notebook, read_notebook
-from autograder.checks.assignment import HIDDEN
+from autograder.checks.assignment.settings import HIDDEN
 from autograder.errors import Unreadable
 from autograder.files import Files, Json
 from autograder.library import is_game

@@ -8,8 +8,8 @@ from nbgrader import preprocessors as steps
 from nbgrader.converters import GenerateAssignment
 
 from autograder.cells import Cell, read_notebook
-from autograder.checks.assignment import is_outlined
-from autograder.checks.outline import checked_in
+from autograder.checks.assignment.outline import checked_in
+from autograder.checks.assignment.settings import is_outlined
 from autograder.course.folder import Course
 from autograder.errors import KitError, Unreadable
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from fnmatch import fnmatch
 
 from autograder.cells import imported_by, parse
-from autograder.checks.assignment import HIDDEN
+from autograder.checks.assignment.settings import HIDDEN
 from autograder.files import decode
 from autograder.model import Master
 

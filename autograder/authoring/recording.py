@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from autograder.checks import model_values
+from autograder.checks.fixture import model_values
 from autograder.engine.grader import public_values
 from autograder.engine.pools import LocalPool
 from autograder.errors import KitError

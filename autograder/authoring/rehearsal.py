@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from autograder.cells import Cell, Output, read_notebook, uncoloured
-from autograder.checks import limits
+from autograder.checks.assignment import limits
 from autograder.engine.scoring import score_of
 from autograder.files import Files, write_files
 from autograder.model import Master, Result

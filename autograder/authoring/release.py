@@ -6,15 +6,14 @@ import nbformat
 import tomlkit
 
 from autograder.cells import Cell
-from autograder.checks.assignment import FORMAT, SETTINGS
+from autograder.checks.assignment.settings import FORMAT, SETTINGS
 from autograder.course.folder import Course
+from autograder.course.requirements import FILE, as_we_require, needed_to_start, requirements
 from autograder.files import Files, decode, replace_folder, save, zipped
 from autograder.gradebook.members import note_marks
 from autograder.gradebook.registering import register
 from autograder.model import Master
 from autograder.submissions.first_cell import first_cell, with_first_cell
-
-from .requirements import FILE, as_we_require, needed_to_start, requirements
 
 
 def _instructions(title: str, notebook: str) -> bytes:

@@ -6,7 +6,7 @@ from collections import Counter
 from contextlib import suppress
 
 from autograder.cells import Cell, parse
-from autograder.checks.showing import as_it_is
+from autograder.checks.compare.showing import as_it_is
 from autograder.engine.grader import grader_for
 from autograder.files import Files
 from autograder.model import Master

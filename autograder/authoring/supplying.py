@@ -4,10 +4,10 @@ from pathlib import Path
 
 import nbformat
 
-from autograder.checks import release_notes
-from autograder.checks.assignment import HIDDEN, Assignment, is_outlined, notebooks_in
-from autograder.checks.release_notes import ReleaseNotes
-from autograder.checks.suite import Suite
+from autograder.checks.assignment.settings import HIDDEN, Assignment, is_outlined, notebooks_in
+from autograder.checks.report import release_notes
+from autograder.checks.report.release_notes import ReleaseNotes
+from autograder.checks.suites.suite import Suite
 from autograder.course.labels import labelled
 from autograder.course.rules import save_rules
 from autograder.errors import KitError

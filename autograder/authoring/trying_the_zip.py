@@ -8,7 +8,7 @@ import tempfile
 import zipfile
 from pathlib import Path
 
-from autograder.checks import limits
+from autograder.checks.assignment import limits
 from autograder.files import write_files
 from autograder.model import Master
 
@@ -17,9 +17,9 @@ from autograder.model import Master
 _TRY = """\
 import re, sys
 from pathlib import Path
-from autograder.checks.assignment import Assignment
-from autograder.checks.model_run import questions_reached
-from autograder.checks.suite import Suite, local_link
+from autograder.checks.assignment.settings import Assignment
+from autograder.checks.suites.model_run import questions_reached
+from autograder.checks.suites.suite import Suite, local_link
 from autograder.errors import KitError
 
 lack = re.compile(r"could not go on.*(ModuleNotFoundError|ImportError|FileNotFoundError)")

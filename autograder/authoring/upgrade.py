@@ -11,7 +11,7 @@ from itertools import count
 from pathlib import Path
 
 from autograder.cells import read_notebook
-from autograder.checks.assignment import SETTINGS
+from autograder.checks.assignment.settings import SETTINGS
 from autograder.course.folder import Course, released_assignment
 from autograder.errors import KitError
 from autograder.files import Files, decode, move, read_folder, remove_folder, save

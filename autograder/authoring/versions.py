@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from autograder.cells import Cell, read_notebook
-from autograder.checks.assignment import SETTINGS
+from autograder.checks.assignment.settings import SETTINGS
 from autograder.errors import KitError, Unreadable
 from autograder.files import Files, Json, decode, digest
 

@@ -1,12 +1,12 @@
 """What an assignment's notebook and suites import. Students are given this package."""
 
-from .methods import keeps_methods, method_of
+from .compare.sameness import assert_same
+from .fixture.plots import plot_of
+from .fixture.student import Student, StudentError
 from .notebook import check, summary
-from .plots import plot_of
-from .random_play import play_against, random_cases
-from .same_as_model import same_as_model
-from .sameness import assert_same
-from .student import Student, StudentError
+from .process.methods import keeps_methods, method_of
+from .suites.random_play import play_against, random_cases
+from .suites.same_as_model import same_as_model
 
 __all__ = [
     "Student",

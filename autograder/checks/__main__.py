@@ -10,7 +10,7 @@ from pathlib import Path
 
 from autograder.errors import KitError
 
-from .symbols import spell_what_cannot_be_printed
+from .report.symbols import spell_what_cannot_be_printed
 from .terminal import check_file
 
 

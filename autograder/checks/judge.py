@@ -5,11 +5,11 @@ import traceback
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from .assignment import Assignment
-from .checker import Checker
-from .link import Link, by_turns
-from .protocol import Ask, Broken, Call, Reply, knock
-from .suite import Suite
+from .assignment.settings import Assignment
+from .calls.protocol import Ask, Broken, Call, Reply, knock
+from .fixture.link import Link, by_turns
+from .suites.checker import Checker
+from .suites.suite import Suite
 
 
 def judge(address: str, source: Path) -> None:

@@ -14,17 +14,15 @@ from typing import TYPE_CHECKING, Any
 from gamelib.guard import Sink
 from gamelib.svg import tag
 
-from . import release_notes
-from .assignment import HIDDEN, SETTINGS, Assignment
-from .call_server import CallServer
-from .cell_log import keep_log
-from .protocol import Ask, Broken, Call, Channel, Door, Namespace, Report
+from .assignment.settings import HIDDEN, SETTINGS, Assignment
+from .calls.protocol import Ask, Broken, Call, Channel, Door, Namespace, Report
+from .process.call_server import CallServer
+from .process.cell_log import CHECKED_ELSEWHERE, keep_log
+from .report import release_notes
 from .stale_code import out_of_order, stale_code
 
 if TYPE_CHECKING:
-    from .checker import Checker
-
-CHECKED_ELSEWHERE = "AUTOGRADER_CHECKS_RUN_OUTSIDE"  # set where `autograder` runs the notebook
+    from .suites.checker import Checker
 
 _HOME = Path.cwd()  # the notebook's folder, even after a later %cd
 _at_own_cell: dict[str, float] = {}
@@ -105,8 +103,8 @@ def _run_here(question: str | None) -> Report:
 
 @lru_cache(maxsize=1)
 def _checker(folder: Path, versions: tuple[int, ...]) -> "Checker":
-    from .checker import Checker
-    from .suite import Suite, local_link
+    from .suites.checker import Checker
+    from .suites.suite import Suite, local_link
 
     assignment = Assignment.load(folder)
     return Checker(Suite(assignment), local_link(assignment, _namespace()))

@@ -9,14 +9,14 @@ from pathlib import Path
 
 import pytest
 
-from .assignment import HIDDEN, SETTINGS, Assignment
-from .collecting import MARKER
-from .link import Link, local_link
-from .patches import noticing_patches
-from .student import Student
-from .surroundings import ChecksSurroundings
-from .trial import Trial
-from .watchers import refusing_watchers
+from .assignment.settings import HIDDEN, SETTINGS, Assignment
+from .calls.patches import noticing_patches
+from .calls.surroundings import ChecksSurroundings
+from .fixture.link import Link, local_link
+from .fixture.student import Student
+from .fixture.trial import Trial
+from .fixture.watchers import refusing_watchers
+from .suites.collecting import MARKER
 
 
 def _folder_of(path: Path) -> Path | None:

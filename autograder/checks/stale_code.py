@@ -8,11 +8,11 @@ from pathlib import Path
 from autograder.cells import Cell, defined_names, read_notebook
 from autograder.errors import Unreadable
 
-from . import cell_log
-from .assignment import Assignment
-from .findings import cell_failure
+from .assignment.settings import Assignment
+from .calls.protocol import Namespace
 from .opening import NOTEBOOK_FOLDER
-from .protocol import Namespace
+from .process import cell_log
+from .process.findings import cell_failure
 
 _last_checked: dict[str, object] = {}  # the latest code that had been run by then
 

@@ -13,14 +13,15 @@ from autograder.errors import KitError, Unreadable
 from autograder.files import decode
 from gamelib.guard import PATIENCE, Sink, no_keyboard
 
-from . import chance, limits
-from .assignment import SETTINGS, Assignment, is_assignment
-from .cell_runner import CellRunner
-from .checker import Checker
-from .outline import checked_in
-from .protocol import Ending, RunCell
-from .suite import Suite, local_link
-from .symbols import readable
+from .assignment import limits
+from .assignment.outline import checked_in
+from .assignment.settings import SETTINGS, Assignment, is_assignment
+from .calls import chance
+from .calls.protocol import Ending, RunCell
+from .process.cell_runner import CellRunner
+from .report.symbols import readable
+from .suites.checker import Checker
+from .suites.suite import Suite, local_link
 from .working_folder import working_folder
 
 _ERRORS = (Ending.ERROR, Ending.IMPORT)

@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 
 from autograder.files import JUNK, walk
 
-from .assignment import HIDDEN, SETTINGS
+from .assignment.settings import HIDDEN, SETTINGS
 
 MOST_FILES, MOST_BYTES = 2_000, 100 * 2**20  # the work may lie loose in a home folder
 _OURS = ("*.ipynb", "test_*.py", "conftest.py", SETTINGS, HIDDEN, "autograder", "gamelib")

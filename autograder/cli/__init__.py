@@ -1,6 +1,6 @@
 """The `autograder` command. Each command imports what it needs, so that --help is quick."""
 
-from autograder.checks.symbols import spell_what_cannot_be_printed
+from autograder.checks.report.symbols import spell_what_cannot_be_printed
 from autograder.startup import quicken_imports
 
 from . import authoring, confinement, courses, events, grading, groups, late, lms, totals

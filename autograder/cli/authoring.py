@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from autograder.checks.assignment import Assignment
+from autograder.checks.assignment.settings import Assignment
 from autograder.errors import KitError
 from autograder.files import save
 from autograder.model import Master, Settings

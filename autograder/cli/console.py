@@ -12,7 +12,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from autograder.checks.symbols import readable
+from autograder.checks.report.symbols import readable
 from autograder.model import Progress
 
 if TYPE_CHECKING:

@@ -47,8 +47,8 @@ def upgrade(names: tuple[str, ...], dry_run: bool, diff: bool, released: bool) -
 
     Example: autograder upgrade --dry-run
     """
-    from autograder.authoring.courses import shipped_assignments
     from autograder.authoring.upgrade import plan_upgrade, settle
+    from autograder.kit import shipped_assignments
 
     if released and not names:
         raise click.UsageError("Name the assignment too: autograder upgrade NAME --released")

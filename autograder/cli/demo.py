@@ -35,8 +35,8 @@ def demo(folder: Path) -> None:
     Example: autograder demo
     """
     from autograder.authoring.courses import init_course
-    from autograder.authoring.simulated_term import set_scheme
     from autograder.course.folder import Course
+    from autograder.demo.simulated_term import set_scheme
     from autograder.desk.opening import write_notebook
     from autograder.gradebook.reporting import report_on
     from autograder.term.gathering import term_totals
@@ -69,8 +69,8 @@ def demo(folder: Path) -> None:
 
 
 def _teach(course: "Course", name: str) -> None:
-    from autograder.authoring.simulated_term import mark_memos
-    from autograder.authoring.simulation import plant_copy, simulate_class
+    from autograder.demo.simulated_class import plant_copy, simulate_class
+    from autograder.demo.simulated_term import mark_memos
     from autograder.gradebook.grading import refresh_feedback
     from autograder.lms.exporting import export_marks
     from autograder.lms.sharing import set_groups

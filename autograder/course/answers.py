@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from autograder.cells import parse
-from autograder.checks.assignment import HIDDEN, Assignment, read_toml
-from autograder.checks.direct import Direct
-from autograder.checks.protocol import Namespace
+from autograder.checks.assignment.settings import HIDDEN, Assignment, read_toml
+from autograder.checks.calls.protocol import Namespace
+from autograder.checks.process.direct import Direct
 from autograder.errors import KitError
 from autograder.files import decode
 

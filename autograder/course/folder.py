@@ -20,7 +20,7 @@ from nbgrader.apps.baseapp import NbGrader
 from nbgrader.coursedir import CourseDirectory
 from sqlalchemy.exc import DatabaseError
 
-from autograder.checks.assignment import is_assignment
+from autograder.checks.assignment.settings import is_assignment
 from autograder.errors import KitError
 from autograder.files import executables, move, walk
 from autograder.model import Job

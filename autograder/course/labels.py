@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import replace
 
 from autograder.cells import Cell, Notebook
-from autograder.checks.outline import BEGIN, checked_in, sections
+from autograder.checks.assignment.outline import BEGIN, checked_in, sections
 from autograder.errors import KitError
 from autograder.files import Json, digest
 

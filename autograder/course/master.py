@@ -20,8 +20,9 @@ from nbgrader.utils import ignore_patterns, is_ignored
 from traitlets.utils.importstring import import_item
 
 from autograder.cells import Cell, Notebook
-from autograder.checks import limits, release_notes
-from autograder.checks.assignment import HIDDEN, SETTINGS, Assignment
+from autograder.checks.assignment import limits
+from autograder.checks.assignment.settings import HIDDEN, SETTINGS, Assignment
+from autograder.checks.report import release_notes
 from autograder.errors import KitError, Unreadable
 from autograder.files import Files, executables
 from autograder.kit import code_digest, kit_files

@@ -14,7 +14,7 @@ from functools import partial
 from pathlib import Path
 
 from autograder.cells import Notebook, read_notebook, stated_rules
-from autograder.checks.assignment import HIDDEN, SETTINGS, read_toml
+from autograder.checks.assignment.settings import HIDDEN, SETTINGS, read_toml
 from autograder.errors import KitError
 from autograder.files import save
 

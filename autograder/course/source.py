@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from autograder.cells import Notebook, read_notebook
-from autograder.checks.assignment import HIDDEN, is_outlined
+from autograder.checks.assignment.settings import HIDDEN, is_outlined
 from autograder.files import Files, digest, read_folder, with_plain_newlines
 from autograder.kit import PACKAGES
 from autograder.library import KEPT

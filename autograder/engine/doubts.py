@@ -10,7 +10,7 @@ from difflib import get_close_matches
 from pathlib import Path
 
 from autograder.cells import Cell, defined_names, parse, stated_rules
-from autograder.checks.protocol import Cause, Ending, Obstacle
+from autograder.checks.calls.protocol import Cause, Ending, Obstacle
 from autograder.kit import answers_in_the_kit
 from autograder.model import Master, Result
 

@@ -13,12 +13,12 @@ from multiprocessing.util import Finalize
 from pathlib import Path
 
 from autograder.cells import Cell, Notebook, read_notebook
-from autograder.checks import release_notes
-from autograder.checks.assignment import Assignment
-from autograder.checks.checker import Checker
-from autograder.checks.link import Link, by_turns
-from autograder.checks.protocol import Launch, Mishap
-from autograder.checks.suite import Suite
+from autograder.checks.assignment.settings import Assignment
+from autograder.checks.calls.protocol import Launch, Mishap
+from autograder.checks.fixture.link import Link, by_turns
+from autograder.checks.report import release_notes
+from autograder.checks.suites.checker import Checker
+from autograder.checks.suites.suite import Suite
 from autograder.errors import KitError, Unreadable
 from autograder.files import Files, write_files
 from autograder.kit import code_digest, package_folders

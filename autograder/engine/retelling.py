@@ -3,10 +3,10 @@
 import re
 from dataclasses import replace
 
-from autograder.checks.checker import Checker
-from autograder.checks.link import Link
-from autograder.checks.protocol import Report
+from autograder.checks.calls.protocol import Report
+from autograder.checks.fixture.link import Link
 from autograder.checks.results import CheckResult, QuestionResult
+from autograder.checks.suites.checker import Checker
 
 _UNTOLD = "It failed only after hidden checks had run. Does your code keep anything between calls?"
 _QUOTED = re.compile(r"in <?(\w+)>?, line \d{1,4}: (.*)")

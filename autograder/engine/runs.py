@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from autograder.cells import Cell, Output, is_failure
-from autograder.checks.checker import Checker
-from autograder.checks.protocol import Ending, Mishap, Obstacle
+from autograder.checks.calls.protocol import Ending, Mishap, Obstacle
+from autograder.checks.suites.checker import Checker
 from autograder.files import Files
 from autograder.runtime import outputs
 from autograder.runtime.restarting import RestartingSession

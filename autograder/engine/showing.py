@@ -12,8 +12,8 @@ from hashlib import sha256
 from typing import Any, NamedTuple
 
 from autograder.cells import Cell, Notebook, Output
-from autograder.checks.report_html import question_html
-from autograder.checks.report_text import question_text
+from autograder.checks.report.html import question_html
+from autograder.checks.report.text import question_text
 from autograder.checks.results import QuestionResult
 from autograder.files import Files
 from autograder.runtime import outputs

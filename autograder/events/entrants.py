@@ -4,7 +4,7 @@ import re
 from itertools import count, islice
 from random import Random
 
-from autograder.checks.assignment import HIDDEN
+from autograder.checks.assignment.settings import HIDDEN
 from autograder.course.anonymising import anonymiser_for
 from autograder.course.folder import Course
 from autograder.errors import KitError

@@ -6,12 +6,12 @@ from contextlib import ExitStack, contextmanager
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from autograder.checks.assignment import HIDDEN
-from autograder.checks.collecting import importing_from
-from autograder.checks.link import Link
-from autograder.checks.protocol import Namespace
-from autograder.checks.student import Student
-from autograder.checks.trial import Halt, Trial
+from autograder.checks.assignment.settings import HIDDEN
+from autograder.checks.calls.protocol import Namespace
+from autograder.checks.fixture.link import Link
+from autograder.checks.fixture.student import Student
+from autograder.checks.fixture.trial import Halt, Trial
+from autograder.checks.suites.collecting import importing_from
 from autograder.engine.grader import Grader, grader_for
 from autograder.errors import KitError, Unreadable
 from autograder.files import Files

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from autograder.checks import model_values
+from autograder.checks.fixture import model_values
 from autograder.course.folder import Course
 from autograder.course.own_submissions import obstacles_of, shortfall
 from autograder.engine.doubts import beside_the_model

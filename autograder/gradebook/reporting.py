@@ -4,8 +4,8 @@ from contextlib import suppress
 from dataclasses import replace
 
 from autograder.cells import Cell, read_notebook
-from autograder.checks.assignment import Assignment
-from autograder.checks.report_html import STYLE, question_html
+from autograder.checks.assignment.settings import Assignment
+from autograder.checks.report.html import STYLE, question_html
 from autograder.checks.results import QuestionResult
 from autograder.course.anonymising import anonymiser_for
 from autograder.course.answers import Answers

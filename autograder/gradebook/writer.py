@@ -8,7 +8,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from autograder.checks import release_notes
+from autograder.checks.report import release_notes
 from autograder.course.folder import Course
 from autograder.course.readable_folders import state_of, surroundings_digest
 from autograder.course.source import uses_autotests

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from autograder.checks.assignment import Assignment
+from autograder.checks.assignment.settings import Assignment
 from autograder.course.folder import Course
 from autograder.course.late_charger import Charger, late_charger
 from autograder.course.time_zone import course_zone

@@ -8,9 +8,9 @@ import signal
 import sys
 from pathlib import Path
 
-from autograder.authoring.requirements import as_we_require, requirements
-from autograder.checks.report_text import failure_text, notes
+from autograder.checks.report.text import failure_text, notes
 from autograder.checks.results import CheckResult, QuestionResult
+from autograder.course.requirements import as_we_require, requirements
 from autograder.engine.doubts import beside_the_model
 from autograder.engine.grader import grade
 from autograder.engine.protections import Unconfined

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from autograder.checks.assignment import Assignment
-from autograder.checks.report_html import failure_html
+from autograder.checks.assignment.settings import Assignment
+from autograder.checks.report.html import failure_html
 from autograder.marks import CellMark, Mark, Status, figure, how_to_confirm
 
 from .anonymity import Anonymiser

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from autograder.cells import Cell, is_failure
-from autograder.checks.assignment import Question
+from autograder.checks.assignment.settings import Question
 from autograder.checks.results import CheckResult, Checks, CheckStatus
 from autograder.runtime.outputs import is_decisive
 

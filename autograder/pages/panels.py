@@ -11,7 +11,7 @@ from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 
 from autograder.cells import Cell, Notebook, Output, is_failure, uncoloured
-from autograder.checks.report_html import STYLE
+from autograder.checks.report.html import STYLE
 from autograder.files import Files
 from autograder.model import Master, Panel
 from autograder.submissions.hidden_tests import FAILED, failed_in_public

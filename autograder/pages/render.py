@@ -7,7 +7,7 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from pygments.formatters import HtmlFormatter
 
-from autograder.checks.report_html import STYLE
+from autograder.checks.report.html import STYLE
 from autograder.marks import figure
 
 from .markup import markdown

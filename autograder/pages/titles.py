@@ -3,7 +3,7 @@
 from collections import Counter
 
 from autograder.cells import Cell
-from autograder.checks.outline import Heading, headings
+from autograder.checks.assignment.outline import Heading, headings
 
 
 def titles(cells: list[Cell]) -> dict[str, str]:

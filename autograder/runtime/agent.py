@@ -10,11 +10,9 @@ from collections.abc import Callable
 from typing import Any
 
 from autograder.cells import Output
-from autograder.checks import import_time
-from autograder.checks.call_server import CallServer
-from autograder.checks.cell_runner import CellRunner
-from autograder.checks.chance import seed_everything
-from autograder.checks.protocol import (
+from autograder.checks.calls import import_time
+from autograder.checks.calls.chance import seed_everything
+from autograder.checks.calls.protocol import (
     Call,
     CellDone,
     Channel,
@@ -24,6 +22,8 @@ from autograder.checks.protocol import (
     RunCell,
     knock,
 )
+from autograder.checks.process.call_server import CallServer
+from autograder.checks.process.cell_runner import CellRunner
 
 from .obstacles import Lookout
 

@@ -19,7 +19,7 @@ import py_landlock as landlock
 from py_landlock import AccessFs
 from py_landlock.abi import get_supported_fs, get_supported_scope
 
-from autograder.checks.protocol import Plan
+from autograder.checks.calls.protocol import Plan
 
 from .folders import Folders
 from .namespaces import libc

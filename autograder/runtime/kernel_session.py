@@ -16,8 +16,8 @@ from jupyter_client.kernelspec import KernelSpecManager, NoSuchKernel
 from jupyter_client.launcher import launch_kernel
 from jupyter_client.manager import KernelManager
 
-from autograder.checks import limits
-from autograder.checks.protocol import CellDone, Channel, Door, Launch, RunCell
+from autograder.checks.assignment import limits
+from autograder.checks.calls.protocol import CellDone, Channel, Door, Launch, RunCell
 from autograder.files import Json
 from autograder.model import Confining, Master
 

@@ -12,7 +12,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from autograder.checks.protocol import Cause, Obstacle
+from autograder.checks.calls.protocol import Cause, Obstacle
 from gamelib.guard import is_own
 
 from .kills import note_kills

@@ -9,7 +9,7 @@ from contextlib import suppress
 from glob import glob
 from pathlib import Path
 
-from autograder.checks.protocol import Plan
+from autograder.checks.calls.protocol import Plan
 
 _SYSTEM = """/usr /lib /lib64 /bin /sbin /etc/ld.so.* /etc/localtime /etc/timezone /etc/hosts
     /etc/alternatives /etc/fonts /etc/mime.types /etc/os-release /etc/passwd /etc/group

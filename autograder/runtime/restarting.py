@@ -4,9 +4,8 @@ import logging
 import time
 from collections.abc import Callable
 
-from autograder.checks import limits
-from autograder.checks.magics import wraps_python
-from autograder.checks.protocol import (
+from autograder.checks.assignment import limits
+from autograder.checks.calls.protocol import (
     Call,
     Cause,
     CellDone,
@@ -19,6 +18,7 @@ from autograder.checks.protocol import (
     Start,
     no_reply,
 )
+from autograder.checks.process.magics import wraps_python
 from autograder.errors import KitError
 from gamelib.guard import TOO_SLOW
 from gamelib.timelimit import Endless

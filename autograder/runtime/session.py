@@ -8,8 +8,8 @@ from typing import NamedTuple, TypeVar
 
 import psutil
 
-from autograder.checks import limits
-from autograder.checks.protocol import (
+from autograder.checks.assignment import limits
+from autograder.checks.calls.protocol import (
     Call,
     CellDone,
     Channel,

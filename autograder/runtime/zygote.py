@@ -21,8 +21,8 @@ from typing import Any
 
 import psutil
 
-from autograder.checks.chance import seed_everything
-from autograder.checks.protocol import Channel, Hello, Launch, Plan
+from autograder.checks.calls.chance import seed_everything
+from autograder.checks.calls.protocol import Channel, Hello, Launch, Plan
 
 from .confinement import Confinement, user_for
 from .folders import Folders

@@ -5,14 +5,13 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
-from autograder.authoring.courses import shipped_assignments
 from autograder.cells import Cell, is_notebook, read_notebook
-from autograder.checks.assignment import HIDDEN
+from autograder.checks.assignment.settings import HIDDEN
 from autograder.course.folder import MOST_SUBMISSION_BYTES, Course
 from autograder.course.groups import groups_of
 from autograder.errors import KitError, Unreadable
 from autograder.files import Files, decode, digest, walk
-from autograder.kit import PACKAGES
+from autograder.kit import PACKAGES, shipped_assignments
 from autograder.marks import label
 from autograder.model import Master, Progress
 from autograder.submissions.blanks import may_hold_prose

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from autograder.authoring.courses import shipped_assignments
 from autograder.authoring.release import released_files
-from autograder.checks import model_values
-from autograder.checks.assignment import Assignment
+from autograder.checks.assignment.settings import Assignment
+from autograder.checks.fixture import model_values
 from autograder.course.folder import Course
 from autograder.errors import KitError
 from autograder.files import Files
+from autograder.kit import shipped_assignments
 from autograder.model import Master
 
 from .contents import contents

@@ -13,7 +13,7 @@ from jupyterlite_pyodide_kernel.constants import PYODIDE_PYTHON_VERSION
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
-from autograder.authoring.requirements import FILE
+from autograder.course.requirements import FILE
 from autograder.errors import KitError
 from autograder.files import Files, decode, read_folder
 

@@ -7,8 +7,8 @@ import zipfile
 
 import pytest
 
-from autograder.checks.assignment import Assignment
-from autograder.checks.suite import Suite
+from autograder.checks.assignment.settings import Assignment
+from autograder.checks.suites.suite import Suite
 from autograder.course.answers import Answers
 from autograder.course.master import load_master
 from tests.helpers import autograder

@@ -47,5 +47,5 @@ def test_a_bad_choice_writes_nothing():
 def test_stock_nbgrader_releases_a_working_assignment_straight_after_init():
     autograder("init", "c", "--only", "bounty")
     run("nbgrader", "generate_assignment", "bounty", cwd="c")
-    assert Path("c/release/bounty/autograder/checks/suite.py").exists()
+    assert Path("c/release/bounty/autograder/checks/suites/suite.py").exists()
     assert not Path("c/release/bounty/hidden").exists()

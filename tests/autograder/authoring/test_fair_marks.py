@@ -9,10 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from autograder.checks.checker import Checker
-from autograder.checks.collecting import importing_from
-from autograder.checks.report_text import notes
-from autograder.checks.suite import Suite, local_link
+from autograder.checks.report.text import notes
+from autograder.checks.suites.checker import Checker
+from autograder.checks.suites.collecting import importing_from
+from autograder.checks.suites.suite import Suite, local_link
 from autograder.course.answers import Answers
 from tests.helpers import ROOT
 

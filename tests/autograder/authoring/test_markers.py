@@ -7,11 +7,11 @@ from nbgrader.converters import GenerateAssignment
 from nbgrader.coursedir import CourseDirectory
 from traitlets.config import Config
 
-from autograder.authoring.courses import shipped_notebooks
 from autograder.authoring.markers import Markers
 from autograder.cells import Cell, read_notebook
-from autograder.checks.assignment import is_outlined
+from autograder.checks.assignment.settings import is_outlined
 from autograder.files import write_files
+from autograder.kit import shipped_notebooks
 from tests.helpers import asserts, autograder, cell, notebook, solution
 
 KINDS = {

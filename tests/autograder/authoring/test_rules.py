@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from autograder.checks.checker import Checker
-from autograder.checks.suite import Suite, local_link
+from autograder.checks.suites.checker import Checker
+from autograder.checks.suites.suite import Suite, local_link
 from autograder.course.answers import Answers
 from autograder.course.master import load_master
 from autograder.course.own_submissions import submission

@@ -8,11 +8,11 @@ from pathlib import Path
 
 import pytest
 
-from autograder.authoring.courses import shipped_assignments
 from autograder.authoring.merging import merged
 from autograder.authoring.upgrade import plan_upgrade
 from autograder.authoring.versions import Version, listed_versions
 from autograder.files import read_folder, write_files
+from autograder.kit import shipped_assignments
 from tests.helpers import ROOT, autograder, cell, edit, exported, named, notebook
 
 OURS, BOUNTY = ROOT / "notebooks/bounty", Path("source/bounty")

@@ -12,10 +12,11 @@ import nbformat
 import pytest
 from nbclient import NotebookClient
 
-from autograder.checks import keeps_methods, method_of, methods
-from autograder.checks.assignment import Assignment
-from autograder.checks.checker import Checker
-from autograder.checks.suite import Suite, local_link
+from autograder.checks import keeps_methods, method_of
+from autograder.checks.assignment.settings import Assignment
+from autograder.checks.process import methods
+from autograder.checks.suites.checker import Checker
+from autograder.checks.suites.suite import Suite, local_link
 from autograder.course.answers import Answers
 from gamelib.bounty import add, multiply
 from tests.helpers import ROOT, cell, work

@@ -10,7 +10,7 @@ from unittest.mock import Mock
 
 import pytest
 
-from autograder.checks.fair_limit import attempt_fairly
+from autograder.checks.process.fair_limit import attempt_fairly
 from gamelib.guard import attempt, describe
 from gamelib.timelimit import Endless, OutOfTime
 
@@ -77,7 +77,7 @@ SURELY_ENDLESS = [
 @pytest.fixture
 def early(monkeypatch):
     """The error that stops a function, with no help from what is done once its time is up."""
-    monkeypatch.setattr("autograder.checks.fair_limit.has_no_way_out", lambda frames: False)
+    monkeypatch.setattr("autograder.checks.process.fair_limit.has_no_way_out", lambda frames: False)
     return lambda f: type(attempt_fairly(f, 2, room=False).error)
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from autograder.cells import Cell, Notebook
-from autograder.checks.outline import headings, written_in
+from autograder.checks.assignment.outline import headings, written_in
 from autograder.course.labels import labelled
 from autograder.errors import KitError
 

@@ -4,10 +4,10 @@ from random import Random
 
 import pytest
 
-from autograder.checks.assignment import Assignment
-from autograder.checks.checker import Checker
-from autograder.checks.random_play import random_cases
-from autograder.checks.suite import Suite, local_link
+from autograder.checks.assignment.settings import Assignment
+from autograder.checks.suites.checker import Checker
+from autograder.checks.suites.random_play import random_cases
+from autograder.checks.suites.suite import Suite, local_link
 from autograder.course.master import load_master
 from autograder.engine.grader import grade
 from autograder.errors import KitError
@@ -26,8 +26,8 @@ provides = ["total"]
 """
 SUITE = '''
 import pytest
-from autograder.checks.direct import Direct
-from autograder.checks.random_play import play_against, random_cases
+from autograder.checks.process.direct import Direct
+from autograder.checks.suites.random_play import play_against, random_cases
 
 MODEL = Direct({"total": sum})
 

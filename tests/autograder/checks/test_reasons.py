@@ -8,10 +8,10 @@ from nbclient import NotebookClient
 
 from autograder.authoring.known_mistakes import with_known_mistakes
 from autograder.authoring.release import write_release
-from autograder.checks import methods
-from autograder.checks.differences import in_words
-from autograder.checks.release_notes import FILE
-from autograder.checks.suite import Suite
+from autograder.checks.compare.differences import in_words
+from autograder.checks.process import methods
+from autograder.checks.report.release_notes import FILE
+from autograder.checks.suites.suite import Suite
 from autograder.course.master import load_master
 from tests.helpers import cell, work
 

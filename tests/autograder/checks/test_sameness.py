@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from autograder.checks import assert_same
-from autograder.checks.exhibits import exhibits_html
+from autograder.checks.report.exhibits import exhibits_html
 from autograder.errors import KitError
 
 FRAME = pd.DataFrame({"town": ["a", "b", None], "mm": [1.0, np.nan, 3.0]})

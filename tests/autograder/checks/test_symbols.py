@@ -1,8 +1,8 @@
 import io
 import sys
 
-from autograder.checks.report_text import MARKS
-from autograder.checks.symbols import readable, spell_what_cannot_be_printed
+from autograder.checks.report.symbols import readable, spell_what_cannot_be_printed
+from autograder.checks.report.text import MARKS
 
 
 def test_a_narrow_encoding_loses_no_mark_and_no_name(monkeypatch):

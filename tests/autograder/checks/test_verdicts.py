@@ -5,8 +5,8 @@ from textwrap import dedent, indent
 
 import pytest
 
-from autograder.checks.assignment import Assignment
-from autograder.checks.suite import Suite, local_link
+from autograder.checks.assignment.settings import Assignment
+from autograder.checks.suites.suite import Suite, local_link
 from autograder.errors import KitError
 from autograder.files import write_files
 from tests.helpers import autograder, cell, edit, exported, hand_in, notebook, run, work

@@ -30,7 +30,7 @@ def test_commands_that_grade_nobody_leave_the_slow_packages_alone(graded):
 def test_a_worker_loads_our_hidden_suites_without_nbgrader():
     script = (
         "import sys, pathlib, autograder.engine.pools\n"
-        "from autograder.checks.suite import Assignment, Suite\n"
+        "from autograder.checks.suites.suite import Assignment, Suite\n"
         "for path in sys.argv[1:]: Suite(Assignment.load(pathlib.Path(path)), hidden=True)\n"
         "print(len(sys.argv[1:]), sys.modules.keys() & {'nbgrader', 'nbformat', 'sqlalchemy'})"
     )

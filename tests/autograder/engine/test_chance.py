@@ -40,7 +40,7 @@ print(json.dumps([drawn, seeded, warm, tempfile.mktemp()[-8:]]))
 
 PUT_BACK = """\
 import random, sys
-from autograder.checks.chance import put_aside, seed_everything
+from autograder.checks.calls.chance import put_aside, seed_everything
 
 def check():
     put_back = put_aside()

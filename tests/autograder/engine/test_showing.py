@@ -98,8 +98,8 @@ def test_a_notebook_runs_again_only_for_what_is_new(tmp_path, monkeypatch):
 
 HIDDEN_CHECKS = f'''
 
-from autograder.checks.direct import Direct
-from autograder.checks.random_play import play_against
+from autograder.checks.process.direct import Direct
+from autograder.checks.suites.random_play import play_against
 
 
 @pytest.mark.question("take")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from bs4 import BeautifulSoup
 
-from autograder.checks.assignment import Question
+from autograder.checks.assignment.settings import Question
 from autograder.checks.results import CheckResult, CheckStatus
 from autograder.course.master import load_master
 from autograder.course.readable_folders import secrets_of

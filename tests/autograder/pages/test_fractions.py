@@ -1,4 +1,4 @@
-from autograder.checks.report_text import summary_text, why_fractions
+from autograder.checks.report.text import summary_text, why_fractions
 from autograder.checks.results import CheckResult, CheckStatus, QuestionResult
 
 

@@ -8,11 +8,11 @@ from random import Random
 import pytest
 
 from autograder.authoring.release import write_release
-from autograder.authoring.simulation import plant_copy, simulate_class
 from autograder.course.answers import Answers
 from autograder.course.groups import store_groups
 from autograder.course.master import load_master
 from autograder.course.own_submissions import submission
+from autograder.demo.simulated_class import plant_copy, simulate_class
 from autograder.files import write_files
 from autograder.similarity.comparison import compare
 from autograder.similarity.mistakes import wrong_answers

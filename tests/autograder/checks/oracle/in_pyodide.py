@@ -6,9 +6,9 @@ import shutil
 import sys
 from pathlib import Path
 
-from autograder.checks.assignment import Assignment
-from autograder.checks.report_text import failure_text
-from autograder.checks.suite import Suite, local_link
+from autograder.checks.assignment.settings import Assignment
+from autograder.checks.report.text import failure_text
+from autograder.checks.suites.suite import Suite, local_link
 from tests.autograder.checks.oracle.plain_pytest import imported
 
 NODE = """

@@ -18,10 +18,10 @@ from nbclient import NotebookClient
 
 from autograder.authoring.release import write_release
 from autograder.authoring.supplying import supply_kit
-from autograder.checks.assignment import Assignment
-from autograder.checks.report_text import failure_text
+from autograder.checks.assignment.settings import Assignment
+from autograder.checks.report.text import failure_text
 from autograder.checks.results import CheckResult, CheckStatus, QuestionResult
-from autograder.checks.suite import Suite, local_link
+from autograder.checks.suites.suite import Suite, local_link
 from autograder.course.master import load_master
 from autograder.engine.fresh_start import needs_a_real_kernel
 from autograder.engine.grader import grade

@@ -1,0 +1,1 @@
+"""How calls, values and side effects cross between a check and the student's code."""

@@ -1,0 +1,1 @@
+"""Whether a value is the right one, and how to show where it differs."""

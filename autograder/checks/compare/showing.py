@@ -1,0 +1,57 @@
+"""A value as a report shows it."""
+
+import math
+import re
+from collections.abc import Callable
+from typing import Any
+
+from autograder.checks.calls import numpy_pandas
+from autograder.checks.calls.origins import module_of
+from autograder.checks.calls.standins import Over, facts_of, is_opaque, is_stand_in
+from autograder.checks.calls.values import base_of, contents
+
+MOST_KEPT, MOST_DEPTH = 2_000, 8
+_ADDRESS = re.compile(r"<(?:[\w<>]+\.)*(\w+)(?: [\w.<> ]+?)? at 0x[0-9a-fA-F]+>")
+
+
+def label_of(value: Any) -> str:
+    """The name that the running check's record has for a stand-in, if any."""
+    trial = getattr(facts_of(value).peer, "trial", None) if is_opaque(value) else None
+    return trial.label_of(value) if trial else ""
+
+
+def brief(value: Any, limit: int = 600, by_name: bool = True) -> str:
+    if by_name and (label := label_of(value)):
+        return label
+    if type(value) is int and value.bit_length() > 3000:  # too long for repr
+        digits, last = int(math.log10(abs(value))) + 1, abs(value) % 10**6
+        return f"a number of {digits:,} digits that ends in {last:06}"
+    try:
+        text = _ADDRESS.sub(r"<a \1>", repr(value)[: 10 * limit])
+    except (Exception, Over):  # a broken repr must cost nothing
+        text = f"<a {type(value).__name__}>"
+    if "\n" in text:  # a whole board or table, which a picture or the check's own words show better
+        return type(value).__name__.lower().replace("ndarray", "array")
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def as_it_is(value: Any, opaque: Callable[[Any], Any] = lambda it: it, depth: int = 0) -> Any:
+    """A copy to show later, when the value may have changed. `opaque` gives one of a stand-in."""
+    kind = type(value)
+    if kind in (int, str, bool, float) or value is None or depth > MOST_DEPTH:
+        return value
+    if kind is list or kind is tuple:
+        return kind([as_it_is(item, opaque, depth + 1) for item in value[:MOST_KEPT]])
+    if kind is dict:
+        pairs = list(value.items())[:MOST_KEPT]
+        return {key: as_it_is(item, opaque, depth + 1) for key, item in pairs}
+    if is_stand_in(value):
+        base = base_of(kind)
+        if base is None:
+            return opaque(value)
+        inside = contents(value)
+        return as_it_is(tuple(inside) if base is tuple else inside, opaque, depth)
+    copied = (
+        base_of(kind) and hasattr(kind, "copy") and module_of(kind) in ("builtins", "collections")
+    )
+    return value.copy() if copied or numpy_pandas.is_table(kind) else value

@@ -1,0 +1,1 @@
+"""What runs beside the student's code: their cells, the calls to it, and hints."""

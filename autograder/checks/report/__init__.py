@@ -1,0 +1,1 @@
+"""What a student is told, as text and as HTML."""

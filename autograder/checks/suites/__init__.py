@@ -1,0 +1,1 @@
+"""Collecting and running an assignment's checks, and what they may call on."""

@@ -1,0 +1,104 @@
+"""Collect an assignment's pytest suites, apart from whatever else this process has imported."""
+
+import io
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import chdir, contextmanager, redirect_stdout
+from types import ModuleType
+from typing import Any
+
+import pytest
+from _pytest.config import _prepareconfig  # pytest has no public way to keep a session open
+
+from autograder.checks.assignment.settings import HIDDEN, Assignment
+from autograder.checks.calls.origins import is_a_suite
+from autograder.checks.calls.suite_type import SuiteType
+from autograder.errors import KitError
+
+from .verdict import Runner
+
+MARKER = "question(name): the question that this check counts towards"
+_UNUSED_PLUGINS = "cacheprovider faulthandler logging warnings threadexception unraisableexception"
+
+Modules = dict[str, ModuleType]
+
+
+def collect(
+    assignment: Assignment, hidden: bool, runner: Runner
+) -> tuple[dict[str, list[pytest.Function]], Modules]:
+    """The checks of each question, and the modules of the assignment that they have imported."""
+    folder, files = assignment.folder, assignment.suites(hidden)
+    if not files:
+        return _by_question([], assignment), {}
+    options = ["-c", os.devnull, f"--rootdir={folder}", f"--confcutdir={folder}", "-s", "-qq"]
+    options += ["--disable-plugin-autoload", "--tb=native", "--import-mode=append"]
+    options += [f"-pno:{name}" for name in _UNUSED_PLUGINS.split()]
+    with importing_from(assignment) as modules, chdir(folder), redirect_stdout(io.StringIO()):
+        names = [str(file.relative_to(folder)) for file in files]  # pytest refuses a [ in a path
+        config = _prepareconfig([*options, *names], [runner, runner.fixtures])
+        config.addinivalue_line("markers", MARKER)
+        config._do_configure()
+        session = pytest.Session.from_config(config)
+        config.hook.pytest_sessionstart(session=session)
+        try:
+            session.perform_collect()
+        except pytest.UsageError as error:
+            runner.broken.append(str(error))
+    if runner.broken:
+        raise KitError(f"The checks do not load. Correct this:\n{runner.broken[0]}")
+    for name, module in modules.items():
+        if is_a_suite(name):
+            vars(module).setdefault("type", SuiteType)
+    return _by_question(session.items, assignment), modules
+
+
+def _by_question(items: list[Any], assignment: Assignment) -> dict[str, list[pytest.Function]]:
+    checks: dict[str, list[pytest.Function]] = {name: [] for name in assignment.questions}
+    for item in items:
+        checks[_question_of(item, list(checks))].append(item)
+    return checks
+
+
+def _question_of(item: pytest.Function, questions: list[str]) -> str:
+    names, markers = ", ".join(questions), list(item.iter_markers("question"))
+    for marker in markers:
+        for unknown in [*map(repr, marker.args[1:]), *(f"{key}=" for key in marker.kwargs)]:
+            raise KitError(
+                f"{item.nodeid} gives {unknown} to @pytest.mark.question, which takes only the "
+                "question's name. A question's points are shared equally among its checks."
+            )
+    if not (markers and markers[0].args):
+        raise KitError(f"Mark {item.nodeid} with @pytest.mark.question, one of: {names}.")
+    if sum(marker.name == "question" for marker in item.own_markers) > 1:
+        raise KitError(f"{item.nodeid} is marked for two questions. A check counts towards one.")
+    if item.get_closest_marker("filterwarnings"):
+        raise KitError(f"{item.nodeid} is marked filterwarnings. Use warnings.catch_warnings.")
+    if (name := markers[0].args[0]) not in questions:
+        raise KitError(
+            f"{item.nodeid} is for {name!r}, but the saved notebook has a "
+            f"check(...) only for: {names}. Spell it the same way in both."
+        )
+    return str(name)
+
+
+@contextmanager
+def importing_from(assignment: Assignment) -> Iterator[Modules]:
+    """Import the suites afresh, unaffected by this process, and leave nothing of them behind.
+
+    They are then in the dict that this gives.
+    """
+    folders = [assignment.folder, assignment.folder / HIDDEN]
+    names = [path.stem for path in assignment.modules_of_suites()]
+    loaded: Modules = {}
+    modules = {name: sys.modules.pop(name) for name in names if name in sys.modules}
+    settings = {key: os.environ.pop(key) for key in list(os.environ) if key.startswith("PYTEST_")}
+    saved = sys.path[:], sys.meta_path[:], sys.dont_write_bytecode
+    sys.path[:0], sys.dont_write_bytecode = map(str, folders), True
+    try:
+        yield loaded
+    finally:
+        sys.path[:], sys.meta_path[:], sys.dont_write_bytecode = saved
+        loaded.update({name: sys.modules.pop(name) for name in names if name in sys.modules})
+        sys.modules.update(modules)
+        os.environ.update(settings)

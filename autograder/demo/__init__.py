@@ -1,0 +1,1 @@
+"""The simulated class and term of `autograder demo`."""
