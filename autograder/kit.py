@@ -13,7 +13,7 @@ from .library import MARKER, installed_gamelib, is_game
 
 PACKAGES = ("gamelib", "autograder")
 
-_GROUND = ["__init__", "errors", "files", "cells"]
+_GROUND = ["__init__", "errors", "files", "stored", "cells"]
 _ALWAYS = ["guard", "timelimit", "browser_timer", "svg", "views", "views.svg"]
 _ALWAYS += ["views.panel", "views.current", "views.still"]
 # What has been split off a module that an assignment.toml may name.

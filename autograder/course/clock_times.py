@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 from autograder.errors import KitError
 from autograder.files import save
+from autograder.stored import store, stored
 
 from . import timestamps
 from .copies import Copies
 from .folder import Course
 from .late import days_late, deadline, move_due
 from .lms_deadlines import lms_deadlines
-from .stored import store, stored
 from .time_zone import (
     checked,
     choose_zone,

@@ -1,9 +1,9 @@
 """How the instructor has chosen to confine students' code. It holds for the whole course."""
 
 from autograder.model import Confining
+from autograder.stored import store, stored
 
 from .folder import Course
-from .stored import store, stored
 
 FORMAT, FILE = 1, "confinement.json"
 

@@ -1,9 +1,9 @@
 """The options of `grade` that can move a mark. Once given, they hold for the assignment."""
 
 from autograder.model import Engine
+from autograder.stored import store, stored
 
 from .folder import Course
-from .stored import store, stored
 
 FORMAT, FILE = 1, "grading.json"
 USUAL_MEMORY = 2048  # MB

@@ -9,13 +9,14 @@ from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
+from autograder.stored import store, stored
+
 from .clock_times import hanging_on_the_due_date
 from .copies import Copies
 from .folder import Course
 from .late import deadlines_of, has_late_policy
 from .people import People
 from .reading_times import UnclearTime
-from .stored import store, stored
 from .timestamps import read_stamp, stamp_of
 from .unplaced import waiting
 

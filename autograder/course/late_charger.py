@@ -3,8 +3,9 @@ whether it will, so the instructor tells us, once for the course."""
 
 from enum import StrEnum
 
+from autograder.stored import store, stored
+
 from .folder import Course
-from .stored import store, stored
 
 FORMAT, FILE = 1, "lateness.json"
 

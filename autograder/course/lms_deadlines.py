@@ -13,9 +13,9 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from autograder.files import Json
+from autograder.stored import store, stored
 
 from .folder import Course
-from .stored import store, stored
 from .time_zone import course_zone, to_utc
 
 FORMAT = 1

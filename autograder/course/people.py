@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from autograder.errors import KitError
+from autograder.stored import store, stored
 
 from .folder import Course
-from .stored import store, stored
 
 FORMAT = 1
 

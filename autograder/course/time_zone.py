@@ -6,9 +6,9 @@ from typing import TypeGuard
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from autograder.errors import KitError
+from autograder.stored import store, stored
 
 from .folder import Course
-from .stored import store, stored
 
 FORMAT, FILE = 1, "autograder.json"
 

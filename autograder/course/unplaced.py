@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from autograder.errors import KitError
 from autograder.files import walk
+from autograder.stored import store, stored
 
 from .copies import Copies
 from .folder import Course
-from .stored import store, stored
 
 FORMAT = 1
 

@@ -18,7 +18,13 @@ import autograder
 from autograder.files import read_folder
 from autograder.library import games_of, is_game, using_games
 
-_COPIED = ("autograder.checks", "autograder.cells", "autograder.files", "gamelib.")
+_COPIED = (
+    "autograder.checks",
+    "autograder.cells",
+    "autograder.files",
+    "autograder.stored",
+    "gamelib.",
+)
 
 
 def _source_folder(name: str) -> Path:

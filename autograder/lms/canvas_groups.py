@@ -5,7 +5,7 @@ from pathlib import Path
 
 from autograder.course.folder import Course
 from autograder.course.groups import groups_of, members_of
-from autograder.course.stored import store, stored
+from autograder.stored import store, stored
 
 FORMAT = 1
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from autograder.course.copies import Copies
 from autograder.course.folder import Course
-from autograder.course.stored import store, stored
 from autograder.course.unplaced import waiting
 from autograder.marks import Mark, Status
+from autograder.stored import store, stored
 
 from . import SYSTEM_MODULES
 from .system import System

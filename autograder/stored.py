@@ -1,12 +1,12 @@
-"""Our own JSON files in a course, each of which says its format."""
+"""Our own JSON files, each of which says its format."""
 
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from autograder.errors import KitError
-from autograder.files import Json, save_if_changed
+from .errors import KitError
+from .files import Json, save_if_changed
 
 
 @contextmanager
