@@ -9,10 +9,10 @@ from string import Template
 
 import pytest
 
+from gamelib.bounty import picture as view
 from gamelib.bounty.bounties import add
 from gamelib.bounty.levels import Level
 from gamelib.bounty.rules import Rules
-from gamelib.views import bounty as view
 
 RULES = Rules.of(Path(__file__).parent)
 SIZE, LAST, RECTANGLE, STEPS = RULES.size, RULES.size - 1, RULES.rectangle, RULES.steps

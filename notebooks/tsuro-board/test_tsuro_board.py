@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from gamelib.tsuro.numbering import COLOURS, PORTS, SIZE
-from gamelib.views.tsuro import is_place
+from gamelib.tsuro.picture import is_place
 
 question, cases = pytest.mark.question, pytest.mark.parametrize
 

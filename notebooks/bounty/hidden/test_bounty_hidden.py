@@ -37,7 +37,7 @@ from test_bounty import (
 from autograder.checks import play_against, random_cases
 from autograder.course.answers import Answers
 from gamelib.bounty import Rules, add, multiply
-from gamelib.views.bounty import ARROWS
+from gamelib.bounty.picture import ARROWS
 
 cases = pytest.mark.parametrize
 twice = cases("seed", [1, 2])

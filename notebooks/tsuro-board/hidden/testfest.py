@@ -6,7 +6,7 @@ from test_tsuro_board import tidy
 from test_tsuro_board_hidden import is_right
 
 from gamelib.tsuro import Board, InfiniteLoop
-from gamelib.views.tsuro import draw
+from gamelib.tsuro.picture import draw
 from gamelib.views.tsuro_moves import Position, reference_board
 
 
