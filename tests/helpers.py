@@ -8,6 +8,8 @@ from pathlib import Path
 from click.testing import CliRunner
 from nbgrader.api import Grade
 
+from autograder.authoring.courses import init_course
+from autograder.authoring.release import write_release
 from autograder.cli import group
 from autograder.course.answers import Answers
 from autograder.course.master import load_master
@@ -32,6 +34,12 @@ def run(program, *arguments, status=0, **options):
     done = subprocess.run([SCRIPTS / program, *map(str, arguments)], **options)
     assert done.returncode == status, done.stdout + done.stderr
     return done.stdout + done.stderr
+
+
+def add_assignment(course, name):
+    """Put one of our own assignments in a course, and release it."""
+    init_course(course.root, [name])
+    write_release(course, load_master(course, name))
 
 
 def work(course, name, bug=None, **changes):

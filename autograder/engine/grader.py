@@ -321,7 +321,7 @@ _current: list[Grader] = []
 
 def grader_for(master: Master, seat: int = 0) -> Grader:
     """This process's warm grader. Students who meet in one game each need a seat of their own."""
-    if _current and _identity(_current[0].master) != _identity(master):
+    if _current and _current[0].master != master:
         _discard()
     while len(_current) <= seat:
         _current.append(Grader(master))
@@ -345,10 +345,6 @@ def public_values(master: Master, _: None) -> tuple[bytes, list[str]]:
     assert suite
     public = suite.public_ids()
     return suite.expected.to_bytes(public), sorted(suite.expected.variables & public)
-
-
-def _identity(master: Master) -> object:
-    return master.name, master.source_digest, master.code_digest, master.games, master.settings
 
 
 def _discard() -> None:

@@ -80,7 +80,7 @@ class LocalPool(Pool):
     """A thread waits on each worker that is busy."""
 
     def __init__(self, master: Master, workers: int | None = None) -> None:
-        self.workers = workers or cores()
+        self.master, self.workers = master, workers or cores()
         if sys.platform == "win32":
             os.environ["PYTHONUTF8"] = "1"  # so that suites and kernels read files as on Linux
         log.debug("Starting %d workers, with %s", self.workers, master.settings)
