@@ -2,18 +2,20 @@
 
 from pathlib import Path
 
-import nbformat
 import tomlkit
 
 from autograder.cells import Cell
-from autograder.checks.assignment.settings import FORMAT, SETTINGS
+from autograder.checks.assignment.settings import SETTINGS
 from autograder.course.folder import Course
 from autograder.course.requirements import FILE, as_we_require, needed_to_start, requirements
+from autograder.course.rules import as_jupyter_saves
 from autograder.files import Files, decode, replace_folder, save, zipped
 from autograder.gradebook.members import note_marks
 from autograder.gradebook.registering import register
 from autograder.model import Master
 from autograder.submissions.first_cell import first_cell, with_first_cell
+
+from .outlines import outline_of
 
 
 def _instructions(title: str, notebook: str) -> bytes:
@@ -47,30 +49,15 @@ def released_files(master: Master) -> Files:
     books = master.released
     if master.has_suites:
         books = {name: with_first_cell(book, opening_cell(master)) for name, book in books.items()}
-    notebooks = {
-        f"{name}.ipynb": (nbformat.writes(nbformat.from_dict(notebook.to_json())) + "\n").encode()
-        for name, notebook in books.items()
-    }
+    notebooks = {f"{name}.ipynb": as_jupyter_saves(notebook) for name, notebook in books.items()}
     data = {name: content for name, content in master.data.items() if name not in master.withheld}
     if master.has_suites:
         data = companions(master.title, min(notebooks)) | data | master.kit
-        data[SETTINGS] = _with_questions(master)
-    needs = {FILE: listed} if (listed := requirements(master, data.get(FILE, b""))) else {}
-    return data | needs | notebooks
-
-
-def _with_questions(master: Master) -> bytes:
-    """A student may edit their notebook's headings, so their questions are in assignment.toml."""
-    own = master.source.get(SETTINGS, b"")
-    settings = tomlkit.loads(decode(own)).unwrap()
-    if settings.get("questions"):
-        return own
-    questions = {
-        name: {"title": question.title, "points": question.points, "provides": question.provides}
-        for name, question in master.questions.items()
-    }
-    known = {"format": FORMAT, "name": master.name, "title": master.title, "questions": questions}
-    return tomlkit.dumps(settings | known).encode()
+        settings = tomlkit.loads(decode(master.source.get(SETTINGS, b""))).unwrap()
+        data[SETTINGS] = tomlkit.dumps(settings | outline_of(master)).encode()
+    if needs := requirements(master, data.get(FILE, b"")):
+        data[FILE] = needs
+    return data | notebooks
 
 
 def release_zip(master: Master) -> bytes:

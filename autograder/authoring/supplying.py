@@ -2,19 +2,17 @@
 
 from pathlib import Path
 
-import nbformat
-
-from autograder.checks.assignment.settings import HIDDEN, Assignment, is_outlined, notebooks_in
+from autograder.checks.assignment.settings import HIDDEN, Assignment
 from autograder.checks.report import release_notes
 from autograder.checks.report.release_notes import ReleaseNotes
 from autograder.checks.suites.suite import Suite
-from autograder.course.labels import labelled
 from autograder.course.rules import save_rules
 from autograder.errors import KitError
-from autograder.files import replace_folder, save
+from autograder.files import replace_folder
 from autograder.kit import PACKAGES, kit_files
 from autograder.library import MARKER, games_of, keep_games, using_games
 
+from .outlines import save_outline
 from .release import companions
 
 
@@ -44,6 +42,4 @@ def supply_kit(folder: Path) -> None:
         if not (folder / name).exists():
             (folder / name).write_bytes(content)
     (folder / HIDDEN).mkdir(exist_ok=True)  # git keeps no empty folder, and it marks a source
-    for name, notebook in notebooks_in(folder).items() if is_outlined(folder) else ():
-        if (with_labels := labelled(name, notebook)) != notebook:
-            save(folder / name, nbformat.writes(nbformat.from_dict(with_labels.to_json())) + "\n")
+    save_outline(folder)

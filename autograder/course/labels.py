@@ -3,9 +3,11 @@
 import re
 from collections import Counter
 from dataclasses import replace
+from pathlib import Path
 
 from autograder.cells import Cell, Notebook
 from autograder.checks.assignment.outline import BEGIN, checked_in, sections
+from autograder.checks.assignment.settings import Assignment, is_outlined
 from autograder.errors import KitError
 from autograder.files import Json, digest
 
@@ -13,16 +15,23 @@ _PLAIN = {"grade": False, "locked": False, "schema_version": 3, "solution": Fals
 _IMPORT = "from autograder.checks import check"  # in each test cell, lest a student reuse the name
 
 
-def labelled(name: str, notebook: Notebook) -> Notebook:
+def with_labels(path: Path, notebook: Notebook) -> Notebook:
+    """A source notebook, as the settings beside it would have it labelled."""
+    if not is_outlined(path.parent):
+        return notebook
+    return labelled(path.name, notebook, Assignment.load(path.parent).lock_cells)
+
+
+def labelled(name: str, notebook: Notebook, lock_cells: bool = True) -> Notebook:
     cells = notebook.cells
     wanted: dict[int, Json] = {
         place: {"grade_id": f"cell-{cell.id or _fingerprint(cell)}", "locked": True}
         for place, cell in enumerate(cells)
-        if cell.text
+        if cell.text and (lock_cells or cell.is_locked)
     }
     for section in sections(name, notebook):
         points = {"grade": True, "points": section.points}
-        question = next((checked_in(cells[place]) for place in section.checks), None)
+        question = section.question
         for place in section.checks:
             wanted[place] = {"grade_id": question, "locked": True, **points}
         for place in section.answers:
@@ -31,8 +40,10 @@ def labelled(name: str, notebook: Notebook) -> Notebook:
                     f"Cell {place + 1} of {name} was an answer, and now has no ### {BEGIN}. "
                     "Put that back or, to give students the cell, paste its text into a new one."
                 )
-            grade_id = f"{question}-answer" if question else _slug(section.title)
-            wanted[place] = {"grade_id": grade_id, "solution": True} | ({} if question else points)
+            if question:
+                wanted[place] = {"grade_id": f"{question}-answer", "solution": True}
+            else:
+                wanted[place] = {"grade_id": _slug(section.title), "solution": True, **points}
     _settle_ids(name, cells, wanted)
     return notebook._replace(cells=[_label(cell, wanted.get(n)) for n, cell in enumerate(cells)])
 
@@ -57,11 +68,11 @@ def _settle_ids(name: str, cells: list[Cell], wanted: dict[int, Json]) -> None:
     def keeps_its_id(place: int) -> bool:
         cell = cells[place]
         same_kind = _kind(cell.marking) == _kind(wanted[place])
-        return same_kind and held[cell.grade_id] == 1 and cell.grade_id not in taken
+        is_its_own = bool(cell.grade_id) and held[cell.grade_id] == 1
+        return same_kind and is_its_own and cell.grade_id not in taken
 
     for place in sorted(wanted.keys() - tests, key=lambda place: (not keeps_its_id(place), place)):
-        stem = keeps_its_id(place) and cells[place].grade_id
-        stem = stem or wanted[place]["grade_id"]
+        stem = cells[place].grade_id if keeps_its_id(place) else wanted[place]["grade_id"]
         choices = [stem, *(f"{stem}-{number}" for number in range(2, len(cells) + 2))]
         wanted[place]["grade_id"] = next(choice for choice in choices if choice not in taken)
         taken[wanted[place]["grade_id"]] += 1

@@ -51,14 +51,18 @@ def rewording(folder: Path) -> Callable[[str], str]:
 
 def save_rules(folder: Path) -> None:
     """Reword the source notebooks themselves, for JupyterLab and for stock nbgrader."""
-    import nbformat  # it is slow to load, and every hidden suite imports this module
-
     _changes(folder, {})  # a refusal is one line here, and a traceback from a suite
     for path in folder.glob("*.ipynb") if (folder / WORDING).exists() else ():
         notebook = read_notebook(path.name, path.read_bytes())
-        if (varied := with_rules(notebook, folder)) != notebook:
-            text = nbformat.writes(nbformat.from_dict(varied.to_json()))
-            save(path, f"{text}\n".encode())
+        varied = with_rules(notebook, folder)
+        if varied != notebook:
+            save(path, as_jupyter_saves(varied))
+
+
+def as_jupyter_saves(notebook: Notebook) -> bytes:
+    import nbformat  # it is slow to load, and every hidden suite imports this module
+
+    return (nbformat.writes(nbformat.from_dict(notebook.to_json())) + "\n").encode()
 
 
 def require_released_rules(folder: Path) -> None:

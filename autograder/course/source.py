@@ -4,12 +4,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from autograder.cells import Notebook, read_notebook
-from autograder.checks.assignment.settings import HIDDEN, is_outlined
+from autograder.checks.assignment.settings import HIDDEN
 from autograder.files import Files, digest, read_folder, with_plain_newlines
 from autograder.kit import PACKAGES
 from autograder.library import KEPT
 
-from .labels import labelled
+from .labels import with_labels
 from .rules import with_rules
 
 if TYPE_CHECKING:  # hidden suites read a source in each worker, which needs no nbgrader
@@ -18,9 +18,7 @@ if TYPE_CHECKING:  # hidden suites read a source in each worker, which needs no 
 
 def read_source(path: Path) -> Notebook:
     notebook = read_notebook(path.name, path.read_bytes())
-    if is_outlined(path.parent):
-        notebook = labelled(path.name, notebook)
-    return with_rules(notebook, path.parent)
+    return with_rules(with_labels(path, notebook), path.parent)
 
 
 def saved_files(course: "Course", name: str) -> Files:

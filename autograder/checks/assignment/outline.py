@@ -14,6 +14,8 @@ from autograder.errors import KitError
 BEGIN, END = "BEGIN SOLUTION", "END SOLUTION"
 _UNSEEN = re.compile(rf"(?ms)^(```|~~~).*?^\1|^[^\n]*{BEGIN}.*?{END}")  # these hold no headings
 _HEADING = re.compile(r"(?m)^ {0,3}(#{1,6})[ \t]+(.*\S)")
+_EMPHASIS = re.compile(r"[*`]|\s#+$")
+_NUMBERING = re.compile(r"^\d+(\.\d+)*[.)]\s+")
 _POINTS = re.compile(r"(?i)[\s:,–—-]*[(\[]?(\d+(?:[.,]\d+)?)\s*(?:points?|pts?|marks?)\.?[)\]]?$")
 _EXAMPLE = "a heading that ends in its points, such as: ## The mean (10 points)"
 
@@ -30,6 +32,7 @@ class Section:
 
     title: str
     points: float
+    question: str | None = None  # that its check names. With none, a person marks it
     answers: list[int] = field(default_factory=list)
     checks: list[int] = field(default_factory=list)
     parts: list["Section"] = field(default_factory=list)  # if it is only their total
@@ -38,9 +41,10 @@ class Section:
 def headings(cell: Cell) -> Iterator[Heading]:
     text = _UNSEEN.sub("", cell.source) if cell.kind == "markdown" else ""
     for hashes, words in _HEADING.findall(text):
-        found = _POINTS.search(words := re.sub(r"[*`]|\s#+$", "", words).strip("_ "))
-        title = re.sub(r"^\d+(\.\d+)*[.)]\s+", "", words[: found.start()] if found else words)
-        yield Heading(len(hashes), title, float(found[1].replace(",", ".")) if found else None)
+        title, points = _EMPHASIS.sub("", words).strip("_ "), None
+        if found := _POINTS.search(title):
+            title, points = title[: found.start()], float(found[1].replace(",", "."))
+        yield Heading(len(hashes), _NUMBERING.sub("", title), points)
 
 
 def checked_in(cell: Cell) -> str | None:
@@ -61,13 +65,14 @@ def sections(name: str, notebook: Notebook) -> list[Section]:
                 if above:
                     above[-1][1].parts.append(found[-1])
                 above.append((level, found[-1]))
-        is_answer, is_check = BEGIN in cell.source or cell.is_answer, checked_in(cell)
-        if (is_answer or is_check) and not above:
+        is_answer, question = BEGIN in cell.source or cell.is_answer, checked_in(cell)
+        if (is_answer or question) and not above:
             kind = "an answer" if is_answer else "a check"
             raise KitError(f"Cell {place + 1} of {name} is {kind}, so put it under {_EXAMPLE}")
         if is_answer:
             above[-1][1].answers.append(place)
-        if is_check:
+        if question:
+            above[-1][1].question = question
             above[-1][1].checks.append(place)
     for section in found:
         if problem := _problem_with(section, notebook.cells):
@@ -95,18 +100,25 @@ def _problem_with(section: Section, cells: list[Cell]) -> str | None:
     return None
 
 
+def statements(source: str) -> list[ast.stmt]:
+    """Those at the top level. Text that is not Python has none."""
+    tree = parse(source)
+    return tree.body if tree else []
+
+
 def written_in(cell: Cell) -> Iterator[str]:
     """The functions, methods and variables that an answer cell leaves to the student."""
     lines, left = cell.source.split("\n"), set()
     inside = BEGIN not in cell.source
     for number, line in enumerate(lines, start=1):
-        if inside := BEGIN in line or (inside and END not in line):
+        inside = BEGIN in line or (inside and END not in line)
+        if inside:
             left.add(number)
 
     def is_left(node: ast.stmt) -> bool:
         return not left.isdisjoint(range(node.lineno, (node.end_lineno or 0) + 1))
 
-    for node in filter(is_left, getattr(parse(cell.source), "body", ())):
+    for node in filter(is_left, statements(cell.source)):
         if isinstance(node, ast.ClassDef):
             methods = [m.name for m in node.body if isinstance(m, ast.FunctionDef) and is_left(m)]
             yield from [f"{node.name}.{method}" for method in methods] or [node.name]

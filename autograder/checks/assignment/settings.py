@@ -1,4 +1,7 @@
-"""An assignment is a folder, whose questions are in its notebook or in its `assignment.toml`."""
+"""An assignment is a folder. Its notebook's headings give its questions.
+
+A release lists them in `assignment.toml`. So may an author who sets nbgrader's metadata by hand.
+"""
 
 import re
 import tomllib
@@ -10,10 +13,11 @@ from autograder.cells import Notebook, read_notebook
 from autograder.errors import KitError, Unreadable
 from autograder.files import decode
 
-from .outline import checked_in, headings, sections, written_in
+from .outline import BEGIN, headings, sections, written_in
 
 FORMAT = 1
 SETTINGS = "assignment.toml"
+OUTLINE = "autograder/outline.toml"  # the list, for a release that stock nbgrader made
 HIDDEN = "hidden"  # the folder that is never released
 
 _KINDS = {
@@ -45,15 +49,15 @@ class Assignment:
     view: str | None  # "module:function", which draws a scene
     seconds: float  # of processor time, for one call
     show_hidden: bool
+    lock_cells: bool  # whether every cell but the answers is made read-only
     rules: dict[str, object]  # the `[rules]` table, whose meaning is the assignment's own
 
     @staticmethod
     def load(folder: Path) -> "Assignment":
         path = folder / SETTINGS
-        settings = _Table(
-            read_toml(path) if path.exists() or not is_assignment(folder) else {}, str(path)
-        )
-        if (version := settings.take("format", int, FORMAT)) != FORMAT:
+        settings = _Table(_written_settings(folder), str(path))
+        version = settings.take("format", int, FORMAT)
+        if version != FORMAT:
             raise KitError(f"{path} has format {version}, and this kit reads {FORMAT}. Upgrade it.")
         questions = {
             name: _read_question(name, _Table(table, f"{path}, question {name}"))
@@ -61,17 +65,17 @@ class Assignment:
         }
         name = settings.take("name", str, folder.resolve().name)
         notebooks = {} if questions else notebooks_in(folder)
-        titles = (h.title for book in notebooks.values() for c in book.cells for h in headings(c))
         assignment = Assignment(
             folder=folder.resolve(),
             name=name,
-            title=settings.take("title", str, next(titles, name)),
+            title=settings.take("title", str, _first_heading(notebooks) or name),
             questions=questions or _outlined_questions(folder, notebooks),
             modules=tuple(settings.take("modules", list, [])),
             reveals=tuple(settings.take("reveals", list, [])),
             view=settings.take("view", str, "") or None,
             seconds=settings.take("seconds", float, 1),
             show_hidden=settings.take("show_hidden", bool, False),
+            lock_cells=settings.take("lock_cells", bool, True),
             rules=settings.take("rules", dict, {}),
         )
         settings.finish()
@@ -90,12 +94,21 @@ class Assignment:
         return {name.partition(".")[0]: q for name, q in reversed(pairs)} | dict(pairs)
 
 
+def _written_settings(folder: Path) -> dict[str, object]:
+    path = folder / SETTINGS
+    settings = read_toml(path) if path.exists() or not is_assignment(folder) else {}
+    if (folder / OUTLINE).exists() and not _a_notebook_says(folder, BEGIN):
+        return read_toml(folder / OUTLINE) | settings
+    return settings
+
+
+def _a_notebook_says(folder: Path, words: str) -> bool:
+    return any(words.encode() in path.read_bytes() for path in folder.glob("*.ipynb"))
+
+
 def is_assignment(folder: Path) -> bool:
     """Whether it uses our checks. If not, it may be an ordinary nbgrader assignment."""
-    uses = (
-        b"from autograder.checks import" in path.read_bytes() for path in folder.glob("*.ipynb")
-    )
-    return (folder / SETTINGS).exists() or any(uses)
+    return (folder / SETTINGS).exists() or _a_notebook_says(folder, "from autograder.checks import")
 
 
 def is_outlined(folder: Path) -> bool:
@@ -116,24 +129,38 @@ def _python_files(folder: Path) -> list[Path]:
     return [*folder.glob("*.py"), *folder.glob(f"{HIDDEN}/*.py")]
 
 
+def _first_heading(notebooks: dict[str, Notebook]) -> str:
+    cells = (cell for notebook in notebooks.values() for cell in notebook.cells)
+    return next((heading.title for cell in cells for heading in headings(cell)), "")
+
+
 def _outlined_questions(folder: Path, notebooks: dict[str, Notebook]) -> dict[str, Question]:
     """A question provides what its answer defines and a suite names. The rest are its helpers."""
     suites = " ".join(decode(path.read_bytes()) for path in _python_files(folder))
-    named, questions = {"__init__", *re.findall(r"\w+", suites)}, {}
+    questions = {}
     for file, notebook in notebooks.items():
         for section in sections(file, notebook):
+            name = section.question
+            if name is None:
+                continue
+            if name in questions:
+                raise KitError(
+                    f"check({name!r}) stands twice, the second time in {file}. Give each "
+                    "question a name of its own, and keep copies of the notebook elsewhere."
+                )
             written = (it for place in section.answers for it in written_in(notebook.cells[place]))
-            provides = tuple(it for it in dict.fromkeys(written) if it.split(".")[-1] in named)
-            for name in filter(None, (checked_in(notebook.cells[n]) for n in section.checks)):
-                if name in questions:
-                    raise KitError(
-                        f"check({name!r}) stands twice, the second time in {file}. Give each "
-                        "question a name of its own, and keep copies of the notebook elsewhere."
-                    )
-                questions[name] = Question(name, section.title, section.points, provides)
+            provides = tuple(it for it in dict.fromkeys(written) if _is_named(it, suites))
+            questions[name] = Question(name, section.title, section.points, provides)
     if not questions:
         raise KitError(f'No notebook in {folder} has a test cell, such as: check("mean")')
     return questions
+
+
+def _is_named(name: str, suites: str) -> bool:
+    """A method is named after a dot or a quote. Elsewhere, its name is only a word in a hint."""
+    owner, _, last = name.rpartition(".")
+    before = "[.'\"]" if owner else r"\W"
+    return last == "__init__" or bool(re.search(rf"{last}\b(?<={before}{last})", suites))
 
 
 def read_toml(path: Path) -> dict[str, object]:

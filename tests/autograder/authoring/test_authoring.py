@@ -278,8 +278,6 @@ def test_a_wrong_model_stops_release_and_grading_and_keeps_the_old_release(cours
 @pytest.mark.parametrize(
     ("old", "new", "words"),
     [
-        ("points = 40", "points = 41", "gives take 41 points"),
-        ("points = 40", 'points = "40"', "set `points` to a number"),
         ("format = 1", "format = 2", "has format 2"),
         ("format = 1", "format = 1\nsecnods = 2", "`secnods` is not a setting"),
         ("format = 1", "format = 1\nmodules = ['os']", "not a module of gamelib"),

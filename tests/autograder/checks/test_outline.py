@@ -1,13 +1,21 @@
 """Questions and nbgrader's metadata, from headings and cells."""
 
+import shutil
 from dataclasses import replace
 
 import pytest
 
-from autograder.cells import Cell, Notebook
+from autograder.authoring.supplying import supply_kit
+from autograder.cells import Cell, Notebook, read_notebook
 from autograder.checks.assignment.outline import headings, written_in
+from autograder.checks.assignment.settings import Assignment, Question
+from autograder.course.folder import Course
 from autograder.course.labels import labelled
+from autograder.course.master import load_master
+from autograder.course.source import read_source
 from autograder.errors import KitError
+from autograder.kit import shipped_assignments
+from tests.helpers import ROOT, edit
 
 ANSWER = Cell("code", "def f():\n    ### BEGIN SOLUTION\n    return 1\n    ### END SOLUTION")
 WRITTEN = Cell("markdown", "### BEGIN SOLUTION\n## So (5 points)\n### END SOLUTION")
@@ -97,3 +105,53 @@ class Game:
 low, high = 1, 2
 ### END SOLUTION"""
     assert list(written_in(Cell("code", source))) == ["Game.left", "Game.f", "low", "high"]
+
+
+@pytest.mark.parametrize("folder", shipped_assignments(), ids=lambda folder: folder.name)
+def test_our_headings_give_every_cell_the_label_that_it_was_released_with(folder):
+    path = folder / f"{folder.name}.ipynb"
+    assert read_source(path) == read_notebook(path.name, path.read_bytes())
+
+
+def test_a_helper_that_only_hints_mention_is_not_asked_for():
+    moving = Assignment.load(ROOT / "notebooks" / "bounty").questions["moving"]
+    assert moving.provides == ("Game.left", "Game.right", "Game.up", "Game.down")  # not Game.step
+
+
+NIM = {
+    "take": Question("take", "Taking stones", 40, ("take",)),
+    "best_move": Question("best_move", "Playing to win", 60, ("best_move",)),
+}
+LISTED = """
+[questions]
+take = {title = "Taking stones", points = 40, provides = ["take"]}
+best_move = {title = "Playing to win", points = 60, provides = ["best_move"]}
+"""
+
+
+@pytest.fixture
+def nim(tmp_path):
+    return shutil.copytree(ROOT / "tests" / "nim", tmp_path / "source" / "nim")
+
+
+def test_a_source_may_list_its_questions_if_its_cells_agree(nim, tmp_path):
+    (nim / "assignment.toml").write_text(LISTED)
+    edit(nim / "nim.ipynb", " (40 points)", "")
+    master = load_master(Course(tmp_path), "nim")
+    assert master.questions == NIM
+    assert [cell.points for cell in master.notebooks["nim"].tests] == [40, 60]
+    edit(nim / "assignment.toml", "points = 40", "points = 41")
+    with pytest.raises(KitError, match="gives take 41 points"):
+        load_master(Course(tmp_path), "nim")
+    edit(nim / "assignment.toml", "points = 41", 'points = "40"')
+    with pytest.raises(KitError, match="set `points` to a number"):
+        Assignment.load(nim)
+
+
+def test_headings_count_in_a_source_and_not_in_what_stock_nbgrader_releases(nim):
+    supply_kit(nim)
+    edit(nim / "nim.ipynb", "(40 points)", "(41 points)")
+    assert Assignment.load(nim).questions["take"].points == 41
+    edit(nim / "nim.ipynb", "BEGIN SOLUTION", "YOUR CODE HERE")
+    shutil.copy(nim / "nim.ipynb", nim / "nim-Copy1.ipynb")
+    assert Assignment.load(nim).questions == NIM
