@@ -34,7 +34,7 @@ def confinement_option(function: F) -> F:
 
 def confining(course: "Course", given: str | None = None, store: bool = True) -> Confining:
     """What every command that runs students' code goes by."""
-    from autograder.course.confining import choose_confining, chosen_confining
+    from autograder.course.choices import choose_confining, chosen_confining
 
     choice = Confining(given) if given else chosen_confining(course)
     if given and store:
@@ -62,7 +62,7 @@ def confinement(choice: str | None) -> None:
 
     Example: autograder confinement optional
     """
-    from autograder.course.confining import choose_confining, chosen_confining
+    from autograder.course.choices import choose_confining, chosen_confining
 
     course = here()
     if choice:

@@ -71,7 +71,7 @@ def demo(folder: Path) -> None:
 def _teach(course: "Course", name: str) -> None:
     from autograder.demo.simulated_class import plant_copy, simulate_class
     from autograder.demo.simulated_term import mark_memos
-    from autograder.gradebook.grading import refresh_feedback
+    from autograder.gradebook.feedback import refresh_feedback
     from autograder.lms.exporting import export_marks
     from autograder.lms.sharing import set_groups
 

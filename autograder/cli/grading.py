@@ -129,7 +129,7 @@ def grade(
 
     Example: autograder grade bounty
     """
-    from autograder.course.grading_options import engine_and_memory
+    from autograder.course.choices import engine_and_memory
     from autograder.course.master import load_master, why_real_kernels
 
     if audit and options["dry_run"]:

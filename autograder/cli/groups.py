@@ -106,7 +106,7 @@ def adjust(name: str, student: str, points: float, reason: str) -> None:
     """
     from autograder.course.people import People
     from autograder.gradebook import members
-    from autograder.gradebook.grading import refresh_feedback
+    from autograder.gradebook.feedback import refresh_feedback
 
     people = People(course := here())
     student = people.find(student)

@@ -78,11 +78,11 @@ def extend(name: str, student: str, days: int | None, hours: int | None, everyon
 
     Example: autograder extend bounty s1234 --days 2
     """
-    from autograder.course import late
+    from autograder.course import deadlines
     from autograder.course.groups import groups_of
     from autograder.course.people import People
     from autograder.course.time_zone import course_zone, shown
-    from autograder.gradebook.grading import refresh_feedback
+    from autograder.gradebook.feedback import refresh_feedback
     from autograder.gradebook.moved_marks import MovedMarks
 
     if days is None and hours is None:
@@ -98,7 +98,7 @@ def extend(name: str, student: str, days: int | None, hours: int | None, everyon
     members, zone = [student, *others * everyone], course_zone(course)
     moved = MovedMarks(course, members)
     for member in members:
-        before, until, overrules_lms = late.extend(course, name, member, days or 0, hours or 0)
+        before, until, overrules_lms = deadlines.extend(course, name, member, days or 0, hours or 0)
         say(f"{people.label(member)} has until {shown(until, zone)}.")
         if until < before:
             back = " To go back to their deadline in Moodle, give --days 0." * overrules_lms

@@ -129,7 +129,7 @@ def export(
 
     Example: autograder export bounty --to canvas --sheet grades.csv --output upload.csv
     """
-    from autograder.course.late_charger import Charger, choose_late_charger
+    from autograder.course.choices import Charger, choose_late_charger
     from autograder.gradebook.feedback import refresh_all_feedback
     from autograder.lms.canvas_groups import set_individually
     from autograder.lms.exporting import export_marks

@@ -13,9 +13,8 @@ from autograder.stored import store, stored
 
 from . import timestamps
 from .copies import Copies
-from .folder import Course
-from .late import days_late, deadline, move_due
-from .lms_deadlines import lms_deadlines
+from .deadlines import days_late, deadline, lms_deadlines, move_due
+from .folder import Course, find_assignment
 from .time_zone import (
     checked,
     choose_zone,
@@ -113,16 +112,16 @@ def hanging_on_the_due_date(course: Course, name: str) -> list[str]:
         return []
     clock, due = readings[UNSURE]
     with course.gradebook() as gradebook:
-        assignment = next((it for it in gradebook.assignments if it.name == name), None)
+        assignment = find_assignment(gradebook, name)
         if not assignment or assignment.duedate != due:
             return []
         if DUE in readings and readings[DUE].utc == due:  # it has been confirmed
             return []
         extensions = {work.student_id: work.extension for work in assignment.submissions}
-    dues, given = (due, to_utc(clock.replace(tzinfo=None), zone)), Copies(course, name).given
+    dues, copies = (due, to_utc(clock.replace(tzinfo=None), zone)), Copies(course, name)
     hanging = []
     for student in course.students(name):
-        if reading := readings.get(given[student].source if student in given else student):
+        if reading := readings.get(copies.source_for(student)):
             untils = (deadline(it, extensions.get(student), zone) for it in dues)
             if len({days_late(until, reading.utc, zone) for until in untils}) > 1:
                 hanging.append(student)
@@ -136,10 +135,10 @@ def _read_again(course: Course, before: str | None) -> list[str]:
         moved = {key: utc for key, utc in moved.items() if utc != theirs[key].utc}
         if moved:
             with course.gradebook() as gradebook, lms_deadlines(course, name, gradebook):
-                for assignment in gradebook.assignments if DUE in moved else ():
-                    if (assignment.name, assignment.duedate) == (name, theirs[DUE].utc):
-                        move_due(assignment, moved[DUE], before, zone)
-                        notes.append(f"{name} is now due at {shown(moved[DUE], zone)}.")
+                assignment = find_assignment(gradebook, name)
+                if DUE in moved and assignment and assignment.duedate == theirs[DUE].utc:
+                    move_due(assignment, moved[DUE], before, zone)
+                    notes.append(f"{name} is now due at {shown(moved[DUE], zone)}.")
         work = {key: (theirs[key].utc, utc) for key, utc in moved.items() if key != DUE}
         if work and _stamp_again(course, name, work):
             notes.append(

@@ -3,12 +3,11 @@
 A *source* is whoever handed work in: a student's id, or `source_of` a group.
 """
 
-import json
 from pathlib import Path
 from typing import NamedTuple
 
-from autograder.errors import KitError
-from autograder.files import digest, save_if_changed
+from autograder.files import digest
+from autograder.stored import store, stored
 
 from .folder import Course
 
@@ -40,28 +39,24 @@ class Copies:
     def __init__(self, course: Course, name: str) -> None:
         self._folder = course.root / "imports" / name
         self._file = self._folder / "copies.json"
-        self.arrivals: dict[str, Arrival] = {}
-        self.given: dict[str, Copy] = {}
-        self.giving: dict[str, Copy] = {}  # noted first, so a kill cannot pass a copy off as new
-        if not self._file.exists():
-            return
-        try:
-            stored = json.loads(self._file.read_bytes())
-            if stored["format"] != FORMAT:
-                raise KitError(f"{self._file} was written by a newer kit. Upgrade this one.")
-            self.arrivals = {s: Arrival(*fields) for s, fields in stored["arrivals"].items()}
-            self.given = {s: Copy(*fields) for s, fields in stored["given"].items()}
-            self.giving = {s: Copy(*fields) for s, fields in stored["giving"].items()}
-        except (ValueError, LookupError, TypeError, AttributeError):
-            raise KitError(
-                f"{self._file} is damaged. Restore it. If you delete it instead, each member's "
-                "copy is taken as work that they handed in."
-            ) from None
+        advice = (
+            "Restore it. If you delete it instead, each member's copy is taken as work that they "
+            "handed in."
+        )
+        with stored(self._file, FORMAT, advice) as file:
+            file = file or {"arrivals": {}, "given": {}, "giving": {}}
+            self.arrivals = {s: Arrival(*fields) for s, fields in file["arrivals"].items()}
+            self.given = {s: Copy(*fields) for s, fields in file["given"].items()}
+            # These are noted first, so that a kill cannot pass a copy off as new work.
+            self.giving = {s: Copy(*fields) for s, fields in file["giving"].items()}
+
+    def source_for(self, student: str) -> str:
+        """Who handed in the work that is in this student's folder."""
+        return self.given[student].source if student in self.given else student
 
     def original(self, source: str) -> Path:
         return self._folder / "originals" / source
 
     def save(self) -> None:
-        stored = {"arrivals": self.arrivals, "given": self.given, "giving": self.giving}
-        text = json.dumps({"format": FORMAT} | stored, sort_keys=True)
-        save_if_changed(self._file, text.encode())
+        content = {"arrivals": self.arrivals, "given": self.given, "giving": self.giving}
+        store(self._file, FORMAT, content)

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
-from nbgrader.api import Gradebook, MissingEntry
+from nbgrader.api import Gradebook
 from nbgrader.apps.baseapp import NbGrader
 from nbgrader.coursedir import CourseDirectory
 from sqlalchemy.exc import DatabaseError
@@ -35,11 +35,16 @@ _EXPORT_SETTING = 'c.ExportApp.plugin_class = "autograder.lms.nbgrader_export.Fi
 log = logging.getLogger(__name__)
 
 
+def find_assignment(gradebook: Any, name: str) -> Any:
+    """None if the gradebook has not heard of it."""
+    return next((it for it in gradebook.assignments if it.name == name), None)
+
+
 def released_assignment(gradebook: Any, name: str) -> Any:
-    with suppress(MissingEntry):
-        if (assignment := gradebook.find_assignment(name)).notebooks:
-            return assignment
-    raise KitError(f"{name} has not been released. Run: autograder release {name}")
+    assignment = find_assignment(gradebook, name)
+    if not (assignment and assignment.notebooks):
+        raise KitError(f"{name} has not been released. Run: autograder release {name}")
+    return assignment
 
 
 def use_our_scripts() -> None:
@@ -163,6 +168,11 @@ class Course:
         path = self.db_url.removeprefix("sqlite:///")
         return None if path == self.db_url else Path(path)
 
+    @property
+    def lacks_gradebook(self) -> bool:
+        """Then opening it would make it."""
+        return self._gradebook_file is not None and not self._gradebook_file.exists()
+
     @contextmanager
     def snapshot(self) -> Iterator["Course"]:
         """This course with a copy of its gradebook, which needs no lock and is thrown away."""
@@ -192,8 +202,7 @@ class Course:
 
     @contextmanager
     def gradebook(self) -> Iterator[Any]:
-        new = self._gradebook_file and not self._gradebook_file.exists()
-        if new and not shutil.which("alembic"):
+        if self.lacks_gradebook and not shutil.which("alembic"):
             raise KitError(
                 "nbgrader needs the program alembic to make a gradebook, and it is not on PATH. "
                 "Run: python -m pip install --force-reinstall alembic"

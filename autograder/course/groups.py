@@ -1,11 +1,10 @@
 """Who works with whom in an assignment."""
 
-import json
 from collections import defaultdict
 from pathlib import Path
 
-from autograder.errors import KitError
-from autograder.files import Files, save_if_changed, walk
+from autograder.files import Files, walk
+from autograder.stored import store, stored
 
 from .folder import Course
 
@@ -19,24 +18,13 @@ def _file(course: Course, name: str) -> Path:
 
 def groups_of(course: Course, name: str) -> dict[str, str]:
     """Each member's group, by student id. It is empty if the assignment has no groups."""
-    path = _file(course, name)
-    if not path.exists():
-        return {}
-    try:
-        match json.loads(path.read_bytes()):
-            case {"format": int(version)} if version > FORMAT:
-                raise KitError(f"{path} was written by a newer kit. Upgrade this one.")
-            case {"format": int(), "groups": dict(groups)}:
-                return {student: str(group) for student, group in groups.items()}
-    except (ValueError, RecursionError):
-        pass
-    raise KitError(f"{path} is damaged. Delete it, and give the groups again.")
+    with stored(_file(course, name), FORMAT, "Delete it, and give the groups again.") as file:
+        return {student: str(group) for student, group in file["groups"].items()} if file else {}
 
 
 def store_groups(course: Course, name: str, groups: dict[str, str]) -> None:
-    """In place of any earlier ones. This copies no work: `lms.sharing.set_groups` does both."""
-    stored = {"format": FORMAT, "groups": groups}
-    save_if_changed(_file(course, name), json.dumps(stored, indent=1, sort_keys=True).encode())
+    """In place of any earlier ones. This copies no work: `set_groups` does both."""
+    store(_file(course, name), FORMAT, {"groups": groups})
 
 
 def members_of(groups: dict[str, str]) -> dict[str, list[str]]:

@@ -13,11 +13,11 @@ from autograder.stored import store, stored
 
 from .clock_times import hanging_on_the_due_date
 from .copies import Copies
+from .deadlines import deadlines_of
 from .folder import Course
-from .late import deadlines_of, has_late_policy
+from .late import has_late_policy
 from .people import People
-from .reading_times import UnclearTime
-from .timestamps import read_stamp, stamp_of
+from .timestamps import UnclearTime, read_stamp, stamp_of
 from .unplaced import waiting
 
 FORMAT = 1
@@ -67,14 +67,14 @@ class _Holds:
 
     def open(self, among: Collection[str] | None = None) -> dict[str, list[Hold]]:
         """By student. Whoever has a copy of a group's work has that work's holds."""
-        given, found = Copies(self.course, self.name).given, self._for_strays()
+        copies, found = Copies(self.course, self.name), self._for_strays()
         kinds = [kind for kind in self.by_kind if self._counts(kind)]
         submitters = self.course.students(self.name)
         deadlines = deadlines_of(self.course, self.name, submitters) if UNTIMED in kinds else {}
         for student in self.by_kind.get(ABSENT, {}).keys() - set(submitters):
             found[student].append(self.by_kind[ABSENT][student])
         for student in submitters if among is None else set(submitters) & set(among):
-            source = given[student].source if student in given else student
+            source = copies.source_for(student)
             stamp = stamp_of(self.course, self.name, student)
             try:
                 lapsed = (UNREAD, LATE, UNTIMED) if read_stamp(self.course, stamp) else ()

@@ -1,19 +1,16 @@
-"""Due dates, extensions and a late policy, all in nbgrader's own fields."""
+"""The course's late policy, which is one of nbgrader's plugins."""
 
-from collections.abc import Iterable
 from datetime import datetime, timedelta
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from nbgrader.plugins import LateSubmissionPlugin
 from traitlets import Float
 
-from autograder.errors import KitError
-
-from .folder import Course, released_assignment
-from .late_charger import Charger, late_charger
-from .lms_deadlines import lms_deadlines
-from .time_zone import course_zone, to_local, to_utc
+from .choices import Charger, late_charger
+from .deadlines import days_late
+from .folder import Course
+from .time_zone import course_zone
 from .timestamps import submission_time
 
 __all__ = ["PerDay"]
@@ -44,42 +41,6 @@ class PerDay(LateSubmissionPlugin):  # type: ignore[misc]
         return round(score * min(1, days * self.percent / 100), 2)
 
 
-# Times here are in UTC, as nbgrader stores them, and `zone` is `time_zone.course_zone`.
-
-
-def add_days(moment: datetime, days: int, zone: str | None) -> datetime:
-    """The same time on the clock, so many calendar days on. If it comes twice, the second."""
-    if not days:
-        return moment
-    clock = to_local(moment, zone).replace(tzinfo=None) + timedelta(days=days)
-    return max(to_utc(clock.replace(fold=fold), zone) for fold in (0, 1))
-
-
-def deadline(
-    due: datetime, extension: timedelta | None, zone: str | None, slip_days: int = 0
-) -> datetime:
-    """One student's. An extension is stored as the time that really passes, as nbgrader adds it."""
-    return add_days(due + (extension or timedelta()), slip_days, zone)
-
-
-def deadlines_of(course: Course, name: str, students: Iterable[str]) -> dict[str, datetime]:
-    """With their extensions. There are none if the assignment has no due date."""
-    with course.gradebook() as gradebook:
-        assignment = next((it for it in gradebook.assignments if it.name == name), None)
-        if not (assignment and assignment.duedate):
-            return {}
-        own = {it.student_id: it.duedate for it in assignment.submissions if it.extension}
-        return {student: own.get(student, assignment.duedate) for student in students}
-
-
-def days_late(until: datetime, submitted: datetime, zone: str | None) -> int:
-    """Calendar days past a deadline. Part of a day counts as one."""
-    days = max(0, (submitted - until).days - 1)
-    while add_days(until, days, zone) < submitted:
-        days += 1
-    return days
-
-
 def late_penalty(
     policy: Any, student: str, score: float, until: datetime, submitted: datetime, zone: str | None
 ) -> float | None:
@@ -98,40 +59,3 @@ def has_late_policy(course: Course) -> bool:
     config = course.app.config
     method = config.get("LateSubmissionPlugin", {}).get("penalty_method", "none")
     return "plugin_class" in config.get("AssignLatePenalties", {}) or method != "none"
-
-
-def move_due(assignment: Any, due: datetime, before: str | None, zone: str | None) -> None:
-    """Each extension stays as many calendar days. The old date was in the zone `before`."""
-    old, assignment.duedate = assignment.duedate, due
-    for submission in assignment.submissions if old and old != due else ():
-        if submission.extension:
-            until = old + submission.extension
-            days = days_late(old, until + timedelta.resolution, before) - 1
-            rest = until - add_days(old, days, before)
-            submission.extension = add_days(due, days, zone) + rest - due
-
-
-class Extended(NamedTuple):
-    """One student's deadline."""
-
-    before: datetime
-    until: datetime
-    overrules_lms: bool
-
-
-def extend(course: Course, name: str, student: str, days: int, hours: int = 0) -> Extended:
-    """In place of any earlier extension. With no length, their deadline in the LMS holds again."""
-    with course.lock(), course.gradebook() as gradebook:
-        due: datetime | None = released_assignment(gradebook, name).duedate
-        if due is None:
-            raise KitError(f'{name} has no due date. Run: autograder due {name} "2027-03-04 17:00"')
-        until = add_days(due, days, course_zone(course)) + timedelta(hours=hours)
-        gradebook.update_or_create_student(student)
-        with gradebook.db.no_autoflush:  # or SQLAlchemy warns of nbgrader's half-made submission
-            submission = gradebook.update_or_create_submission(name, student)
-        before = submission.duedate
-        with lms_deadlines(course, name, gradebook) as deadlines:
-            submission.extension = (until - due) or None
-            if student in deadlines:
-                deadlines[student].overruled = until != due
-        return Extended(before, submission.duedate, student in deadlines and until != due)

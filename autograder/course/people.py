@@ -91,8 +91,7 @@ class People:
 
 
 def _in_the_gradebook(course: Course) -> list[tuple[str, str | None, str | None, str | None]]:
-    path = course.db_url.removeprefix("sqlite:///")
-    if path != course.db_url and not Path(path).exists():  # opening it would make it
+    if course.lacks_gradebook:
         return []
     with course.gradebook() as gradebook:
         return [(s.id, s.first_name, s.last_name, s.email) for s in gradebook.students]

@@ -52,9 +52,10 @@ def store_strays(course: Course, name: str, found: list[Stray]) -> None:
 
 def holders_of(course: Course, name: str) -> dict[str, set[str]]:
     """Who has handed in each content, by its digest."""
-    given, holders = Copies(course, name).given, dict[str, set[str]]()
+    copies = Copies(course, name)
+    holders: dict[str, set[str]] = {}
     for student in course.students(name):
-        source = given[student].source if student in given else student
+        source = copies.source_for(student)
         for path in walk(course.folder("submitted", name, student), []):
             if path.is_file() and not path.is_symlink():
                 holders.setdefault(content_digest(path.read_bytes()), set()).add(source)

@@ -55,7 +55,7 @@ class Marking:
     def __init__(self, course: Course, gradebook: Any, master: Master, marker: str) -> None:
         self._course, self._marker = course, marker
         self.book = Book(course, gradebook, master.name)
-        self.history = History(course, self.book, master)
+        self.history = History(self.book, master)
         self.book.have_table(RUBRICS)
         self.feedback = PendingFeedback(self.book, master)
         self._is_changing = False

@@ -21,7 +21,7 @@ def class_marks(course: Course, name: str, only: str | None = None) -> list[Mark
     """A line for everyone in the gradebook, in `submitted` or in a group, or `only` for one."""
     course.source(name)
     with book_to_read(course, name) as book:
-        marks = MarkSheet(book, History(course, book)).marks(None if only is None else [only])
+        marks = MarkSheet(book, History(book)).marks(None if only is None else [only])
         book.commit()
     return [mark for mark in marks if only in (None, mark.student)]
 

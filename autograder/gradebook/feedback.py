@@ -32,6 +32,19 @@ def marks_with_feedback(course: Course, name: str) -> list[Mark]:
         return FeedbackWriter(book).refresh()[0]
 
 
+def refresh_feedback(
+    course: Course, name: str, students: Collection[str] | None = None, master: Master | None = None
+) -> set[str]:
+    """After a change to a mark: for these students, or everyone, wherever the change can reach.
+
+    Return those whose feedback needs `grade`. This takes the course's lock, so do not hold it.
+    """
+    with open_book(course, name) as book:
+        behind = FeedbackWriter(book, master).refresh(students)[1]
+        refresh_tied(book, students)
+    return behind
+
+
 def refresh_all_feedback(course: Course) -> None:
     """After a change that may reach any assignment, as a due date or the time zone does."""
     with course.gradebook() as gradebook:
@@ -60,7 +73,7 @@ def refresh_tied(book: Book, students: Collection[str] | None = None) -> dict[st
 class FeedbackWriter:
     def __init__(self, book: Book, master: Master | None = None) -> None:
         self._book, self._course, self._given = book, book.course, master
-        self._history = History(book.course, book, master)
+        self._history = History(book, master)
         book.have_table(RUBRICS)
         self._rubrics = stored_rubrics(book)
 

@@ -1,6 +1,6 @@
 """Grade a class: find what has changed, have it graded, and hand on each result."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 
@@ -10,7 +10,7 @@ from autograder.marks import Mark, Status
 from autograder.model import Master, Progress, Result
 
 from .book import open_book
-from .feedback import FeedbackWriter, refresh_tied
+from .feedback import refresh_tied
 from .registering import register
 from .tables import Entry
 from .writer import Regraded, Writer
@@ -82,16 +82,3 @@ def grade_class(
             outcome.marks = {mark.student: mark for mark in marks if mark.student in entries}
             outcome.elsewhere = refresh_tied(book, students or None)
         return outcome
-
-
-def refresh_feedback(
-    course: Course, name: str, students: Collection[str] | None = None, master: Master | None = None
-) -> set[str]:
-    """After a change to a mark: for these students, or everyone, wherever the change can reach.
-
-    Return those whose feedback needs `grade`. This takes the course's lock, so do not hold it.
-    """
-    with open_book(course, name) as book:
-        behind = FeedbackWriter(book, master).refresh(students)[1]
-        refresh_tied(book, students)
-    return behind

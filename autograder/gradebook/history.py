@@ -44,9 +44,9 @@ _OF_STUDENT = (
 class History:
     """Nothing is stored until the book commits."""
 
-    def __init__(self, course: Course, book: Book, master: Master | None = None) -> None:
-        self._course, self._book = course, book
-        self._masters = cache(lambda: (master or _load_master(course, book.name)).notebooks)
+    def __init__(self, book: Book, master: Master | None = None) -> None:
+        self._course, self._book = book.course, book
+        self._masters = cache(lambda: (master or _load_master(book.course, book.name)).notebooks)
 
     def _lines(self, student: str) -> Iterator[tuple[datetime, Key, str, State]]:
         found = self._book.db.execute(

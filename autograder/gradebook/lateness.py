@@ -6,10 +6,11 @@ from typing import Any
 
 from nbgrader import api
 
+from autograder.course.choices import Charger, late_charger
+from autograder.course.deadlines import days_late, deadline
 from autograder.course.folder import Course
 from autograder.course.holds import holds_of
-from autograder.course.late import days_late, deadline, late_penalty
-from autograder.course.late_charger import Charger, late_charger
+from autograder.course.late import late_penalty
 from autograder.course.scheme import slip_day_scheme
 from autograder.course.time_zone import course_zone
 from autograder.course.timestamps import stamp_of, submission_time

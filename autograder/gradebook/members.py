@@ -10,7 +10,7 @@ from autograder.marks import Mark, Status
 
 from .book import Book, open_book
 from .class_marks import class_marks
-from .grading import refresh_feedback
+from .feedback import refresh_feedback
 from .history import ADJUSTMENT, History
 from .tables import Entry, State
 
@@ -43,7 +43,7 @@ def adjust(course: Course, name: str, student: str, points: float, reason: str) 
     state = State(manual=points, comment=reason) if points else State()
     why = f"{'adjusted' if points else 'adjustment removed'}: {reason}"
     with open_book(course, name) as book:
-        History(course, book).add(student, {("", ADJUSTMENT): (state, why)})
+        History(book).add(student, {("", ADJUSTMENT): (state, why)})
         book.commit()
     return _marked(class_marks(course, name), name, student)
 
@@ -59,7 +59,7 @@ def copy_marks(course: Course, name: str, student: str) -> list[str]:
     for other in others:
         _marked(marks, name, other)
     with open_book(course, name) as book:
-        entries, history = book.entries(), History(course, book)
+        entries, history = book.entries(), History(book)
         for other in others:
             copy_to(book, student, other)
             history.marks(other, entries.get(other), confirm=True, marker=f"a copy from {student}")
@@ -94,7 +94,7 @@ def note_marks(course: Course, name: str, students: Sequence[str]) -> None:
     if graded := [s for s in students if course.folder("autograded", name, s).exists()]:
         with course.gradebook() as gradebook:
             book = Book(course, gradebook, name)
-            entries, history = book.entries(), History(course, book)
+            entries, history = book.entries(), History(book)
             for student in graded:
                 history.marks(student, entries.get(student))
             book.commit()
@@ -108,7 +108,7 @@ def withdraw(course: Course, name: str, students: Sequence[str]) -> None:
         if not any(a.name == name and a.notebooks for a in gradebook.assignments):
             return
         book = Book(course, gradebook, name)
-        history, why = History(course, book), "the group's work no longer counts for them"
+        history, why = History(book), "the group's work no longer counts for them"
         for student in students:
             book.withdraw(student)
             book.enter(student, entry := Entry(Status.NOT_SUBMITTED, [why]), {})

@@ -14,7 +14,7 @@ from autograder.model import Engine, Master, Progress
 
 from .book import Book, book_to_read, open_book
 from .class_marks import class_marks
-from .grading import refresh_feedback
+from .feedback import refresh_feedback
 from .history import REVIEW, Change, History
 from .tables import State
 
@@ -32,7 +32,7 @@ def accept(course: Course, name: str, students: Sequence[str]) -> list[Mark]:
             )
     chosen = list(dict.fromkeys(students or held))
     with open_book(course, name) as book:
-        history = History(course, book)
+        history = History(book)
         for student in chosen:
             settle(book, history, student)
             book.commit()
@@ -55,7 +55,7 @@ def settle(book: Book, history: History, student: str, marker: str = "") -> None
 
 def history_for(course: Course, name: str, student: str) -> list[Change]:
     with book_to_read(course, name) as book:
-        return History(book.course, book).of(student)
+        return History(book).of(student)
 
 
 class Disagreement(NamedTuple):

@@ -47,7 +47,7 @@ class Keeping(NamedTuple):
 class Writer:
     def __init__(self, course: Course, master: Master, book: Book) -> None:
         self.course, self.master, self.book = course, master, book
-        self.entries, self.history = book.entries(), History(course, book, master)
+        self.entries, self.history = book.entries(), History(book, master)
         self.earlier: dict[str, Automatic] = {}  # of the students who are about to be graded
         self.changes: list[Regraded] = []
         self.feedback, self._grader = FeedbackWriter(book, master), _grader_digest(master)

@@ -9,8 +9,7 @@ from pathlib import Path
 
 from autograder.cells import is_notebook
 from autograder.course.holds import LATE, UNREAD, UNTIMED
-from autograder.course.reading_times import UnclearTime, submitted_in
-from autograder.course.timestamps import stamp
+from autograder.course.timestamps import UnclearTime, stamp, submitted_in
 from autograder.files import (
     Files,
     copy_folder,

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from autograder.checks.assignment.settings import Assignment
+from autograder.course.choices import Charger, late_charger
 from autograder.course.folder import Course
-from autograder.course.late_charger import Charger, late_charger
 from autograder.course.time_zone import course_zone
 from autograder.errors import KitError
 from autograder.files import digest, save, zipped
@@ -158,7 +158,7 @@ def _require_one_penalty(course: Course, name: str, system: str, marks: list[Mar
 
 def _refresh_feedback(course: Course, name: str, marks: list[Mark]) -> set[str]:
     """Give those whose pages could not be brought up to date."""
-    from autograder.gradebook.grading import refresh_feedback  # it is slow to load
+    from autograder.gradebook.feedback import refresh_feedback  # it is slow to load
 
     return refresh_feedback(course, name, [m.student for m in marks if m.score is not None])
 

@@ -13,10 +13,11 @@ from typing import NamedTuple
 from autograder.cells import is_notebook
 from autograder.course.clock_times import Reading, note_readings, use_zone
 from autograder.course.copies import Copies, source_of
+from autograder.course.deadlines import deadlines_of
 from autograder.course.folder import Course
 from autograder.course.groups import groups_of, members_of
 from autograder.course.holds import LATE, UNREAD, UNTIMED, Hold, set_holds
-from autograder.course.late import deadlines_of, has_late_policy
+from autograder.course.late import has_late_policy
 from autograder.course.time_zone import choose_zone, to_local, to_utc, zone_name
 from autograder.course.timestamps import submitted_at, time_in
 from autograder.course.unplaced import waiting

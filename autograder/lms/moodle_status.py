@@ -7,13 +7,12 @@ from datetime import UTC, datetime
 from typing import Any
 
 from autograder.course.copies import Copies
+from autograder.course.deadlines import Deadline, lms_deadlines
 from autograder.course.folder import Course
 from autograder.course.holds import ABSENT, UNTIMED, Hold, holds_of, set_holds, stored_holds
-from autograder.course.lms_deadlines import Deadline, lms_deadlines
 from autograder.course.people import People
-from autograder.course.reading_times import UnclearTime, one_of, readings
 from autograder.course.time_zone import course_zone, shown, to_local, to_utc
-from autograder.course.timestamps import submission_time
+from autograder.course.timestamps import UnclearTime, one_of, readings, submission_time
 from autograder.errors import KitError
 
 from .records import Imports

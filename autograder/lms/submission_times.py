@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 from datetime import datetime
 
-from autograder.course.reading_times import UnclearTime, one_of, readings
+from autograder.course.timestamps import UnclearTime, one_of, readings
 
 from .sheets import Sheet
 

@@ -37,7 +37,7 @@ def wrong_answers(course: Course, master: Master, works: list[Writing]) -> tuple
     has_written = any(c.is_answer and c.has_points for cs in master.model.values() for c in cs)
     try:
         with open_book(course, name) as book:  # nothing is committed
-            entries, history = book.entries(), History(course, book)
+            entries, history = book.entries(), History(book)
             current = {
                 student
                 for student, work in work_of.items()

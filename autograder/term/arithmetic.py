@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from fractions import Fraction
 from typing import NamedTuple
 
-from autograder.course.late import deadline
+from autograder.course.deadlines import deadline
 from autograder.course.scheme import Scheme
 from autograder.course.time_zone import shown
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
+from autograder.course.choices import Charger, late_charger
 from autograder.course.folder import CONFIG, Course
 from autograder.course.holds import holds_of
-from autograder.course.late_charger import Charger, late_charger
 from autograder.course.scheme import Scheme, read_scheme
 from autograder.course.time_zone import course_zone
 from autograder.errors import KitError

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from autograder.course.late import add_days, days_late
-from autograder.course.reading_times import UnclearTime, one_of, readings, submitted_in
+from autograder.course.deadlines import add_days, days_late
+from autograder.course.timestamps import UnclearTime, one_of, readings, submitted_in
 
 ZONES = ["Europe/London", "Europe/Dublin", "Asia/Kolkata", "Asia/Kathmandu", "Europe/Istanbul"]
 ZONES += ["America/Los_Angeles", "America/Sao_Paulo", "Australia/Lord_Howe", "Pacific/Guam"]

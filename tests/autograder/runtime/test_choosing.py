@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from distributed import LocalCluster
 
-from autograder.course.confining import chosen_confining
+from autograder.course.choices import chosen_confining
 from autograder.course.folder import Course
 from autograder.files import write_files
 from tests.helpers import asserts, autograder, cell, exported, notebook, run, solution
