@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from autograder.errors import KitError, show_log
-from autograder.startup import import_nbgrader_lightly
 
 from .console import printable, progress_bar, warn
 
@@ -32,11 +31,10 @@ def _verbose_option() -> click.Option:
     )  # fmt: skip
 
 
-def _for_a_course(command: Callable[..., Any]) -> Callable[..., Any]:
+def _with_a_progress_bar(command: Callable[..., Any]) -> Callable[..., Any]:
     @wraps(command)
     def run(**options: Any) -> Any:
         with progress_bar("Working", after=1.5):
-            import_nbgrader_lightly()
             return command(**options)
 
     return run
@@ -46,7 +44,7 @@ class _Group(click.Group):
     def add_command(self, cmd: click.Command, name: str | None = None) -> None:
         cmd.params.append(_verbose_option())
         if cmd.callback and cmd.name not in _SHARING_THE_TERMINAL:
-            cmd.callback = _for_a_course(cmd.callback)
+            cmd.callback = _with_a_progress_bar(cmd.callback)
         super().add_command(cmd, name)
 
     def invoke(self, ctx: click.Context) -> Any:

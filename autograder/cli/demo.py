@@ -72,8 +72,8 @@ def _teach(course: "Course", name: str) -> None:
     from autograder.demo.simulated_class import plant_copy, simulate_class
     from autograder.demo.simulated_term import mark_memos
     from autograder.gradebook.feedback import refresh_feedback
+    from autograder.groups.sharing import set_groups
     from autograder.lms.exporting import export_marks
-    from autograder.lms.sharing import set_groups
 
     say(f"\n{name}, for a simulated class", "bold")
     master = release_one(course, name)

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 def share_collected(course: "Course", name: str) -> None:
     """nbgrader's `collect` knows nothing of groups."""
-    from autograder.lms.sharing import share_work
+    from autograder.groups.sharing import share_work
 
     with course.lock():
         for note in share_work(course, name).notes:
@@ -50,9 +50,9 @@ def groups(
     from autograder.course.groups import groups_of, members_of, store_groups
     from autograder.course.people import People
     from autograder.gradebook.members import copy_marks
-    from autograder.lms.enrolment import enrol
-    from autograder.lms.group_sheets import read_groups
-    from autograder.lms.sharing import share_work
+    from autograder.groups.from_sheet import read_groups
+    from autograder.groups.sharing import share_work
+    from autograder.sheets.enrolment import enrol
 
     if sum(map(bool, (sheet, use, marks_of, clear))) > 1 or (column and not sheet):
         raise click.UsageError(

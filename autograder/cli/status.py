@@ -62,8 +62,8 @@ def _show_history(course: "Course", name: str, student: str) -> None:
 
 
 def show_marks(course: "Course", name: str, student: str | None = None) -> list[Mark]:
+    from autograder.course.imports import Imports
     from autograder.gradebook.class_marks import class_marks
-    from autograder.lms.records import Imports
 
     marks = class_marks(course, name, student)
     rows = []

@@ -1,6 +1,7 @@
-"""To and from learning management systems, one module a system."""
+"""To and from learning management systems."""
 
 __all__: list[str] = []
 
-# In the order in which they are tried: a Canvas name is the easiest to match by chance.
+# The modules of `systems`, in the order in which they are tried.
+# A Canvas name is the easiest to match by chance.
 SYSTEM_MODULES = ("moodle", "blackboard", "brightspace", "canvas")

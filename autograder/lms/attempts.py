@@ -9,6 +9,7 @@ from pathlib import Path
 
 from autograder.cells import is_notebook
 from autograder.course.holds import LATE, UNREAD, UNTIMED
+from autograder.course.imports import Imports, Record
 from autograder.course.timestamps import UnclearTime, stamp, submitted_in
 from autograder.files import (
     Files,
@@ -20,8 +21,8 @@ from autograder.files import (
     storable,
 )
 
-from .records import SYSTEMS, Imports, Record
-from .system import Piece
+from .systems import SYSTEMS
+from .systems.common import Piece
 
 ONLY_LATE = "the LMS says that it is late, but not by how much; import it with a sheet of times"
 _NO_TIME = "it has no time, and may be late; import it again with a sheet of times as --roster"

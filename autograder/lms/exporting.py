@@ -5,20 +5,22 @@ from pathlib import Path
 from autograder.checks.assignment.settings import Assignment
 from autograder.course.choices import Charger, late_charger
 from autograder.course.folder import Course
+from autograder.course.imports import Imports, flagged_late
 from autograder.course.time_zone import course_zone
 from autograder.errors import KitError
 from autograder.files import digest, save, zipped
 from autograder.gradebook.feedback import marks_with_feedback
 from autograder.marks import Mark, Status, how_to_confirm
+from autograder.sheets.reading import Sheet, read_sheet, readings_of
+from autograder.sheets.roster import Roster
+from autograder.sheets.writing import as_csv, number
 
 from .canvas_groups import would_spread
 from .feedback_zip import feedback_files, feedback_handles, remove_earlier_zip, zip_beside
 from .moodle_status import follow_worksheet
 from .placing import ExportReport, Placed, choose_column, maximum, place, require_own_worksheet
-from .records import SYSTEMS, Imports, flagged_late
-from .roster import Roster
-from .sheets import Sheet, as_csv, number, read_sheet, readings_of
-from .system import Column
+from .systems import SYSTEMS
+from .systems.common import Column
 
 
 def export_marks(

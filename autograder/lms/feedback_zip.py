@@ -6,10 +6,11 @@ from pathlib import Path
 from autograder.course.copies import source_of
 from autograder.course.folder import Course
 from autograder.course.groups import groups_of, members_of
+from autograder.course.imports import Imports
 from autograder.marks import Mark
+from autograder.sheets.roster import Person
 
-from .records import SYSTEMS, Imports
-from .roster import Person
+from .systems import SYSTEMS
 
 
 def zip_beside(output: Path) -> Path:

@@ -4,12 +4,12 @@ import re
 from collections import defaultdict
 
 from autograder.course.copies import source_of
+from autograder.course.people import squashed
 from autograder.errors import KitError
+from autograder.sheets.roster import Roster
 
-from .records import SYSTEMS
-from .roster import Roster
-from .sheets import squashed
-from .system import Piece
+from .systems import SYSTEMS
+from .systems.common import Piece
 
 _GROUP = re.compile(r"(?i)\b(team|group|groupe|gruppe|grupo)\b|(team|group)\d+$")
 

@@ -17,6 +17,7 @@ from autograder.course.deadlines import deadlines_of
 from autograder.course.folder import Course
 from autograder.course.groups import groups_of, members_of
 from autograder.course.holds import LATE, UNREAD, UNTIMED, Hold, set_holds
+from autograder.course.imports import Imports
 from autograder.course.late import has_late_policy
 from autograder.course.time_zone import choose_zone, to_local, to_utc, zone_name
 from autograder.course.timestamps import submitted_at, time_in
@@ -24,23 +25,22 @@ from autograder.course.unplaced import waiting
 from autograder.errors import KitError
 from autograder.files import Files, save_if_changed
 from autograder.gradebook.members import note_marks
+from autograder.groups.from_sheet import looks_like_teams
+from autograder.groups.sharing import share_work
+from autograder.sheets.enrolment import course_roster, enrol
+from autograder.sheets.reading import Sheet, read_sheet
+from autograder.sheets.roster import Person, Roster
+from autograder.sheets.submission_times import submission_times
 
-from . import plain
 from .attempts import Attempt, Recency, attempts_in, compare, store
-from .canvas import student_view_keys
 from .download import Download
-from .enrolment import course_roster, enrol
-from .group_sheets import looks_like_teams
 from .group_work import refuse_groups, split_by_group
 from .moodle_status import NEWER, drafts_of, follow_worksheet
 from .owners import find_owners
-from .records import SYSTEMS, Imports
-from .roster import Person, Roster
-from .sharing import share_work
-from .sheets import Sheet, read_sheet
 from .strays import not_dismissed, remember_strays
-from .submission_times import submission_times
-from .system import Piece, Pieces
+from .systems import SYSTEMS, plain
+from .systems.canvas import student_view_keys
+from .systems.common import Piece, Pieces
 
 log = logging.getLogger(__name__)
 

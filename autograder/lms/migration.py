@@ -6,13 +6,13 @@ from pathlib import Path
 
 from autograder.course.folder import Course
 from autograder.course.holds import LATE, Hold, set_holds
+from autograder.course.imports import Imports
 from autograder.course.unplaced import Stray, store_strays
 from autograder.errors import KitError
 from autograder.files import save
+from autograder.sheets.enrolment import course_roster, enrol
 
 from .attempts import ONLY_LATE
-from .enrolment import course_roster, enrol
-from .records import Imports
 from .strays import named_by
 
 

@@ -10,15 +10,14 @@ from autograder.course.copies import Copies
 from autograder.course.deadlines import Deadline, lms_deadlines
 from autograder.course.folder import Course
 from autograder.course.holds import ABSENT, UNTIMED, Hold, holds_of, set_holds, stored_holds
+from autograder.course.imports import Imports
 from autograder.course.people import People
 from autograder.course.time_zone import course_zone, shown, to_local, to_utc
 from autograder.course.timestamps import UnclearTime, one_of, readings, submission_time
 from autograder.errors import KitError
-
-from .records import Imports
-from .roster import Roster
-from .sheets import Sheet
-from .submission_times import submission_times
+from autograder.sheets.reading import Sheet
+from autograder.sheets.roster import Roster
+from autograder.sheets.submission_times import submission_times
 
 NEWER = "newer in Moodle"  # a kind of hold, which importing other work ends
 

@@ -11,9 +11,9 @@ from autograder.errors import KitError
 from autograder.files import save
 from autograder.gradebook.feedback import marks_with_feedback
 from autograder.marks import Mark
+from autograder.sheets.writing import as_csv
 
 from .migration import migrate_imports
-from .sheets import as_csv
 
 __all__ = ["FinalMarks"]
 

@@ -4,14 +4,18 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from autograder.course.imports import Imports
+from autograder.course.people import squashed
 from autograder.errors import KitError
 from autograder.marks import Mark
+from autograder.sheets.names import folder_name, shares_a_name, student_id
+from autograder.sheets.reading import ID_ROLES, Sheet, read_sheet, readings_of
+from autograder.sheets.roster import NoMatch, Person, Roster
+from autograder.sheets.writing import number
 
-from .owners import find_person, folder_name, shares_a_name, student_id
-from .records import SYSTEMS, Imports
-from .roster import NoMatch, Person, Roster
-from .sheets import ID_ROLES, Sheet, number, read_sheet, readings_of, squashed
-from .system import Column
+from .owners import find_person
+from .systems import SYSTEMS
+from .systems.common import Column
 
 Placed = dict[int, tuple[Mark, str]]  # by row of the sheet: whose it is, and what to write
 

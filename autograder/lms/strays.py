@@ -6,11 +6,11 @@ from collections.abc import Collection
 from autograder.course.folder import Course
 from autograder.course.people import squashed
 from autograder.course.unplaced import Stray, content_digest, holders_of, store_strays, strays
+from autograder.sheets.names import is_part_of, words_of
+from autograder.sheets.roster import Person
 
 from .download import Download
-from .owners import is_part_of, words_of
-from .roster import Person
-from .system import Piece, Pieces
+from .systems.common import Piece, Pieces
 
 _WORK = re.compile(r"(?i)\.(ipynb|zip|rar|7z|tar|t?gz)\b")
 

@@ -7,11 +7,11 @@ from typing import NamedTuple
 from autograder.course.choices import Charger, late_charger
 from autograder.course.folder import CONFIG, Course
 from autograder.course.holds import holds_of
+from autograder.course.imports import flagged_late
 from autograder.course.scheme import Scheme, read_scheme
 from autograder.course.time_zone import course_zone
 from autograder.errors import KitError
 from autograder.gradebook.feedback import marks_with_feedback
-from autograder.lms.records import flagged_late
 from autograder.marks import Mark, Status
 
 from .arithmetic import Task, Total, total_of

@@ -4,7 +4,7 @@ import math
 from fractions import Fraction
 
 from autograder.course.time_zone import shown
-from autograder.lms.sheets import as_csv
+from autograder.sheets.writing import as_csv
 
 from .gathering import Account, TermResult
 

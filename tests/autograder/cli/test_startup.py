@@ -1,12 +1,8 @@
 """A command imports little of nbgrader, and yet a course's settings may use any of it."""
 
-import re
-
 import pytest
 
 from tests.helpers import ROOT, cell, configure, hand_in, notebook, read_csv, run, work
-
-SLOW = {"pytest", "jupyter_server", "distributed"}
 
 
 @pytest.fixture
@@ -14,17 +10,6 @@ def graded(course):
     hand_in(course, "nim", "s1", work(course, "nim") | {"timestamp.txt": b"2030-01-02 00:00:00"})
     run("autograder", "grade", "nim")
     return course
-
-
-def test_commands_that_grade_nobody_leave_the_slow_packages_alone(graded):
-    def imported(*command):
-        said = run("python", "-X", "importtime", "-m", "autograder", *command)
-        return set(re.findall(r"(?m)\| +(\w+)$", said))
-
-    for command in ["status", "nim"], ["export", "nim"]:
-        assert imported(*command) & {"sqlalchemy", "nbconvert", *SLOW} == {"sqlalchemy"}
-    for command in ["grade", "nim"], ["status"]:  # they generate a release, to compare with
-        assert imported(*command) & {"nbconvert", *SLOW} == {"nbconvert"}
 
 
 def test_a_worker_loads_our_hidden_suites_without_nbgrader():

@@ -11,7 +11,7 @@ from bs4 import BeautifulSoup
 from autograder.course.folder import Course
 from autograder.course.holds import Hold, set_holds
 from autograder.desk import open_desk
-from autograder.lms.sharing import set_groups
+from autograder.groups.sharing import set_groups
 from tests.essays import essay_course, stored, submit
 from tests.helpers import autograder, cell, edit, exported, hand_in, named, run
 

@@ -6,9 +6,11 @@ from pathlib import Path
 import pytest
 
 from autograder.checks.results import CheckResult, CheckStatus
-from autograder.lms import canvas, gradescope
-from autograder.lms.sheets import read_sheet
-from tests.autograder.lms.test_groups import blank, book, lab, take_in, upload  # noqa: F401
+from autograder.lms import gradescope
+from autograder.lms.systems import canvas
+from autograder.sheets.reading import read_sheet
+from autograder.sheets.roster import student_view_rows
+from tests.autograder.groups.test_groups import blank, book, lab, take_in, upload  # noqa: F401
 from tests.autograder.lms.test_lms import tree
 from tests.helpers import autograder, cell, configure, exported, notebook, read_csv
 
@@ -137,7 +139,7 @@ def test_one_late_penalty_and_no_test_student():
 )
 def test_who_canvass_test_student_is(tmp_path, row, is_left_out):
     (tmp_path / "s.csv").write_text(f"Student,ID,SIS User ID,SIS Login ID,Section\n{row}\n")
-    assert bool(canvas.student_view_rows(read_sheet(tmp_path / "s.csv"))) == is_left_out
+    assert bool(student_view_rows(read_sheet(tmp_path / "s.csv"))) == is_left_out
 
 
 @pytest.mark.parametrize(

@@ -16,8 +16,8 @@ from autograder.course.people import People
 from autograder.errors import KitError
 from autograder.files import write_files, zipped
 from autograder.lms import download
-from autograder.lms.sheets import as_csv
-from tests.autograder.lms.test_groups import blank, book, give, lab  # noqa: F401
+from autograder.sheets.writing import as_csv
+from tests.autograder.groups.test_groups import blank, book, give, lab  # noqa: F401
 from tests.helpers import autograder, configure, exported, hand_in, run
 
 pytestmark = pytest.mark.usefixtures("lab")

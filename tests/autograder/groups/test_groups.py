@@ -12,8 +12,8 @@ from autograder.course.folder import Course
 from autograder.course.groups import groups_of
 from autograder.desk.desk import Desk
 from autograder.files import zipped
-from autograder.lms import sharing
-from autograder.lms.sharing import set_groups
+from autograder.groups import sharing
+from autograder.groups.sharing import set_groups
 from tests.essays import essay_course, stored, submit
 from tests.helpers import autograder, configure, edit, exported, hand_in, named, read_csv, run
 

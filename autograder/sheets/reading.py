@@ -6,7 +6,7 @@ import math
 import re
 import unicodedata
 import zipfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
@@ -15,7 +15,7 @@ from typing import Any
 
 from babel.numbers import NumberFormatError, get_group_symbol, parse_decimal
 
-from autograder.course.people import squashed as squashed
+from autograder.course.people import squashed
 from autograder.errors import KitError
 from autograder.files import decode
 
@@ -165,29 +165,6 @@ def _cell_text(cell: Any) -> str:
         zeros = re.fullmatch("0+", cell.number_format or "")  # how Excel shows leading zeros
         return str(int(value)).zfill(len(zeros[0]) if zeros else 0)
     return "" if value is None else _tidy(str(value))
-
-
-def as_csv(rows: Iterable[Sequence[str]], quote_all: bool = False) -> bytes:
-    """Some spreadsheets split at semicolons or tabs, which the csv module would leave unquoted."""
-
-    def written(cell: str) -> str:
-        quoted = quote_all or re.search(r'[,;|"\t\r\n]', cell)
-        return '"{}"'.format(cell.replace('"', '""')) if quoted else cell
-
-    lines = (",".join(written(inert(cell)) for cell in row) + "\r\n" for row in rows)
-    return "".join(lines).encode(errors="replace")
-
-
-def inert(cell: str) -> str:
-    """Text that a spreadsheet would run as a formula gets a quote mark in front."""
-    # One that splits only at semicolons sees no quoting that starts after a comma.
-    cell = re.sub(r"""([;\t\r\n][ "]*)(?=[=@]|[+-](?![\d.,]*(?:$|[;\t\r\n])| \w))""", r"\1'", cell)
-    risky = cell.lstrip().startswith(("=", "+", "-", "@")) or cell.startswith(("\t", "\r"))
-    return f"'{cell}" if risky and not re.fullmatch(r"-?[\d.,]*", cell) else cell
-
-
-def number(value: float) -> str:
-    return f"{value:.2f}".rstrip("0").rstrip(".")
 
 
 def readings_of(text: str) -> set[float]:

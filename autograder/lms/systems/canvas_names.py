@@ -11,7 +11,7 @@ from autograder.cells import is_notebook, read_notebook
 from autograder.errors import Unreadable
 from autograder.files import Files, decode
 
-from .system import Piece
+from .common import Piece
 
 _CLASH = r"-(?:[1-9]\d*|[0-9a-f-]{36})"
 

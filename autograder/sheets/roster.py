@@ -4,14 +4,14 @@ import re
 from collections import defaultdict
 from typing import NamedTuple
 
-from autograder.course.people import name_keys
+from autograder.course.people import name_keys, squashed
 from autograder.errors import KitError
 
-from .canvas import student_view_rows
-from .sheets import GROUP_HEADINGS, ID_ROLES, Sheet, squashed
+from .reading import GROUP_HEADINGS, ID_ROLES, Sheet
 
 OURS = "student"  # the role of an id in the course
 ANY_ID = (*ID_ROLES, OURS)
+STUDENT_VIEW = ("studenttest", "teststudent")  # the names of Canvas's Test Student
 
 
 class Person(NamedTuple):
@@ -162,3 +162,23 @@ class Roster:
         if namesakes and found[0] not in namesakes and found[0].ids.get("lms") != key:
             raise NoMatch(f"its id is {found[0].name}'s in the roster, but its name is not")
         return found[0]
+
+
+def student_view_rows(sheet: Sheet) -> set[int]:
+    """The account behind Canvas's Student View. It has no SIS id, and its login is a hash.
+
+    Its name is in the language of whoever first used it, but it always comes last.
+    """
+    if sheet.column("ID") is None or sheet.column("Section") is None:
+        return set()
+    numbers, logins = sheet.under("SIS User ID"), sheet.under("SIS Login ID")
+    hashed = [row for row, login in logins.items() if re.fullmatch("[0-9a-f]{40}", login)]
+    names = [sheet.under(heading) for heading in ("Student", "LastName", "FirstName")]
+    rows = set()
+    for row in sheet.rows:
+        is_named = squashed("".join(part.get(row, "") for part in names)) in STUDENT_VIEW
+        is_last = hashed == [row] and row == max(sheet.rows)
+        has_login = logins.get(row) and row not in hashed
+        if (is_named or is_last) and not has_login and not numbers.get(row):
+            rows.add(row)
+    return rows

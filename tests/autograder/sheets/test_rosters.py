@@ -2,8 +2,8 @@ import openpyxl
 import pytest
 
 from autograder.errors import KitError
-from autograder.lms.roster import Roster
-from autograder.lms.sheets import read_sheet
+from autograder.sheets.reading import read_sheet
+from autograder.sheets.roster import Roster
 
 CLEAN = "ID,First name,Last name\n007,Zoë,Simulée\n12,Test_Two,O'Example\n"
 PEOPLE = [("007", "Zoë Simulée"), ("12", "Test_Two O'Example")]

@@ -4,9 +4,9 @@ import re
 from datetime import datetime
 
 from autograder.files import Files, decode
+from autograder.sheets.reading import Sheet
 
-from .sheets import Sheet
-from .system import Column, Piece, Pieces, Rows, System, first_match, narrowed, require
+from .common import Column, Piece, Pieces, Rows, System, first_match, narrowed, require
 
 _FILE = re.compile(r"([^/]+)_attempt_(\d{4}(?:-\d\d){5})(?:\.txt|_(.+))")
 _PERSON = re.compile(r"[^:\n]+: *(.*?) *\(([^()\n]+)\)\s*$", re.MULTILINE)

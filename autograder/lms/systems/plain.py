@@ -4,7 +4,7 @@ import re
 
 from autograder.files import Files
 
-from .system import Piece, Pieces
+from .common import Piece, Pieces
 
 
 def read(files: Files, assignment: str, notebooks: list[str]) -> Pieces:

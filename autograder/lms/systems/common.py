@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 from autograder.errors import KitError
 from autograder.files import Files
-
-from .sheets import Sheet
+from autograder.sheets.reading import Sheet
 
 
 class Piece(NamedTuple):

@@ -5,9 +5,9 @@ import re
 from dateutil import parser
 
 from autograder.files import Files
+from autograder.sheets.reading import Sheet
 
-from .sheets import Sheet
-from .system import Column, Piece, Pieces, Rows, System, first_match, narrowed, require
+from .common import Column, Piece, Pieces, Rows, System, first_match, narrowed, require
 
 _FILE = re.compile(
     r"(?P<handle>(?P<user>\d+)-\d+ - (?P<name>[^/]+?) - "

@@ -12,13 +12,12 @@ from pathlib import Path
 from autograder.course.copies import Arrival, Copies, Copy, source_of
 from autograder.course.folder import Course
 from autograder.course.groups import SECRET, groups_of, members_of, store_groups, work_in
+from autograder.course.imports import Imports
 from autograder.course.people import People
 from autograder.course.timestamps import submitted_at
 from autograder.errors import KitError
 from autograder.files import Files, copy_folder, digest, executables, replace_folder
 from autograder.gradebook.members import note_marks, withdraw
-
-from .records import Imports
 
 
 @dataclass

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from autograder.course.timestamps import UnclearTime, one_of, readings
 
-from .sheets import Sheet
+from .reading import Sheet
 
 HEADINGS = ["Submitted at", "Submission time", "Submission date", "Date submitted"]
 HEADINGS += ["Time submitted", "Submitted on", "Submitted", "Last modified (submission)"]

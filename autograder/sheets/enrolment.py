@@ -7,13 +7,13 @@ from pathlib import Path
 from nbgrader import api
 
 from autograder.course.folder import Course
+from autograder.course.imports import PLAIN, Imports
 from autograder.course.people import Enrolled, Ids, People, name_keys, store_ids
 from autograder.errors import KitError
 
-from .owners import folder_name, shares_a_name, student_id
-from .records import SYSTEMS, Imports
+from .names import folder_name, shares_a_name, student_id
+from .reading import Sheet, read_sheet
 from .roster import Person, Roster
-from .sheets import Sheet, read_sheet
 from .submission_times import time_column
 
 _PER_ASSIGNMENT = ("participant", "moodle")  # Moodle numbers people anew for each
@@ -172,7 +172,7 @@ def enrol(course: Course, name: str, people: Iterable[Person], is_class_list: bo
                 student.first_name, student.last_name = person.first or None, person.last or None
             student.email = person.ids.get("email", student.email)
             theirs, record = dict(person.ids), records.get(person.student)
-            if record and record.system in SYSTEMS:
+            if record and record.system != PLAIN:
                 theirs[record.system] = record.key
             kept = ids.get(person.student, {}).items()
             ids[person.student] = {

@@ -6,12 +6,11 @@ from collections.abc import Collection
 from pathlib import Path
 
 from autograder.course.folder import Course
-from autograder.course.people import People
+from autograder.course.people import People, squashed
 from autograder.errors import KitError
-
-from .enrolment import course_roster
-from .roster import Person, Roster
-from .sheets import GROUP_HEADINGS, Sheet, squashed
+from autograder.sheets.enrolment import course_roster
+from autograder.sheets.reading import GROUP_HEADINGS, Sheet
+from autograder.sheets.roster import Person, Roster
 
 # As people write it, and as Moodle does. Its default group is everyone who has no other.
 _NO_GROUP = re.compile(

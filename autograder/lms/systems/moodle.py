@@ -4,9 +4,9 @@ import re
 
 from autograder.errors import KitError
 from autograder.files import Files
+from autograder.sheets.reading import Sheet
 
-from .sheets import Sheet
-from .system import Column, Piece, Pieces, Rows, System, first_match, require
+from .common import Column, Piece, Pieces, Rows, System, first_match, require
 
 # Moodle reads only the grade from these. It would store any other, such as the comments, which
 # the worksheet holds without their links and pictures.

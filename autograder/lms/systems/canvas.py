@@ -3,17 +3,18 @@
 import re
 from collections import Counter, defaultdict
 
+from autograder.course.people import squashed
 from autograder.files import Files
+from autograder.sheets.reading import Sheet
+from autograder.sheets.roster import STUDENT_VIEW, student_view_rows
 
 from .canvas_names import as_one_attempt
-from .sheets import Sheet, squashed
-from .system import Column, Piece, Pieces, Rows, System, first_match, narrowed, require, tails
+from .common import Column, Piece, Pieces, Rows, System, first_match, narrowed, require, tails
 
 _IDS = re.compile(r"(?:^|(?<=_))(?=([1-9]\d*|anon_[A-Za-z0-9]+)_([1-9]\d*)_(.+))")
 _ENTRY = re.compile(r"[^/]*_(\d+|anon_\w+)_(text|link)\.html")
 _IDENTITY = ["Student", "LastName", "FirstName", "ID", "SIS User ID", "SIS Login ID"]
 _IDENTITY += ["Integration ID", "Root Account", "Section"]
-_STUDENT_VIEW = ("studenttest", "teststudent")
 
 
 def _readings(path: str) -> list[Piece]:
@@ -65,31 +66,11 @@ def read(files: Files) -> Pieces:
     return pieces | {piece.path: piece for piece in current}
 
 
-def student_view_rows(sheet: Sheet) -> set[int]:
-    """The account behind Student View. It has no SIS id, and its login is a hash.
-
-    Its name is in the language of whoever first used it, but it always comes last.
-    """
-    if sheet.column("ID") is None or sheet.column("Section") is None:
-        return set()
-    numbers, logins = sheet.under("SIS User ID"), sheet.under("SIS Login ID")
-    hashed = [row for row, login in logins.items() if re.fullmatch("[0-9a-f]{40}", login)]
-    names = [sheet.under(heading) for heading in ("Student", "LastName", "FirstName")]
-    rows = set()
-    for row in sheet.rows:
-        is_named = squashed("".join(part.get(row, "") for part in names)) in _STUDENT_VIEW
-        is_last = hashed == [row] and row == max(sheet.rows)
-        has_login = logins.get(row) and row not in hashed
-        if (is_named or is_last) and not has_login and not numbers.get(row):
-            rows.add(row)
-    return rows
-
-
 def student_view_keys(pieces: dict[str, list[Piece]], sheet: Sheet) -> set[str]:
     """Its user id in a download. Only a sheet can show that a real student has that name."""
     ids = sheet.under("ID")
     listed = {ids[row] for row in student_view_rows(sheet)}
-    named = {key for key, theirs in pieces.items() if theirs[0].name in _STUDENT_VIEW}
+    named = {key for key, theirs in pieces.items() if theirs[0].name in STUDENT_VIEW}
     return (listed & pieces.keys()) | (named - set(ids.values()))
 
 

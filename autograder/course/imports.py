@@ -1,23 +1,18 @@
 """What is remembered of an assignment's imports, for the next one and for the way back."""
 
-from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
-from autograder.course.copies import Copies
-from autograder.course.folder import Course
-from autograder.course.unplaced import waiting
 from autograder.marks import Mark, Status
 from autograder.stored import store, stored
 
-from . import SYSTEM_MODULES
-from .system import System
+from .copies import Copies
+from .folder import Course
+from .unplaced import waiting
 
 FORMAT = 2
 
-SYSTEMS: dict[str, System] = {
-    name: import_module(f".{name}", __package__).SYSTEM for name in SYSTEM_MODULES
-}
+PLAIN = "plain"  # the system of a download that is from no LMS
 
 
 class Record(NamedTuple):
