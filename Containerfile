@@ -1,4 +1,4 @@
-# Confined grading from macOS or Windows. See docs/platforms.md.
+# Confined grading from macOS or Windows. See docs/instructors/windows-and-macos.md.
 FROM python:3.11-slim
 
 RUN apt-get update \

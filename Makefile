@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo quick test test-slow test-windows lint lab
+.PHONY: demo quick test test-slow test-windows lint lab docs site test-site
 
 demo: .venv/installed
 	$(BIN)/autograder demo
@@ -28,7 +28,9 @@ lint: .venv/installed-dev
 lab: .venv/installed
 	$(BIN)/jupyter lab notebooks $(if $(filter 0,$(shell id -u)),--allow-root)
 
-.PHONY: site test-site
+# It fails on a broken link or anchor.
+docs: .venv/installed-docs
+	$(BIN)/mkdocs build
 
 # PYODIDE=FILE takes npm's tarball, so that browsers ask no other host.
 site: .venv/installed-site
@@ -40,16 +42,16 @@ site: .venv/installed-site
 test-site: .venv/installed-dev
 	$(BIN)/pytest -m slow tests/browser/test_site.py
 
-.venv/installed-site: .venv/installed
-	$(BIN)/python -m pip install --quiet --editable ".[site]"
+.venv/installed-docs .venv/installed-site: .venv/installed-%: .venv/installed
+	$(BIN)/python -m pip install --quiet --editable ".[$*]"
 	touch $@
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --editable ".[similar]"
+	$(BIN)/python -m pip install --quiet --editable ".[similar,mutants]"
 	touch $@
 
 .venv/installed-dev: pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --editable ".[dev]"
-	touch $@ .venv/installed
+	touch .venv/installed .venv/installed-docs .venv/installed-site $@

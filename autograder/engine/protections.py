@@ -5,7 +5,7 @@ from autograder.model import PROTECTIONS, Confining
 
 _WAYS_TO_CONFINE = (
     "use Linux 5.13 or later, with Landlock and libseccomp. On Windows or macOS, the kit's "
-    "container is one (docs/platforms.md)"
+    "container is one (docs/instructors/windows-and-macos.md)"
 )
 
 

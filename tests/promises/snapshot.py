@@ -34,7 +34,7 @@ FOR_DEVELOPERS = ("architecture", "benchmarks")
 
 def shown_in_docs(kit):
     """Every word of code in the pages for users, and in the notebooks that show the games."""
-    pages = [kit / "README.md", *kit.glob("docs/*.md")]
+    pages = [kit / "README.md", *kit.glob("docs/**/*.md")]
     texts = [page.read_text() for page in pages if page.stem not in FOR_DEVELOPERS]
     code = [piece for text in texts for piece in re.findall(r"(?s)```.*?```|`[^`\n]+`", text)]
     for path in kit.glob("notebooks/explore/*.ipynb"):

@@ -53,7 +53,7 @@ def start():
 
 def _install():
     if missing := [program for program in ("wine", "micromamba") if not shutil.which(program)]:
-        raise SystemExit(f"Install {' and '.join(missing)} first. See docs/platforms.md.")
+        raise SystemExit(f"Install {' and '.join(missing)} first. See docs/reference/platforms.md.")
     python, wheels = HOME / "python", HOME / "wheels"
     for folder in (python, wheels):
         shutil.rmtree(folder, ignore_errors=True)

@@ -27,7 +27,7 @@ from tests.helpers import (
     work,
 )
 
-GUIDE = (ROOT / "docs" / "authoring.md").read_text()
+GUIDE = [(ROOT / f"docs/authors/{page}.md").read_text() for page in ("write", "stronger-checks")]
 RIGHT_IN_ANOTHER_WAY = {
     "stations": """
 def by_station(readings):
@@ -79,7 +79,7 @@ def outputs_of(data, folder, save_as=None):
 
 @pytest.mark.slow
 def test_following_the_guide_makes_an_assignment(course):
-    tutorial, reference = GUIDE.split("## The folder")
+    tutorial, reference = GUIDE
     folder = course.folder("source", "words")
     assert "Wrote release/words" in follow(tutorial, folder)
     follow(reference, folder)

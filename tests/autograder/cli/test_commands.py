@@ -9,7 +9,7 @@ from tests.helpers import ROOT, autograder, hand_in, run, work
 @pytest.mark.parametrize("name", group.commands)
 def test_every_command_has_an_example_and_is_in_the_manual(name):
     assert f"Example: autograder {name}" in autograder(name, "--help")
-    manual = "".join(path.read_text() for path in ROOT.glob("docs/*.md"))
+    manual = "".join(path.read_text() for path in ROOT.glob("docs/**/*.md"))
     assert f"autograder {name}" in manual
 
 

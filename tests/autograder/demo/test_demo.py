@@ -1,4 +1,4 @@
-"""The project as a whole: its docs, and installing it."""
+"""The project as a whole: installing it, and its demo."""
 
 import re
 import subprocess
@@ -7,12 +7,6 @@ import sys
 import pytest
 
 from tests.helpers import NOT_ACTIVATED, ROOT, read_csv
-
-
-def test_every_link_in_the_docs_leads_somewhere():
-    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]:
-        for target in re.findall(r"\]\(([^)#:]+)[)#]", page.read_text()):
-            assert (page.parent / target).exists(), (page, target)
 
 
 @pytest.mark.skipif(not (ROOT / ".git").exists(), reason="this is not a git checkout")
