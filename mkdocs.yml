@@ -19,11 +19,12 @@ theme:
   palette:
     - { media: "(prefers-color-scheme: light)", scheme: default }
     - { media: "(prefers-color-scheme: dark)", scheme: slate }
+extra_css: [manual.css]
 
 markdown_extensions:
   - attr_list
   - mkdocs-click
-  - pymdownx.highlight
+  - pymdownx.highlight: { pygments_lang_class: true }
   - pymdownx.superfences
   - pymdownx.snippets: { check_paths: true }
   - toc: { permalink: true }
