@@ -4,8 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from autograder.checks import plot_of
-from autograder.checks.suites import same_as_model
+from autograder.checks import plot_of, same_as_model
 
 RAIN = pd.read_csv("rainfall.csv")
 SMALL = pd.DataFrame({"day": [1, 1, 2, 3], "station": list("BAAA"), "mm": [2.0, 1.0, 4.0, 10.0]})

@@ -2,7 +2,7 @@
 
 import pytest
 
-from autograder.checks.suites import same_as_model
+from autograder.checks import same_as_model
 
 
 @pytest.mark.question("take")

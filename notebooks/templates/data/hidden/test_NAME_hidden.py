@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 from test_NAME import RAIN
 
-from autograder.checks import plot_of
-from autograder.checks.suites import same_as_model
+from autograder.checks import plot_of, same_as_model
 
 
 @pytest.mark.question("stations")
