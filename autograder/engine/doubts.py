@@ -13,6 +13,8 @@ from autograder.cells import Cell, defined_names, parse, stated_rules
 from autograder.checks.calls.protocol import Cause, Ending, Obstacle
 from autograder.kit import answers_in_the_kit
 from autograder.model import Master, Result
+from autograder.submissions.finding import Found
+from autograder.submissions.mistaken import meant_for
 
 from .runs import Ran, Run
 
@@ -83,6 +85,19 @@ def other_rules(given: list[Cell], saved: list[Cell]) -> Iterator[str]:
     if ours is not None and re.findall(r"\w+", ours) != re.findall(r"\w+", theirs or ""):
         rules = [text or "the default rules" for text in (theirs, ours)]
         yield "it may be written for other rules: {}, where yours are {}".format(*rules)
+
+
+def of_other_assignments(
+    master: Master, found: dict[str, Found], runs: dict[str, Run]
+) -> list[str]:
+    """Such a notebook gets no mark. But one that earns half of the points is only doubted."""
+    reasons = []
+    for name, run in runs.items():
+        if 2 * sum(run.scores.values()) >= sum(cell.points for cell in run.given if cell.is_test):
+            continue
+        if other := meant_for(found[name].notebook, master, name):
+            reasons.append(f"{found[name].path} is the notebook of {other}, not of {master.name}")
+    return reasons
 
 
 def lacked_a_file(run: Run) -> bool:

@@ -57,13 +57,14 @@ def quoting_only(own_code: str, result: QuestionResult) -> QuestionResult:
 
     def is_theirs(line: str) -> bool:
         quoted = _QUOTED.fullmatch(line)
-        named = quoted and (f"<{quoted[1]}>" in line[:20] or quoted[1] in own_code)
-        return bool(quoted and named and quoted[2] in own_code)
+        if not quoted:
+            return False
+        function, code = quoted.groups()
+        return code in own_code and (f"<{function}>" in line[:20] or function in own_code)
 
-    checks = [
-        replace(check, lines=[])
-        if check.hidden and check.lines and not is_theirs(check.lines[-1])
-        else check
-        for check in result.checks
-    ]
-    return replace(result, checks=checks)
+    def told(check: CheckResult) -> CheckResult:
+        if check.hidden and check.lines and not is_theirs(check.lines[-1]):
+            return replace(check, lines=[])
+        return check
+
+    return replace(result, checks=list(map(told, result.checks)))

@@ -10,10 +10,11 @@ from typing import NamedTuple
 from autograder.cells import Cell, Output, is_failure
 from autograder.checks.calls.protocol import Ending, Mishap, Obstacle
 from autograder.checks.suites.checker import Checker
-from autograder.files import Files
 from autograder.runtime import outputs
 from autograder.runtime.restarting import RestartingSession
-from autograder.submissions.repairs import REPAIRS, Repaired, Sources, copy_up, name_of
+from autograder.submissions.copying_up import copy_up
+from autograder.submissions.rebuilding import Repaired, Sources
+from autograder.submissions.repairs import REPAIRS, name_of
 
 from .scoring import score_of
 
@@ -22,15 +23,6 @@ _ONLY_A_CHECK = re.compile(r"from autograder.checks import check\s+check\(['\"][
 SKIPPABLE = (Ending.HALTED, Ending.STOPPED, Ending.IMPORT)
 
 log = logging.getLogger(__name__)
-
-
-class Outset(NamedTuple):
-    """Where a run starts."""
-
-    files: Files  # as they were handed in, with the assignment's own
-    executable: frozenset[str]
-    fresh: bool  # it needs a real kernel
-    left: Path | None = None  # by the notebook before. This is then used in place of `files`
 
 
 class Ran(NamedTuple):

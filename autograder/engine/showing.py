@@ -5,27 +5,27 @@ of a variable, a library or a file. So marks come from that run, and all that is
 had no hidden tests. That second run is made only for what has not been seen in such a run before.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from hashlib import sha256
 from typing import Any, NamedTuple
 
-from autograder.cells import Cell, Notebook, Output
+from autograder.cells import Cell, Output
 from autograder.checks.report.html import question_html
 from autograder.checks.report.text import question_text
 from autograder.checks.results import QuestionResult
 from autograder.files import Files
 from autograder.runtime import outputs
-from autograder.runtime.folders import written_in
+from autograder.runtime.folders import Written, written_in
 from autograder.submissions.hidden_tests import FAILED, failed_in_public, keeping_for_staff
-from autograder.submissions.repairs import Sources
+from autograder.submissions.rebuilding import Sources
 
 from .retelling import quotes_the_code, quoting_only, retold
-from .runs import Outset, Ran, Run
+from .runner import Runner
+from .runs import Ran, Run
 from .scoring import ends_on_false, score_of
 
-Written = tuple[Files, list[str]]  # and the names of any that are past the limit
 Seen = set[bytes]  # digests of what runs without hidden tests have given, for any student
 
 _DEPENDS = "This test did not pass. Its output is left out, since it depends on hidden tests."
@@ -49,62 +49,67 @@ class Shown(NamedTuple):
 
 
 def for_the_student(
-    runs: dict[str, Run],
-    sources: dict[str, Sources],
-    outset: Outset,
-    written: Written,
-    seen: Seen,
-    run_again: Callable[[Run, Run, Notebook, Outset], None],
+    runs: dict[str, Run], sources: dict[str, Sources], written: Written, runner: Runner, seen: Seen
 ) -> tuple[dict[str, Shown], Written]:
     """Each notebook, and the files that they wrote. `seen` is added to."""
     showings: dict[str, _Showing] = {}
-    exposed: list[str] = []
+    exposed: list[_Showing] = []  # from the first notebook that ran a hidden test
+    left = None  # the folder, before any had run
     for name, run in runs.items():
-        showings[name] = _Showing(run, sources[name], bool(exposed))
+        showings[name] = _Showing(run, sources[name], after_hidden_tests=bool(exposed))
         if showings[name].is_exposed:
-            exposed.append(name)
+            exposed.append(showings[name])
         else:
-            outset = outset._replace(left=run.files)
-    kept, too_much = written
-    for_files = bool(exposed) and (bool(too_much) or not seen >= _digests_of(kept))
-    wanted = {name: showings[name].cells_to_run_again(seen) for name in exposed}
-    while not for_files and exposed and not wanted[exposed[-1]]:
-        exposed.pop()
-    for name in exposed:
-        whole = for_files or name != exposed[-1]
-        again = showings[name].second_run(None if whole else wanted[name])
-        run_again(again, runs[name], sources[name].master, outset)
-        showings[name].take(again, seen)
-        outset = outset._replace(left=again.files)
-    if for_files and outset.left:
-        written = written_in(outset.left, outset.files)
-        seen |= _digests_of(written[0])
-    shown = {name: Shown(it.run(outset.files), it.results) for name, it in showings.items()}
-    return shown, written
+            left = run.files
+
+    has_new_files = bool(written.past_the_limit) or not seen >= _digests_of(written.kept)
+    for showing, cells in _second_runs(exposed, has_new_files, seen):
+        again = showing.without_hidden_tests(cells)
+        runner.again(again, showing.marked, showing.sources, left)
+        showing.take(again, seen)
+        left = again.files
+
+    given = runner.outset.files
+    if exposed and has_new_files:
+        assert left
+        written = written_in(left, given)
+        seen |= _digests_of(written.kept)
+    return {name: showing.shown(given) for name, showing in showings.items()}, written
+
+
+def _second_runs(
+    exposed: list["_Showing"], has_new_files: bool, seen: Seen
+) -> list[tuple["_Showing", int]]:
+    """Which notebooks run again, and how many cells of each: all, up to the last new thing."""
+    whole = [(showing, len(showing.marked.given)) for showing in exposed]
+    if has_new_files:
+        return whole
+    for last in reversed(range(len(exposed))):
+        if cells := exposed[last].cells_to_run_again(seen):
+            return [*whole[:last], (exposed[last], cells)]
+    return []
 
 
 class _Showing:
-    """Of one notebook. `is_exposed` if an earlier one, in the same folder, ran a hidden test."""
+    """Of one notebook. Its cells are exposed from the first hidden test that ran in its folder."""
 
-    def __init__(self, marked: Run, sources: Sources, is_exposed: bool) -> None:
-        self.marked, self._sources = marked, sources
-        self.results = dict(marked.checker.results) if marked.checker else {}
-        hiding = (n for n, ran in enumerate(marked.ran) if self._runs_hidden_code(ran.cell))
-        self._first = 0 if is_exposed else next(hiding, len(marked.ran))
-        self.is_exposed = self._first < len(marked.ran)
+    def __init__(self, marked: Run, sources: Sources, after_hidden_tests: bool) -> None:
+        self.marked, self.sources = marked, sources
+        self._results = dict(marked.checker.results) if marked.checker else {}
+        self._hides_checks = bool(marked.checker and not marked.checker.assignment.show_hidden)
         self._ran = list(marked.ran)
+        hiding = (n for n, ran in enumerate(marked.ran) if self._runs_hidden_code(ran.cell))
+        self._first = 0 if after_hidden_tests else next(hiding, len(marked.ran))
+        self.is_exposed = self._first < len(marked.ran)
 
     def _released(self, cell: Cell) -> Cell:
         if cell.origin is None or not (cell.is_locked and cell.is_code):
             return cell
-        return replace(cell, source=self._sources.released.cells[cell.origin].source)
-
-    def _hides_checks(self) -> bool:
-        return bool(self.marked.checker and not self.marked.checker.assignment.show_hidden)
+        return replace(cell, source=self.sources.released.cells[cell.origin].source)
 
     def _runs_hidden_code(self, cell: Cell) -> bool:
-        if cell.is_report and self._hides_checks():
-            asked = [self.results[cell.grade_id]] if cell.is_test else self.results.values()
+        if cell.is_report and self._hides_checks:
+            asked = [self._results[cell.grade_id]] if cell.is_test else self._results.values()
             if any(check.hidden for result in asked for check in result.checks):
                 return True
         return self._released(cell).source != cell.source
@@ -118,35 +123,35 @@ class _Showing:
         if cell.is_report and cell.grade_id in results:
             yield from map(_digest, filter(quotes_the_code, results[cell.grade_id].checks))
         elif (cell.outputs or messages) and self._shows_outputs(cell):
-            yield _digest(
-                cell.source if cell.origin is None else cell.origin, cell.outputs, messages
-            )
+            which = cell.source if cell.origin is None else cell.origin
+            yield _digest(which, cell.outputs, messages)
 
     def cells_to_run_again(self, seen: Seen) -> int:
         """Up to the last that shows something which is neither seen nor saved by the student."""
         for place in reversed(range(self._first, len(self._ran))):
             ran = self._ran[place]
-            if not seen.issuperset(self._told_by(ran, self.results)) and not self._was_saved(ran):
+            if not seen.issuperset(self._told_by(ran, self._results)) and not self._was_saved(ran):
                 return place + 1
         return 0
 
     def _was_saved(self, ran: Ran) -> bool:
-        saved = (cell for cell in self._sources.submitted.cells if cell.source == ran.cell.source)
+        saved = (cell for cell in self.sources.submitted.cells if cell.source == ran.cell.source)
         plain = not (ran.mishaps or ran.cell.is_report)
         return plain and any(_as_we_keep(cell.outputs) == ran.cell.outputs for cell in saved)
 
-    def second_run(self, cells: int | None) -> Run:
+    def without_hidden_tests(self, cells: int) -> Run:
         given = [self._released(cell) for cell in self.marked.given[:cells]]
         return Run(given, self.marked.forgiving, [])
 
     def take(self, again: Run, seen: Seen) -> None:
+        """Replace what each exposed cell shows with what it gave in the second run."""
         results = again.checker.results if again.checker else {}
         for place, ran in list(enumerate(again.ran))[self._first :]:
             marked = self.marked.ran[place]
             name = marked.cell.grade_id
             seen.update(self._told_by(ran, results))
-            if marked.cell.is_report and name in self.results:
-                self.results[name] = retold(self.results[name], results.get(name))
+            if marked.cell.is_report and name in self._results:
+                self._results[name] = retold(self._results[name], results.get(name))
             elif self._shows_outputs(marked.cell):
                 shown = ran.cell.outputs
                 if marked.cell.is_test and (ran.cell.is_report or _differ(marked.cell, ran.cell)):
@@ -154,7 +159,7 @@ class _Showing:
                 cell = replace(marked.cell, outputs=shown)
                 self._ran[place] = marked._replace(cell=cell, mishaps=ran.mishaps)
 
-    def run(self, files: Files) -> Run:
+    def shown(self, files: Files) -> Shown:
         """As its student may see it. `files` are those that they handed in or were given."""
         modules = [data.decode(errors="replace") for n, data in files.items() if n.endswith(".py")]
         own_code = "\n".join([*(self._released(c).source for c in self.marked.given), *modules])
@@ -162,13 +167,13 @@ class _Showing:
             each._replace(cell=keeping_for_staff(self._cell(each, own_code), marked.cell))
             for each, marked in zip(self._ran, self.marked.ran, strict=True)
         ]
-        return replace(self.marked, ran=ran)
+        return Shown(replace(self.marked, ran=ran), self._results)
 
     def _cell(self, ran: Ran, own_code: str) -> Cell:
         cell, checker = ran.cell, self.marked.checker
-        if checker and cell.is_report and cell.grade_id in self.results:
-            told = self.results[cell.grade_id]
-            told = quoting_only(own_code, told) if self._hides_checks() else told
+        if checker and cell.is_report and cell.grade_id in self._results:
+            told = self._results[cell.grade_id]
+            told = quoting_only(own_code, told) if self._hides_checks else told
             if told != checker.results[cell.grade_id]:
                 html = question_html(told, checker.assignment)
                 report = {"text/html": html, "text/plain": question_text(told, checker.assignment)}
@@ -179,10 +184,9 @@ class _Showing:
 
 
 def _differ(marked: Cell, again: Cell) -> bool:
-    first, second = (
-        (score_of(c.outputs, c.points), ends_on_false(c.outputs)) for c in (marked, again)
-    )
-    return first != second
+    if ends_on_false(marked.outputs) != ends_on_false(again.outputs):
+        return True
+    return score_of(marked.outputs, marked.points) != score_of(again.outputs, again.points)
 
 
 def _verdict(ran: Ran, failure: str) -> list[Output]:

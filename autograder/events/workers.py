@@ -58,7 +58,7 @@ def setting(master: Master, task: tuple[str, str]) -> tuple[Any, dict[str, bool]
     """A value from an event's hooks, and the protections that are on."""
     event, name = task
     grader = grader_for(master)
-    with grader.running(next(iter(master.notebooks.values())), lambda: None) as session:
+    with grader.empty_session() as session:
         return _hooks(grader, event).get(name), session.current().protections
 
 

@@ -4,7 +4,6 @@ import asyncio
 import io
 import logging
 import os
-import re
 import sys
 import threading
 from collections.abc import Callable
@@ -20,7 +19,6 @@ from .outputs import Outputs
 outputs = Outputs()
 
 _A_WIDGET = "import sys\nif it := sys.modules.get('anywidget'): display(it.AnyWidget())"
-_MAY_BE_MAGIC = re.compile(r"(?m)^\s*[%!?/,;]|=[\s\\]*[%!]|\?")
 
 
 class _Notebook(Session):
@@ -65,23 +63,7 @@ def make_kernel() -> Any:
     kernel.shell_channel_thread = SimpleNamespace(parent_thread=None)  # it has no subshells
     kernel.shell.enable_gui = lambda gui=None: None  # there is no screen for a window
     kernel.set_parent([b""], kernel.session.msg("execute_request"))
-    _hurry_plain_python(kernel.shell)
     return kernel
-
-
-def _hurry_plain_python(shell: Any) -> None:
-    """IPython reads each cell twice for magics and twice for `await`. Most cells have neither."""
-    manager = shell.input_transformer_manager
-    find_magics, is_async = manager.do_token_transforms, shell.should_run_async
-
-    def do_token_transforms(lines: list[str]) -> Any:
-        source = "".join(lines)
-        return find_magics(lines) if _MAY_BE_MAGIC.search(source) else lines
-
-    def should_run_async(source: str, **details: Any) -> bool:
-        return ("await" in source or "async" in source) and bool(is_async(source, **details))
-
-    manager.do_token_transforms, shell.should_run_async = do_token_transforms, should_run_async
 
 
 def practise(kernel: Any) -> None:

@@ -7,6 +7,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from autograder.files import Files, move, remove_folder
 
@@ -76,18 +77,23 @@ def _ordinary_files(folder: Path) -> Iterator[tuple[str, Path, int]]:
                     yield path.relative_to(folder).as_posix(), path, status.st_size
 
 
-def written_in(folder: Path, given: Files) -> tuple[Files, list[str]]:
-    """The files that differ from those given, and the names of any that are past the limit."""
-    kept: Files = {}
-    left, room = [], MOST_KEPT_BYTES
+class Written(NamedTuple):
+    kept: Files
+    past_the_limit: list[str]
+
+
+def written_in(folder: Path, given: Files) -> Written:
+    """The files that differ from those given."""
+    written, room = Written({}, []), MOST_KEPT_BYTES
     for name, path, size in _ordinary_files(folder):
+        if name.endswith(".ipynb"):
+            continue
         with suppress(OSError):
-            if name.endswith(".ipynb") or (
-                name in given and size == len(given[name]) and path.read_bytes() == given[name]
-            ):
+            if name in given and size == len(given[name]) and path.read_bytes() == given[name]:
                 continue
-            if size > room or len(kept) == MOST_KEPT_FILES:
-                left.append(name)
+            if size > room or len(written.kept) == MOST_KEPT_FILES:
+                written.past_the_limit.append(name)
             else:
-                kept[name], room = path.read_bytes(), room - size
-    return kept, left
+                written.kept[name] = path.read_bytes()
+                room -= size
+    return written

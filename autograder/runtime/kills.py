@@ -48,7 +48,8 @@ def _noted(folder: Path, fact: str) -> set[int]:
         names = os.listdir(folder)
     except OSError:
         return set()
-    return {int(found[1]) for name in names if (found := re.fullmatch(rf"{fact}([0-9]+)", name))}
+    notes = (re.fullmatch(rf"{fact}([0-9]+)", name) for name in names)
+    return {int(note[1]) for note in notes if note}
 
 
 def note_kills(folder: str) -> None:
@@ -69,7 +70,9 @@ def note_kills(folder: str) -> None:
             ended(pid, os.waitstatus_to_exitcode(status))
 
     def hear(event: str, arguments: tuple[Any, ...]) -> None:
-        for pid in _victims(event, arguments) if event in _MAY_KILL else ():
+        if event not in _MAY_KILL:
+            return
+        for pid in _victims(event, arguments):
             if not _has_ended(pid):  # tidying up after a kill does not make it the notebook's
                 note(_OWN, pid)
 

@@ -68,13 +68,13 @@ class RestartingSession:
         halted = list(halted or ()) if forgiving and not wraps_python(source) else []
         while True:
             cell = RunCell(source, self._seconds, test, [m.statement for m in halted], forgiving)
-            done, alive = self._try(cell)
+            done, alive = self._try_cell(cell)
             stops = [m for m in done.mishaps if m.ending is Ending.HALTED]
             if alive or not forgiving or not stops[-1].statement or len(halted) >= DEATHS_A_CELL:
                 break
             halted += stops
-        ended = bool(stops) and not (alive and forgiving)
-        if not ended:
+        # Remember as much of the cell as can safely be run again.
+        if not stops or (alive and forgiving):
             self._history.append(cell._replace(skip=cell.skip + [m.statement for m in stops]))
         elif stops[-1].statement:
             self._history.append(cell._replace(stop_at=stops[-1].statement))
@@ -83,14 +83,11 @@ class RestartingSession:
         skipped = [outputs.error("Stopped", f"Line {m.line}: {m.message}") for m in halted]
         return CellDone(skipped + done.outputs, halted + done.mishaps, False)
 
-    def _try(self, cell: RunCell) -> tuple[CellDone, bool]:
+    def _try_cell(self, cell: RunCell) -> tuple[CellDone, bool]:
+        """What it gave, and whether its process lives on."""
         session = self.current()
         try:
-            done = session.run_cell(cell)
-            try:
-                done = done._replace(outputs=outputs.harmless(done.outputs))
-            except (TypeError, LookupError, AttributeError):
-                raise Died from None
+            done = _made_harmless(session.run_cell(cell))
             if not (done.exhausted and done.mishaps and done.mishaps[-1].ending is Ending.HALTED):
                 return done, True
         except Died as seen:
@@ -108,27 +105,24 @@ class RestartingSession:
         if call.operation is Operation.FINISH and self._session is None:
             return no_reply("There is nothing to finish.")
         try:
-            try:
-                reply = self.current().call(call)
-            except Died as death:
-                reply = no_reply(str(self._close_after(death)), isinstance(death, Hung))
+            reply = self._try_call(call)
         except Exception as error:  # or the suite would take our fault for the student's
             self.fault = self.fault or KitError(str(error))
             raise self.fault from error
         if reply.error and "MemoryError" in reply.error.kinds:  # the memory may never come back
             self.close()
         self._is_spoilt |= reply.spoilt
-        decides = call.operation not in (Operation.PLAY, Operation.EXAMINE, Operation.FINISH)
-        if (
-            decides
-            and reply.error
-            and reply.error.hung
-            and Endless.__name__ not in reply.error.kinds
-        ):
+        if _is_slow(call, reply):
             self._was_slow("a call from a check", call.seconds)
         if reply.error and reply.error.missing:
             self.missing.append(reply.error.missing)
         return reply
+
+    def _try_call(self, call: Call) -> Reply:
+        try:
+            return self.current().call(call)
+        except Died as death:
+            return no_reply(str(self._close_after(death)), isinstance(death, Hung))
 
     def _was_slow(self, what: str, seconds: float) -> None:
         detail = f"{what} had not finished after {limits.with_room(seconds):g} s"
@@ -146,6 +140,20 @@ class RestartingSession:
         if session:
             session.close()
             self.lost_a_child |= session.lost_a_child
+
+
+def _made_harmless(done: CellDone) -> CellDone:
+    try:
+        return done._replace(outputs=outputs.harmless(done.outputs))
+    except (TypeError, LookupError, AttributeError):  # no sound process sends such outputs
+        raise Died from None
+
+
+def _is_slow(call: Call, reply: Reply) -> bool:
+    """Whether a call that decides a check ran out of time, with no endless loop seen."""
+    if call.operation in (Operation.PLAY, Operation.EXAMINE, Operation.FINISH) or not reply.error:
+        return False
+    return reply.error.hung and Endless.__name__ not in reply.error.kinds
 
 
 def _ends_a_check(call: Call) -> bool:

@@ -18,10 +18,14 @@ def unanswered_cells(
     prose = _own_prose(cells, originals, own_files)
     for cell in _left_as_released(cells, originals):
         if cell.has_points and prose:
-            notes.append(f"{cell.grade_id} is blank, but is left for the marker: see {prose}")
+            notes.append(left_for_the_marker(cell, prose))
         else:
             blank.append(cell.grade_id)
     return blank, notes
+
+
+def left_for_the_marker(answer: Cell, where: str) -> str:
+    return f"{answer.grade_id} is blank, but is left for the marker: see {where}"
 
 
 def may_hold_prose(file: str) -> bool:
@@ -66,8 +70,9 @@ def _own_prose(cells: list[Cell], originals: list[Cell], own_files: Iterable[str
             return name
     under_task = False  # what follows a task cell is the answer to that
     for cell in dropwhile(lambda cell: not cell.is_answer, cells):  # past any header or name
-        released = "" if (place := cell.origin) is None else originals[place].source
-        under_task = under_task if place is None else bool(cell.is_task)
+        released = ""
+        if cell.origin is not None:
+            released, under_task = originals[cell.origin].source, cell.is_task
         text = not cell.is_code and not cell.grade_id and not under_task
         if text and len(cell.text) > len(released.strip()):
             return "the text that the student added"

@@ -3,14 +3,36 @@
 from collections import defaultdict
 from dataclasses import replace
 from hashlib import md5
+from typing import NamedTuple
 
 from autograder.cells import Cell, Notebook
+from autograder.files import Json
+from autograder.model import Master
 
 from .first_cell import is_first_cell
 from .matching import match
-from .repairs import Repaired, Sources, from_master, pictures, place_for
 
 LOST = "This cell was not in the submission."
+
+
+class Sources(NamedTuple):
+    """The versions of one notebook."""
+
+    name: str
+    submitted: Notebook
+    master: Notebook
+    released: Notebook
+    model: list[Cell]
+
+    @staticmethod
+    def of(submitted: Notebook, master: Master, name: str) -> "Sources":
+        ours = master.notebooks[name], master.released[name], master.model[name]
+        return Sources(name, submitted, *ours)
+
+
+class Repaired(NamedTuple):
+    cells: list[Cell]
+    repairs: list[str]
 
 
 def rebuild(sources: Sources) -> Repaired:
@@ -45,10 +67,33 @@ def as_students_see_it(cells: list[Cell], released: Notebook) -> Notebook:
     return as_notebook(public, released)
 
 
+def _pictures(cell: Cell) -> Json:
+    """A text cell's pasted pictures, where they are well formed."""
+    return {
+        name: {kind: data for kind, data in bundle.items() if isinstance(data, str)}
+        for name, bundle in cell.attachments.items()
+        if isinstance(bundle, dict) and cell.kind == "markdown"
+    }
+
+
+def from_master(j: int, sources: Sources) -> Cell:
+    cell = sources.master.cells[j]
+    return Cell(cell.kind, cell.source, cell.metadata, _pictures(cell), origin=j)
+
+
+def place_for(j: int, cells: list[Cell], original: Cell) -> int:
+    """Where a missing cell goes: after the one before it. A test follows the student's own."""
+    earlier = [(c.origin, n) for n, c in enumerate(cells) if c.origin is not None and c.origin < j]
+    place = max(earlier)[1] + 1 if earlier else 0
+    while original.is_test and place < len(cells) and cells[place].origin is None:
+        place += 1
+    return place
+
+
 def _own(cell: Cell) -> Cell:
     metadata = {"tags": ["skip-execution"]} if cell.is_skipped else {}
     kind = cell.kind if cell.kind in ("code", "markdown") else "raw"
-    return Cell(kind, cell.source, metadata, pictures(cell))
+    return Cell(kind, cell.source, metadata, _pictures(cell))
 
 
 def _metadata_repairs(submitted: Notebook, master: Notebook, unlabelled: int) -> list[str]:
@@ -97,7 +142,7 @@ def _filled(j: int, theirs: Cell, sources: Sources, repairs: list[str]) -> Cell:
         return replace(
             cell,
             source=theirs.source,
-            attachments=pictures(replace(theirs, kind=kind)) or cell.attachments,
+            attachments=_pictures(replace(theirs, kind=kind)) or cell.attachments,
         )
     if theirs.text != sources.released.cells[j].text and not is_as_released(theirs):
         repairs.append(f"locked cell {name} differs from the master, and was restored")

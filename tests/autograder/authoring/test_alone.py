@@ -21,8 +21,7 @@ from autograder.checks import opening
 from autograder.course.master import load_master
 from autograder.files import read_folder, write_files, zipped
 from autograder.submissions.first_cell import is_first_cell, with_first_cell
-from autograder.submissions.rebuilding import rebuild
-from autograder.submissions.repairs import Sources
+from autograder.submissions.rebuilding import Sources, rebuild
 from tests.helpers import auto_scores, autograder, edit, exported, hand_in, run, work
 
 FETCH = (
