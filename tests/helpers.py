@@ -31,6 +31,11 @@ def autograder(*arguments, status=0):
 def run(program, *arguments, status=0, **options):
     """Run an installed program, with its environment not activated."""
     options = {"env": NOT_ACTIVATED, "capture_output": True, "text": True} | options
+    if program == "nbgrader":
+        options["env"] = {
+            "PYTHONPATH": str(ROOT / "tests/quick_start"),
+            **(options["env"] or os.environ),
+        }
     done = subprocess.run([SCRIPTS / program, *map(str, arguments)], **options)
     assert done.returncode == status, done.stdout + done.stderr
     return done.stdout + done.stderr

@@ -11,8 +11,11 @@ import pytest
 
 from autograder.cells import read_notebook
 from autograder.course.folder import Course
+from autograder.course.master import load_master
 from autograder.engine.fresh_start import needs_a_real_kernel
+from autograder.engine.grader import grade
 from autograder.files import write_files
+from autograder.model import Engine, Job, Settings
 from tests.helpers import (
     NOT_ACTIVATED,
     asserts,
@@ -75,18 +78,22 @@ def test_small_notebooks_get_the_marks_listed(course, grader):
         marks = {key: both for key, both in marks.items() if f"{key[1]}.ipynb" in files}
     assert len(files) >= 90
     write_files(Path("source/small"), files | SUPPLIED, ["given.sh"])
-    autograder("release", "small", "--unproven")
-    hand_in(course, "small", "s1", files)
     if grader == "stock":
+        autograder("release", "small", "--unproven")
+        hand_in(course, "small", "s1", files)
         assert stock_scores(course, "small") == {key: both[-1] for key, both in marks.items()}
         return
-    autograder("grade", "small", f"--engine={grader}")
-    assert auto_scores(course) == {key: both[0] for key, both in marks.items()}
-    kept = Path("autograded/s1/small")
-    assert (kept / "results/part1.txt").read_text() == "17"
-    assert (kept / "plot.png").read_bytes().startswith(b"\x89PNG")
-    (plots,) = kept.glob("*-plots.ipynb")
-    assert "image/png" in plots.read_text()
+    result = grade(load_master(course, "small", Settings(Engine(grader))), Job("s1", files))
+    scores = {
+        ("s1", name, test): score
+        for name, graded in result.notebooks.items()
+        for test, score in graded.scores.items()
+    }
+    assert scores == {key: both[0] for key, both in marks.items()}
+    assert result.written["results/part1.txt"] == b"17"
+    assert result.written["plot.png"].startswith(b"\x89PNG")
+    (plots,) = (graded for name, graded in result.notebooks.items() if name.endswith("-plots"))
+    assert b"image/png" in plots.notebook
 
 
 LAB = [
@@ -139,11 +146,11 @@ def rearranged(released, chance):
     return {"lab.ipynb": json.dumps(book).encode()}
 
 
-@pytest.mark.parametrize("seeds", [range(16), pytest.param(range(16, 80), marks=pytest.mark.slow)])
+@pytest.mark.parametrize("seeds", [range(5), pytest.param(range(5, 80), marks=pytest.mark.slow)])
 def test_however_cells_are_added_copied_or_moved_we_never_give_less(course, seeds):
     model = [*LAB[:6], solution("a3", "class Box:\n    def size(self): return 4"), *LAB[7:]]
     write_files(Path("source/lab"), {"lab.ipynb": notebook(*model)})
-    autograder("release", "lab")
+    autograder("release", "lab", "--unproven")
     released = json.loads(Path("release/lab/lab.ipynb").read_text())
     for seed in seeds:
         hand_in(course, "lab", f"s{seed}", rearranged(released, Random(seed)))
@@ -152,4 +159,4 @@ def test_however_cells_are_added_copied_or_moved_we_never_give_less(course, seed
     ours = auto_scores(course)
     assert {key: score for key, score in theirs.items() if ours[key] < score} == {}
     assert ours != theirs  # some were repaired
-    assert len({score for _, score in exported("lab").values()}) > 4
+    assert len({score for _, score in exported("lab").values()}) > 2

@@ -34,7 +34,6 @@ from tests.helpers import (
     work,
 )
 
-HELPER = "@method_of(Game)\ndef inside(self, x, y):\n    return 0 <= x < SIZE and 0 <= y < SIZE"
 ENGINES = ["fork", pytest.param("kernel", marks=pytest.mark.slow)]
 RIGHT, WRONG = "def f(): return 1", "def f(): return 2"
 
@@ -44,29 +43,26 @@ def graded(course, name, book, **files):
     return grade(load_master(course, name), Job("s", files))
 
 
-def bounty_with(template, old, new, helper_after):
-    book = json.loads(work(template, "bounty")["bounty.ipynb"])
-    start = named(book, "start-answer")
-    assert old in start["source"]
-    start["source"] = start["source"].replace(old, new)
-    book["cells"].insert(book["cells"].index(named(book, helper_after)) + 1, cell(HELPER))
-    return graded(template, "bounty", book)
+def test_a_helper_method_runs_where_the_student_put_it(course):
+    box = "class Box:\n    def size(self): return {}"
+    helper = "def one(self): return 1\nBox.one = one"
+    cells = [solution("a", box.format(1)), asserts("t", "assert Box().size() == 1", 1)]
+    write_files(Path("source/lab"), {"lab.ipynb": notebook(*cells)})
+
+    def ending(size, helper_at):
+        own = [cell(box.format(size), "a", solution=True), cells[1]]
+        own.insert(helper_at, cell(helper))
+        result = graded(course, "lab", json.loads(notebook(*own)))
+        return result.status, result.scores
+
+    assert ending("self.one()", helper_at=1) == ("graded", {"t": 1})
+    assert ending("1  # one", helper_at=2) == ("graded", {"t": 1})
+    assert ending("self.one()", helper_at=2) == ("graded with repairs", {"t": 1})
 
 
-def test_a_helper_method_runs_where_the_student_put_it(template):
-    test = "x not in range(SIZE) or y not in range(SIZE)"
-    for result in [
-        bounty_with(template, test, "not self.inside(x, y)", "start-answer"),
-        bounty_with(template, "self.score = 0", "self.score = 0  # inside", "move-answer"),
-    ]:
-        assert (result.status, result.notes, sum(result.scores.values())) == ("graded", [], 100)
-    late = bounty_with(template, test, "not self.inside(x, y)", "move-answer")
-    assert (late.status, sum(late.scores.values())) == ("graded with repairs", 100)
-
-
-def lab(course, answers, model=RIGHT, test="assert f() == 1", **options):
+def lab(course, answers, model=RIGHT, test="assert f() == 1"):
     """Release a notebook with one answer, and hand in each of these, or each list of cells."""
-    source = notebook(solution("a", model), asserts("t", test, options.get("points", 3)))
+    source = notebook(solution("a", model), asserts("t", test, 3))
     write_files(Path("source/lab"), {"lab.ipynb": source})
     autograder("release", "lab", "--unproven")
     for student, cells in answers.items():
@@ -185,21 +181,22 @@ def test_a_readable_folder_works_by_any_path_and_is_read_only(course):
     assert Path("data/n.txt").read_text() == "1"
 
 
-@pytest.mark.parametrize(
-    ("result", "points", "mark"),
-    [
-        ("np.int64(0)", 3, ("graded", "0")),
-        ("np.array(1.5)", 3, ("graded", "1.5")),
-        ("Fraction(1, 2)", 3, ("graded", "0.5")),
-        ("9", 0, ("graded", "0")),
-        ("9", 3, ("needs review", "")),
-    ],
-)
-def test_the_number_that_a_test_cell_ends_on(course, result, points, mark):
-    answer = f"import numpy as np\nfrom fractions import Fraction\ndef f(): return {result}"
-    lab(course, {"s1": answer}, f"def f(): return {points}", "f()", points=points)
-    autograder("grade", "lab")
-    assert exported("lab") == {"s1": mark}
+def test_the_number_that_a_test_cell_ends_on(course):
+    cells = [solution("a", "x, y = 3, 0"), asserts("t", "x", 3), asserts("worth-nothing", "y", 0)]
+    write_files(Path("source/lab"), {"lab.ipynb": notebook(*cells)})
+    master = load_master(course, "lab")
+
+    def ending(x, y="0"):
+        answer = f"import numpy as np\nfrom fractions import Fraction\nx, y = {x}, {y}"
+        book = notebook(cell(answer, "a", solution=True), *cells[1:])
+        result = grade(master, Job("s", {"lab.ipynb": book}))
+        return result.status, sum(result.scores.values())
+
+    assert ending("np.int64(0)") == ("graded", 0)
+    assert ending("np.array(1.5)") == ("graded", 1.5)
+    assert ending("Fraction(1, 2)") == ("graded", 0.5)
+    assert ending("0", y="9") == ("graded", 0)
+    assert ending("9") == ("needs review", 0)
 
 
 def test_other_statements_in_a_question_s_cell_count(course):
@@ -274,7 +271,9 @@ def test_written_files_are_kept_within_a_limit(course):
 def test_packages_behind_a_pth_file_load_and_their_time_is_not_the_students(
     course, tmp_path, engine
 ):
-    slow = b"import time\ntime.sleep(4.5)\nwhile time.process_time() < 3: pass"
+    settings = course.source("nim") / "assignment.toml"
+    settings.write_text(f"seconds = 0.1\n{settings.read_text()}")  # with room, a call has 0.4 s
+    slow = b"import time\ntime.sleep(1.5)\nwhile time.process_time() < 1: pass"
     write_files(tmp_path / "packages", {"slow_package.py": slow})
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "venv"], check=True)
     (packages,) = (tmp_path / "venv").glob("lib/*/site-packages")
@@ -289,25 +288,26 @@ def test_packages_behind_a_pth_file_load_and_their_time_is_not_the_students(
     hand_in(course, "nim", "scipy", work(course, "nim", take=take.replace("NAME", "scipy.stats")))
     hand_in(course, "nim", "own", work(course, "nim", take=take.replace("NAME", "mine")))
     hand_in(course, "nim", "own", {"mine.py": b"while True: pass"})
-    run(tmp_path / "venv/bin/python", "-m", "autograder", "grade", "nim", f"--engine={engine}")
+    options = "--workers=1", f"--engine={engine}"
+    run(tmp_path / "venv/bin/python", "-m", "autograder", "grade", "nim", *options)
     own, *others = (float(mark) for _, mark in exported("nim").values())
     assert own < 100
     assert others == [100, 100]
 
 
-def test_kernels_start_without_a_zygote_as_on_other_systems(template, monkeypatch):
-    monkeypatch.setattr("autograder.engine.grader.sys", SimpleNamespace(platform="darwin"))
-    master = load_master(template, "nim", Settings(engine="kernel", memory_mb=999))
-    result = grade(master, Job("s", work(template, "nim", take="input()\nimport os\nos.abort()")))
+def test_kernels_start_without_a_zygote_as_on_other_systems(nim, monkeypatch):
+    monkeypatch.setattr("autograder.runtime.sandbox.sys", SimpleNamespace(platform="darwin"))
+    master = load_master(nim, "nim", Settings(engine="kernel", memory_mb=999))
+    result = grade(master, Job("s", work(nim, "nim", take="input()\nimport os\nos.abort()")))
     assert (result.scores, result.protections) == ({"take": 0, "best_move": 60}, {})
 
 
-def test_a_sleeper_fails_its_check_where_every_process_is_called_running(template, monkeypatch):
+def test_a_sleeper_fails_its_check_where_every_process_is_called_running(nim, monkeypatch):
     monkeypatch.setattr(psutil.Process, "status", lambda self: psutil.STATUS_RUNNING)
-    take = Answers(template.source("nim")).cells["take-answer"]
+    take = Answers(nim.source("nim")).cells["take-answer"]
     take = take.replace("### BEGIN SOLUTION", "stones or __import__('time').sleep(999)")
-    result = grade(load_master(template, "nim"), Job("s", work(template, "nim", take=take)))
-    assert result.scores == {"take": 30, "best_move": 60}
+    result = grade(load_master(nim, "nim"), Job("s", work(nim, "nim", take=take)))
+    assert result.scores == {"take": 30, "best_move": 60}  # one of its four checks takes 0 stones
 
 
 def test_a_full_temporary_disk_is_no_mark_and_is_not_remembered(course, tmp_path):

@@ -11,7 +11,7 @@ from autograder.authoring.proofs import bug_proof, stub_proof
 from autograder.course.answers import Answers
 from autograder.course.master import load_master
 from autograder.engine.doubts import KILLED
-from autograder.engine.grader import Grader, grade
+from autograder.engine.grader import Grader, grade, grader_for
 from autograder.errors import KitError
 from autograder.events.workers import _reason
 from autograder.model import Engine, Job, Result, Settings
@@ -50,12 +50,12 @@ def slow_to_answer(course, statement=ONCE):
 
 @pytest.mark.parametrize("where", ["in a check", "in a cell"])
 @pytest.mark.parametrize("engine", ["fork", pytest.param("kernel", marks=pytest.mark.slow)])
-def test_one_kill_costs_nothing(template, where, engine):
-    right = Answers(template.source("nim")).cells["take-answer"]
-    in_a_cell = work(template, "nim", take=f"{READY}\n{right}")
-    files = in_a_cell if where == "in a cell" else slow_to_answer(template)
+def test_one_kill_costs_nothing(nim, where, engine):
+    right = Answers(nim.source("nim")).cells["take-answer"]
+    in_a_cell = work(nim, "nim", take=f"{READY}\n{right}")
+    files = in_a_cell if where == "in a cell" else slow_to_answer(nim)
     with killing(1):
-        result = grade(load_master(template, "nim", Settings(Engine(engine))), Job("s", files))
+        result = grade(load_master(nim, "nim", Settings(Engine(engine))), Job("s", files))
     assert (result.status, result.notes, sum(result.scores.values())) == ("graded", [], 100)
 
 
@@ -78,54 +78,50 @@ def test_a_release_does_not_record_a_model_that_was_killed(course):
     assert not Path("release/hw").exists()
 
 
-def test_a_proof_or_a_game_does_not_count_after_a_kill(template):
+def test_a_proof_or_a_game_does_not_count_after_a_kill(nim):
+    grader = grader_for(load_master(nim, "nim"))
     with (
-        closing(Grader(load_master(template, "nim"))) as grader,
         killing(1),
         pytest.raises(KitError, match=KILLED),
-        grader.loaded(slow_to_answer(template)) as session,
+        grader.loaded(slow_to_answer(nim)) as session,
     ):
         grader.suite.run("best_move", grader.link(session), {})
 
 
-def test_a_kill_while_earlier_cells_run_again_is_not_called_a_crash(template):
-    master = load_master(template, "nim")
-    with (
-        closing(Grader(master)) as grader,
-        grader.running(master.notebooks["nim"], list) as session,
-    ):
+def test_a_kill_while_earlier_cells_run_again_is_not_called_a_crash(nim):
+    with grader_for(load_master(nim, "nim")).empty_session() as session:
         session.run_cell(READY, test=False)
         session.close()
         with killing(1), pytest.raises(RuntimeError, match=r"second time\. It was killed"):
             session.current()
 
 
-def test_a_lost_zygote_is_our_fault_even_if_a_referee_swallows_the_error(template):
-    with closing(Grader(load_master(template, "nim"))) as grader:
+def test_a_lost_zygote_is_our_fault_even_if_a_referee_swallows_the_error(nim):
+    with closing(Grader(load_master(nim, "nim"))) as grader:
         with pytest.raises(KitError, match="forks submissions has ended"):  # noqa: SIM117
-            with grader.loaded(work(template, "nim")) as session:
-                zygote = psutil.Process(grader._zygote._process.pid)
+            with grader.loaded(work(nim, "nim")) as session:
+                zygote = psutil.Process(grader.sandbox._zygote._process.pid)
                 for process in [*zygote.children(recursive=True), zygote]:
                     with suppress(psutil.Error):
                         process.kill()
-                grader._zygote._process.wait(60)
+                grader.sandbox._zygote._process.wait(60)
                 for _ in range(2):
                     with suppress(Exception):
                         grader.suite.run("take", grader.link(session), {})
         with pytest.raises(KitError, match="forks submissions has ended"):
             try:
-                with grader.loaded(work(template, "nim")):
+                with grader.loaded(work(nim, "nim")):
                     pass
             except Exception as error:
                 _reason(error, None)
 
 
-def test_what_could_not_be_graded_proves_nothing(template):
+def test_what_could_not_be_graded_proves_nothing(nim):
     class Failing:
         def grade(self, jobs):
             return [Result.of_error(job, "its worker failed", OSError()) for job in jobs]
 
-    master, answers = load_master(template, "nim"), Answers(template.source("nim"))
+    master, answers = load_master(nim, "nim"), Answers(nim.source("nim"))
     for proof in stub_proof(master, Failing()), bug_proof(master, answers, Failing()):
         assert proof.problems
         assert all("could not be graded: its worker failed" in line for line in proof.problems)

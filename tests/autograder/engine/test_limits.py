@@ -1,6 +1,7 @@
 """Our time limit is never charged to a student in silence, and an endless loop is never held."""
 
 import json
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -23,14 +24,18 @@ HELD = "needs review"
 def marked(request, course):
     """Grades one answer against one test cell, with a short limit on a statement."""
 
-    def marked(answer, test="assert f() == 1"):
+    @cache
+    def master_with(test):
         source = notebook(solution("a", RIGHT), asserts("t", test, 1))
         write_files(Path("source/lab"), {"lab.ipynb": source})
-        master = load_master(course, "lab", Settings(engine=request.param))
+        return load_master(course, "lab", Settings(engine=request.param))
+
+    def marked(answer, test="assert f() == 1"):
+        master = master_with(test)
         book = json.loads(master.released["lab"].to_bytes())
         named(book, "a")["source"] = answer
         job = Job("s", {"lab.ipynb": json.dumps(book).encode()})
-        return grade(master.with_settings(cell_seconds=0.2), job)
+        return grade(master.with_settings(cell_seconds=0.1), job)
 
     return marked
 
@@ -40,11 +45,11 @@ def ending(result):
 
 
 def test_a_slow_statement_gets_room_and_is_then_held(marked):
-    assert ending(marked(f"{SPIN}n = spin(0.3)\ndef f(): return n")) == ("graded", 1)
+    assert ending(marked(f"{SPIN}n = spin(0.15)\ndef f(): return n")) == ("graded", 1)
     for slow in "spin(99)", "time.sleep(99) or 1", "min(1, sum(range(10**12)))":
         result = marked(f"{SPIN}n = {slow}\ndef f(): return n")
         assert ending(result) == (HELD, 0)
-        assert "a statement had not finished after 0.8 s" in " ".join(result.doubts)
+        assert "a statement had not finished after 0.4 s" in " ".join(result.doubts)
         assert "never ends" not in " ".join(result.notes)
     assert ending(marked(f"{SPIN}def f(): return spin(99)")) == (HELD, 0)
     assert ending(marked(f"{SPIN}spin(99)\n{RIGHT}")) == ("graded with repairs", 1)
@@ -61,7 +66,7 @@ def test_an_endless_loop_is_an_ordinary_failure(marked):
 
 
 def test_a_statements_limit_does_not_depend_on_earlier_hangs(marked):
-    answer = SPIN + "while True: pass\n" * 3 + "n = spin(0.15)\ndef f(): return n"
+    answer = SPIN + "while True: pass\n" * 3 + "n = spin(0.07)\ndef f(): return n"
     assert ending(marked(answer)) == ("graded with repairs", 1)
 
 
@@ -83,7 +88,7 @@ def test_the_last_error_is_kept_as_a_kernel_keeps_it(marked):
 
 def test_a_slow_call_gets_room_and_is_then_held(course):
     settings = course.source("nim") / "assignment.toml"
-    settings.write_text(f"seconds = 0.2\n{settings.read_text()}")
+    settings.write_text(f"seconds = 0.1\n{settings.read_text()}")
     master = load_master(course, "nim")
 
     def marked(statement):
@@ -91,9 +96,10 @@ def test_a_slow_call_gets_room_and_is_then_held(course):
         take = SPIN + take.replace("### BEGIN SOLUTION", statement)
         return grade(master, Job("s", work(course, "nim", take=take)))
 
-    assert ending(marked("stones or spin(0.3)")) == ("graded", 100)
+    assert ending(marked("stones or spin(0.15)")) == ("graded", 100)
+    # One of the four checks of `take`, which is worth 40, takes 0 stones.
     assert ending(marked("while stones == 0: pass")) == ("graded", 90)
     for slow in "spin(99)", "time.sleep(99)":
         result = marked(f"stones or {slow}")
         assert ending(result) == (HELD, 90)
-        assert "a call from a check had not finished after 0.8 s" in " ".join(result.doubts)
+        assert "a call from a check had not finished after 0.4 s" in " ".join(result.doubts)

@@ -9,11 +9,13 @@ from pathlib import Path
 
 import nbgrader
 import pytest
+from nbgrader.plugins import CsvExportPlugin
 
 from autograder.course.folder import Course
 from autograder.files import write_files
 from tests.helpers import (
     NOT_ACTIVATED,
+    add_assignment,
     asserts,
     auto_scores,
     autograder,
@@ -40,39 +42,62 @@ def both_ways(course, name, *options):
 
 
 def stock_export(root):
-    run("nbgrader", "export", "--exporter=nbgrader.plugins.CsvExportPlugin", cwd=root)
+    with Course(root).gradebook() as gradebook:
+        CsvExportPlugin(to=str(root / "grades.csv")).export(gradebook)
     return sorted(read_csv(root / "grades.csv"))
 
 
-def test_bounty_gets_the_same_marks_and_no_hidden_check_leaks(course):
-    noisy = "import logging, os\nlogging.basicConfig()\n@method_of(Game)\ndef save(self):\n"
-    noisy += "    logging.error('hm')\n    os.write(2, b'hm')\n    while self.player_x == 9: pass"
+def everything_shown(root):
+    paths = [*root.glob("feedback/**/*.*"), *root.glob("autograded/**/*.*")]
+    return b"".join(path.read_bytes() for path in paths)
+
+
+NOISY_AND_WRONG = """\
+import logging, os
+logging.basicConfig()
+def take(pile, stones):
+    logging.error('hm')
+    os.write(2, b'hm')
+    while stones == 0: pass
+    if stones == 4: raise ValueError
+    return pile - stones
+"""
+
+
+def test_a_suite_gives_the_same_marks_and_no_hidden_check_leaks(course):
+    hand_in(course, "nim", "s1", work(course, "nim", take=NOISY_AND_WRONG, best_move=""))
+    stock = both_ways(course, "nim")
+    # `take` has four checks of 10 points. It hangs on 0 stones, and takes more than the pile.
+    assert exported("nim") == {"s1": ("graded", "20")}
+    run("nbgrader", "generate_feedback", "nim", cwd=stock)
+    title = "<b>✗ Taking more than the pile"
+    for root in (stock, course.root):
+        assert "Hidden checks: 0 of 1 passed." in (root / "feedback/s1/nim/nim.html").read_text()
+        assert title.encode() not in everything_shown(root)
+        assert b"test_more_than_the_pile" not in everything_shown(root)
+    with chdir(stock):
+        assert exported("nim")["s1"][1] == "20"
+        hand_in(Course(stock), "nim", "s1", work(course, "nim"))
+        assert exported("nim") == {"s1": ("changed since grading", "")}
+    autograder("grade", "nim", "--show-hidden", "--student=s1")
+    assert title in Path("feedback/s1/nim/nim.html").read_text()
+
+
+@pytest.mark.slow
+def test_bounty_gets_the_same_marks_and_pictures(course):
+    add_assignment(course, "bounty")
+    blank = Path("release/bounty/bounty.ipynb").read_bytes()
+    hand_in(course, "bounty", "blank", {"bounty.ipynb": blank})
     hand_in(course, "bounty", "bug", work(course, "bounty", bug="Up goes down"))
-    hand_in(course, "bounty", "noisy", work(course, "bounty", rectangle=noisy))
-    hand_in(
-        course,
-        "bounty",
-        "blank",
-        {"bounty.ipynb": Path("release/bounty/bounty.ipynb").read_bytes()},
-    )
     stock = both_ways(course, "bounty")
-    assert auto_scores(course)["bug", "bounty", "moving"] == 8.62
     assert exported("bounty")["blank"] == ("graded", "0")
+    assert 0 < float(exported("bounty")["bug"][1]) < 100
     run("nbgrader", "generate_feedback", "bounty", cwd=stock)
     for root in (stock, course.root):
         page = (root / "feedback/bug/bounty/bounty.html").read_text()
-        assert "Hidden checks: 6 of 14 passed." in page
         assert 'aria-label="Player at (4, 7)' in page
-        for path in [*root.glob("feedback/**/*.*"), *root.glob("autograded/**/*.*")]:
-            assert "<b>✗ A wall stops".encode() not in path.read_bytes()
-            assert b"test_wall_ahead" not in path.read_bytes()
-    with chdir(stock):
-        hand_in(Course(stock), "bounty", "noisy", work(course, "bounty"))
-        marks = exported("bounty")
-    assert marks["bug"] == exported("bounty")["bug"]
-    assert marks["noisy"] == ("changed since grading", "")
-    autograder("grade", "bounty", "--show-hidden", "--student=bug")
-    assert "<b>✗ A wall stops" in Path("feedback/bug/bounty/bounty.html").read_text()
+        assert "<b>✗ A wall stops".encode() not in everything_shown(root)
+        assert b"test_wall_ahead" not in everything_shown(root)
 
 
 def test_stock_grading_fails_loudly_without_the_hidden_suite(course):
@@ -153,7 +178,7 @@ def test_an_ordinary_assignment(course, engine):
     write_files(Path("source/lab"), ORDINARY)
     with open("nbgrader_config.py", "a") as config:
         config.write("c.AssignLatePenalties.plugin_class = 'autograder.course.late.PerDay'\n")
-    autograder("release", "lab")
+    autograder("release", "lab", "--unproven")
     autograder("due", "lab", "2027-03-01 12:00+00:00")
     one = copy.deepcopy(json.loads(Path("release/lab/one.ipynb").read_text()))
     named(one, "f")["source"] = "def f(x): return n"

@@ -2,6 +2,7 @@ import pickle
 import subprocess
 import sys
 import time
+from dataclasses import replace
 
 import psutil
 import pytest
@@ -15,8 +16,8 @@ from tests.helpers import ROOT
 
 
 @pytest.fixture(scope="module")
-def master(template):
-    return load_master(template, "nim")
+def master(nim):
+    return load_master(nim, "nim")
 
 
 @pytest.mark.parametrize("end", [die, die_halfway_through_the_result])
@@ -29,9 +30,10 @@ def test_a_lost_worker_costs_only_its_own_job(master, end):
     assert not any(map(psutil.pid_exists, workers))
 
 
-def test_a_worker_killed_as_it_starts_is_replaced(template):
+def test_a_worker_killed_as_it_starts_is_replaced(master):
     before = set(psutil.Process().children())
-    with LocalPool(load_master(template, "bounty"), 1) as pool:  # more than a pipe holds
+    more_than_a_pipe_holds = replace(master, data={"large": bytes(2**21)})
+    with LocalPool(more_than_a_pipe_holds, 1) as pool:
         first = pool.submit(nap, 0)
         while not first.done():
             for child in set(psutil.Process().children()) - before:

@@ -10,6 +10,7 @@ from autograder.cells import read_notebook
 from autograder.course.folder import Course
 from autograder.course.master import load_master
 from autograder.engine.grader import Grader
+from autograder.engine.runner import Runner
 from autograder.files import write_files
 from autograder.lms.gradescope import results
 from autograder.model import Job, Settings
@@ -80,8 +81,8 @@ def test_a_notebook_runs_again_only_for_what_is_new(tmp_path, monkeypatch):
     write_files(tmp_path / "source/lab", {"one.ipynb": notebook(*FIRST, cell("print(f(5))"))})
     master = load_master(Course(tmp_path), "lab")
     with closing(Grader(master)) as grader:
-        again, run_again = [], grader._run_again
-        monkeypatch.setattr(grader, "_run_again", lambda *a, **k: again.append(run_again(*a, **k)))
+        again, run_again = [], Runner.again
+        monkeypatch.setattr(Runner, "again", lambda *given: again.append(run_again(*given)))
 
         def second_runs(*own):
             book = json.loads(master.released["one"].to_bytes())

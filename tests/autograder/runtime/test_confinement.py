@@ -103,13 +103,13 @@ SYSTEMS = {
 }
 
 
-def attempt_all(template, prefix, engine, landlock, confinement=Confining.AUTO):
+def attempt_all(nim, prefix, engine, landlock, confinement=Confining.AUTO):
     """Which attempts worked, and which protections were said to be off."""
     if prefix and (os.getuid() != 0 or subprocess.run([*prefix, "true"]).returncode):
         pytest.skip(f"this needs root and {prefix[0]}")
     with ExitStack() as stack:
         base = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        shutil.copytree(template.root, base / "course")
+        shutil.copytree(nim.root, base / "course")
         write_files(base / "home", {"diary": b"private", "spare": b"private"})
         (base / "home/diary").chmod(0o600)
         (shared := Path("/dev/shm", base.name)).write_text("private")
@@ -128,11 +128,11 @@ def attempt_all(template, prefix, engine, landlock, confinement=Confining.AUTO):
             older = f"import py_landlock\npy_landlock.get_abi_version = lambda: {landlock}"
             write_files(base / "older", {"sitecustomize.py": older.encode()})
             environment["PYTHONPATH"] = str(base / "older")
-        files = work(template, "nim")
+        files = work(nim, "nim")
         job = with_cell(files, probe(base, tcp.getsockname()[1], udp.getsockname()[1], ATTEMPTS))
         spy = with_cell(files, "import os\nprint('mine' in os.listdir())")
         settings = Settings(engine=engine, confinement=confinement, memory_mb=900)
-        master = load_master(template, "nim", settings)
+        master = load_master(nim, "nim", settings)
         done = subprocess.run(
             [*prefix, sys.executable, "-c", GRADE],
             input=pickle.dumps((master, job, spy)),
@@ -155,26 +155,26 @@ def attempt_all(template, prefix, engine, landlock, confinement=Confining.AUTO):
 
 @pytest.mark.xdist_group("confinement")
 @pytest.mark.parametrize("system", SYSTEMS)
-def test_every_attempt_fails_when_confined(template, system):
+def test_every_attempt_fails_when_confined(nim, system):
     exempt = {"processes"} if SYSTEMS[system][0] == MAPPED else set()  # it is still root outside
-    assert attempt_all(template, *SYSTEMS[system]) == (exempt, exempt)
+    assert attempt_all(nim, *SYSTEMS[system]) == (exempt, exempt)
 
 
 @pytest.mark.xdist_group("confinement")
-def test_every_attempt_works_when_not(template):
-    assert attempt_all(template, [], "fork", None, confinement=Confining.OFF)[0] == set(ATTEMPTS)
+def test_every_attempt_works_when_not(nim):
+    assert attempt_all(nim, [], "fork", None, confinement=Confining.OFF)[0] == set(ATTEMPTS)
 
 
 @pytest.mark.skipif(os.getuid() != 0, reason="only root has rights to give up")
-def test_without_landlock_root_gives_up_its_right_to_read_everything(template, tmp_path):
+def test_without_landlock_root_gives_up_its_right_to_read_everything(nim, tmp_path):
     (tmp_path / "sitecustomize.py").write_text(
         "import py_landlock\npy_landlock.get_abi_version = lambda: 0"
     )
-    files = work(template, "nim")
+    files = work(nim, "nim")
     job = with_cell(files, "open('../../../../private/hidden/bugs.toml')")
     done = subprocess.run(
         [*IN_A_CONTAINER, sys.executable, "-c", GRADE],
-        input=pickle.dumps((load_master(template, "nim"), job, job)),
+        input=pickle.dumps((load_master(nim, "nim"), job, job)),
         env=os.environ | {"PYTHONPATH": str(tmp_path)},
         capture_output=True,
     )
@@ -183,18 +183,18 @@ def test_without_landlock_root_gives_up_its_right_to_read_everything(template, t
     assert (outputs[0]["ename"], protections["files"]) == ("PermissionError", False)
 
 
-def test_the_command_says_what_is_on(course):
-    hand_in(course, "nim", "s1", work(course, "nim"))
+def test_the_command_says_what_is_on(nim_course):
+    hand_in(nim_course, "nim", "s1", work(nim_course, "nim"))
     assert "Warning: Protections OFF: files" in autograder("grade", "nim", "--confinement=off")
     on = "Protections on: files, network, signals, memory, processes, file size."
     for engine in ("fork", "nbgrader"):
         assert on in autograder("grade", "nim", "--confinement=require", f"--engine={engine}")
 
 
-def test_each_worker_refuses_for_itself_when_protections_are_required(template, tmp_path):
+def test_each_worker_refuses_for_itself_when_protections_are_required(nim, tmp_path):
     (tmp_path / "sitecustomize.py").write_text("import sys\nsys.modules['pyseccomp'] = None")
-    job = with_cell(work(template, "nim"), "")
-    master = load_master(template, "nim", Settings(confinement=Confining.REQUIRE))
+    job = with_cell(work(nim, "nim"), "")
+    master = load_master(nim, "nim", Settings(confinement=Confining.REQUIRE))
     done = subprocess.run(
         [sys.executable, "-c", GRADE],
         input=pickle.dumps((master, job, job)),
@@ -204,10 +204,10 @@ def test_each_worker_refuses_for_itself_when_protections_are_required(template, 
     assert b"not available: files, network, signals." in done.stderr
 
 
-def test_a_link_in_a_submission_is_not_followed(course):
-    source = course.source("nim")
-    hand_in(course, "nim", "s1", work(course, "nim", take="from helper import take"))
-    (course.folder("submitted", "nim", "s1") / "helper.py").symlink_to(
+def test_a_link_in_a_submission_is_not_followed(quick_course):
+    source = quick_course.source("nim")
+    hand_in(quick_course, "nim", "s1", work(quick_course, "nim", take="from helper import take"))
+    (quick_course.folder("submitted", "nim", "s1") / "helper.py").symlink_to(
         source / "hidden/alternative.py"
     )
     assert "helper.py is not an ordinary file" in autograder("grade", "nim")

@@ -15,16 +15,16 @@ from tests.helpers import work
 
 
 @pytest.fixture
-def grade(course, tmp_path, monkeypatch):
+def grade(nim, tmp_path, monkeypatch):
     (tmp_path / "private").mkdir()
     (tmp_path / "var").symlink_to("private")
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "var"))
-    monkeypatch.setattr("autograder.engine.grader.sys", SimpleNamespace(platform="darwin"))
+    monkeypatch.setattr("autograder.runtime.sandbox.sys", SimpleNamespace(platform="darwin"))
     monkeypatch.setattr(psutil.Process, "status", lambda self: psutil.STATUS_RUNNING)
     monkeypatch.setattr(session, "psutil", SimpleNamespace(**vars(psutil) | {"LINUX": False}))
-    master = load_master(course, "nim", Settings(Engine.KERNEL, memory_mb=300))
+    master = load_master(nim, "nim", Settings(Engine.KERNEL, memory_mb=300))
     with closing(Grader(master)) as grader:
-        yield lambda **answers: grader.grade(Job("ann", work(course, "nim", **answers)))
+        yield lambda **answers: grader.grade(Job("ann", work(nim, "nim", **answers)))
 
 
 @pytest.mark.slow

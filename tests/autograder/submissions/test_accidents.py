@@ -1,18 +1,20 @@
 """What goes wrong in real submissions, and the fair result of each, with both engines.
 
-In nim, `take` is worth 40 points and `best_move` 60.
+In nim, `take` is worth 40 points, 10 for each of its checks, and `best_move` 60.
 """
 
 import copy
 import json
+from dataclasses import replace
 
 import pytest
 
+from autograder.course.folder import Course
 from autograder.course.master import load_master
 from autograder.engine.grader import grade
 from autograder.files import write_files
 from autograder.model import Job, Settings
-from tests.helpers import cell, named, notebook, work
+from tests.helpers import cell, named, notebook, solution, work
 
 FULL, NO_TAKE = {"take": 40, "best_move": 60}, {"take": 0, "best_move": 60}
 BLANK = "def take(pile, stones):\n    # YOUR CODE HERE\n    raise NotImplementedError()"
@@ -26,14 +28,15 @@ def take(pile, stones):
 
 
 @pytest.fixture(scope="module", params=["fork", pytest.param("kernel", marks=pytest.mark.slow)])
-def master(request, template):
-    master = load_master(template, "nim", Settings(engine=request.param, memory_mb=600))
-    return master.with_settings(cell_seconds=1)
+def master(request, nim):
+    master = load_master(nim, "nim", Settings(engine=request.param, memory_mb=600))
+    hasty = {"assignment.toml": b"seconds = 0.2\n" + master.source["assignment.toml"]}
+    return replace(master, source=master.source | hasty).with_settings(cell_seconds=0.3)
 
 
 @pytest.fixture(scope="module")
-def right(template):
-    return work(template, "nim")["nim.ipynb"]
+def right(nim):
+    return work(nim, "nim")["nim.ipynb"]
 
 
 @pytest.fixture
@@ -296,7 +299,7 @@ def test_a_students_markup_stays_text(master, book):
 
 
 @pytest.mark.parametrize("engine", ["fork", "kernel"])
-def test_the_same_accidents_with_plain_asserts(course, engine):
+def test_the_same_accidents_with_plain_asserts(tmp_path, engine):
     def pair(name, test):
         blank = cell("### BEGIN SOLUTION\n0\n### END SOLUTION", f"{name}-answer", solution=True)
         return blank, cell(test, name, grade=True, locked=True, points=1)
@@ -311,36 +314,37 @@ def test_the_same_accidents_with_plain_asserts(course, engine):
     }
     cells = [each for name in sources for each in pair(name, f"assert {name}() == 1")]
     cells += pair("told", "print('wrong', file=sys.stderr)")
-    write_files(course.folder("source", "plain"), {"plain.ipynb": notebook(*cells)})
-    master = load_master(course, "plain", Settings(engine=engine))
+    write_files(tmp_path / "source/plain", {"plain.ipynb": notebook(*cells)})
+    master = load_master(Course(tmp_path), "plain", Settings(engine=engine))
     book = json.loads(master.released["plain"].to_bytes())
     for name, source in sources.items():
         named(book, f"{name}-answer")["source"] = source
-    scores = graded(master.with_settings(cell_seconds=1), book).scores
+    scores = graded(master.with_settings(cell_seconds=0.3), book).scores
     assert {name for name, score in scores.items() if score} == {"noisy", "fine"}
     assert len(scores) == 7
 
 
-def test_a_memo_in_a_cell_of_its_own_reaches_the_marker(template):
-    master = load_master(template, "tsuro-rules")
-    book = json.loads(master.released["tsuro-rules"].to_bytes())
-    assert graded(master, book).notebooks["tsuro-rules"].scores["memo"] == 0
-    book["cells"].append(cell("def memo(): return 'my thoughts'"))
-    assert graded(master, book).notebooks["tsuro-rules"].scores["memo"] is None
-
-
-def test_a_memo_in_a_text_cell_or_a_file_reaches_the_marker(template):
-    master = load_master(template, "tsuro-rules")
+def test_a_memo_in_a_cell_of_its_own_or_in_a_file_reaches_the_marker(tmp_path):
+    source = notebook(
+        solution("a", "x = 1"),
+        cell("Write a memo.", kind="markdown"),
+        solution("memo", "def memo(): return 'Mine'", grade=True, points=3),
+        cell("That is all.", kind="markdown"),
+    )
+    write_files(tmp_path / "source/lab", {"lab.ipynb": source, "README.txt": b"Ours"})
+    master = load_master(Course(tmp_path), "lab")
 
     def memo(book, **files):
-        files["tsuro-rules.ipynb"] = json.dumps(book).encode()
+        files["lab.ipynb"] = json.dumps(book).encode()
         result = grade(master, Job("s", files))
-        return result.notebooks["tsuro-rules"].scores["memo"], "".join(result.notes)
+        return result.notebooks["lab"].scores["memo"], "".join(result.notes)
 
-    blank, added, edited = (json.loads(master.released["tsuro-rules"].to_bytes()) for _ in range(3))
+    blank, added, edited, coded = (json.loads(master.released["lab"].to_bytes()) for _ in range(4))
+    coded["cells"].append(cell("def memo(): return 'my thoughts'"))
     added["cells"].append(cell("My memo", kind="markdown"))
     blank["cells"].insert(0, cell("My name", kind="markdown"))
-    edited["cells"][-2]["source"] += "My memo"
+    edited["cells"][1]["source"] += "My memo"
+    assert memo(coded)[0] is None
     note = "memo is blank, but is left for the marker: see "
     assert memo(added) == memo(edited) == (None, note + "the text that the student added")
     assert memo(blank, **{"Memo.PDF": b""}) == (None, note + "Memo.PDF")
