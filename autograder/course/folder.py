@@ -22,7 +22,7 @@ from sqlalchemy.exc import DatabaseError
 
 from autograder.checks.assignment.settings import is_assignment
 from autograder.errors import KitError
-from autograder.files import executables, move, walk
+from autograder.files import Files, executables, move, walk
 from autograder.model import Job
 
 CONFIG = "nbgrader_config.py"
@@ -161,6 +161,10 @@ class Course:
                 files[relative] = path.read_bytes()
                 size += len(files[relative])
         return Job(student, files, tuple(notes), executables(folder, files))
+
+    def autograded_notebooks(self, name: str, student: str) -> Files:
+        folder = self.folder("autograded", name, student)
+        return {path.stem: path.read_bytes() for path in folder.glob("*.ipynb")}
 
     @property
     def _gradebook_file(self) -> Path | None:

@@ -89,7 +89,7 @@ class Marking:
     def _read_rules(self) -> None:
         """Points, due dates and the late policy may all change while a desk is open."""
         self.book.db.expire_all()
-        self.book.read_cells(self.book.gradebook.find_assignment(self.book.name))
+        self.book.reload()
 
     def points(self, question: Markable) -> float:
         return self.book.grade_cell(question.notebook, question.cell)[1]
@@ -128,7 +128,7 @@ class Marking:
             held = not scoring and (mark.flagged or question.cell in marks[question.notebook].stale)
             self._write(standings[student], score, given.written(rubric, mark), held)
             seen = _cells_of(question, marks) if scoring else []
-            self.history.marks(student, entries.get(student), marker=self._marker, confirmed=seen)
+            self.history.after_marking(student, entries.get(student), self._marker, seen)
             self.feedback.add([student])
 
     def change_rubric(self, question: Markable, new: Rubric) -> int:
@@ -242,7 +242,7 @@ class Marking:
             theirs = self.book.entries().get(other)
             self.history.marks(other, theirs)
             copy_to(self.book, student, other)
-            self.history.marks(other, theirs, confirm=True, marker=self._marker)
+            self.history.confirm_all(other, theirs, self._marker)
 
     def _write(self, standing: Entered, score: float | None, written: str, flagged: bool) -> None:
         mark, run = standing.mark, self.book.db.execute

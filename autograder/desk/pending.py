@@ -46,7 +46,7 @@ class PendingFeedback:
         book, batch = self._book, list(islice(self.students, BATCH))
         try:
             with book.course.lock(0):
-                book.read_cells(book.gradebook.find_assignment(book.name))
+                book.reload()
                 FeedbackWriter(book, self._current_master()).refresh(batch)
                 refresh_tied(book, batch)
         except Exception as error:  # a kernel would show it nowhere

@@ -47,15 +47,16 @@ class Book:
 
     def __init__(self, course: Course, gradebook: Any, name: str) -> None:
         self.course, self.name, self.gradebook, self.db = course, name, gradebook, gradebook.db()
-        self.read_cells(released_assignment(gradebook, name))
+        self.reload()
         back_up_if_older(course, self.db)
         self.have_table(LEDGER)
         self.have_table(HISTORY)
         migrate(course, gradebook, name)
         course.use_our_export()
 
-    def read_cells(self, assignment: Any) -> None:
-        """And the rules for lateness. A book that stays open does this before each change."""
+    def reload(self) -> None:
+        """Read the cells and the rules for lateness, which may change while a book is open."""
+        assignment = released_assignment(self.gradebook, self.name)
         self.course.reload()
         self._id, self._lateness = assignment.id, Lateness(self.course, self.gradebook, assignment)
         self._notebook_ids = {notebook.name: notebook.id for notebook in assignment.notebooks}

@@ -55,25 +55,29 @@ class MarkSheet:
         for student in sorted(asked | partners):
             entry = entries.get(student)
             by_notebook = self._history.marks(student, entry)
-            changes, theirs = self._changes(student, entry), holds.get(student, [])
-            marks.append(self.alone(student, entry, by_notebook, changes, theirs))
+            changes, theirs = self._changes(student, entry), tuple(holds.get(student, ()))
+            marks.append(self._alone(student, entry, by_notebook, changes, theirs))
         return as_groups(self._course, self._name, marks)
 
-    def alone(
+    def just_graded(
+        self, student: str, entry: Entry, by_notebook: dict[str, NotebookMarks]
+    ) -> Mark:
+        """Before it is compared with their group's."""
+        return self._alone(student, entry, by_notebook, [], tuple(self._holds.get(student, ())))
+
+    def _alone(
         self,
         student: str,
         entry: Entry | None,
         by_notebook: dict[str, NotebookMarks],
-        changes: Collection[str] = (),
-        held_for: Collection[str] | None = None,
+        changes: list[str],
+        holds: tuple[str, ...],
     ) -> Mark:
-        """One student's, before it is compared with their group's."""
         shown = {name: graded.without_stale_work() for name, graded in by_notebook.items()}
         notebooks = list(shown.values())
-        holds = tuple(self._holds.get(student, ()) if held_for is None else held_for)
         late = self._book.late(student)
         if changes:
-            status, notes = Status.OUT_OF_DATE, list(changes)
+            status, notes = Status.OUT_OF_DATE, changes
         else:
             status, notes = _status(entry, notebooks, student in self._submitters, holds, late)
         questions = {

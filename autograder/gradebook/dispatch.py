@@ -1,6 +1,8 @@
 """Send submissions to a pool, once the model answer has shown that it grades rightly."""
 
-from collections.abc import Callable, Sequence
+import tempfile
+from collections.abc import Generator, Iterator, Sequence
+from pathlib import Path
 
 from autograder.checks.fixture import model_values
 from autograder.course.folder import Course
@@ -9,33 +11,71 @@ from autograder.engine.doubts import beside_the_model
 from autograder.engine.grader import public_values
 from autograder.engine.pools import DaskPool, LocalPool, Pool, cores
 from autograder.errors import KitError
-from autograder.model import PROTECTIONS, Master, Progress, Result
+from autograder.files import Files, save
+from autograder.marks import Status
+from autograder.model import PROTECTIONS, Job, Master, Progress, Result
 
-from .writer import Writer
 
-
-def dispatch(
-    writer: Writer,
-    todo: Sequence[str],
-    take: Callable[[Result], None],
-    progress: Progress,
+def results_of(
+    course: Course,
+    master: Master,
+    students: Sequence[str],
     workers: int | None,
     scheduler: str | None,
-) -> None:
-    course, master = writer.course, writer.master
-    workers = min(workers or cores(), len(todo))
+    progress: Progress,
+) -> Generator[tuple[Files, Result], None, None]:
+    """Each student's files and their result, as they finish. Close it to stop the workers."""
+    if not students:
+        return
+    workers = min(workers or cores(), len(students))
     with DaskPool(master, scheduler) if scheduler else LocalPool(master, workers) as pool:
-        model = _try_the_model(writer, pool, progress)
+        model = _try_the_model(course, master, pool, progress)
         _warn_if_unlike_release(course, master, pool, progress)
         promised = {name for name, on in model.protections.items() if on}
-        progress.begin(len(todo))
-        for result in pool.grade(writer.jobs(todo, take)):
+        progress.begin(len(students))
+        for files, result in _graded(course, master.name, students, pool):
             off = {name for name in promised if not result.protections.get(name)}
             if off and result.status.has_marks:  # on a cluster, machines may differ
                 promised -= off
                 progress.warn(f"On one worker, these are OFF: {', '.join(sorted(off))}.")
             result.doubt(beside_the_model(master, result, model))
-            take(result)
+            if result.traceback:
+                path = _save_traceback(course, master.name, result.student, result.traceback)
+                result.notes.append(f"the traceback is in {path}")
+            yield files, result
+            progress.advance()
+
+
+def _graded(
+    course: Course, name: str, students: Sequence[str], pool: Pool
+) -> Iterator[tuple[Files, Result]]:
+    """Work is read as the pool asks for it, so that a whole class is never in memory."""
+    in_flight: dict[str, Files] = {}
+    unreadable: list[Result] = []
+
+    def jobs() -> Iterator[Job]:
+        for student in students:
+            try:
+                job = course.submission(name, student)
+            except (OSError, ValueError) as error:
+                unreadable.append(Result(student, Status.UNREADABLE, [str(error)]))
+            else:
+                in_flight[student] = job.files
+                yield job
+
+    for result in pool.grade(jobs()):
+        yield in_flight.pop(result.student), result
+    for result in unreadable:
+        yield {}, result
+
+
+def _save_traceback(course: Course, name: str, stem: str, traceback: str) -> Path:
+    if course.is_snapshot:  # a dry run writes nothing in the course
+        path = Path(tempfile.mkdtemp(), f"{stem}.txt")
+    else:
+        path = Path("logs", name, f"{stem}.txt")
+    save(course.root / path, traceback)
+    return path
 
 
 def announce_protections(protections: dict[str, bool], progress: Progress) -> None:
@@ -60,9 +100,8 @@ def _warn_if_unlike_release(course: Course, master: Master, pool: Pool, progress
             )
 
 
-def _try_the_model(writer: Writer, pool: Pool, progress: Progress) -> Result:
+def _try_the_model(course: Course, master: Master, pool: Pool, progress: Progress) -> Result:
     """If the model answer fails here, so would right answers. This also warms up the workers."""
-    master = writer.master
     results = list(pool.grade([master.model_job()] * min(pool.workers, 2)))
     model = min(results, key=lambda result: result.status.has_marks)
     if model.status.has_marks:
@@ -72,7 +111,8 @@ def _try_the_model(writer: Writer, pool: Pool, progress: Progress) -> Result:
     problem = " ".join(shortfall(master, model)[:20])
     if problem and master.has_suites:
         if model.traceback:
-            problem += f" The traceback is in {writer.save_traceback('model-answer', model)}."
+            path = _save_traceback(course, master.name, "model-answer", model.traceback)
+            problem += f" The traceback is in {path}."
         raise KitError(
             f"Nobody was graded. {problem} {' '.join(model.doubts)}".strip()
             + f" Run: autograder verify {master.name}"

@@ -8,9 +8,9 @@ from pathlib import Path
 from autograder.cells import read_notebook
 from autograder.course.folder import Course
 from autograder.course.scheme import slip_day_scheme
-from autograder.files import Files, digest, save_if_changed, walk
-from autograder.marks import Mark
-from autograder.model import Master, Panel
+from autograder.files import Files, digest, remove_folder, save_if_changed, walk
+from autograder.marks import Mark, NotebookMarks
+from autograder.model import Master, Panel, Result
 from autograder.pages.feedback import FeedbackPages, as_outdated
 from autograder.pages.panels import panels
 from autograder.pages.pictures import kind_of
@@ -87,8 +87,23 @@ class FeedbackWriter:
     def _pages(self) -> FeedbackPages:
         return FeedbackPages(self._master, published_rubrics(self._book, self._master))
 
+    @cached_property
+    def _sheet(self) -> MarkSheet:
+        return MarkSheet(self._book, self._history)
+
     def _folder(self, step: str, student: str) -> Path:
         return self._course.folder(step, self._book.name, student)
+
+    def after_grading(
+        self, result: Result, files: Files, entry: Entry, by_notebook: dict[str, NotebookMarks]
+    ) -> Entry:
+        """Write the pages from the cells that the worker drew, and note them in the entry."""
+        if not result.status.has_marks:
+            remove_folder(self._folder("feedback", result.student))
+            return entry
+        mark = self._sheet.just_graded(result.student, entry, by_notebook)
+        cells = {name: it.panels for name, it in result.notebooks.items() if it.notebook}
+        return self._write(mark, entry, cells, files)
 
     def refresh(self, students: Collection[str] | None = None) -> tuple[list[Mark], set[str]]:
         """Their marks, and who of them has feedback that only grading can bring up to date."""
@@ -99,18 +114,19 @@ class FeedbackWriter:
         return marks, behind
 
     def _refresh(self, mark: Mark, entry: Entry | None) -> bool:
+        """Say whether their page now shows this mark. If it cannot, it says that it is outdated."""
         student = mark.student
         supply_exchange_files(self._folder("feedback", student), self._folder("submitted", student))
         if entry and entry.page == self._digest(mark):
             return True
-        notebooks = autograded_notebooks(self._book, student) if entry else {}
+        notebooks = self._course.autograded_notebooks(self._book.name, student) if entry else {}
         if entry and mark.status.has_marks and digest(notebooks) == entry.notebooks:
             cells = {
                 name: panels(read_notebook(name, data), name, self._master)
                 for name, data in notebooks.items()
             }
             files = self._course.submission(self._book.name, student).files
-            self._book.enter(student, self.write(mark, entry, cells, files))
+            self._book.enter(student, self._write(mark, entry, cells, files))
             self._book.commit()
             return True
         if entry or mark.adjustment or mark.late:  # else stock nbgrader's page says all that we do
@@ -118,7 +134,7 @@ class FeedbackWriter:
                 save_if_changed(path, as_outdated(path.read_bytes(), self._book.name, mark))
         return False
 
-    def write(self, mark: Mark, entry: Entry, cells: Panels, files: Files) -> Entry:
+    def _write(self, mark: Mark, entry: Entry, cells: Panels, files: Files) -> Entry:
         folder, pictures = self._folder("feedback", mark.student), partial(self._pictures, mark)
         pages = {
             name: self._pages.page(name, shown, mark, entry.notes, pictures)
@@ -145,8 +161,3 @@ class FeedbackWriter:
         }
         shown = [mark.who, mark.status, bool(mark.holds), mark.late, notebooks, self._rubrics]
         return digest(pages | {"": json.dumps(shown, sort_keys=True, default=str).encode()})
-
-
-def autograded_notebooks(book: Book, student: str) -> Files:
-    folder = book.course.folder("autograded", book.name, student)
-    return {path.stem: path.read_bytes() for path in folder.glob("*.ipynb")}

@@ -1,26 +1,30 @@
-"""Grade a class: find what has changed, have it graded, and hand on each result."""
+"""Grade a class. This is a mark's whole way, from a submission to the gradebook."""
 
 from collections.abc import Sequence
-from contextlib import nullcontext
+from contextlib import closing, nullcontext
 from dataclasses import dataclass, field
 
 from autograder.course.folder import Course
 from autograder.errors import KitError
 from autograder.marks import Mark, Status
-from autograder.model import Master, Progress, Result
+from autograder.model import Master, Progress
 
 from .book import open_book
-from .feedback import refresh_tied
+from .dispatch import results_of
+from .entries import basis_of, is_current, is_same_work, new_entry
+from .feedback import FeedbackWriter, refresh_tied
+from .history import History
+from .keeping import Earlier, ScoreChange, keep_marks
 from .registering import register
 from .tables import Entry
-from .writer import Regraded, Writer
+from .writer import store_marks
 
 
 @dataclass
 class ClassResult:
     graded: list[str]  # in this run
     entries: dict[str, Entry]  # for everyone asked for
-    changes: list[Regraded]
+    changes: list[ScoreChange]
     marks: dict[str, Mark] = field(default_factory=dict)  # theirs, except after a dry run
     elsewhere: dict[str, list[Mark]] = field(default_factory=dict)  # moved by slip days
 
@@ -44,41 +48,59 @@ def grade_class(
     scheduler: str | None = None,
     progress: Progress | None = None,
 ) -> ClassResult:
-    progress, name = progress or Progress(), master.name
-    everyone = course.students(name)
-    for student in set(students) - set(everyone):
-        raise KitError(f"{student!r} has not submitted {name}. See: autograder status {name}")
-    if not everyone:
-        raise KitError(f"Nobody has submitted {name}. Run: autograder import {name} PATH")
+    """Grade these students, or everyone, where anything has changed."""
+    asked = _asked_for(course, master.name, students)
     opened = course.snapshot() if dry_run else nullcontext(course)
-    with opened as course, open_book(course, name) as book:
-        writer = Writer(course, master, book)
-        asked = list(dict.fromkeys(students or everyone))
-        to_lower = {s for s, entry in writer.entries.items() if allow_lower and entry.kept}
-        todo = [s for s in asked if force or s in to_lower or not writer.is_current(s)]
-        for student in todo:
-            writer.note_earlier(student)
+    with opened as course, open_book(course, master.name) as book:
+        history, feedback = History(book, master), FeedbackWriter(book, master)
+        entries, basis = book.entries(), basis_of(course, master)
+
+        # What is to be graded, and how it stands now.
+        to_lower = {student for student, entry in entries.items() if allow_lower and entry.kept}
+        todo = [
+            student
+            for student in asked
+            if force or student in to_lower or not is_current(book, student, entries, basis)
+        ]
+        scores = {s: history.before_grading(s, entries.get(s)) for s in todo}
         if not dry_run:
             register(book.gradebook, master)
-            book.read_cells(book.gradebook.find_assignment(name))
+            book.reload()
 
-        def take(result: Result) -> None:
-            keeping = writer.compare(result, never_lower, allow_lower)
-            if dry_run:
-                writer.forget(result)
-            else:
-                writer.store(result, keeping)
-            progress.advance()
+        changes: list[ScoreChange] = []
+        results = results_of(course, master, todo, workers, scheduler, progress or Progress())
+        with closing(results):
+            for files, result in results:
+                student, before = result.student, entries.get(result.student)
+                same_work = is_same_work(book, student, before, files)
+                earlier = Earlier(before, scores[student], same_work)
+                keeping = keep_marks(master, result, files, earlier, never_lower, allow_lower)
+                entry = new_entry(keeping, files, before, basis)
+                if not dry_run:  # a student's files go first, then marks and ledger in one commit
+                    entry = store_marks(book, master, keeping.result, files, entry, earlier)
+                    marks = history.after_grading(student, before, entry, keeping.lower)
+                    entry = feedback.after_grading(keeping.result, files, entry, marks)
+                    book.enter(student, entry, result.checks)
+                    book.commit()
+                entries[student] = entry
+                changes += keeping.changes
 
-        if todo:
-            from .dispatch import dispatch  # with pytest, which is slow to import
-
-            dispatch(writer, todo, take, progress, workers, scheduler)
-        entries = {student: writer.entries[student] for student in asked}
-        changes = sorted(writer.changes, key=lambda c: c.student)
-        outcome = ClassResult(sorted(todo), entries, changes)
-        if not dry_run:
-            marks, _ = writer.feedback.refresh(students or None)
-            outcome.marks = {mark.student: mark for mark in marks if mark.student in entries}
+        changes.sort(key=lambda change: change.student)
+        outcome = ClassResult(sorted(todo), {s: entries[s] for s in asked}, changes)
+        if not dry_run:  # groups and slip days tie a mark to others
+            final, _ = feedback.refresh(students or None)
+            outcome.marks = {
+                mark.student: mark for mark in final if mark.student in outcome.entries
+            }
             outcome.elsewhere = refresh_tied(book, students or None)
         return outcome
+
+
+def _asked_for(course: Course, name: str, students: Sequence[str]) -> list[str]:
+    everyone = course.students(name)
+    for student in students:
+        if student not in everyone:
+            raise KitError(f"{student!r} has not submitted {name}. See: autograder status {name}")
+    if not everyone:
+        raise KitError(f"Nobody has submitted {name}. Run: autograder import {name} PATH")
+    return list(dict.fromkeys(students or everyone))

@@ -4,7 +4,7 @@ The Formgrader and nbgrader write to the gradebook without telling us, so each o
 compares it with the last state recorded.
 """
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from datetime import UTC, datetime
 from functools import cache
 from typing import NamedTuple
@@ -13,15 +13,19 @@ import sqlalchemy as sql
 
 from autograder.course.folder import Course
 from autograder.files import digest
-from autograder.marks import Adjustment, Key, NotebookMarks, Status, adjusted
+from autograder.marks import Adjustment, Automatic, Key, NotebookMarks, Status, adjusted
 from autograder.model import Master
 
 from .book import Book
 from .markers_view import MarkersView
-from .tables import HISTORY, HISTORY_FORMAT, UNKNOWN, Entry, State
+from .tables import HISTORY, HISTORY_FORMAT, Entry, State
+from .transitions import Found, Transition, is_settled, next_state, transition_of
 
 # Lines that are no cell's.
 PENALTY, REVIEW, ADJUSTMENT = "(late penalty)", "(review)", "(adjustment)"
+
+ByNotebook = dict[str, NotebookMarks]
+Lines = dict[Key, tuple[State, str]]  # each new state, and why
 
 
 class Change(NamedTuple):
@@ -32,6 +36,35 @@ class Change(NamedTuple):
     old: float | None
     new: float | None
     why: str
+
+
+class Occasion(NamedTuple):
+    """What we know of the changes that we are about to find."""
+
+    regraded: str = ""  # why we have just graded
+    lower: Mapping[Key, float] = {}  # the scores that were not given
+    marker: str = ""  # who has just made them
+    looked_at: Collection[Key] = ()  # by that marker
+
+    def why(
+        self, key: Key, before: State, transition: Transition, after: State, predates_history: bool
+    ) -> str:
+        if key in self.lower:
+            return f"kept by --never-lower, though it now scores {self.lower[key]:g}"
+        words = []
+        if after.automatic != before.automatic:
+            if self.regraded:
+                return f"{self.regraded}; {after.stale}" if after.stale else self.regraded
+            words.append(
+                "recorded from the gradebook" if predates_history else "graded by nbgrader"
+            )
+        if after.work != before.work:
+            words.append(f"marked by {self.marker}" if self.marker else "changed by a marker")
+        if transition is Transition.CONFIRMED:
+            words.append(f"confirmed by {self.marker}" if self.marker else "confirmed")
+        if after.stale and after.stale != before.stale:
+            words.append(after.stale)
+        return "; ".join(words)
 
 
 _OF_STUDENT = (
@@ -52,9 +85,14 @@ class History:
         found = self._book.db.execute(
             _OF_STUDENT, {"assignment": self._book.name, "student": student}
         )
-        return (
-            (at, (notebook, cell), why, State(*state)) for at, notebook, cell, why, *state in found
-        )
+        for at, notebook, cell, why, *fields in found:
+            state = State(*fields)
+            yield (
+                at,
+                (notebook, cell),
+                why,
+                state._replace(stale=state.stale and Status(state.stale)),
+            )
 
     def of(self, student: str) -> list[Change]:
         last: dict[Key, State] = {}
@@ -67,15 +105,14 @@ class History:
             last[key] = state
         return changes
 
-    def add(self, student: str, lines: dict[Key, tuple[State, str]]) -> None:
-        common: dict[str, object] = {
-            "assignment": self._book.name,
-            "student": student,
-            "at": _now(),
-        }
-        common["format"] = HISTORY_FORMAT
+    def _last(self, student: str) -> dict[Key, State]:
+        return {key: state for _, key, _, state in self._lines(student)}
+
+    def add(self, student: str, lines: Lines) -> None:
+        now = datetime.now(UTC).replace(tzinfo=None, microsecond=0)
+        ours = {"format": HISTORY_FORMAT, "assignment": self._book.name, "student": student}
         rows = [
-            common | state._asdict() | {"notebook": notebook, "cell": cell, "why": why}
+            ours | state._asdict() | {"at": now, "notebook": notebook, "cell": cell, "why": why}
             for (notebook, cell), (state, why) in lines.items()
         ]
         if rows:
@@ -91,7 +128,7 @@ class History:
 
     def restate(self, student: str, why: str) -> None:
         """Record a change to a marker's work that nobody made by looking at the answer."""
-        last, lines = {key: state for _, key, _, state in self._lines(student)}, {}
+        last, lines = self._last(student), {}
         for name, graded in self._book.marks(student).items():
             for cell in graded.cells.keys() | graded.comments.keys():
                 manual = graded.cells[cell].manual if cell in graded.cells else None
@@ -100,58 +137,86 @@ class History:
                     lines[name, cell] = new, why
         self.add(student, lines)
 
-    def marks(
-        self,
-        student: str,
-        entry: Entry | None,
-        regraded: str = "",
-        kept: dict[Key, float] | None = None,
-        confirm: bool = False,
-        marker: str = "",
-        confirmed: Collection[Key] = (),
-    ) -> dict[str, NotebookMarks]:
-        """A student's marks, after recording what has changed. Stale work is held back.
+    def marks(self, student: str, entry: Entry | None) -> ByNotebook:
+        """A student's marks, after recording what others have changed. Stale work is held back."""
+        return self._record(student, entry, Occasion())
 
-        `regraded` says why we have just graded, and `kept` has the lower marks that were not given.
-        `marker` is who has just made the changes, if we know, and `confirmed` what they looked at.
-        """
-        by_notebook, lines = self._with_kept_marks(student, entry), {}
-        last = {key: state for _, key, _, state in self._lines(student)} if by_notebook else {}
+    def before_grading(self, student: str, entry: Entry | None) -> Automatic:
+        """Record their marks while the work that they were for is still there."""
+        self.marks(student, entry)
+        return self._book.automatic(student)
+
+    def after_grading(
+        self, student: str, before: Entry | None, entry: Entry, lower: dict[Key, float]
+    ) -> ByNotebook:
+        """`lower` has the scores that were not given, because of a kept mark."""
+        why = _why_graded(before, entry)
+        if not entry.status.has_marks:
+            why += f": {entry.status}"
+        return self._record(student, entry, Occasion(regraded=why, lower=lower))
+
+    def after_withdrawing(self, student: str, entry: Entry, why: str) -> None:
+        self._record(student, entry, Occasion(regraded=why))
+
+    def after_marking(
+        self, student: str, entry: Entry | None, marker: str, looked_at: Collection[Key]
+    ) -> None:
+        self._record(student, entry, Occasion(marker=marker, looked_at=looked_at))
+
+    def confirm_all(self, student: str, entry: Entry | None, marker: str) -> None:
+        self.after_marking(student, entry, marker, self._last(student).keys())
+
+    def _record(self, student: str, entry: Entry | None, occasion: Occasion) -> ByNotebook:
+        by_notebook = self._with_kept_marks(student, entry)
+        if not by_notebook:
+            return by_notebook
+        last, lines = self._last(student), Lines()
         for name, graded in by_notebook.items():
-            view = MarkersView(self._course, self._book.name, student, name, self._masters)
-            seen: set[str] = set()  # answers whose test's mark a marker has just settled
-            for cell in dict.fromkeys([*graded.cells, *graded.comments]):
-                old = last.pop((name, cell), None)
-                sure = confirm or (cell in seen and cell not in graded.cells)
-                sure = sure or (name, cell) in confirmed
-                new, why = self._next_state(old, graded, cell, view, entry, sure, bool(regraded))
-                if not regraded and _is_settled(old or State(), new):
-                    seen.update(view.answers_tested_by(cell))
-                if marker:
-                    why = why.replace("changed by a marker", f"marked by {marker}")
-                    why = why.replace("confirmed", f"confirmed by {marker}")
-                lower = (kept or {}).get((name, cell))
-                if lower is not None:
-                    why = f"kept by --never-lower, though it now scores {lower:g}"
-                elif regraded and new.automatic != (old or State()).automatic:
-                    why = "; ".join(filter(None, [regraded, new.stale]))
-                if new != (old or State()) or lower is not None:
-                    lines[name, cell] = new, why
-                if new.stale:
-                    graded.stale[cell] = Status(new.stale)
-                if cell in graded.cells and (new.stale or (old and old.stale)):
-                    self._book.flag(graded.cells[cell], bool(new.stale))
-            if (penalty := State(-graded.penalty or None)) != last.pop((name, PENALTY), State()):
+            lines |= self._follow_cells(student, name, graded, last, entry, occasion)
+            penalty = State(-graded.penalty or None)
+            if penalty != last.pop((name, PENALTY), State()):
                 lines[name, PENALTY] = penalty, "lateness"
-        if (asked := last.pop(("", ADJUSTMENT), State())).manual:
+        asked = last.pop(("", ADJUSTMENT), State())
+        if asked.manual:
             self._adjust(student, by_notebook, asked.manual, asked.comment or "")
-        for key, old in last.items():
-            if key[1] != REVIEW and old != State():
+        for key, state in last.items():
+            if key[1] != REVIEW and state != State():
                 lines[key] = State(), "removed from the assignment"
         self.add(student, lines)
         return by_notebook
 
-    def _with_kept_marks(self, student: str, entry: Entry | None) -> dict[str, NotebookMarks]:
+    def _follow_cells(
+        self,
+        student: str,
+        name: str,
+        graded: NotebookMarks,
+        last: dict[Key, State],
+        entry: Entry | None,
+        occasion: Occasion,
+    ) -> Lines:
+        """Take each cell of one notebook out of `last`, and on to its next state."""
+        view = MarkersView(self._course, self._book.name, student, name, self._masters)
+        lines = Lines()
+        settled: set[str] = set()  # answers whose test's mark a marker has just settled
+        for cell in dict.fromkeys([*graded.cells, *graded.comments]):
+            key, mark = (name, cell), graded.cells.get(cell)
+            predates_history = entry is not None and key not in last
+            before = last.pop(key, State())
+            looked_at = key in occasion.looked_at or (cell in settled and mark is None)
+            found = Found(cell, mark, graded.written.get(cell), bool(occasion.regraded), looked_at)
+            transition = transition_of(before, found, view, entry)
+            after = next_state(before, transition, found, view)
+            if after != before or key in occasion.lower:
+                lines[key] = after, occasion.why(key, before, transition, after, predates_history)
+            if not occasion.regraded and is_settled(before, after):
+                settled.update(view.answers_tested_by(cell))
+            if after.stale:
+                graded.stale[cell] = after.stale
+            if mark and (after.stale or before.stale):
+                self._book.flag(mark, bool(after.stale))
+        return lines
+
+    def _with_kept_marks(self, student: str, entry: Entry | None) -> ByNotebook:
         """Stock nbgrader knows nothing of these, and lowers them when it grades the work again."""
         by_notebook, lowered = self._book.marks(student), []
         standing = [it for it in entry.kept if not it.replaced] if entry else []
@@ -166,9 +231,7 @@ class History:
                 self._book.set_automatic(mark, score)
         return self._book.marks(student)
 
-    def _adjust(
-        self, student: str, by_notebook: dict[str, NotebookMarks], asked: float, reason: str
-    ) -> None:
+    def _adjust(self, student: str, by_notebook: ByNotebook, asked: float, reason: str) -> None:
         """It goes with the first notebook that they handed in, which has a page to show it."""
         folder = self._course.folder("autograded", self._book.name, student)
         name = min(by_notebook, key=lambda name: (not (folder / f"{name}.ipynb").exists(), name))
@@ -176,67 +239,21 @@ class History:
         points = round(adjusted(score, asked, self._book.points) - score, 6)
         by_notebook[name] = by_notebook[name]._replace(adjustment=Adjustment(asked, points, reason))
 
-    def _next_state(
-        self,
-        old: State | None,
-        graded: NotebookMarks,
-        cell: str,
-        view: MarkersView,
-        entry: Entry | None,
-        confirm: bool,
-        by_us: bool,
-    ) -> tuple[State, str]:
-        mark, before = graded.cells.get(cell), old or State()
-        scores = (mark.automatic, mark.manual, mark.extra or None) if mark else (None,) * 3
-        new = State(*scores, comment=graded.written.get(cell))
-        why = ["graded by nbgrader" if old or not entry else "recorded from the gradebook"]
-        why *= new.automatic != before.automatic
-        why += ["changed by a marker"] * (new.work != before.work)
-        if new.work == State().work:
-            return new, "; ".join(why)
-        flag = bool(mark and mark.flagged)
-        # nbgrader raises the flag of a manual score when it regrades, and the Formgrader lowers it.
-        vouched = new.manual is not None and not flag and not by_us
-        resolved = mark and not flag and not by_us and before.flagged_in == view.notebook()
-        rescored = new.work[:2] != before.work[:2] or (
-            before.work[:2] == (None, None) and new.work != before.work
-        )
-        now, points = view.answer(cell), mark.points if mark and new.manual is not None else None
-        if before.answer not in (now, None) and before.answer == view.narrower_answer(cell):
-            before = before._replace(answer=now)
-        out_of = points if rescored or before.out_of is None else before.out_of
-        if before.stale and (confirm or resolved or vouched):
-            answer, overrode, out_of = now, new.automatic, points
-            why.append("confirmed")
-        elif rescored:
-            unsure = not vouched and view.may_be_other_work(entry, flag and new.manual is not None)
-            answer, overrode = UNKNOWN if unsure else now, new.automatic
-        elif vouched and now != before.answer and view.is_nbgraders():  # given the same score again
-            answer, overrode = now, new.automatic
-        else:
-            answer, overrode = before.answer, before.overrode
-        overridden = None not in (new.manual, new.automatic, overrode)
-        moved = overridden and new.automatic not in (overrode, new.manual)
-        by_points = Status.POINTS_CHANGED if out_of != points else None
-        by_score = Status.SCORE_CHANGED if moved else by_points
-        stale = Status.ANSWER_CHANGED if now and answer != now else by_score
-        why += [stale.value] if stale and stale != before.stale else []
-        flagged_in = view.notebook() if stale else None
-        return State(*new[:4], answer or UNKNOWN, overrode, stale, flagged_in, out_of), "; ".join(
-            why
-        )
 
-
-def _is_settled(old: State, new: State) -> bool:
-    """Whether a marker has just given or kept this score, for the answer as it is now."""
-    return not new.stale and (bool(old.stale) or new.work[:2] != old.work[:2])
+def _why_graded(before: Entry | None, entry: Entry) -> str:
+    if before is None:
+        return "graded"
+    causes = []
+    if before.files != entry.files:
+        causes.append("the submission changed")
+    if before.source != entry.source:
+        causes.append("the assignment changed")
+    if causes:
+        return " and ".join(causes)
+    return "the kit or its settings changed" if before.grader != entry.grader else "graded again"
 
 
 def _load_master(course: Course, name: str) -> Master:
     from autograder.course.master import load_master  # slow, and only a marker's work needs it
 
     return load_master(course, name)
-
-
-def _now() -> datetime:
-    return datetime.now(UTC).replace(tzinfo=None, microsecond=0)

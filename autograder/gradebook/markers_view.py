@@ -43,16 +43,9 @@ class MarkersView:
 
     @cached_property
     def _answers(self) -> dict[str, str]:
-        return self._digests(wide=True)
-
-    def _digests(self, wide: bool) -> dict[str, str]:
         master = self._masters().get(self._notebook)
         source = self._course.folder("source", self._name)
-        return (master and _answers_in(self._path, master, source, wide)) or {}
-
-    def narrower_answer(self, cell: str) -> str | None:
-        """As an earlier kit stored it, when less counted as part of a task or a short answer."""
-        return self._digests(wide=False).get(cell)
+        return _answers_in(self._path, master, source) if master else {}
 
     def answer(self, cell: str) -> str | None:
         if not self._answers and self._path.parent.exists():
@@ -74,41 +67,51 @@ class MarkersView:
         """Whether nbgrader has put another submission here since we last looked."""
         if entry is None:
             return regraded_since
-        here = {path.stem: path.read_bytes() for path in self._path.parent.glob("*.ipynb")}
+        here = self._course.autograded_notebooks(self._name, self._student)
         files = self._course.submission(self._name, self._student).files
         return digest(here) != entry.notebooks and digest(files) != entry.files
 
 
-def _answers_in(path: Path, master: Notebook, source: Path, wide: bool) -> dict[str, str] | None:
-    """By grade id, from an autograded notebook of ours or nbgrader's. None if there is none."""
+def _answers_in(path: Path, master: Notebook, source: Path) -> dict[str, str]:
+    """By grade id, from an autograded notebook of ours or nbgrader's, if there is one."""
     try:
         cells = read_notebook(path.name, path.read_bytes()).cells
     except (OSError, Unreadable):
-        return None
-    blanks = {cell.grade_id: cell.text for cell in master.cells}
+        return {}
     beside = {
         p.relative_to(path.parent).as_posix(): p for p in path.parent.rglob("*") if p.is_file()
     }
     theirs = {name: file for name, file in beside.items() if not (source / name).exists()}
-    written, given = {}, {cell.text for cell in master.cells}
-    for place, cell in enumerate(cells):
-        if (name := cell.grade_id) and (cell.is_answer or cell.is_task):
-            text = cell.text
-            elsewhere = not cell.is_answer or text == blanks.get(name) or LOST in text
-            parts = [cell] * cell.is_answer + (_unlabelled_after(cells, place) if elsewhere else [])
-            if wide and cell.is_task and not any(part.text not in given for part in parts):
-                parts += [other for other in cells if other.is_answer]  # so it is about those
-            vague = len(text.split()) < _A_POINTER and not any(
-                _is_part(n, text, False) for n in theirs
-            )
-            elsewhere |= wide and vague and not cell.is_code
-            content = json.dumps([(c.text, c.attachments) for c in parts])
-            files = {n: p.read_bytes() for n, p in theirs.items() if _is_part(n, text, elsewhere)}
-            written[name] = digest({"": content.encode()} | files)
+    written = {
+        cell.grade_id: _answer_digest(cells, place, master, theirs)
+        for place, cell in enumerate(cells)
+        if cell.grade_id and (cell.is_answer or cell.is_task)
+    }
     return written | {
         test: digest({name: written.get(name, "").encode() for name in tested})
         for test, tested in tested_answers(master).items()
     }
+
+
+def _answer_digest(cells: list[Cell], place: int, master: Notebook, theirs: dict[str, Path]) -> str:
+    """Of one answer or task, with the cells and the student's files that may be part of it."""
+    cell, text = cells[place], cells[place].text
+    blanks = {it.grade_id: it.text for it in master.cells}
+    elsewhere = not cell.is_answer or text == blanks.get(cell.grade_id) or LOST in text
+    parts = [cell] if cell.is_answer else []
+    if elsewhere:
+        parts += _unlabelled_after(cells, place)
+    given = {it.text for it in master.cells}
+    if cell.is_task and all(part.text in given for part in parts):  # so it is about the answers
+        parts += [other for other in cells if other.is_answer]
+    names_a_file = any(_is_part(name, text, False) for name in theirs)
+    if not cell.is_code and len(text.split()) < _A_POINTER and not names_a_file:
+        elsewhere = True
+    content = json.dumps([(part.text, part.attachments) for part in parts])
+    files = {
+        name: path.read_bytes() for name, path in theirs.items() if _is_part(name, text, elsewhere)
+    }
+    return digest({"": content.encode()} | files)
 
 
 def _is_part(file: str, answer: str, blank: bool) -> bool:

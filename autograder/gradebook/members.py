@@ -62,7 +62,7 @@ def copy_marks(course: Course, name: str, student: str) -> list[str]:
         entries, history = book.entries(), History(book)
         for other in others:
             copy_to(book, student, other)
-            history.marks(other, entries.get(other), confirm=True, marker=f"a copy from {student}")
+            history.confirm_all(other, entries.get(other), f"a copy from {student}")
         book.commit()
     refresh_feedback(course, name, [student, *others])
     return others
@@ -112,7 +112,7 @@ def withdraw(course: Course, name: str, students: Sequence[str]) -> None:
         for student in students:
             book.withdraw(student)
             book.enter(student, entry := Entry(Status.NOT_SUBMITTED, [why]), {})
-            history.marks(student, entry, why)
+            history.after_withdrawing(student, entry, why)
         book.commit()
     for student in students:
         for step in ("feedback", "autograded"):

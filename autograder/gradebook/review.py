@@ -43,13 +43,14 @@ def accept(course: Course, name: str, students: Sequence[str]) -> list[Mark]:
 def settle(book: Book, history: History, student: str, marker: str = "") -> None:
     """Accept all that holds one student's mark back. Hold the lock, and commit afterwards."""
     entry = book.entries().get(student)
-    history.marks(student, entry, confirm=True, marker=marker)
+    history.confirm_all(student, entry, marker)
     reasons = settle_holds(book.course, book.name, student)
     if entry and entry.status is Status.REVIEW:
         book.enter(student, entry.accepted_as(book.automatic(student)))
         reasons += entry.doubts
     if reasons:
-        why = f"accepted{f' by {marker}' * bool(marker)}, though {'; '.join(reasons)}"
+        accepted = f"accepted by {marker}" if marker else "accepted"
+        why = f"{accepted}, though {'; '.join(reasons)}"
         history.add(student, {("", REVIEW): (State(), why)})
 
 

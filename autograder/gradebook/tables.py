@@ -6,7 +6,7 @@ from typing import NamedTuple
 import sqlalchemy as sql
 
 from autograder.files import Files, digest
-from autograder.marks import Automatic, Status, marked_score
+from autograder.marks import Automatic, Key, Status, marked_score
 
 from .exchange import FOR_THE_EXCHANGE
 
@@ -21,6 +21,10 @@ class Kept(NamedTuple):
     cell: str
     score: float
     replaced: str = ""  # the digest of the work that it was for, while other work counts
+
+    @property
+    def key(self) -> Key:
+        return self.notebook, self.cell
 
 
 class Entry(NamedTuple):
@@ -61,7 +65,12 @@ class State(NamedTuple):
     overrode: float | None = None  # the automatic score at that time
     stale: Status | None = None
     flagged_in: str | None = None  # a digest of the autograded notebook, while it is stale
-    out_of: float | None = None  # the cell's points when it was marked; earlier kits kept none
+    out_of: float | None = None  # the cell's points when it was marked
+
+    @property
+    def scores(self) -> tuple[float | None, float | None]:
+        """A marker's."""
+        return self.manual, self.extra
 
     @property
     def work(self) -> tuple[float | None, float | None, str | None]:

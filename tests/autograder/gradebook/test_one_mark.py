@@ -149,7 +149,7 @@ def test_a_book_that_stays_open_charges_by_todays_rules(two_weeks):
         book = Book(two_weeks, gradebook, "hw1")
         configure("c.Term.slip_days = 0; c.PerDay.percent = 20")
         autograder("due", "hw1", "2020-03-03 12:00")
-        book.read_cells(gradebook.find_assignment("hw1"))
+        book.reload()
         assert book.marks("101")["hw"].penalty == 2  # a day, at 20% of 10
 
 

@@ -180,7 +180,7 @@ def test_a_run_cut_short_does_not_move_a_mark_to_the_new_answer(lab, monkeypatch
     submit(lab, memo="Second thoughts.")
     with monkeypatch.context() as patch:
         patch.setattr(
-            "autograder.gradebook.feedback.FeedbackWriter.write", Mock(side_effect=OSError)
+            "autograder.gradebook.feedback.FeedbackWriter.after_grading", Mock(side_effect=OSError)
         )
         autograder("grade", "lab", status=1)
     by_us()
