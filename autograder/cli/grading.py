@@ -1,6 +1,7 @@
 """Commands for grading, and for settling the marks that it holds back."""
 
 from collections import Counter
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,6 +20,8 @@ from .groups import share_collected
 if TYPE_CHECKING:
     from autograder.course.folder import Course
     from autograder.course.people import People
+    from autograder.gradebook.grading import ClassResult
+    from autograder.gradebook.tables import Entry
 
 
 def _people(course: "Course") -> "People":
@@ -40,14 +43,26 @@ def grade_one(course: "Course", master: Master, **options: Any) -> bool:
         outcome = grade_class(course, master, progress=progress, **options)
     who = _people(course).label
     for student in outcome.graded:
-        entry = outcome.entries[student]
-        status, held = entry.status, entry.status is Status.REVIEW
-        if notes := [*(entry.doubts if held else ()), *entry.notes]:
-            style = "bold yellow" if held else "" if status.has_marks else "bold red"
-            say(one_line(f"{who(student)}: {status}"), style)
-            for note in notes:  # only our own errors may take several lines
-                text = note if status is Status.ERROR else one_line(note)
-                say(f"  - {text}".replace("\n", "\n    "))
+        _show_notes(who(student), outcome.entries[student])
+    _show_changes(outcome, who)
+    _show_held(master.name, outcome.marks.values())
+    _show_tally(master.name, outcome)
+    return all(outcome.status_of(student).has_marks for student in outcome.entries)
+
+
+def _show_notes(who: str, entry: "Entry") -> None:
+    if entry.status is Status.REVIEW:
+        notes, style = [*entry.doubts, *entry.notes], "bold yellow"
+    else:
+        notes, style = entry.notes, "" if entry.status.has_marks else "bold red"
+    if notes:
+        say(one_line(f"{who}: {entry.status}"), style)
+    for note in notes:  # only our own errors may take several lines
+        text = note if entry.status is Status.ERROR else one_line(note)
+        say(f"  - {text}".replace("\n", "\n    "))
+
+
+def _show_changes(outcome: "ClassResult", who: Callable[[str], str]) -> None:
     if outcome.changes:
         rows = [
             (who(c.student), c.question, figure(c.old), figure(c.new), c.remark)
@@ -59,25 +74,30 @@ def grade_one(course: "Course", master: Master, **options: Any) -> bool:
     for name, marks in outcome.elsewhere.items():
         if moved := [f"{mark.who} now has {_so_far(mark)}" for mark in marks]:
             warn(f"Slip days have changed marks in {name}, so export it again: {some(moved)}.")
+
+
+def _show_held(name: str, marks: Iterable[Mark]) -> None:
     stale = False
-    for mark in outcome.marks.values():
+    for mark in marks:
         cells = [f"{c}: {why}" for n in mark.notebooks.values() for c, why in n.stale.items()]
         if reasons := [*mark.holds, *cells]:
             warn(f"{mark.who} is held back: {'; '.join(reasons)}.")
         stale |= bool(cells)
     if stale:
-        say(how_to_confirm(master.name))
+        say(how_to_confirm(name))
+
+
+def _show_tally(name: str, outcome: "ClassResult") -> None:
     tally = Counter(map(outcome.status_of, outcome.entries))
     counts = ", ".join(f"{count} {status}" for status, count in sorted(tally.items()))
-    say(f"{master.name}: {counts}. Unchanged: {len(outcome.entries) - len(outcome.graded)}.")
+    say(f"{name}: {counts}. Unchanged: {len(outcome.entries) - len(outcome.graded)}.")
     if waiting := sum(any(n.pending for n in m.notebooks.values()) for m in outcome.marks.values()):
-        say(f"Not final until marked by hand: {waiting}. Run: autograder mark {master.name}")
+        say(f"Not final until marked by hand: {waiting}. Run: autograder mark {name}")
     if tally[Status.REVIEW]:
         say(
             "A mark that needs review is held back. Put the cause right and grade again, or if the "
-            f"mark is fair: autograder accept {master.name} STUDENT"
+            f"mark is fair: autograder accept {name} STUDENT"
         )
-    return all(status.has_marks for status in tally)
 
 
 @group.command()
@@ -158,10 +178,11 @@ def grade(
     agreed = not audit or _audit(course, master, student, audit)
     if options["dry_run"]:
         say("This was a dry run. Nothing was stored.")
-    if options["dry_run"] or not (complete and agreed):
-        raise SystemExit(0 if complete and agreed else 1)
-    say(f"Feedback is in {shown(course.folder('feedback', name, '*'))}.")
-    say(f"Next: autograder report {name}, or: autograder export {name}")
+    if not (complete and agreed):
+        raise SystemExit(1)
+    if not options["dry_run"]:
+        say(f"Feedback is in {shown(course.folder('feedback', name, '*'))}.")
+        say(f"Next: autograder report {name}, or: autograder export {name}")
 
 
 def _audit(course: "Course", master: Master, students: tuple[str, ...], size: int) -> bool:

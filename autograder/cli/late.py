@@ -95,14 +95,15 @@ def extend(name: str, student: str, days: int | None, hours: int | None, everyon
         raise click.UsageError(
             f"{people.label(student)} is in no group. See: autograder groups {name}"
         )
-    members, zone = [student, *others * everyone], course_zone(course)
+    members, zone = [student, *others] if everyone else [student], course_zone(course)
     moved = MovedMarks(course, members)
     for member in members:
         before, until, overrules_lms = deadlines.extend(course, name, member, days or 0, hours or 0)
         say(f"{people.label(member)} has until {shown(until, zone)}.")
         if until < before:
-            back = " To go back to their deadline in Moodle, give --days 0." * overrules_lms
-            warn(f"That is less time than they had, which was until {shown(before, zone)}.{back}")
+            less = f"That is less time than they had, which was until {shown(before, zone)}."
+            back = "To go back to their deadline in Moodle, give --days 0."
+            warn(f"{less} {back}" if overrules_lms else less)
     if refresh_feedback(course, name, members) & set(course.students(name)):
         say(f"To update their feedback: autograder grade {name}")
     _tell_of(moved)

@@ -48,7 +48,8 @@ def mark(name: str, markers: tuple[str, ...], student: str | None, no_browser: b
         webbrowser.open(server[0] + route(paths[0], server[1]))
         return
     options = [f"--LabApp.default_url=/{route(paths[0], course.root)}"]
-    options += ["--allow-root"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
+    if hasattr(os, "geteuid") and os.geteuid() == 0:
+        options.append("--allow-root")
     raise SystemExit(
         subprocess.call([sys.executable, "-m", "jupyterlab", *options], cwd=course.root)
     )

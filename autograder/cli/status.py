@@ -119,11 +119,10 @@ def _standing(course: "Course", name: str, marks: list[Mark] | None = None) -> t
     waiting = {status for status in tally if not status.is_final} - {Status.NOT_SUBMITTED}
     if waiting & {Status.NOT_GRADED, Status.OUT_OF_DATE, Status.ERROR}:
         return words, f"autograder grade {name}"
-    if any(status.is_about_group for status in waiting):
-        return (
-            words,
-            f"autograder groups {name}{' --marks-of STUDENT' * (Status.UNSHARED not in waiting)}",
-        )
+    if Status.UNSHARED in waiting:
+        return words, f"autograder groups {name}"
+    if Status.DRIFTED in waiting:
+        return words, f"autograder groups {name} --marks-of STUDENT"
     if Status.REVIEW in waiting:
         return words, f"put the cause right and grade again, or: autograder mark {name}"
     if any(status.is_stale for status in waiting) or waiting == {Status.BY_HAND}:

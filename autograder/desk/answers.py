@@ -11,15 +11,18 @@ from typing import NamedTuple
 
 from autograder.cells import Cell, read_notebook
 from autograder.course.folder import Course
-from autograder.errors import Unreadable
-from autograder.files import Files, digest, save, walk
+from autograder.errors import KitError, Unreadable
+from autograder.files import Files, digest, walk
 from autograder.gradebook.questions import Markable
 from autograder.model import Master, Progress
+from autograder.stored import store, stored
 from autograder.submissions.blanks import NOT_THEIRS
 from autograder.submissions.hidden_tests import as_marked
 from autograder.submissions.rebuilding import LOST
 
 from .seats import FOLDER
+
+FORMAT = 1
 
 
 class Answer(NamedTuple):
@@ -85,10 +88,10 @@ class Index:
         self._course, self._master, self._questions = course, master, questions
         self._file = course.root / FOLDER / f".{master.name}-answers.json"
         self._version = master.code_digest + master.source_digest
-        self._paths: dict[tuple[str, str], str] = {}
         self._known: dict[str, tuple[int, dict[str, str]]] = {}  # a file's time, and its keys
-        with suppress(OSError, ValueError, KeyError):
-            self._known = json.loads(self._file.read_bytes())[self._version]
+        self._paths: dict[tuple[str, str], str] = {}
+        with suppress(OSError, KitError), stored(self._file, FORMAT, "") as file:  # only a cache
+            self._known = file.get(self._version, {})
 
     def path(self, student: str, notebook: str) -> str:
         if (student, notebook) not in self._paths:
@@ -115,5 +118,5 @@ class Index:
             if progress:
                 progress.advance()
         if changed:
-            save(self._file, json.dumps({self._version: self._known}))
+            store(self._file, FORMAT, {self._version: self._known})
         return keys

@@ -160,8 +160,11 @@ class Desk:
 
     def do_other(self, typed: str) -> None:
         mark, points = self.standing().mark, number(typed) if typed.strip() else None
-        low, high = -(mark.automatic or 0) + 0, mark.points - (mark.automatic or 0)
-        low, high = (-mark.points, mark.points) if self.given.items else (low, high)
+        if self.given.items:
+            low, high = -mark.points, mark.points
+        else:
+            automatic = mark.automatic or 0
+            low, high = 0 - automatic, mark.points - automatic
         if not low - 0.005 <= (points or 0) <= high + 0.005:
             raise KitError(f"Not saved. Other points must be from {low:g} to {high:g}.")
         self._give(self.given._replace(other=points))
@@ -215,7 +218,8 @@ class Desk:
 
     def _give(self, given: Given, scoring: bool = True) -> None:
         assert self.question
-        self.standing()
+        if not self.students:
+            raise KitError("No answer is open.")
         self.marking.give(self.question, self.students, given, scoring)
 
     def _read(self, standing: Entered) -> Given:
@@ -230,15 +234,10 @@ class Desk:
             every = sorted(
                 (_hidden(student), [student], True) for student in self.marking.held_back()
             )
-        here = next(
-            (
-                n
-                for n, (_, who, _) in enumerate(every)
-                if self.students[:1] and self.students[0] in who
-            ),
-            -1,
-        )
-        return every[here + 1 :] + every[: here + 1]
+        for place, (_, students, _) in enumerate(every, 1):
+            if self.students and self.students[0] in students:
+                return every[place:] + every[:place]
+        return every
 
     def _show(self, question: Markable | None, students: list[str]) -> None:
         if self.students:
@@ -253,10 +252,8 @@ class Desk:
         self.key, self.given, self.held = "", Given(), None
         if self.question:
             keys = self.index.keys(self.question, self.students)
-            standings, rubric = (
-                self.marking.standings(self.question),
-                self.marking.rubric(self.question),
-            )
+            standings = self.marking.standings(self.question)
+            rubric = self.marking.rubric(self.question)
             now = {s: (key, Given.read(rubric, *standings[s][:2])) for s, key in keys.items()}
             self.key, self.given = next(iter(now.values()), ("", Given()))
             self.points = self.marking.points(self.question)

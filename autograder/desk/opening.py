@@ -24,12 +24,13 @@ def prepare(course: Course, name: str, marker: str, progress: Progress) -> None:
     """Read the class's answers now, so that no desk has to, and any fault shows in the terminal."""
     desk = Desk(course, name, marker)
     try:
-        classes = [(q, desk.marking.standings(q)) for q in desk.questions.values()]
-        notebooks = {question.notebook: (question, who) for question, who in classes}.values()
-        progress.begin(sum(len(students) for _, students in notebooks))
-        if not sum(len(desk.index.keys(question, who, progress)) for question, who in notebooks):
+        one_of_each = {question.notebook: question for question in desk.questions.values()}
+        classes = [(q, desk.marking.standings(q)) for q in one_of_each.values()]
+        progress.begin(sum(len(students) for _, students in classes))
+        answers = [desk.index.keys(question, students, progress) for question, students in classes]
+        if not any(answers):
             raise KitError(f"There is nothing to mark yet. Run: autograder grade {name}")
-        for question, _ in classes:
+        for question in desk.questions.values():
             desk.marking.rubric(question)
     finally:
         desk.close()
@@ -50,12 +51,10 @@ def write_notebook(course: Course, name: str, marker: str) -> Path:
     """Each marker has their own, and so their own kernel. One that exists may be open."""
     path = course.root / FOLDER / f"{name}-{require_name(marker)}.ipynb"
     if not path.exists():
-        arguments = ", marker=".join(
-            json.dumps(text, ensure_ascii=False) for text in (name, marker)
-        )
+        assignment, who = (json.dumps(text, ensure_ascii=False) for text in (name, marker))
         cell = new_code_cell(
             "from autograder.desk import open_desk  # press Shift+Enter to start\n"
-            f"open_desk({arguments})",
+            f"open_desk({assignment}, marker={who})",
             metadata={"editable": False, "deletable": False},  # or a stray 1 makes it a heading
         )
         kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}

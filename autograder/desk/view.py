@@ -3,7 +3,7 @@
 from autograder.files import Json
 from autograder.gradebook.questions import Markable
 from autograder.gradebook.rubric import signed
-from autograder.marks import Mark, figure
+from autograder.marks import CellMark, Mark, figure
 
 from .desk import HELD, Desk
 
@@ -36,13 +36,11 @@ def view_of(desk: Desk) -> Json:
         "overall": _overall(desk),
     }
     own = _question(desk, desk.question) if desk.question else _held(desk, len(held))
-    notices = [
-        desk.news,
-        *(f"{name} has this open too." for name in here),
-        _STALE * own.get("stale", 0),
-        _feedback_notice(desk),
-    ]
-    return common | own | {"notices": list(filter(None, notices))}
+    notices = [desk.news, *(f"{name} has this open too." for name in here)]
+    if own.get("stale"):
+        notices.append(_STALE)
+    notices.append(_feedback_notice(desk))
+    return common | own | {"notices": [notice for notice in notices if notice]}
 
 
 def _left(desk: Desk, question: Markable) -> str:
@@ -50,13 +48,13 @@ def _left(desk: Desk, question: Markable) -> str:
 
 
 def _who(desk: Desk) -> str:
-    count = len(desk.students)
-    many = f"{count} identical answers, marked together" * (count > 1)
-    many += ". This is one of their notebooks, and the others may differ" * (
-        count > 1 and desk.whole
-    )
     names = ", ".join(map(desk.people.label, desk.students)) if _is_named(desk) else ""
-    return ": ".join(filter(None, [many, names]))
+    if len(desk.students) < 2:
+        return names
+    many = f"{len(desk.students)} identical answers, marked together"
+    if desk.whole:
+        many += ". This is one of their notebooks, and the others may differ"
+    return f"{many}: {names}" if names else many
 
 
 def _is_named(desk: Desk) -> bool:
@@ -117,16 +115,26 @@ def _question(desk: Desk, question: Markable) -> Json:
     if not desk.students:
         return view
     mark, twin = desk.standing().mark, desk.twin(piles)
-    asides = [f"the tests gave {figure(mark.automatic)}"] * (not question.by_hand)
-    asides += [f"with {figure(mark.extra)} of extra credit"] * bool(mark.extra)
-    asides += [desk.marking.last_change(question, desk.students[0])] * (mark.manual is not None)
     is_held = mark.flagged or desk.marking.is_stale(question, desk.students[0])
     return view | {
         "score": f"{figure(mark.score)} / {figure(mark.points)}",
-        "aside": "; ".join(filter(None, asides)) or "not marked yet" * (mark.score is None),
+        "aside": _aside(desk, question, mark),
         "stale": is_held and mark.score is not None,
         "twin": twin and figure(twin.standing.mark.score),
     }
+
+
+def _aside(desk: Desk, question: Markable, mark: CellMark) -> str:
+    parts = []
+    if not question.by_hand:
+        parts.append(f"the tests gave {figure(mark.automatic)}")
+    if mark.extra:
+        parts.append(f"with {figure(mark.extra)} of extra credit")
+    if mark.manual is not None:
+        parts.append(desk.marking.last_change(question, desk.students[0]))
+    if not parts and mark.score is None:
+        return "not marked yet"
+    return "; ".join(part for part in parts if part)
 
 
 def _held(desk: Desk, count: int) -> Json:

@@ -42,8 +42,7 @@ class DeskWidget(anywidget.AnyWidget):
                 desk.act(action, turn, *words)
             elif not self._must_stay(action):
                 getattr(desk, f"go_{action}")(*words)
-            moved_on = self._refused == "student" and action != "nowhere"
-            if moved_on or action == self._refused != "tick":
+            if self._ends_the_refusal(action):
                 self._refused, self._problem = "", ""
         except Exception as error:  # Jupyter would show it nowhere
             self._refused, self._problem, failed = action, _in_words(error), True
@@ -58,6 +57,12 @@ class DeskWidget(anywidget.AnyWidget):
             reply = {"action": action, "words": words, "reply": self._replies, "failed": failed}
             self.view = view | reply | {"problem": problem}
         desk.marking.feedback.write_soon()
+
+    def _ends_the_refusal(self, action: str) -> bool:
+        """Doing it again does, except that another tick may be of another item."""
+        if self._refused == "student":  # a search that found nobody lost no work
+            return action != "nowhere"
+        return action == self._refused and action != "tick"
 
     def _must_stay(self, action: str) -> bool:
         """A quick typist has not yet seen that a change was refused."""

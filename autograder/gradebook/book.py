@@ -197,7 +197,8 @@ class Book:
 
     def flag(self, mark: CellMark, on: bool) -> None:
         """Have the Formgrader ask for another look at a mark, or stop asking."""
-        if mark.flagged != (on := on or mark.score is None):
+        on = on or mark.score is None
+        if mark.flagged != on:
             self.db.execute(_GRADES.update().filter_by(id=mark.row_id), {"needs_manual_grade": on})
 
     def marks(self, student: str) -> dict[str, NotebookMarks]:

@@ -1,11 +1,11 @@
 """Changes to the marks of a group's members: one alone, or all to the same."""
 
-import shutil
 from collections.abc import Sequence
 
 from autograder.course.folder import Course
 from autograder.course.groups import groups_of, members_of
 from autograder.errors import KitError
+from autograder.files import remove_folder
 from autograder.marks import Mark, Status
 
 from .book import Book, open_book
@@ -28,10 +28,8 @@ def _marked(marks: list[Mark], name: str, student: str) -> Mark:
 
 def adjust(course: Course, name: str, student: str, points: float, reason: str) -> Mark:
     """Add points to one student's mark, in place of any earlier adjustment."""
-    most, reason = (
-        _marked(class_marks(course, name), name, student).max_score,
-        " ".join(reason.split()),
-    )
+    most = _marked(class_marks(course, name), name, student).max_score
+    reason = " ".join(reason.split())
     if not -most <= points <= most:  # as nan is not
         raise KitError(
             f"{name} is out of {most:g}, so --points must be from -{most:g} to {most:g}."
@@ -74,9 +72,8 @@ def copy_to(book: Book, student: str, other: str) -> None:
             book.gradebook.find_submission_notebook(notebook, book.name, who)
             for who in (student, other)
         )
-        grades, comments = (
-            {row.name: row for row in rows} for rows in (ours.grades, ours.comments)
-        )
+        grades = {grade.name: grade for grade in ours.grades}
+        comments = {comment.name: comment for comment in ours.comments}
         for grade in theirs.grades:
             model = grades[grade.name]
             if model.manual_score is None and model.auto_score is None:
@@ -116,4 +113,4 @@ def withdraw(course: Course, name: str, students: Sequence[str]) -> None:
         book.commit()
     for student in students:
         for step in ("feedback", "autograded"):
-            shutil.rmtree(course.folder(step, name, student), ignore_errors=True)
+            remove_folder(course.folder(step, name, student))

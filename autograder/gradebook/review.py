@@ -10,7 +10,7 @@ from autograder.course.people import People
 from autograder.engine.pools import LocalPool
 from autograder.errors import KitError
 from autograder.marks import Automatic, Mark, Status, label
-from autograder.model import Engine, Master, Progress
+from autograder.model import Engine, Master, Progress, Result
 
 from .book import Book, book_to_read, open_book
 from .class_marks import class_marks
@@ -74,22 +74,23 @@ def audit(
         stored = {student: book.automatic(student) for student in students}
     chosen = _varied(stored, size)
     progress.begin(len(chosen))
+    found = []
+    with LocalPool(master.with_settings(engine=Engine.KERNEL)) as pool:
+        for result in pool.grade(course.submission(master.name, student) for student in chosen):
+            found += _disagreements(result, stored[result.student], len(master.notebooks) > 1)
+            progress.advance()
+    return chosen, sorted(found)
 
-    def differences() -> Iterator[Disagreement]:
-        real = master.with_settings(engine=Engine.KERNEL)
-        with LocalPool(real) as pool:
-            for result in pool.grade(course.submission(master.name, student) for student in chosen):
-                progress.advance()
-                if not result.status.has_marks:
-                    why = f"{result.status}: {' '.join(result.notes)}"
-                    yield Disagreement(result.student, "all", "graded", why)
-                for notebook, graded in result.notebooks.items():
-                    for cell, score in graded.scores.items():
-                        if (ours := stored[result.student][notebook, cell]) != score:
-                            where = label(notebook, cell, len(master.notebooks) > 1)
-                            yield Disagreement(result.student, where, *map(_shown, (ours, score)))
 
-    return chosen, sorted(differences())
+def _disagreements(result: Result, stored: Automatic, several: bool) -> Iterator[Disagreement]:
+    if not result.status.has_marks:
+        why = f"{result.status}: {' '.join(result.notes)}"
+        yield Disagreement(result.student, "all", "graded", why)
+    for notebook, graded in result.notebooks.items():
+        for cell, score in graded.scores.items():
+            if stored[notebook, cell] != score:
+                scores = _shown(stored[notebook, cell]), _shown(score)
+                yield Disagreement(result.student, label(notebook, cell, several), *scores)
 
 
 def _shown(score: float | None) -> str:
