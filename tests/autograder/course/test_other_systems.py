@@ -18,13 +18,13 @@ def save_with_crlf(folder):
     write_files(folder, {name: data.replace(b"\n", b"\r\n") for name, data in files.items()})
 
 
-def test_line_endings_change_neither_the_release_nor_its_digest(course):
-    folder = course.source("nim")
+def test_line_endings_change_neither_the_release_nor_its_digest(quick_course):
+    folder = quick_course.source("nim")
     (folder / "data.csv").write_bytes(b"a\r\n")
-    before = load_master(course, "nim")
+    before = load_master(quick_course, "nim")
     save_with_crlf(folder)
     (folder / "data.csv").write_bytes(b"a\r\n")
-    after = load_master(course, "nim")
+    after = load_master(quick_course, "nim")
     assert (after.source_digest, release_zip(after)) == (before.source_digest, release_zip(before))
     assert after.data["data.csv"] == b"a\r\n"
 
@@ -32,12 +32,12 @@ def test_line_endings_change_neither_the_release_nor_its_digest(course):
     for cell in book["cells"]:
         cell["source"] = "".join(cell["source"]).replace("\n", "\r\n")
     (folder / "nim.ipynb").write_text(json.dumps(book))
-    assert release_zip(load_master(course, "nim")) == release_zip(before)
+    assert release_zip(load_master(quick_course, "nim")) == release_zip(before)
 
 
-def test_marks_stand_whose_digest_an_earlier_kit_took_with_crlf(course, books, monkeypatch):
-    save_with_crlf(course.source("nim"))
-    hand_in(course, "nim", "ann", {"nim.ipynb": books[0]})
+def test_marks_stand_whose_digest_an_earlier_kit_took_with_crlf(quick_course, books, monkeypatch):
+    save_with_crlf(quick_course.source("nim"))
+    hand_in(quick_course, "nim", "ann", {"nim.ipynb": books[0]})
     with monkeypatch.context() as earlier:
         earlier.setattr("autograder.course.source.with_plain_newlines", dict)
         autograder("grade", "nim", "--workers", 1)
@@ -46,11 +46,11 @@ def test_marks_stand_whose_digest_an_earlier_kit_took_with_crlf(course, books, m
     assert exported("nim") == {"ann": ("graded", "100")}
 
 
-def test_hidden_checks_under_another_spelling_are_not_released(course, monkeypatch):
+def test_hidden_checks_under_another_spelling_are_not_released(quick_course, monkeypatch):
     """A link that is not listed stands in for a disk that ignores case."""
-    folder = course.source("nim")
+    folder = quick_course.source("nim")
     (folder / "hidden").rename(folder / "Hidden")
     (folder / "hidden").symlink_to("Hidden")
     monkeypatch.setattr("autograder.course.master.listdir", lambda folder: ["Hidden"])
     with pytest.raises(KitError, match="small letters"):
-        load_master(course, "nim")
+        load_master(quick_course, "nim")

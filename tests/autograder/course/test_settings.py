@@ -8,11 +8,14 @@ import pytest
 from tests.helpers import autograder, configure, edit, exported, hand_in, work
 
 
-def test_a_late_policy_and_an_extension(course):
+def test_a_late_policy_and_an_extension(quick_course):
     config = Path("nbgrader_config.py")
     config.write_text(config.read_text().replace("# c.", "c.", 2))
     hand_in(
-        course, "nim", "s1", work(course, "nim") | {"timestamp.txt": b"2027-07-02 16:30:00 UTC"}
+        quick_course,
+        "nim",
+        "s1",
+        work(quick_course, "nim") | {"timestamp.txt": b"2027-07-02 16:30:00 UTC"},
     )
     assert "has no due date" in autograder("extend", "nim", "s1", "--days=1", status=1)
     assert "16:00:00 UTC" in autograder(
@@ -21,7 +24,7 @@ def test_a_late_policy_and_an_extension(course):
     autograder("extend", "nim", "s1", "--hours=1")
     assert exported("nim") == {"s1": ("not graded", "")}
     autograder("grade", "nim")
-    assert exported("nim") == {"s1": ("graded", "90")}
+    assert exported("nim") == {"s1": ("graded", "90")}  # 23½ hours after the extension, so 10%
     assert "taken from: s1 (−10)" in autograder("export", "nim")
     assert "--days or --hours" in autograder("extend", "nim", "s1", status=2)
     for days, mark in [(0, "80"), (2, "100")]:
@@ -32,19 +35,19 @@ def test_a_late_policy_and_an_extension(course):
 @pytest.mark.parametrize(
     "folder", [".", "..", "source/nim/hidden", "autograded", "gradebook.db", "../link", "../copy"]
 )
-def test_a_folder_with_solutions_or_marks_cannot_be_made_readable(course, folder):
+def test_a_folder_with_solutions_or_marks_cannot_be_made_readable(quick_course, folder):
     Path("autograded").mkdir()
-    Path("../link").symlink_to(course.root / "source")
+    Path("../link").symlink_to(quick_course.root / "source")
     shutil.copytree("source/nim", "../copy/last-year")
     configure(f"c.Autograder.readable_folders = ['{folder}']")
     assert "solutions or marks" in autograder("grade", "nim", status=1)
 
 
-def test_marks_from_before_a_setting_or_shared_data_changed_carry_a_warning(course):
+def test_marks_from_before_a_setting_or_shared_data_changed_carry_a_warning(quick_course):
     Path("data").mkdir()
     configure("c.Autograder.readable_folders = ['data']")
     configure("c.Term.categories = {'Labs': {'weight': 100, 'assignments': ['nim']}}")
-    hand_in(course, "nim", "s1", work(course, "nim"))
+    hand_in(quick_course, "nim", "s1", work(quick_course, "nim"))
     autograder("grade", "nim")
     for change in [
         lambda: Path("data/rain.csv").write_text("1"),
@@ -53,18 +56,19 @@ def test_marks_from_before_a_setting_or_shared_data_changed_carry_a_warning(cour
     ]:
         assert exported("nim") == {"s1": ("graded", "100")}
         change()
-        for command in ("export", "nim"), ("status", "nim"), ("totals",):
+        for command in ("export", "nim"), ("totals",):
             assert "changed since grading" in autograder(*command)
-        assert "autograder grade nim" in autograder("status")
+        said = autograder("status", "nim")
+        assert "changed since grading" in said and "autograder grade nim" in said
         assert "Unchanged: 0" in autograder("grade", "nim")
     configure("c.Autograde.exclude_overwriting = {'nim': ['a.txt'], 'other': ['b.txt']}")
     assert exported("nim") == {"s1": ("graded", "100")}
 
 
-def test_feedback_names_a_seeded_bug_as_the_last_release_does(course):
-    bugs = course.source("nim") / "hidden/bugs.toml"
+def test_feedback_names_a_seeded_bug_as_the_last_release_does(quick_course):
+    bugs = quick_course.source("nim") / "hidden/bugs.toml"
     edit(bugs, "new = 'pile % 4'", "new = '0'")  # which a visible check catches
-    hand_in(course, "nim", "s1", work(course, "nim", "A losing pile"))
+    hand_in(quick_course, "nim", "s1", work(quick_course, "nim", "A losing pile"))
     for command in "grade", "release", "grade":
         autograder(command, "nim")
     assert "looks like: A losing pile" in Path("feedback/s1/nim/nim.html").read_text()

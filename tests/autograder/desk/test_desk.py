@@ -4,6 +4,7 @@ import json
 import shutil
 from contextlib import chdir
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 from bs4 import BeautifulSoup
@@ -12,15 +13,17 @@ from autograder.course.folder import Course
 from autograder.course.holds import Hold, set_holds
 from autograder.desk import open_desk
 from autograder.groups.sharing import set_groups
+from tests.autograder.gradebook.cheap_grading import POOL, GradingOnce
 from tests.essays import essay_course, stored, submit
-from tests.helpers import autograder, cell, edit, exported, hand_in, named, run
+from tests.helpers import autograder, cell, edit, exported, named, run
 
 pytestmark = pytest.mark.xdist_group("desk")
 
 
 @pytest.fixture(scope="module")
 def graded(tmp_path_factory):
-    with chdir(root := tmp_path_factory.mktemp("essays")):
+    """Each test earns 20 but twin2's, which earns 0. The rubric of `why` gives 6 and 4."""
+    with chdir(root := tmp_path_factory.mktemp("essays")), patch(POOL, GradingOnce):
         course = essay_course(root)
         submit(course, "twin1", "They cancel.")
         submit(course, "twin2", "They cancel.\n", a="x = 1")
@@ -34,7 +37,7 @@ def graded(tmp_path_factory):
 
 @pytest.fixture
 def lab(graded, tmp_path):
-    with chdir(shutil.copytree(graded, tmp_path / "course")):
+    with chdir(shutil.copytree(graded, tmp_path / "course")), patch(POOL, GradingOnce):
         yield Course(Path())
 
 
@@ -106,6 +109,7 @@ def test_a_changed_item_changes_everyone_who_has_it(lab):
     new = ada("item", "", "-1,5", "Unclear")["items"][2]
     assert ada("tick", str(new["number"]))["score"] == "3.5 / 10"
     ada("tick", str(new["number"]))
+    ada("comment", "Thin.")
     ada.change(1, "", "")
     assert stored(lab, "twin1") == (6, "- (+6) Both signs")
     assert exported("lab")["other"] == ("needs manual grading", "")
@@ -344,20 +348,13 @@ def test_work_that_stock_nbgrader_graded_is_marked(lab):
     assert exported("lab")["twin1"] == ("graded", "26")
 
 
-def test_the_memo_has_its_rubric_and_may_be_a_function(course):
-    name = "tsuro-rules"
-    book = json.loads(Path(f"release/{name}/{name}.ipynb").read_text())
-    assert named(book, "memo")["cell_type"] == "markdown"
-    text = "The **referee** asks each player in turn. " * 4
-    old = cell(
-        f'def memo():\n    return """\n    {text}\n    """', "memo", solution=True, grade=True
-    )
-    named(book, "memo").update(old)
-    book["cells"].insert(-2, cell('check("memo_length")', "memo_length", grade=True, points=0))
-    hand_in(course, name, "s1", {f"{name}.ipynb": json.dumps(book).encode()})
-    autograder("grade", name)
-    ada = Marker("ada", name)
-    assert [item["points"] for item in ada.view["items"]] == [5, 5, 4, 4, 2]
-    assert "<p>The <strong>referee</strong> asks" in ada.widget.frame
-    ada("tick", "1")
-    assert exported(name)["s1"][1] == "5"
+def test_an_answer_that_is_a_function_is_shown_as_its_text(lab):
+    path = Path("submitted/blank/lab/lab.ipynb")
+    book = json.loads(path.read_text())
+    text = "The **signs** cancel, whichever they are. " * 4
+    code = f'def why():\n    return """\n    {text}\n    """'
+    named(book, "why").update(cell(code, "why", solution=True, grade=True))
+    path.write_text(json.dumps(book))
+    autograder("grade", "lab")
+    Marker("ada").find("<p>The <strong>signs</strong> cancel")("tick", "1")
+    assert exported("lab")["blank"][1] == "26"

@@ -2,10 +2,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from autograder.cells import Cell
+from autograder.cells import Cell, read_notebook
 from autograder.errors import KitError
 from autograder.gradebook.rubric import Given, Item, number, rubric_in
 from autograder.marks import CellMark
+from tests.helpers import ROOT
 
 RUBRIC = [Item(1, 6, "Both signs"), Item(2, 4.25, "Zero"), Item(3, -0.1, "Unclear (a bit)")]
 
@@ -44,3 +45,9 @@ def test_only_a_rubrics_table_is_read():
     assert rubric_in([Cell("markdown", text)], 5) == [(1, 2, "A `a | b`"), (2, -1.5, "Late")]
     with pytest.raises(KitError, match="more than the question's 1 points"):
         rubric_in([Cell("markdown", text)], 1)
+
+
+def test_our_own_memo_has_a_rubric_for_its_20_points():
+    path = ROOT / "notebooks/tsuro-rules/tsuro-rules.ipynb"
+    rubric = rubric_in(read_notebook(path.name, path.read_bytes()).cells, 20)
+    assert [item.points for item in rubric] == [5, 5, 4, 4, 2]

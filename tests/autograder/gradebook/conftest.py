@@ -6,7 +6,8 @@ import pytest
 
 from autograder.course.folder import Course
 
-from .two_weeks import GradingOnce, make_course
+from .cheap_grading import POOL, GradingOnce
+from .two_weeks import make_course
 
 
 @pytest.fixture(scope="session")
@@ -18,6 +19,6 @@ def two_weeks_template(tmp_path_factory):
 
 @pytest.fixture
 def two_weeks(two_weeks_template, tmp_path, monkeypatch):
-    monkeypatch.setattr("autograder.gradebook.dispatch.LocalPool", GradingOnce)
+    monkeypatch.setattr(POOL, GradingOnce)
     monkeypatch.chdir(shutil.copytree(two_weeks_template, tmp_path / "course"))
     return Course(Path())

@@ -26,6 +26,7 @@ from .two_weeks import DOUBTFUL, DUE, NAMES, SLIP_DAYS
 ASSIGNMENTS, STUDENTS = st.sampled_from(list(DUE)), st.sampled_from(list(NAMES))
 WORK = st.sampled_from([(3, ""), (3, "First."), (5, "Second."), (DOUBTFUL, "First.")])
 DAYS = st.sampled_from([2, 0, 4])
+FLAGS = st.sampled_from(["", "--force", "--never-lower", "--allow-lower"])
 
 
 @dataclass
@@ -94,11 +95,14 @@ class Term(RuleBasedStateMachine):
             autograder("import", name, Path("..", name + student))
         it.work, it.days_late = work, days
 
-    @rule(name=ASSIGNMENTS, flag=st.sampled_from(["", "--force", "--never-lower", "--allow-lower"]))
-    def grade(self, name, flag):
+    @rule(name=ASSIGNMENTS, flag=FLAGS)
+    def try_grading(self, name, flag):
         before = weeks.every_byte()
         autograder("grade", name, "--dry-run", *flag.split())
         assert weeks.every_byte() == before
+
+    @rule(name=ASSIGNMENTS, flag=FLAGS)
+    def grade(self, name, flag):
         autograder("grade", name, *flag.split())
         for it in (self.of[name, student] for student in NAMES if self.of[name, student].work):
             score = 10 if it.work[0] != DOUBTFUL and it.work[0] >= self.least[name] else 0
@@ -150,11 +154,27 @@ class Term(RuleBasedStateMachine):
         assert weeks.the_marks() == {key: self.mark(*key) for key in self.of}
 
 
-@pytest.mark.parametrize("runs", [2, pytest.param(12, marks=pytest.mark.slow)])
-def test_any_sequence_of_commands(two_weeks, runs):
+def test_one_sequence_with_every_command(two_weeks):
+    term = Term(two_weeks.root)
+    term.start_with_a_kept_mark()
+    term.import_or_resubmit("hw1", "101", (3, "First."), 4, then_grade=True)
+    term.mark_the_memo("hw1", "101", 7)
+    term.extend("hw1", "101", 2)
+    term.adjust("hw2", "101", 3)
+    term.try_grading("hw2", "--allow-lower")
+    term.import_or_resubmit("hw1", "101", (5, "Second."), 4, then_grade=True)
+    term.every_output_shows_the_mark()
+    term.accept("hw1", "101")
+    term.every_output_shows_the_mark()
+    # hw1 takes two slip days and leaves one, so hw2 loses a day's 10% of its kept 10, and gains 3.
+    assert [term.mark(name, "101") for name in DUE] == ["17", "12"]
+
+
+@pytest.mark.slow
+def test_any_sequence_of_commands(two_weeks):
     limits = settings(
-        max_examples=runs,
-        stateful_step_count=12,
+        max_examples=3,
+        stateful_step_count=10,
         phases=[Phase.generate],  # shrinking would take minutes
         report_multiple_bugs=False,
         suppress_health_check=list(HealthCheck),

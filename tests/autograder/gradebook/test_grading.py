@@ -14,10 +14,10 @@ import psutil
 import pytest
 from distributed import LocalCluster
 
-from tests.helpers import SCRIPTS, auto_scores, autograder, cell, exported, hand_in, named, work
+from tests.helpers import SCRIPTS, auto_scores, autograder, cell, exported, hand_in, work
 
 
-def slow_class(course, size=10):
+def slow_class(course, size):
     """Even students earn 100 and odd ones 60. Each is slow, so a run can be caught midway."""
     right, wrong = work(course, "nim"), work(course, "nim", take="")
     for number in range(size):
@@ -32,7 +32,12 @@ def query(sql):
         return database.execute(sql).fetchall()
 
 
+def submissions():
+    return query("select count(*) from submitted_assignment")[0][0]
+
+
 def start_and_wait_for_two(*options):
+    enough = submissions() + 2
     process = psutil.Popen(
         [SCRIPTS / "autograder", "grade", "nim", *options],
         stdout=subprocess.PIPE,
@@ -40,18 +45,18 @@ def start_and_wait_for_two(*options):
         text=True,
         start_new_session=True,
     )
-    while query("select count(*) from submitted_assignment")[0][0] < 2:
+    while submissions() < enough:
         assert process.poll() is None, process.stdout.read()
-        time.sleep(0.05)
+        time.sleep(0.1)
     return process
 
 
-def test_only_what_changed_is_graded_again(course):
+def test_only_what_changed_is_graded_again(quick_course):
     for student in ("a", "b"):
-        hand_in(course, "nim", student, work(course, "nim"))
+        hand_in(quick_course, "nim", student, work(quick_course, "nim"))
     assert "Unchanged: 0" in autograder("grade", "nim")
     assert "Unchanged: 2" in autograder("grade", "nim")
-    hand_in(course, "nim", "a", work(course, "nim", take=""))
+    hand_in(quick_course, "nim", "a", work(quick_course, "nim", take=""))
     assert exported("nim")["a"] == ("changed since grading", "")
     assert "autograder grade nim" in autograder("status")
     assert "Unchanged: 1" in autograder("grade", "nim")
@@ -60,14 +65,14 @@ def test_only_what_changed_is_graded_again(course):
     assert "no student 'c'" in autograder("grade", "nim", "--student=c", status=1)
 
 
-def test_the_unreadable_and_the_absent_never_get_a_zero(course):
-    right = work(course, "nim")
+def test_the_unreadable_and_the_absent_never_get_a_zero(quick_course):
+    right = work(quick_course, "nim")
     for student in ("fine", "cut", "stamp"):
-        hand_in(course, "nim", student, right)
+        hand_in(quick_course, "nim", student, right)
     autograder("grade", "nim")
-    hand_in(course, "nim", "cut", {"nim.ipynb": right["nim.ipynb"][:500]})
-    hand_in(course, "nim", "stamp", {"timestamp.txt": b"teatime"})
-    with course.gradebook() as gradebook:
+    hand_in(quick_course, "nim", "cut", {"nim.ipynb": right["nim.ipynb"][:500]})
+    hand_in(quick_course, "nim", "stamp", {"timestamp.txt": b"teatime"})
+    with quick_course.gradebook() as gradebook:
         gradebook.add_student("absent", first_name="=1+1")
     assert "1 unreadable" in autograder("grade", "nim", status=1)
     assert exported("nim") == {
@@ -80,74 +85,45 @@ def test_the_unreadable_and_the_absent_never_get_a_zero(course):
     assert not Path("feedback/cut/nim").exists()
 
 
-def test_manual_work_survives_a_new_check_and_a_new_cell(course):
-    name, source = "tsuro-rules", course.source("tsuro-rules")
-    book = json.loads(work(course, name)[f"{name}.ipynb"])
-    named(book, "memo")["source"] = "My memo"
-    hand_in(course, name, "s1", {f"{name}.ipynb": json.dumps(book).encode()})
-    autograder("grade", name)
-    assert exported(name) == {"s1": ("needs manual grading", "")}
-    with course.gradebook() as gradebook:
-        gradebook.find_grade("memo", name, name, "s1").manual_score = 17
-        gradebook.find_comment("memo", name, name, "s1").manual_comment = "Clear <b>enough</b>"
-        gradebook.db.commit()
-    page = Path(f"feedback/s1/{name}/{name}.html")
-    assert "Unchanged: 1" in autograder("grade", name)
-    assert "97 / 100" in page.read_text()
-    with open(source / "hidden/test_tsuro_rules_hidden.py", "a") as suite:
-        suite.write(
-            '\n@question("xrules")\ndef test_new(student):\n    assert student.xrules.__class__\n'
-        )
-    book = json.loads((source / f"{name}.ipynb").read_text())
-    book["cells"].append(
-        cell("assert xrules", "new", grade=True, locked=True, points=1) | {"id": "n"}
-    )
-    (source / f"{name}.ipynb").write_text(json.dumps(book))
-    assert "Unchanged: 0" in autograder("grade", name)
-    assert exported(name) == {"s1": ("graded with repairs", "98")}
-    assert "Clear &lt;b&gt;enough" in page.read_text()
-    named(book, "memo")["metadata"]["nbgrader"]["grade_id"] = "renamed"
-    (source / f"{name}.ipynb").write_text(json.dumps(book))
-    assert "it has manual marks" in autograder("grade", name, status=1)
-    assert query("select manual_score from grade where manual_score is not null") == [(17,)]
+def test_runs_that_are_cut_short_resume_and_lose_nobody(nim_course):
+    expected = slow_class(nim_course, 12)
 
-
-@pytest.mark.parametrize("how", ["Ctrl-C", "kill -9"])
-def test_a_run_that_is_cut_short_resumes(course, how):
-    expected = slow_class(course)
-    process = start_and_wait_for_two()
+    process = start_and_wait_for_two("--workers=1")
     family = process.children(recursive=True)
-    if how == "Ctrl-C":
-        os.killpg(process.pid, signal.SIGINT)
-    else:
-        process.kill()
+    os.killpg(process.pid, signal.SIGINT)
+    assert_ends_cleanly(process, family, 130, expected)
+
+    process = start_and_wait_for_two("--workers=1")
+    family = process.children(recursive=True)
+    process.kill()
+    done = assert_ends_cleanly(process, family, -9, expected)
+
+    process = start_and_wait_for_two("--workers=1")
+    process.suspend()  # or it might finish while the second waits for its turn
+    assert "Another autograder command" in autograder("grade", "nim", status=1)
+    next(child for child in process.children() if "spawn_main" in " ".join(child.cmdline())).kill()
+    process.resume()
+    assert f"nim: 12 graded. Unchanged: {done}." in process.communicate()[0]
+    assert exported("nim") == expected
+
+
+def assert_ends_cleanly(process, family, status, expected):
+    """Return how many have marks."""
     assert "Traceback" not in process.communicate()[0]
-    assert process.returncode == (130 if how == "Ctrl-C" else -9)
+    assert process.returncode == status
     assert not psutil.wait_procs(family, timeout=20)[1]
     assert query("pragma integrity_check") == [("ok",)]
     done = {student: mark for student, mark in exported("nim").items() if mark[1]}
-    assert 2 <= len(done) < 10
+    assert 2 <= len(done) < len(expected)
     assert done.items() <= expected.items()
-    assert f"Unchanged: {len(done)}." in autograder("grade", "nim")
-    assert exported("nim") == expected
-
-
-def test_a_second_run_is_refused_and_a_lost_worker_loses_nobody(course):
-    expected = slow_class(course)
-    process = start_and_wait_for_two()
-    process.suspend()  # or it might finish while the second waits for its turn
-    assert "Another autograder command" in autograder("grade", "nim", status=1)
-    process.resume()
-    next(child for child in process.children() if "spawn_main" in " ".join(child.cmdline())).kill()
-    assert "nim: 10 graded." in process.communicate()[0]
-    assert exported("nim") == expected
+    return len(done)
 
 
 @pytest.mark.slow
-def test_a_full_disk_loses_nothing(course, tmp_path):
+def test_a_full_disk_loses_nothing(nim_course, tmp_path):
     if not shutil.which("unshare") or subprocess.run(["unshare", "-rm", "true"]).returncode:
         pytest.skip("a small private disk needs user namespaces")
-    expected = slow_class(course, 4)
+    expected = slow_class(nim_course, 4)
     (tmp_path / "disk").mkdir()
     script = f"""
         mount -t tmpfs -o size=12m tmpfs ../disk && cp -r . ../disk/course && cd ../disk/course
@@ -158,7 +134,7 @@ def test_a_full_disk_loses_nothing(course, tmp_path):
         done
         rm ../filler
         {SCRIPTS}/autograder grade nim; echo "status $?"
-        cp gradebook.db {course.root}
+        cp gradebook.db {nim_course.root}
     """
     done = subprocess.run(["unshare", "-rm", "sh", "-c", script], capture_output=True, text=True)
     statuses = [line for line in done.stdout.splitlines() if line.startswith("status")]
@@ -169,8 +145,8 @@ def test_a_full_disk_loses_nothing(course, tmp_path):
 
 
 @pytest.mark.slow
-def test_a_dask_cluster_that_loses_a_worker(course):
-    expected = slow_class(course, 16)
+def test_a_dask_cluster_that_loses_a_worker(nim_course):
+    expected = slow_class(nim_course, 16)
     options = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": "127.0.0.1:0"}
     with LocalCluster(host="127.0.0.1", **options) as cluster:
         process = start_and_wait_for_two("--scheduler", cluster.scheduler_address)
@@ -178,4 +154,4 @@ def test_a_dask_cluster_that_loses_a_worker(course):
         output = process.communicate()[0]
     assert "nim: 16 graded." in output
     assert exported("nim") == expected
-    assert len(auto_scores(course)) == query("select count(*) from grade")[0][0] == 32
+    assert len(auto_scores(nim_course)) == query("select count(*) from grade")[0][0] == 32

@@ -4,6 +4,7 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+import pytest
 from nbgrader.coursedir import CourseDirectory
 from nbgrader.exchange import default as exchange
 from traitlets.config import Config
@@ -15,9 +16,10 @@ from autograder.marks import Status
 from autograder.model import Result
 from tests.helpers import autograder, configure, edit, exported, read_csv, run
 
+from .cheap_grading import GradingOnce
 from .two_weeks import (
     DOUBTFUL,
-    GradingOnce,
+    by_nbgraders_export,
     collect,
     every_byte,
     in_feedback,
@@ -114,7 +116,7 @@ def test_a_changed_setting_holds_the_mark_and_feedback_says_so(two_weeks):
     configure("c.Execute.timeout = 90")
     assert the_marks()["hw1", "101"] == ""
     autograder("grade", "hw1")
-    assert the_marks()["hw1", "101"] == "10"
+    assert in_feedback("hw1", "101") == "10"
 
 
 def test_an_option_that_can_move_a_mark_is_not_forgotten(two_weeks):
@@ -163,7 +165,7 @@ def test_settling_a_tests_score_settles_the_comment_on_its_answer(two_weeks):
     in_the_formgrader("hw1", "101", "memo", 7)
     assert exported("hw1")["101"] == ("answer changed since it was marked", "")
     in_the_formgrader("hw1", "101", "ta", 9)
-    assert exported("hw1")["101"] == ("graded", "16")
+    assert exported("hw1")["101"] == ("graded", "16")  # 9 + 7
 
 
 def test_status_works_while_another_command_has_the_course(two_weeks):
@@ -174,14 +176,21 @@ def test_status_works_while_another_command_has_the_course(two_weeks):
         assert "1 graded" in autograder("status")
 
 
-def test_stock_nbgrader_exports_the_final_mark(two_weeks):
+def by_nbgraders_command():
+    run("nbgrader", "export", "--assignment=hw1")
+
+
+@pytest.mark.parametrize(
+    "export", [by_nbgraders_export, pytest.param(by_nbgraders_command, marks=pytest.mark.slow)]
+)
+def test_stock_nbgrader_exports_the_final_mark(two_weeks, export):
     collect("hw1", "101", days_late=4)
     collect("hw1", "102", memo="First.")
     autograder("grade", "hw1")
     autograder("adjust", "hw1", "101", "--points=3", "--reason=Agreed")
-    run("nbgrader", "export", "--assignment=hw1")
-    assert [row[7:] for row in read_csv("grades.csv")[1:]] == [
-        ["13.0", "1.0", "12.0", "20.0", "graded"],
+    export()
+    assert [row[7:] for row in read_csv("grades.csv") if row[0] == "hw1"] == [
+        ["13.0", "1.0", "12.0", "20.0", "graded"],  # 10 + 3, less 10% of 10 for the fourth day
         ["", "", "", "20.0", "needs manual grading"],
     ]
 

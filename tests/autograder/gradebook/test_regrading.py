@@ -1,11 +1,14 @@
 """No mark changes unseen, and a marker's work belongs to the answer that it was given for."""
 
 import json
+import shutil
 import subprocess
+from contextlib import chdir
 from pathlib import Path
 from unittest.mock import Mock
 
 import pytest
+from nbgrader.converters import Autograde, GenerateFeedback
 
 from autograder.course.folder import Course
 from autograder.files import write_files
@@ -27,6 +30,8 @@ from tests.helpers import (
     work,
 )
 
+from .cheap_grading import POOL, GradingOnce, stock
+
 CHANGED = ("answer changed since it was marked", "")
 SOURCE = notebook(
     solution("a", "x = 5"),
@@ -37,12 +42,22 @@ SOURCE = notebook(
 )
 
 
+@pytest.fixture(scope="module")
+def released(tmp_path_factory):
+    with chdir(root := tmp_path_factory.mktemp("lab")):
+        autograder("init", root, "--empty")
+        write_files(Path("source/lab"), {"lab.ipynb": SOURCE})
+        autograder("release", "lab", "--unproven")
+        submit(Course(root))
+    return root
+
+
 @pytest.fixture
-def lab(course):
-    write_files(Path("source/lab"), {"lab.ipynb": SOURCE})
-    autograder("release", "lab", "--unproven")
-    submit(course)
-    return course
+def lab(released, tmp_path, monkeypatch):
+    """s1 has handed in work whose tests earn 20 and 10. Its memo is out of 20."""
+    monkeypatch.setattr(POOL, GradingOnce)
+    monkeypatch.chdir(shutil.copytree(released, tmp_path / "course"))
+    return Course(Path())
 
 
 def submit(course, student="s1", **answers):
@@ -104,7 +119,7 @@ def test_commands_say_what_still_keeps_a_mark_from_being_final(lab):
     submit(lab, a="from lacking_package import x", memo="Second thoughts.")
     autograder("grade", "lab")
     autograder("accept", "lab", "s1")  # once, for the doubt and for the changed answer
-    assert exported("lab") == {"s1": ("graded", "27")}
+    assert exported("lab") == {"s1": ("graded", "27")}  # 0 + 10 + 17
 
 
 def by_us():
@@ -112,7 +127,7 @@ def by_us():
 
 
 def by_stock():
-    return run("nbgrader", "autograde", "lab", "--force")
+    stock(Autograde, "lab")
 
 
 @pytest.mark.parametrize(
@@ -135,7 +150,7 @@ def test_a_mark_for_another_answer_is_held_back_whoever_graded(lab, first, secon
     assert exported("lab") == {"s1": CHANGED}
     assert "19 / 20" not in Path("feedback/s1/lab/lab.html").read_text()
     in_the_formgrader(lab, "memo", 19)
-    assert exported("lab") == {"s1": ("graded", "49")}
+    assert exported("lab") == {"s1": ("graded", "49")}  # 20 + 10 + 19
 
 
 @pytest.mark.parametrize("regrade", [by_us, by_stock])
@@ -143,12 +158,12 @@ def test_a_mark_stays_final_when_only_other_things_change(lab, regrade):
     by_us()
     in_the_formgrader(lab, "memo", 19)
     in_the_formgrader(lab, "ta", 15)
-    assert exported("lab") == {"s1": ("graded", "44")}
+    assert exported("lab") == {"s1": ("graded", "44")}  # 15 + 10 + 19
     submit(lab, b="y = 0")
     hand_in(lab, "lab", "s1", {"timestamp.txt": b"2027-01-01 10:00:00 UTC"})
     regrade()
     by_us()
-    assert exported("lab") == {"s1": ("graded", "34")}
+    assert exported("lab") == {"s1": ("graded", "34")}  # 15 + 0 + 19
 
 
 def test_extra_credit_and_comments_belong_to_their_answers_too(lab):
@@ -215,11 +230,34 @@ def test_an_override_is_flagged_when_its_automatic_score_moves(lab):
     )
 
 
+def test_manual_work_survives_a_new_check_and_a_new_cell(lab):
+    by_us()
+    assert exported("lab") == {"s1": ("needs manual grading", "")}
+    with lab.gradebook() as gradebook:
+        gradebook.find_grade("memo", "lab", "lab", "s1").manual_score = 17
+        gradebook.find_comment("memo", "lab", "lab", "s1").manual_comment = "Clear <b>enough</b>"
+        gradebook.db.commit()
+    page, source = Path("feedback/s1/lab/lab.html"), Path("source/lab/lab.ipynb")
+    assert "Unchanged: 1" in by_us()
+    assert "47 / 50" in page.read_text()  # 20 + 10 + 17
+    edit(source, "assert y", "assert y == 1")
+    book = json.loads(source.read_text())
+    book["cells"].append(asserts("new", "assert x", 1))
+    source.write_text(json.dumps(book))
+    assert "Unchanged: 0" in by_us()
+    assert exported("lab") == {"s1": ("graded with repairs", "48")}
+    assert "Clear &lt;b&gt;enough" in page.read_text()
+    edit(source, '"memo"', '"renamed"')
+    assert "it has manual marks" in autograder("grade", "lab", status=1)
+    with lab.gradebook() as gradebook:
+        assert gradebook.find_grade("memo", "lab", "lab", "s1").manual_score == 17
+
+
 def test_our_page_comes_back_after_stock_feedback(lab):
     by_us()
     page = Path("feedback/s1/lab/lab.html")
     ours = page.read_bytes()
-    run("nbgrader", "generate_feedback", "lab", "--force")
+    stock(GenerateFeedback, "lab")
     assert page.read_bytes() != ours
     by_us()
     assert page.read_bytes() == ours

@@ -1,6 +1,5 @@
 """A small course of two assignments with slip days, and every place where a mark is shown."""
 
-import copy
 import json
 import re
 from datetime import datetime, timedelta
@@ -10,10 +9,7 @@ from nbgrader.apps import ExportApp
 from traitlets.utils.importstring import import_item
 
 from autograder.course.folder import Course
-from autograder.engine import grader
-from autograder.engine.pools import Pool
 from autograder.files import write_files
-from autograder.gradebook.tables import work_digest
 from tests.helpers import (
     asserts,
     autograder,
@@ -111,25 +107,3 @@ def the_marks():
         final = re.findall(r"\((\d+)\) +([\d.]+) / 20 +graded", autograder("status", name))
         assert dict(final) == {s: mark for (n, s), mark in marks.items() if n == name and mark}
     return marks
-
-
-class GradingOnce(Pool):
-    """The real grader, in this process. The same work under the same checks is run only once."""
-
-    workers = 1
-    results = {}  # noqa: RUF012
-
-    def __init__(self, master, workers):
-        self.master = master
-
-    def grade(self, jobs):
-        for job in jobs:
-            key = self.master.source_digest, work_digest(job.files)
-            if key not in self.results:
-                self.results[key] = grader.grade(self.master, job)
-            result = copy.deepcopy(self.results[key])
-            result.student = job.student
-            yield result
-
-    def __exit__(self, *error):
-        grader._discard()
