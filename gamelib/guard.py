@@ -29,23 +29,26 @@ class Attempt(NamedTuple):
 
 
 def attempt(
-    action: Callable[[], Any],
-    seconds: float = 1,
-    patience: float | None = PATIENCE,
-    most_printed: int = MOST_PRINTED,
+    action: Callable[[], Any], seconds: float = 1, patience: float | None = PATIENCE
 ) -> Attempt:
     """Run `action`, and report what it returned, raised and printed.
 
     It gets `seconds` of processor time, or `patience` times as long if it is only waiting.
     """
-    return attempt_within(TimeLimit(seconds, patience), action, most_printed)
+    return attempt_within(TimeLimit(seconds, patience), action, MOST_PRINTED)
 
 
 def attempt_within(limit: TimeLimit, action: Callable[[], Any], most_printed: int) -> Attempt:
-    sink, notebook = Sink(most_printed), sys.modules["__main__"]
-    harmless: Settings = [(sys, "stdout", sink), (sys, "stderr", sink)]
-    harmless += [(builtins, "input", no_keyboard), (os, "_exit", sys.exit)]
-    harmless += [(notebook, name, sys.exit) for name in ("exit", "quit") if _ends_jupyter(name)]
+    sink = Sink(most_printed)
+    harmless: Settings = [
+        (sys, "stdout", sink),
+        (sys, "stderr", sink),
+        (builtins, "input", no_keyboard),
+        (os, "_exit", sys.exit),
+    ]
+    for name in ("exit", "quit"):
+        if _ends_jupyter(name):
+            harmless.append((sys.modules["__main__"], name, sys.exit))
     originals = [(module, name, getattr(module, name)) for module, name, _ in harmless]
     try:
         _set_all(harmless)

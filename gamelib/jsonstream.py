@@ -42,7 +42,8 @@ def read_values(data: bytes | str) -> list[tuple[str, Any]]:
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, object]:
-    if len(members := dict(pairs)) < len(pairs):
+    members = dict(pairs)
+    if len(members) < len(pairs):
         raise BadStream("an object has the same key twice")
     return members
 
@@ -63,7 +64,10 @@ def _where(text: str, position: int) -> str:
 def _refuse_deep_nesting(text: str) -> None:
     depth = 0
     for token in _STRING_OR_BRACKET.finditer(text):
-        depth += (token[0] in "[{") - (token[0] in "]}")
+        if token[0] in ("[", "{"):
+            depth += 1
+        elif token[0] in ("]", "}"):
+            depth -= 1
         if depth > MOST_NESTING:
             where = _where(text, token.start())
             raise BadStream(f"{where}: nested deeper than the limit of {MOST_NESTING}")

@@ -121,7 +121,8 @@ class Game:
             self.check_bounties()
 
     def _collect(self, x: int, y: int) -> None:
-        if (bounty := self.bounties[x][y]) is not None:
+        bounty = self.bounties[x][y]
+        if bounty is not None:
             self.score = bounty(self.score)
             self.bounties[x][y] = None
 
@@ -139,8 +140,9 @@ class Game:
             return
         dx, dy = x - self.player_x, y - self.player_y
         left, right, up, down = self.rules.steps
-        across, along = right * dx + left * -dx, down * dy + up * -dy
-        for route in dict.fromkeys([across + along, along + across]):
+        across = right * dx if dx > 0 else left * -dx
+        along = down * dy if dy > 0 else up * -dy
+        for route in dict.fromkeys([across + along, along + across]):  # one, if it is straight
             if route and self._is_clear(route):
                 yield route
 

@@ -5,9 +5,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from .bounties import Bounty, add, multiply
-from .rules import USUAL
-
-SIZE = USUAL.size
 
 Square = tuple[int, int]
 

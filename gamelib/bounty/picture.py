@@ -29,32 +29,36 @@ class Scene(TypedDict):
 
 def snapshot(game: Any, rules: Rules = USUAL) -> Scene:
     """What can be seen of a game. Whatever it does not have yet is left out of the picture."""
-
-    def filled(name: str) -> list[tuple[int, int, Any]]:
-        try:
-            columns = enumerate(getattr(game, name)[: rules.size])
-            return [
-                (x, y, thing)
-                for x, column in columns
-                for y, thing in enumerate(column[: rules.size])
-                if thing is not None and thing is not False
-            ]
-        except (AttributeError, TypeError, KeyError):
-            return []
-
-    def square(name: str) -> Square | None:
-        x, y = getattr(game, f"{name}_x", None), getattr(game, f"{name}_y", None)
-        return (x, y) if svg.is_whole(x, y) else None  # type: ignore[return-value]
-
-    saved = square("save")
+    saved = _square(game, "save")
     scene: Scene = {
-        "walls": [(x, y) for x, y, wall in filled("field") if wall == 1],
-        "bounties": [(x, y, label(bounty)) for x, y, bounty in filled("bounties")],
-        "player": square("player"),
+        "walls": [(x, y) for x, y, wall in _filled(game, "field", rules.size) if wall == 1],
+        "bounties": [(x, y, label(it)) for x, y, it in _filled(game, "bounties", rules.size)],
+        "player": _square(game, "player"),
         "saved": None if saved == (-1, -1) else saved,
         "score": svg.short(getattr(game, "score", "?"), 12),
     }
-    return scene if rules == USUAL else scene | {"rules": (*rules,)}
+    if rules != USUAL:
+        scene["rules"] = rules.size, rules.rectangle, rules.letters
+    return scene
+
+
+def _filled(game: Any, grid: str, size: int) -> list[tuple[int, int, Any]]:
+    """Each square of the game's grid of this name that holds something, with what it holds."""
+    found = []
+    try:
+        for x, column in enumerate(getattr(game, grid)[:size]):
+            for y, thing in enumerate(column[:size]):
+                if thing is not None and thing is not False:
+                    found.append((x, y, thing))
+    except (AttributeError, TypeError, KeyError):
+        return []
+    return found
+
+
+def _square(game: Any, name: str) -> Square | None:
+    x: Any = getattr(game, f"{name}_x", None)
+    y: Any = getattr(game, f"{name}_y", None)
+    return (x, y) if svg.is_whole(x, y) else None
 
 
 def _rules(scene: Scene) -> Rules:
@@ -119,7 +123,8 @@ def _near(coordinate: int, size: int) -> int:
 def _extent(coordinates: list[int], size: int) -> tuple[int, int]:
     """Where the picture starts and ends, with room for any of these that is off the grid."""
     start = -SIDE - 6 if any(c < 0 for c in coordinates) else -MARGIN
-    return start, (size + any(c >= size for c in coordinates)) * SIDE
+    squares = size + 1 if any(c >= size for c in coordinates) else size
+    return start, squares * SIDE
 
 
 def _centre(x: int, y: int, size: int) -> tuple[int, int]:
@@ -133,9 +138,8 @@ def _covered(scene: Scene) -> int:
 
 
 def _rectangle(saved: Square, player: Square, size: int) -> str:
-    (left, right), (top, bottom) = (
-        sorted(_near(end, size) for end in ends) for ends in zip(saved, player, strict=True)
-    )
+    left, right = sorted([_near(saved[0], size), _near(player[0], size)])
+    top, bottom = sorted([_near(saved[1], size), _near(player[1], size)])
     x, y = _centre(*saved, size)
     area = box(left * SIDE, top * SIDE, (right - left + 1) * SIDE, (bottom - top + 1) * SIDE,
                fill=SAVED, fill_opacity=0.14, stroke=SAVED, stroke_width=2)  # fmt: skip
@@ -152,8 +156,10 @@ def _line(squares: list[Square], size: int, **style: object) -> str:
 
 def _route(start: Square, scene: Scene) -> str:
     squares, rules = [start], _rules(scene)
-    for dx, dy in filter(None, map(rules.steps.get, scene.get("route", "")[:200])):
-        squares.append((squares[-1][0] + dx, squares[-1][1] + dy))
+    for letter in scene.get("route", "")[:200]:
+        if letter in rules.steps:
+            (x, y), (dx, dy) = squares[-1], rules.steps[letter]
+            squares.append((x + dx, y + dy))
     return _line(squares, rules.size, stroke=svg.INK, stroke_width=4, stroke_dasharray="0 9")
 
 

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from functools import reduce
 from itertools import accumulate
 from operator import mul
 from typing import NamedTuple
@@ -23,14 +22,19 @@ def best_score(score: float, bounties: Sequence[Bounty]) -> float:
     adds = [bounty for bounty in bounties if type(bounty) is Add]
     multiplies = [bounty for bounty in bounties if type(bounty) is Multiply]
     if len(adds) + len(multiplies) == len(bounties):
-        orders = _promising_orders(adds, multiplies)
-        return max(reduce(lambda so_far, bounty: bounty(so_far), order, score) for order in orders)
+        return max(_score_after(score, order) for order in _promising_orders(adds, multiplies))
     if len(bounties) > MOST_FUNCTIONS:
         raise TooManyBounties(
             f"{len(bounties)} bounties are too many to try in every order: the limit is "
             f"{MOST_FUNCTIONS}, unless all are made by add() or multiply()"
         )
     return _try_every_order(score, bounties)
+
+
+def _score_after(score: float, order: Sequence[Bounty]) -> float:
+    for bounty in order:
+        score = bounty(score)
+    return score
 
 
 def _try_every_order(score: float, bounties: Sequence[Bounty]) -> float:
@@ -60,22 +64,26 @@ def _promising_orders(adds: list[Add], multiplies: list[Multiply]) -> Iterator[l
     enlarging = [m for m in multiplies if m.factor >= 1]
     shrinking = [m for m in multiplies if 0 <= m.factor < 1]
     negative = sorted((m for m in multiplies if m.factor < 0), key=lambda m: m.factor)
-    arrangements = [negative] + [
-        [*negative[:i], *negative[i + 1 : place], negative[i], *negative[place:]]
-        for i in range(len(negative))
-        for place in range(i + 2, len(negative) + 1)
-    ]
-    for arrangement in arrangements:
+    gains = [a for a in adds if a.amount >= 0]
+    losses = [a for a in adds if a.amount < 0]
+    for arrangement in _with_one_moved_later(negative):
         factors = enlarging + arrangement + shrinking
         scales = list(accumulate((m.factor for m in factors), mul, initial=1))
-        places = [
-            (scales.index(max(scales)), [a for a in adds if a.amount >= 0]),
-            (scales.index(min(scales)), [a for a in adds if a.amount < 0]),
-        ]
+        places = [(scales.index(max(scales)), gains), (scales.index(min(scales)), losses)]
         backwards: list[Bounty] = list(factors)
-        for place, group in sorted(places, key=lambda pair: -pair[0]):
+        for place, group in sorted(places, key=lambda pair: -pair[0]):  # the later place first
             backwards[place:place] = group
         yield backwards[::-1]
+
+
+def _with_one_moved_later(factors: list[Multiply]) -> Iterator[list[Multiply]]:
+    """The list as it is, and then with each of its items moved to each later place."""
+    yield factors
+    for old in range(len(factors)):
+        for new in range(old + 1, len(factors)):
+            moved = list(factors)
+            moved.insert(new, moved.pop(old))
+            yield moved
 
 
 class Stage(NamedTuple):
@@ -111,7 +119,8 @@ def best_tour(start: Stage) -> str:
                 raise TooManyBounties(
                     f"no answer after {MOST_LEGS:,} legs, which is the limit; use fewer bounties"
                 )
-            if (rest := search(after, seen, stay_on_course)) is not None:
+            rest = search(after, seen, stay_on_course)
+            if rest is not None:
                 return leg + rest
         return None
 
@@ -122,10 +131,13 @@ def best_tour(start: Stage) -> str:
 
 
 def _can_lose_points(stage: Stage) -> bool:
-    return stage.score < 0 or not all(
-        (type(b) is Add and b.amount >= 0) or (type(b) is Multiply and b.factor >= 1)
-        for b in stage.remaining.values()
-    )
+    return stage.score < 0 or not all(map(_never_loses, stage.remaining.values()))
+
+
+def _never_loses(bounty: Bounty) -> bool:
+    if type(bounty) is Add:
+        return bounty.amount >= 0
+    return type(bounty) is Multiply and bounty.factor >= 1
 
 
 def _same(a: float, b: float) -> bool:

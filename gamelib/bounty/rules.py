@@ -35,9 +35,13 @@ class Rules(NamedTuple):
     @classmethod
     def from_table(cls, table: Mapping[str, Any]) -> "Rules":
         """Raises ValueError, with what is allowed, for rules that the assignment cannot have."""
-        for key in sorted(table.keys() - cls._fields):
-            raise ValueError(f"`{key}` is not a rule. The rules are size, rectangle and letters.")
-        size, rectangle, letters = rules = cls(**table)
+        for key in sorted(table):
+            if key not in cls._fields:
+                raise ValueError(
+                    f"`{key}` is not a rule. The rules are size, rectangle and letters."
+                )
+        rules = cls(**table)
+        size, rectangle, letters = rules
         if type(size) is not int or size not in SIZES:
             raise ValueError(f"set `size` to a whole number from {SIZES[0]} to {SIZES[-1]}.")
         unfit = [squares for squares in RECTANGLES if not rules.shapes(squares)]
@@ -47,7 +51,8 @@ class Rules(NamedTuple):
                 f"but not one of {', '.join(map(str, unfit))}: "
                 f"no rectangle on a {size} by {size} grid has that many squares."
             )
-        if not (type(letters) is str and re.fullmatch("[a-z]{4}", letters)) or len({*letters}) < 4:
+        are_four_letters = type(letters) is str and re.fullmatch("[a-z]{4}", letters)
+        if not are_four_letters or len(set(letters)) < 4:
             raise ValueError(
                 "set `letters` to four different small letters from a to z, "
                 'for left, right, up and down, such as "adws".'

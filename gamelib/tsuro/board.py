@@ -112,10 +112,10 @@ class Board(NamedTuple):
         return Board(self.squares, tuple(pair for pair in self.avatars if pair[0] != colour))
 
     def _standing(self, colour: str) -> Spot:
-        for name, spot in self.avatars:
-            if name == colour:
-                return spot
-        raise InvalidState(f"{colour} is not on the board")
+        spot = self.avatar(colour)
+        if spot is None:
+            raise InvalidState(f"{colour} is not on the board")
+        return spot
 
     def validated(self) -> "Board":
         """This board, unless an avatar has no empty square ahead of it."""
@@ -137,9 +137,8 @@ class Board(NamedTuple):
         """This board as a JSON state array."""
         placed = [self.place_of(colour) for colour in self.colours]
         taken = {(spot.x, spot.y) for _, spot in self.avatars}
-        return placed + [
-            [list(tile), x, y] for (x, y), tile in self.tiles.items() if (x, y) not in taken
-        ]
+        bare = [[list(tile), x, y] for (x, y), tile in self.tiles.items() if (x, y) not in taken]
+        return placed + bare
 
     def place_of(self, colour: str) -> list[Any]:
         """An avatar's entry in the state array."""

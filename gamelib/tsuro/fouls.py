@@ -50,5 +50,7 @@ def _paragraph(cases: list[tuple[str, Foul]]) -> str:
 
 def report_fouls(records: Iterable[Record]) -> None:
     """Tell whoever is at a notebook. Elsewhere, as in a harness, nothing is printed."""
-    if hasattr(builtins, "__IPYTHON__") and (explanation := explain_fouls(records)):
+    if not hasattr(builtins, "__IPYTHON__"):
+        return
+    if explanation := explain_fouls(records):
         print(explanation, file=sys.stderr)

@@ -53,10 +53,16 @@ SQUARES = [(x, y) for y in range(SIZE) for x in range(SIZE)]  # a square's numbe
 # Games follow paths all the time, so each step is worked out once.
 # SPOTS[number][port] is that spot. AHEAD[spot] is the number and port that it faces, if any.
 SPOTS = [{port: Spot(x, y, port) for port in PORTS} for x, y in SQUARES]
-AHEAD: dict[tuple[int, int, str], tuple[int, str]] = {
-    spot: (y * SIZE + x, entrance)
-    for spots in SPOTS
-    for spot in spots.values()
-    for x, y, entrance in [spot.across()]
-    if on_board(x, y)
-}
+
+
+def _steps_ahead() -> dict[tuple[int, int, str], tuple[int, str]]:
+    ahead: dict[tuple[int, int, str], tuple[int, str]] = {}
+    for spots in SPOTS:
+        for spot in spots.values():
+            x, y, entrance = spot.across()
+            if on_board(x, y):
+                ahead[spot] = y * SIZE + x, entrance
+    return ahead
+
+
+AHEAD = _steps_ahead()

@@ -69,7 +69,8 @@ def answer_rules(values: Values) -> list[Any]:
         if not (isinstance(request, list) and request):
             raise Malformed(f"expected [action, index, ...], not {brief(request)}")
         action, hand = read_action(request[0]), [read_index(index) for index in request[1:]]
-        if len(hand) != (size := 3 if isinstance(action, FirstTile) else 2):
+        size = 3 if isinstance(action, FirstTile) else 2
+        if len(hand) != size:
             raise Malformed(f"this action comes with {size} tile indexes, not {len(hand)}")
         return ["cheating" if refusal(board, action, hand) else "legal"]
 
@@ -118,7 +119,8 @@ def _opening_state(values: Values) -> Board:
 
 def _read_turn(place: str, value: object) -> Turn:
     with at(place):
-        if not isinstance(turn := read_action(value), Turn):
+        turn = read_action(value)
+        if not isinstance(turn, Turn):
             raise Malformed(f"expected [colour, tile-pat], not {brief(value)}")
         return turn
 
@@ -134,14 +136,24 @@ def _read_player(number: int, entry: object) -> Player:
 def _find_strategy(path: str) -> Strategy:
     if path.endswith(".py") and os.path.isfile(path):
         return _load_strategy(path)
-    names = "first_s", "second_s", "third_s", "look_ahead"
-    built_in: dict[str, Strategy] = {name: getattr(players, name) for name in names}
-    built_in |= dict.fromkeys(["random", "random_player"], players.random_player())
-    stem = os.path.splitext(path.replace("\\", "/").rpartition("/")[2])[0]
+    file = path.replace("\\", "/").rpartition("/")[2]  # the course wrote such as Player/First-S.rkt
+    wanted = _letters(os.path.splitext(file)[0])
+    built_in = {
+        "first_s": players.first_s,
+        "second_s": players.second_s,
+        "third_s": players.third_s,
+        "look_ahead": players.look_ahead,
+        "random": players.random_player(),
+        "random_player": players.random_player(),
+    }
     for name, strategy in built_in.items():
-        if name.replace("_", "") == "".join(filter(str.isalnum, stem.lower())):
+        if _letters(name) == wanted:
             return strategy
     raise Malformed(f"{brief(path)} is neither a Python file nor one of: {', '.join(built_in)}")
+
+
+def _letters(name: str) -> str:
+    return "".join(letter for letter in name.lower() if letter.isalnum())
 
 
 def _load_strategy(path: str) -> Strategy:

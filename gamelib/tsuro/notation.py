@@ -113,21 +113,21 @@ def _adrift(squares: set[Square]) -> set[Square]:
 
 def one_spelling(value: object) -> object:
     """A JSON value in which each place or action spells its tile in the one way."""
-
-    def least(pat: object) -> object:
-        try:
-            tile = read_tile(pat)
-        except Malformed:
-            return pat
-        return next(list(other) for other in ROTATIONS[tile.index] if other == tile)
-
     match value:
         case [[_, _] as pat, int() | float(), _] | [[_, _] as pat, str(), str(), _, _]:
-            return [least(pat), *value[1:]]
+            return [_least_turned(pat), *value[1:]]
         case [str(colour), [_, _] as pat] if colour in COLOURS:
-            return [colour, least(pat)]
+            return [colour, _least_turned(pat)]
         case list():
             return [one_spelling(item) for item in value]
         case dict():
             return {key: one_spelling(item) for key, item in value.items()}
     return value
+
+
+def _least_turned(pat: object) -> object:
+    try:
+        tile = read_tile(pat)
+    except Malformed:
+        return pat
+    return next(list(other) for other in ROTATIONS[tile.index] if other == tile)

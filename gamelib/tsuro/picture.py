@@ -72,9 +72,18 @@ def is_place(value: Any) -> bool:
 
 def contents(state: Any) -> tuple[dict[tuple[int, int], Any], dict[str, tuple[int, int, str]]]:
     """The tiles and avatars of a state array, passing over what cannot be drawn."""
-    places = [p for p in state if is_place(p)] if isinstance(state, list | tuple) else []
-    tiles = {(x, y): tuple(tile) for tile, *_, x, y in places}
-    return tiles, {p[1]: (p[3], p[4], p[2]) for p in places if len(p) == 5}
+    tiles, avatars = {}, {}
+    for place in filter(is_place, _items(state)):
+        tile, *standing, x, y = place
+        tiles[x, y] = tuple(tile)
+        if standing:
+            colour, port = standing
+            avatars[colour] = x, y, port
+    return tiles, avatars
+
+
+def _items(value: Any) -> Sequence[Any]:
+    return value if isinstance(value, list | tuple) else []
 
 
 def summary(state: Any) -> str:
@@ -126,7 +135,7 @@ def tile_at(tile: Sequence[int], x: int, y: int, fill: str = CARD) -> str:
 
 
 def trail(colour: str, spots: Any, preview: bool = False) -> str:
-    spots = [spot for spot in spots if is_spot(spot)] if isinstance(spots, list | tuple) else []
+    spots = [spot for spot in _items(spots) if is_spot(spot)]
     curve = "".join(_curve(a, OUT[a[2]], b) for a, b in pairwise(spots[:500]))
     if not curve:
         return ""
@@ -138,11 +147,9 @@ def trail(colour: str, spots: Any, preview: bool = False) -> str:
     if pattern:
         strokes.append(tag("path", d=curve, stroke="#fff", stroke_width=1.8,
                            stroke_dasharray=pattern))  # fmt: skip
-    ghost = avatar(colour, spots[-1], ghost=True) if preview else ""
-    return (
-        tag("g", *strokes, fill="none", stroke_linecap="round", opacity=0.55 if preview else None)
-        + ghost
-    )
+    opacity = 0.55 if preview else None
+    line = tag("g", *strokes, fill="none", stroke_linecap="round", opacity=opacity)
+    return line + avatar(colour, spots[-1], ghost=True) if preview else line
 
 
 def avatar(colour: str, spot: Sequence[Any], ghost: bool = False, shift: int = 0) -> str:
@@ -218,12 +225,16 @@ def _drawable_paths(scene: Scene) -> list[str]:
 
 def _window(*scenes: Scene) -> tuple[range, range]:
     """The columns and rows worth showing: those in use, with a margin."""
-    states = (state for scene in scenes for state in (scene.get("state"), [scene.get("pending")]))
-    squares = [square for state in states for square in contents(state)[0]] or [(0, 0)]
-    spans = [(min(values) - 1, max(values) + 2) for values in zip(*squares, strict=True)]
-    length = min(SIZE, max(4, *(min(high, SIZE) - max(low, 0) for low, high in spans)))
-    left, top = (max(0, min(low, SIZE - length)) for low, _ in spans)
-    return range(left, left + length), range(top, top + length)
+    squares: list[tuple[int, int]] = []
+    for scene in scenes:
+        squares += contents(scene.get("state"))[0]
+        squares += contents([scene.get("pending")])[0]
+    xs, ys = zip(*(squares or [(0, 0)]), strict=True)
+    left, right = max(0, min(xs) - 1), min(SIZE, max(xs) + 2)
+    top, bottom = max(0, min(ys) - 1), min(SIZE, max(ys) + 2)
+    side = max(4, right - left, bottom - top)
+    left, top = min(left, SIZE - side), min(top, SIZE - side)
+    return range(left, left + side), range(top, top + side)
 
 
 def frame(columns: range, rows: range, width: int, label: str, caption: str, *parts: str) -> str:
@@ -258,36 +269,38 @@ def draw(scene: Scene, other: Scene | None = None, clickable: bool = False) -> s
     parts += [trail(colour, spots) for colour, spots in scene.get("trails", {}).items()]
     parts += [trail(colour, spots, True) for colour, spots in scene.get("previews", {}).items()]
     parts += [avatar(colour, spot, ghost=True) for colour, spot in arriving.items()]
-    for number, (colour, spot) in enumerate(avatars.items()):
-        parts.append(avatar(colour, spot, shift=15 * list(avatars.values())[:number].count(spot)))
+    taken: list[tuple[int, int, str]] = []
+    for colour, spot in avatars.items():  # those who share a port stand in a row
+        parts.append(avatar(colour, spot, shift=15 * taken.count(spot)))
+        taken.append(spot)
     if cursor := scene.get("cursor"):
         parts.append(svg.outline(cursor[0] * SIDE, cursor[1] * SIDE, SIDE, svg.CURSOR))
     if other:
         parts += _differences(scene, other)
     if clickable:
         parts.append(svg.click_targets(SIZE, SIDE))
-    zoomed = scene.get("zoom") and not clickable
-    in_view = scene, other or scene.get("beside", scene)
-    columns, rows = _window(*in_view) if zoomed else (range(SIZE), range(SIZE))
     label, caption = summary(scene.get("state")), str(scene.get("caption", ""))
-    return frame(columns, rows, 330 if zoomed else 500, label, caption, *parts)
+    if scene.get("zoom") and not clickable:
+        columns, rows = _window(scene, other or scene.get("beside", scene))
+        return frame(columns, rows, 330, label, caption, *parts)
+    return frame(range(SIZE), range(SIZE), 500, label, caption, *parts)
 
 
 def _differences(scene: Scene, other: Scene) -> list[str]:
-    def marks(of: Scene) -> tuple[set[Any], set[Any]]:
-        tiles, avatars = contents(of.get("state"))
-        passed = {
-            (colour, tuple(spot))
-            for colour, spots in of.get("previews", {}).items()
-            for spot in spots
-            if is_spot(spot)
-        }
-        return set(tiles.items()), set(avatars.items()) | passed
+    (tiles, spots), (their_tiles, their_spots) = _compared(scene), _compared(other)
+    rings = []
+    for x, y in sorted({square for square, _ in tiles ^ their_tiles}):
+        rings.append(svg.outline(x * SIDE, y * SIDE, SIDE, svg.DIFFERENT, "6 3"))
+    for x, y in sorted({point(spot) for _, spot in spots ^ their_spots}):
+        rings.append(tag("circle", cx=x, cy=y, r=18, fill="none", stroke=svg.DIFFERENT,
+                         stroke_width=3, stroke_dasharray="6 3"))  # fmt: skip
+    return rings
 
-    (tiles, spots), (their_tiles, their_spots) = marks(scene), marks(other)
-    squares = sorted({square for square, _ in tiles ^ their_tiles})
-    points = sorted({point(spot) for _, spot in spots ^ their_spots})
-    ring = {"fill": "none", "stroke": svg.DIFFERENT, "stroke_width": 3, "stroke_dasharray": "6 3"}
-    return [svg.outline(x * SIDE, y * SIDE, SIDE, svg.DIFFERENT, "6 3") for x, y in squares] + [
-        tag("circle", cx=x, cy=y, r=18, **ring) for x, y in points
-    ]
+
+def _compared(scene: Scene) -> tuple[set[Any], set[Any]]:
+    """Each square with its tile, and each colour with each spot that it stands on or would pass."""
+    tiles, avatars = contents(scene.get("state"))
+    spots: set[Any] = set(avatars.items())
+    for colour, route in scene.get("previews", {}).items():
+        spots |= {(colour, tuple(spot)) for spot in route if is_spot(spot)}
+    return set(tiles.items()), spots

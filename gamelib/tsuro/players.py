@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol
 
 from .actions import FirstTile, Turn
 from .board import Board
-from .geometry import Spot, faces_board, neighbours, on_board
+from .geometry import Spot, neighbours, on_board
 from .numbering import PORTS, SIZE
 from .rules import Hand, Outcome, legal_turns, options, outcome, refusal
 from .tiles import ROTATIONS, TILES
@@ -45,14 +45,14 @@ ANTICLOCKWISE = [(y, x) for x, y in CLOCKWISE]
 def _first_legal_start(
     board: Board, colour: str, hand: Hand, squares: Iterable[tuple[int, int]], ports: str
 ) -> FirstTile:
-    starts = (
-        FirstTile(colour, TILES[hand[2]], x, y, port)
-        for x, y in squares
-        if not board.tile_at(x, y) and not any(board.tile_at(*near) for near in neighbours(x, y))
-        for port in ports
-        if faces_board(x, y, port)
-    )
-    return next(start for start in starts if not refusal(board, start, hand))
+    for x, y in squares:
+        if any(board.tile_at(*near) for near in [(x, y), *neighbours(x, y)]):
+            continue  # quicker than being refused at each port
+        for port in ports:
+            start = FirstTile(colour, TILES[hand[2]], x, y, port)
+            if not refusal(board, start, hand):
+                return start
+    raise ValueError(f"there is nowhere for {colour} to start")
 
 
 def start_clockwise(board: Board, colour: str, hand: Hand) -> FirstTile:
@@ -93,9 +93,13 @@ def _room(board: Board, ahead: Spot) -> int:
 
 def _ways_on(board: Board, ahead: Spot) -> int:
     """How many ports of the square ahead lead to another empty square."""
-    exits = (Spot(ahead.x, ahead.y, port) for port in PORTS if port != ahead.port)
-    ends = ([spot, *board.route(spot)][-1].across() for spot in exits)
-    return sum(on_board(end.x, end.y) and end[:2] != ahead[:2] for end in ends)
+    ways = 0
+    for port in PORTS.replace(ahead.port, ""):
+        way_out = Spot(ahead.x, ahead.y, port)
+        x, y, _ = [way_out, *board.route(way_out)][-1].across()
+        if on_board(x, y) and (x, y) != (ahead.x, ahead.y):
+            ways += 1
+    return ways
 
 
 def best_prospects(board: Board, colour: str, hand: Hand) -> Turn:

@@ -54,20 +54,36 @@ class Table:
 
     def play(self, action: Action) -> None:
         """Carry out the action, or expel the player if it is not legal."""
-        board, colour, hand, tile = self.board, self.colour, self.hand, action.tile
-        if action.colour != colour or isinstance(action, Turn) == self.starting:
+        if action.colour != self.colour or isinstance(action, Turn) == self.starting:
             wanted = "first tile" if self.starting else "turn"
-            return self.expel(f"it was asked for {colour}'s {wanted}", action)
+            self.expel(f"it was asked for {self.colour}'s {wanted}", action)
+        elif isinstance(action, Turn):
+            self._take_turn(action)
+        else:
+            self._start(action)
+
+    def _start(self, first: FirstTile) -> None:
+        if refused := refusal(self.board, first, self.hand, self.variant):
+            self.expel(str(refused), first)
+        else:
+            self._accept(first, self.board.start(*first))
+
+    def _take_turn(self, turn: Turn) -> None:
         try:
-            after = None if self.starting else board.place(colour, tile)
+            after = self.board.place(turn.colour, turn.tile)
         except InfiniteLoop:
-            after = board.without(colour)  # and no tile is laid
-        plainly_legal = after and after.avatar(colour) and tile.index in hand
-        if not plainly_legal and (refused := refusal(board, action, hand, self.variant)):
-            return self.expel(str(refused), action)
-        self.board = after or board.start(*action)
-        self.events.append(Event(colour, hand, action))
-        return self._call_next()
+            after = self.board.without(turn.colour)  # and no tile is laid
+        if after.avatar(turn.colour) and turn.tile.index in self.hand:
+            self._accept(turn, after)  # most turns are safe, and need no second look
+        elif refused := refusal(self.board, turn, self.hand, self.variant):
+            self.expel(str(refused), turn)
+        else:
+            self._accept(turn, after)
+
+    def _accept(self, action: Action, after: Board) -> None:
+        self.board = after
+        self.events.append(Event(self.colour, self.hand, action))
+        self._call_next()
 
     def expel(self, foul: str, action: Action | None = None) -> None:
         self._cheaters.append(self.colour)
@@ -121,11 +137,13 @@ def ask(table: Table, strategy: Strategy, deadline: float) -> str:
         table.expel(describe(error))
     else:
         table.play(action)
-    reason = table.events[-1].foul
+    event = table.events[-1]
+    if not event.foul:
+        return printed
     # With a hand that has no legal turn, there is nothing for the strategy's author to mend.
-    if reason and (error or question == "first_tile" or legal_turns(*view, table.variant)):
-        foul = Foul(reason, own_lines(error) if error else [], printed)
-        table.events[-1] = table.events[-1]._replace(foul=foul)
+    if error or question == "first_tile" or legal_turns(*view, table.variant):
+        lines = own_lines(error) if error else []
+        table.events[-1] = event._replace(foul=Foul(event.foul, lines, printed))
     return printed
 
 
@@ -180,7 +198,8 @@ def replay(record: Record) -> list[Board]:
         else:
             table.play(event.action)
         again = table.events[-1]
-        if again[:2] != event[:2] or bool(again.foul) != bool(event.foul):
+        same_request = again.colour == event.colour and again.hand == event.hand
+        if not same_request or bool(again.foul) != bool(event.foul):
             raise Malformed(f"event {number} is not what the rules give")
         boards.append(table.board)
     if not table.over or table.record().result != record.result:

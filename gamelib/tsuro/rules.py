@@ -74,7 +74,11 @@ def legal_turns(
 ) -> list[Turn]:
     turns = [Turn(colour, tile) for tile in options(hand)]
     safe = [turn for turn in turns if outcome(board, *turn) is Outcome.SAFE]
-    return safe or ([] if refusal(board, turns[0], hand, variant) else turns)  # all or none
+    if safe:
+        return safe
+    if refusal(board, turns[0], hand, variant):  # with none safe, all are legal or none is
+        return []
+    return turns
 
 
 def _refuse_first_tile(board: Board, action: FirstTile) -> Refusal | None:

@@ -29,14 +29,19 @@ def samples(seed: int, most_tiles: int = 9) -> Iterator[Sample]:
     chance = Random(seed)
     while True:
         squares = _tiles(chance, chance.randint(2, most_tiles))
-        laid = (SPOTS[number].values() for number, tile in enumerate(squares) if tile)
-        free = [s for spots in laid for s in spots if s in AHEAD and not squares[AHEAD[s][0]]]
+        free = _standing_room(squares)
         focus = AHEAD[chance.choice(free)][0]  # avatars that face one square affect each other
         facing = [spot for spot in free if AHEAD[spot][0] == focus]
         colours = dict.fromkeys(["red", *chance.sample(COLOURS, chance.randint(1, 4))])
         spots = dict.fromkeys(chance.choice(chance.choice([facing, facing, free])) for _ in colours)
         board = Board(squares, tuple(zip(colours, spots, strict=False)))
         yield Sample(board, chance.choice(board.colours), chance.sample(range(len(PATHS)), 2))
+
+
+def _standing_room(squares: tuple[Tile | None, ...]) -> list[Spot]:
+    """The spots on tiles that face an empty square."""
+    laid = [spot for number, tile in enumerate(squares) if tile for spot in SPOTS[number].values()]
+    return [spot for spot in laid if spot in AHEAD and not squares[AHEAD[spot][0]]]
 
 
 def _tiles(chance: Random, count: int) -> tuple[Tile | None, ...]:
@@ -69,16 +74,24 @@ def happenings(board: Board, colour: str, tile: Tile) -> set[str]:
     """What laying this tile would do, in words by which to choose a case."""
     words, ends = set(), []
     for name, route in routes(board, colour, tile).items():
-        if len(route) == 1:
-            fate = "stays"
-        else:
-            fate = "loops" if route[-1] == route[0] else "moves" if route[-1] in AHEAD else "leaves"
-        words |= {fate, f"{name} {fate}", f"{'actor' if name == colour else 'another'} {fate}"}
-        words |= {"long"} if len(route) > 3 else set()
+        fate = _fate(route)
+        role = "actor" if name == colour else "another"
+        words |= {fate, f"{name} {fate}", f"{role} {fate}"}
+        if len(route) > 3:
+            words.add("long")
         ends.append(route[-1])
-    for end in {end for end in ends if ends.count(end) > 1}:
-        words.add("collision" if end in AHEAD else "leave together")
+    for end in ends:
+        if ends.count(end) > 1:
+            words.add("collision" if end in AHEAD else "leave together")
     return words
+
+
+def _fate(route: list[Spot]) -> str:
+    if len(route) == 1:
+        return "stays"
+    if route[-1] == route[0]:
+        return "loops"
+    return "moves" if route[-1] in AHEAD else "leaves"
 
 
 def turned(state: list[list[Any]]) -> list[list[Any]]:

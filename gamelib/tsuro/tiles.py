@@ -14,8 +14,11 @@ def _turned(port: str, degrees: int) -> str:
 
 
 def _exits(paths: str, degrees: int) -> dict[str, str]:
-    turn = {port: _turned(port, degrees) for port in PORTS}
-    return {turn[path[end]]: turn[path[1 - end]] for path in paths.split() for end in (0, 1)}
+    exits = {}
+    for path in paths.split():
+        one, other = _turned(path[0], degrees), _turned(path[1], degrees)
+        exits[one], exits[other] = other, one
+    return exits
 
 
 # EXITS[index][degrees][entrance] is where the path from that entrance comes out.

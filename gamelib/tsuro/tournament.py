@@ -18,7 +18,11 @@ def seatings(players: Sequence[T]) -> list[Sequence[T]]:
         sizes.append(left_over)
         if left_over < FEWEST:
             sizes[-2:] = [MOST + left_over - FEWEST, FEWEST]
-    return [players[sum(sizes[:game]) :][:size] for game, size in enumerate(sizes)]
+    games, start = [], 0
+    for size in sizes:
+        games.append(players[start : start + size])
+        start += size
+    return games
 
 
 def play_tournament(
@@ -27,21 +31,25 @@ def play_tournament(
     """Play rounds, oldest first, in which the top two ranks of each game go on."""
     require_distinct(player.name for player in players)
     records: list[Record] = []
-    final = None
+    winners = _knock_out(players, seed, deadline, records)
+    report_fouls(records)
+    return Result(winners, [name for record in records for name in record.result.cheaters])
+
+
+def _knock_out(
+    players: Sequence[Player], seed: int | None, deadline: float, records: list[Record]
+) -> list[list[str]]:
+    """The ranks of the final, or all who are left if there is none. Games go into `records`."""
     while len(players) >= FEWEST:
         games = [play_quietly(table, seed, deadline=deadline) for table in seatings(players)]
-        records += games
+        records.extend(games)
         if len(games) == 1:
-            final = games[0].result
-            break
+            return games[0].result.winners
         through = {name for game in games for rank in game.result.winners[:2] for name in rank}
         if len(through) == len(players):
             break
         players = [player for player in players if player.name in through]
-    report_fouls(records)
-    unranked = [[player.name for player in players]] if players else []
-    cheaters = [name for record in records for name in record.result.cheaters]
-    return Result(final.winners if final else unranked, cheaters)
+    return [[player.name for player in players]] if players else []
 
 
 class WinRate(NamedTuple):
@@ -73,7 +81,8 @@ def win_rate(
         players = [Player(f"opponent {i}", opponent) for i, opponent in enumerate(opponents)]
         players.insert(seed % (len(opponents) + 1), Player("you", strategy))
         record = play_quietly(players, seed)
-        wins += record.result.winners[:1] == [["you"]]
+        if record.result.winners[:1] == [["you"]]:
+            wins += 1
         if record.result.cheaters:
             with_fouls.append(record)
     report_fouls(with_fouls)

@@ -44,7 +44,9 @@ class BountyBoard(Panel):
     KEYS: ClassVar = {
         **{f"Arrow{name.title()}": f"step {name}" for name in ARROWS},
         **arrow_keys("aim", "Shift+"),
-        **{"s": "step save", "u": "undo", "r": "reset"},
+        "s": "step save",
+        "u": "undo",
+        "r": "reset",
     }
 
     def __init__(
@@ -84,7 +86,9 @@ class BountyBoard(Panel):
         self.do_reset()
 
     def do_undo(self) -> None:
-        self._history, self._preview = self._history[:-1] or self._history, Preview()
+        if len(self._history) > 1:
+            self._history.pop()
+        self._preview = Preview()
 
     def do_step(self, name: str) -> None:
         game = self._copy()

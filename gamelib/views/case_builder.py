@@ -105,7 +105,8 @@ class CaseBuilder(Editor):
             values = read_values(self.fields.get("pasted", ""))
         except BadStream as error:
             raise Problem(str(error)) from None
-        if not values or not isinstance(state := values[0][1], list):
+        state = values[0][1] if values else None
+        if not isinstance(state, list):
             raise Problem("Paste a state array, followed by any actions.")
         for number, place in enumerate(state, start=1):
             if not picture.is_place(place):
@@ -120,12 +121,13 @@ class CaseBuilder(Editor):
         self._state, self._actions, self._step = state, [action for _, action in values[1:]], 0
 
     def _flaw(self) -> str:
-        present = picture.contents(self._state)[1]
-        absent = (
-            f"{c} acts, but is not on the board" for c, _ in self._actions if c not in present
-        )
-        reason = flaw(self._state) or next(absent, "")
-        return reason and f"This is not a valid test yet: {reason}."
+        if reason := flaw(self._state):
+            return f"This is not a valid test yet: {reason}."
+        avatars = picture.contents(self._state)[1]
+        for colour, _ in self._actions:
+            if colour not in avatars:
+                return f"This is not a valid test yet: {colour} acts, but is not on the board."
+        return ""
 
     def _play(self) -> Scene:
         """Play up to the step from the very start, since the board's code may have changed."""

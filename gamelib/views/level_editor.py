@@ -49,15 +49,18 @@ class LevelEditor(Editor):
         square, was_wall = self.cursor, self.cursor in self._walls
         if self.tool == "wall" and square == self._player:
             raise Problem("The player is there. Move the player first.")
-        if self.tool in ("add", "multiply"):
-            self._bounties[square] = (add if self.tool == "add" else multiply)(self._amount())
+        if self.tool == "add":
+            self._bounties[square] = add(self._amount())
+        elif self.tool == "multiply":
+            self._bounties[square] = multiply(self._amount())
         elif self.tool == "player":
             self._player = square
         else:
             self._bounties.pop(square, None)
-        self._walls.discard(square)
         if self.tool == "wall" and not was_wall:
             self._walls.add(square)
+        else:
+            self._walls.discard(square)
         self.edited = True
 
     def _amount(self) -> int:

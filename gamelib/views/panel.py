@@ -169,7 +169,9 @@ def arrow_keys(action: str, prefix: str = "") -> dict[str, str]:
 
 
 def editor_keys(tools: Iterable[str]) -> dict[str, str]:
-    return arrow_keys("cursor") | {t[0]: f"tool {t}" for t in tools} | {"Enter": "use", " ": "use"}
+    """Each tool is chosen by its first letter."""
+    choosing = {tool[0]: f"tool {tool}" for tool in tools}
+    return arrow_keys("cursor") | choosing | {"Enter": "use", " ": "use"}
 
 
 def nudged(square: tuple[int, int], dx: str, dy: str, side: int = 10) -> tuple[int, int]:

@@ -100,7 +100,7 @@ class TsuroBoard(HandPanel):
         return self._now.position.state
 
     def do_place(self) -> None:
-        position, colour = self._now[:2]
+        position, colour = self._now.position, self._now.colour
         if not colour:
             raise Problem("The game is over. Undo, or Reset.")
         if not self._free:
@@ -125,7 +125,8 @@ class TsuroBoard(HandPanel):
         self._deal()
 
     def do_free(self) -> None:
-        self._free = not (self._free and self._legal)
+        if self._legal:  # with no rule to ask, there is only free play
+            self._free = not self._free
         if self._free and not self._now.colour:
             self._now = self._now._replace(colour=next(iter(self._now.position.avatars), ""))
 
@@ -137,14 +138,16 @@ class TsuroBoard(HandPanel):
             self._now, self.hand = self._history.pop()
 
     def do_reset(self) -> None:
-        (self._now, self.hand), self._history, self.chosen = self._start, [], 0
+        self._now, self.hand = self._start
+        self._history, self.chosen = [], 0
 
     def _deal(self) -> None:
         self.hand, self.chosen = [(index + 11) % len(PATHS) for index in self.hand], 0
 
     def _next_turn(self, after: Position) -> Moment:
         left, contenders = _in_turn_order(after), self._now.contenders
-        if waiting := [c for c in left if COLOURS.index(c) > COLOURS.index(self._now.colour)]:
+        waiting = [c for c in left if COLOURS.index(c) > COLOURS.index(self._now.colour)]
+        if waiting:
             return Moment(after, waiting[0], contenders)
         if len(left) > 1 or (left and self._free):
             return Moment(after, left[0], left)
@@ -156,7 +159,8 @@ class TsuroBoard(HandPanel):
 
     def picture(self) -> str:
         """Nothing is remembered from the last time, since the code may have changed."""
-        (position, colour), tile = self._now[:2], self.options[self.chosen]
+        position, colour = self._now.position, self._now.colour
+        tile = self.options[self.chosen]
         scene: Scene = position.scene()
         self._problem, self.verdicts = "", ()
         try:
@@ -183,7 +187,7 @@ class TsuroBoard(HandPanel):
         return f"{news} {turn} {picture.summary(self.state)}".strip()
 
     def controls(self) -> str:
-        position, colour = self._now[:2]
+        position, colour = self._now.position, self._now.colour
         mode = [button("Free play", "free", self._free)] if self._legal else []
         parts = [row(button("Undo", "undo"), button("Reset", "reset"), *mode)]
         if colour and self._free:

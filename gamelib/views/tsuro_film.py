@@ -60,8 +60,9 @@ class Film:
 
 def result_line(record: Record) -> str:
     ranks = [f"{i}. {' and '.join(rank)}" for i, rank in enumerate(record.result.winners, start=1)]
-    cheaters = ", ".join(record.result.cheaters)
-    return "Result: " + "; ".join([*ranks, f"expelled: {cheaters}"] if cheaters else ranks) + "."
+    if record.result.cheaters:
+        ranks.append(f"expelled: {', '.join(record.result.cheaters)}")
+    return f"Result: {'; '.join(ranks)}."
 
 
 class Reel(TypedDict):
@@ -76,22 +77,24 @@ def as_reel(record: Record) -> Reel:
     it, and the picture is small.
     """
     film = Film.of(record)
-    layers: list[dict[str, list[int]]] = [{}, {}, {}]  # each piece's first and last step
-    before: Scene = {"trails": {}}
+    end = len(film.scenes)
+    tiles: dict[str, list[int]] = {}  # these three give each piece's first and last step
+    trails: dict[str, list[int]] = {}
+    avatars: dict[str, list[int]] = {}
+    drawn_to: dict[str, int] = {}  # how far along each colour's trail
     for step, scene in enumerate(film.scenes):
-        tiles, avatars = picture.contents(scene["state"])
-        for square, tile in tiles.items():
-            layers[0].setdefault(picture.tile_at(tile, *square), [step, len(film.scenes)])
+        laid, standing = picture.contents(scene["state"])
+        for square, tile in laid.items():
+            tiles.setdefault(picture.tile_at(tile, *square), [step, end])
         for colour, spots in scene["trails"].items():
-            new = spots[max(0, len(before["trails"].get(colour, ())) - 1) :]
-            layers[1].setdefault(picture.trail(colour, new), [step, len(film.scenes)])
-        for colour, spot in avatars.items():
-            layers[2].setdefault(picture.avatar(colour, spot), [step, step])[1] = step
-        before = scene
+            trails.setdefault(picture.trail(colour, spots[drawn_to.get(colour, 0) :]), [step, end])
+            drawn_to[colour] = len(spots) - 1
+        for colour, spot in standing.items():
+            shown = avatars.setdefault(picture.avatar(colour, spot), [step, step])
+            shown[1] = step
     pieces = [
         tag("g", piece, data_from=first, data_until=last)
-        for layer in layers
-        for piece, (first, last) in layer.items()
+        for piece, (first, last) in (tiles | trails | avatars).items()
         if piece
     ]
     captions = [*film.commentary[:-1], f"{film.commentary[-1]} {result_line(record)}"]

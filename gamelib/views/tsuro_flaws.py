@@ -22,10 +22,16 @@ def flaw(state: State) -> str:
             return f"{colour} faces off the board"
         if ahead in tiles:
             return f"{colour} faces a square with a tile"
-    adrift = set(tiles)
-    while joined := {square for square in adrift if _is_held(square, set(tiles) - adrift)}:
-        adrift -= joined
-    return f"the tile at {min(adrift)} is not joined to the edge by other tiles" if adrift else ""
+    if adrift := _adrift(set(tiles)):
+        return f"the tile at {min(adrift)} is not joined to the edge by other tiles"
+    return ""
+
+
+def _adrift(squares: set[Square]) -> set[Square]:
+    joined: set[Square] = set()
+    while more := {square for square in squares - joined if _is_held(square, joined)}:
+        joined |= more
+    return squares - joined
 
 
 def _on_board(square: Square) -> bool:

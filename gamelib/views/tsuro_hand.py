@@ -17,8 +17,15 @@ Verdict = tuple[str, str]  # a short mark, and the reason
 
 LEGAL, ILLEGAL, UNCLEAR = "✓ legal", "✗ illegal", "? unclear"
 
-CHOOSING_KEYS = {"ArrowLeft": "shift -1", "ArrowRight": "shift 1", "ArrowUp": "shift -4"}
-CHOOSING_KEYS |= {"ArrowDown": "shift 4", "r": "rotate", "Enter": "place", " ": "place"}
+CHOOSING_KEYS = {
+    "ArrowLeft": "shift -1",
+    "ArrowRight": "shift 1",
+    "ArrowUp": "shift -4",
+    "ArrowDown": "shift 4",
+    "r": "rotate",
+    "Enter": "place",
+    " ": "place",
+}
 
 
 class HandPanel(Panel):
@@ -39,7 +46,8 @@ class HandPanel(Panel):
         self.chosen = (self.chosen + int(by)) % len(self.options)
 
     def do_rotate(self) -> None:
-        self.chosen = self.chosen // 4 * 4 + (self.chosen + 1) % 4
+        tile, rotation = divmod(self.chosen, 4)
+        self.chosen = 4 * tile + (rotation + 1) % 4
 
     def judge(self, legal: Legal, board: Callable[[], Any], colour: str) -> None:
         self.verdicts = ()

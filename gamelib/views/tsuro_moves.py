@@ -70,7 +70,8 @@ class Position(NamedTuple):
         tiles.append(self.pending(colour, tile))
         board = made(make_board, tiles)
         spots = self.avatars.items()
-        return call("route", lambda: {c: [spot, *board.route(spot)] for c, spot in spots})  # type: ignore[no-any-return]
+        routes: Trails = call("route", lambda: {c: [spot, *board.route(spot)] for c, spot in spots})
+        return routes
 
     def after(self, make_board: MakeBoard, colour: str, tile: Sequence[int]) -> "Position":
         routes = self.routes(make_board, colour, tile)
