@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import lru_cache
 from html import escape, unescape
-from itertools import pairwise, permutations
+from itertools import pairwise, permutations, product
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -73,7 +73,7 @@ class Anonymiser:
             self._wholes |= {"".join(names), "".join([names[-1], *names[:-1]])}
         for first, second in permutations(names, 2):
             self._wholes.add(first + second)
-        for name, each in ((name, _key(each)) for name in names for each in ids):
+        for name, each in product(names, map(_key, ids)):
             self._wholes |= {name + each, each + name}
 
     def knows(self, text: str) -> bool:
@@ -86,7 +86,7 @@ class Anonymiser:
         return self._without_names(text, quotes)
 
     def markup(self, html: str) -> str:
-        """For a picture, whose figures are not text."""
+        """Scrub a picture's text and labels, and leave its coordinates alone."""
 
         def scrubbed(match: re.Match[str]) -> str:
             return escape(self.scrubbed(unescape(match[0])))
@@ -108,7 +108,7 @@ class Anonymiser:
         return Step(self.scrubbed(step.call), self.scrubbed(outcome), *scenes)
 
     def _data(self, value: Any) -> Any:
-        """Of a scene, any part of which may be a student's result."""
+        """Scrub a scene, any part of which may be a student's result."""
         if isinstance(value, dict):
             return {self._data(key): self._data(item) for key, item in value.items()}
         if isinstance(value, tuple | list):
@@ -136,12 +136,12 @@ class Anonymiser:
         return "".join(kept) + text[place:]
 
     def _as_in_the_roster(self, word: Word) -> Word:
-        """Müller, where the roster has Mueller."""
+        """Take Müller for Mueller, where the roster spells it so."""
         key = _key(_spelt_out(word.text))
         return word._replace(key=key) if key in self._parts else word
 
     def _whole_names(self, text: str, words: list[Word]) -> Iterator[tuple[int, int]]:
-        """Those of several words, such as "Wu, Li", "li.wu@x.org" or "s1"."""
+        """Find names and ids of several words, such as "Wu, Li", "li.wu@x.org" or "s1"."""
         for place, first in enumerate(words):
             run = [first]
             for word in words[place + 1 : place + _MOST_JOINED]:
@@ -176,13 +176,13 @@ class Anonymiser:
         return is_theirs or word.key not in self._ordinary or self._reads_as_a_name(text, word)
 
     def _hides_a_name(self, word: Word, is_cut: bool) -> bool:
-        """Inside a longer word, or where a long value was cut short."""
+        """Whether a name is inside this word, or began where a long value was cut short."""
         if is_cut and len(word.key) > 2 and any(key.startswith(word.key) for key in self._parts):
             return True
         return len(word.key) > _LONG and any(key in word.key for key in self._rare)
 
     def _reads_as_a_name(self, text: str, word: Word) -> bool:
-        """For an ordinary word that is somebody's name too."""
+        """Whether an ordinary word that is also somebody's name is used here as the name."""
         if word.text.islower() or word.text in self._terms:
             return False
         if _ARTICLE.search(_before(text, word)):

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
+from math import ceil
 from typing import NamedTuple
 
 from autograder.checks.assignment.settings import Assignment
@@ -34,10 +35,11 @@ class Asked:
 
     @cached_property
     def lost(self) -> dict[str, float]:
-        """Of those who are marked. One student's extra credit does not hide another's loss."""
-        scores = ((student, mark.score) for student, mark in self.marks.items())
+        """The points that each marked student lost. Extra credit hides nobody else's loss."""
         return {
-            s: max(0, round(self.points - score, 2)) for s, score in scores if score is not None
+            student: max(0, round(self.points - mark.score, 2))
+            for student, mark in self.marks.items()
+            if mark.score is not None
         }
 
     @property
@@ -54,7 +56,7 @@ class Asked:
 
     @property
     def changed(self) -> list[str]:
-        """By a marker, from what the tests gave."""
+        """The students whose mark a marker changed from what the tests gave."""
         return [s for s, m in self.marks.items() if m.automatic not in (None, m.score)]
 
     def mistakes(self, checks: CheckTally) -> list[Mistake]:
@@ -116,8 +118,9 @@ def _spread(marks: list[Mark]) -> dict[str, object]:
 
 def _not_plainly_graded(marks: list[Mark]) -> list[tuple[Status, list[Mark]]]:
     by_status = defaultdict(list)
-    for mark in (mark for mark in marks if mark.status is not Status.GRADED):
-        by_status[mark.status].append(mark)
+    for mark in marks:
+        if mark.status is not Status.GRADED:
+            by_status[mark.status].append(mark)
     return sorted(by_status.items(), key=lambda it: (it[0] is Status.NOT_SUBMITTED, len(it[1])))
 
 
@@ -139,9 +142,9 @@ def class_report(
     places = {mark.student: place for place, mark in enumerate(marks)}
 
     def bits(students: Iterable[str]) -> str:
-        """One for each line of the roster, so that the page holds each name once."""
+        """One bit for each line of the roster, so that the page holds each name once."""
         chosen = sum(1 << places[student] for student in set(students))
-        return b64encode(chosen.to_bytes(-(-chosen.bit_length() // 8), "little")).decode()
+        return b64encode(chosen.to_bytes(ceil(chosen.bit_length() / 8), "little")).decode()
 
     def example(mistake: Mistake) -> str:
         if not (mistake.example and assignment):

@@ -8,10 +8,9 @@ from autograder.files import Files
 from autograder.marks import Mark, NotebookMarks, Status, figure
 from autograder.model import Master, Panel
 
-from .comments import Remarks
 from .pictures import with_linked_pictures
 from .render import page
-from .rubrics import Published, missed_items, with_current_tables
+from .rubrics import Published, Remarks, missed_items, with_current_tables
 from .titles import titles
 
 _TOP = re.compile(rb'(<body[^>]*>\s*)(<h1>.*?</h1>|<div class="notice" id="outdated">.*?</div>)?')
@@ -31,7 +30,7 @@ class FeedbackPages:
         notes: list[str],
         files: Callable[[], Files],
     ) -> str:
-        """`files` gives those beside the notebook that its student may see."""
+        """`files` gives the files beside the notebook that its student may see."""
         graded, rubrics = mark.notebooks[notebook], self._rubrics[notebook]
         panels = with_current_tables(panels, rubrics)
         fractions = any((it.automatic or 0) % 1 for it in graded.cells.values())
@@ -47,7 +46,7 @@ class FeedbackPages:
 
 
 def as_outdated(html: bytes, name: str, mark: Mark) -> bytes:
-    """A page that only grading can write again, with the truth in place of its headline."""
+    """Put today's mark in place of an old page's headline. Only grading can rewrite the rest."""
     if mark.score is None:
         now = f"<b>This mark is not final.</b> {_why_not_final(mark)}"
     else:
@@ -78,16 +77,14 @@ def _reasons(name: str, graded: NotebookMarks, notes: list[str]) -> list[str]:
     mark, comment = graded.cells[name], graded.comments.get(name, "")
     automatic, manual = figure(mark.automatic), figure(mark.manual)
     reasons = []
-    for note in (note for note in notes if note.startswith(f"{name} keeps ")):  # by --never-lower
-        reasons.append(f"The tests have changed, and your work{note.removeprefix(name)}.")
+    for note in notes:
+        if note.startswith(f"{name} keeps "):  # by --never-lower
+            reasons.append(f"The tests have changed, and your work{note.removeprefix(name)}.")
     if mark.automatic is not None and mark.manual not in (None, mark.automatic):
         reasons.append(f"A marker changed this mark to {manual}. The tests gave {automatic}.")
     items = [float(points.replace("−", "-")) for points, _ in Remarks.of(comment).lines]
-    if (
-        items
-        and mark.manual is not None
-        and (listed := figure(sum(items, mark.automatic or 0))) != manual
-    ):
+    listed = figure(sum(items, mark.automatic or 0))
+    if items and mark.manual is not None and listed != manual:
         reasons.append(f"The items below come to {listed}. A marker then set the mark to {manual}.")
     if mark.extra and mark.score is not None:
         before = figure(mark.score - mark.extra)

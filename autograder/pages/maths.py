@@ -19,16 +19,21 @@ _PARTS = dict.fromkeys(["mfrac", "mroot", "msub", "msup"], 2) | {"msubsup": 3}
 
 @lru_cache(maxsize=1024)
 def maths(latex: str, block: bool) -> str:
-    """Its source, where it cannot be drawn faithfully."""
+    """The formula as MathML, or as its source where it cannot be drawn faithfully."""
     formula = _converted(latex, block)
     if formula is None or any(map(_is_misread, formula.iter())):
-        ends = "" if latex.startswith(r"\begin") else "$$" if block else "$"
-        return tag("code", escape(ends + latex + ends))
+        return tag("code", escape(_as_typed(latex, block)))
     for part in formula.iter():
         part.text = unescape(part.text or "")  # the library writes its symbols as entities
         if part.tag == "mi" and len(part.text) > 1:  # or sin x would run together
             part.tag, part.attrib = "mo", part.attrib | {"lspace": "0.1em", "rspace": "0.1em"}
     return tostring(formula, encoding="unicode", short_empty_elements=False)
+
+
+def _as_typed(latex: str, block: bool) -> str:
+    if latex.startswith(r"\begin"):
+        return latex
+    return f"$${latex}$$" if block else f"${latex}$"
 
 
 def _converted(latex: str, block: bool) -> Element | None:

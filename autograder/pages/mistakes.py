@@ -11,7 +11,7 @@ from autograder.checks.assignment.settings import Question
 from autograder.checks.results import CheckResult, Checks, CheckStatus
 from autograder.runtime.outputs import is_decisive
 
-from .comments import Remarks
+from .rubrics import Remarks
 
 NOT_ATTEMPTED = "Not attempted"
 _BALANCING = re.compile("Other points|To stay within the question's points")  # the desk's own lines
@@ -58,21 +58,16 @@ class CheckTally:
 
     def add(self, student: str, checks: Checks) -> None:
         failures = failures_in(checks)
-        follows = {
-            pair: bug.question
-            for own in failures.items()
-            for bug in self._seeded.get(own, ())
-            for pair in bug.failures.items()
-            if pair != own
-        }
+        follows = self._knock_on_failures(failures)
         for question, results in checks.items():
             outcomes = self.outcomes.setdefault(question, {})
             for check in results:
                 by_status = outcomes.setdefault((check.id, check.title, check.hidden), {})
                 by_status.setdefault(check.status, []).append(student)
-            failed, statuses = failures.get(question), {check.status for check in results}
-            if failed and (cause := follows.get((question, failed))):
-                title = self._questions[cause].title
+            failed = failures.get(question, frozenset())
+            statuses = {check.status for check in results}
+            if failed and (question, failed) in follows:
+                title = self._questions[follows[question, failed]].title
                 self._excuses[question, student] = f"Follows from a mistake in “{title}”"
             elif failed:
                 self._failed[question, student] = failed
@@ -85,6 +80,16 @@ class CheckTally:
             elif CheckStatus.BLOCKED in statuses:
                 self._excuses[question, student] = "Blocked by their work on another question"
 
+    def _knock_on_failures(self, failures: Failures) -> dict[tuple[str, Failed], str]:
+        """The question to blame for each failure that a matching seeded bug causes elsewhere."""
+        follows = {}
+        for question, failed in failures.items():
+            for bug in self._seeded.get((question, failed), ()):
+                for other, failed_there in bug.failures.items():
+                    if other != question:
+                        follows[other, failed_there] = question
+        return follows
+
     def most_failed(self, question: str) -> tuple[str, list[str]]:
         """A check's title and who fails it, which several mistakes may have in common."""
         checks = self.outcomes.get(question, {}).items()
@@ -92,7 +97,7 @@ class CheckTally:
         return max(failing, key=lambda pair: len(pair[1]), default=("", []))
 
     def mistakes(self, question: str, students: list[str]) -> Iterator[Mistake]:
-        """Each student is under one at most."""
+        """Group these students by their mistake. Each is in one group at most."""
         alike, excused = defaultdict(list), defaultdict(list)
         for student in students:
             if failed := self._failed.get((question, student)):
@@ -103,7 +108,7 @@ class CheckTally:
         for failed in [each for each in alike if (question, each) in self._seeded]:
             bugs = [bug.name for bug in self._seeded[question, failed]]
             example = next(iter(self._examples[question, failed].values()))
-            title = f"Fails: {example.title}" if bugs[1:] else bugs[0]
+            title = f"Fails: {example.title}" if len(bugs) > 1 else bugs[0]
             yield Mistake(title, alike.pop(failed), example, bugs)
         while alike:  # the rest go by the check that most of them fail
             counts = Counter[str]()
@@ -121,12 +126,15 @@ def stopped_by(test: Cell) -> str:
     failure = next(filter(is_failure, test.outputs), None)
     if failure is None:
         return _ended_on(test)
-    error, lines = failure.get("ename"), test.source.split("\n")
+    error = failure.get("ename")
     if error == "NotImplementedError":
         return NOT_ATTEMPTED
-    line = dict(enumerate(lines, start=1)).get(test.failed_at or 0, "").strip()
-    what = "Wrote to stderr" if not error else "Fails" if error == "AssertionError" else error
-    return f"{what}: {line}" if line else str(error or what)
+    lines = dict(enumerate(test.source.split("\n"), start=1))
+    line = lines.get(test.failed_at or 0, "").strip()
+    what = str(error or "Wrote to stderr")
+    if not line:
+        return what
+    return f"Fails: {line}" if error == "AssertionError" else f"{what}: {line}"
 
 
 def _ended_on(test: Cell) -> str:
@@ -146,7 +154,11 @@ def rubric_mistakes(comments: dict[str, str], losers: list[str]) -> Iterator[Mis
     }
     for item in dict.fromkeys(line for lines in given.values() for line in lines):
         points, words = item
-        earns = points.startswith("+") and float(points) > 0
-        who = [s for s in losers if given.get(s) and (item in given[s]) != earns]
+        if float(points.replace("−", "-")) > 0:
+            title = f"Did not earn: {words} ({points})"
+            who = [s for s in losers if given.get(s) and item not in given[s]]
+        else:
+            title = f"{words} ({points})"
+            who = [s for s in losers if item in given.get(s, ())]
         if who:
-            yield Mistake(f"{'Did not earn: ' * earns}{words} ({points})", who)
+            yield Mistake(title, who)

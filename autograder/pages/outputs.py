@@ -40,8 +40,9 @@ def _text(stored: str | list[str]) -> str:
 
 
 def _html(html: str) -> str:
-    """Empty where the plain text says more: it needs a script, or our own styles."""
-    html = unescape(framed[1]) if (framed := _FRAMED.fullmatch(html)) else html
+    """Gives "" for HTML that needs a script or our own styles, so that its plain text is shown."""
+    if framed := _FRAMED.fullmatch(html):
+        html = unescape(framed[1])
     if html.count("<") > MOST_TAGS or 'class="gk-' in html:
         return ""
     html = sanitised(html)

@@ -30,7 +30,7 @@ _LINES = re.compile(r"""(?s)(?=.)(?:"{3}.*?"{3}|'{3}.*?'{3}|[^\n])*\n?""")
 
 
 def panels(notebook: Notebook, name: str, master: Master) -> list[Panel]:
-    """Their linked pictures are left for the page, which holds all the files."""
+    """A panel for each cell. Linked pictures are put in later, by the page."""
     released, shown = master.released[name].cells, master.settings.show_hidden
     theirs = [cell for cell in notebook.cells if not cell.is_locked]
     hidden = set() if shown else _lines(notebook.cells) - _lines([*released, *theirs])
@@ -48,7 +48,8 @@ def panels(notebook: Notebook, name: str, master: Master) -> list[Panel]:
 
 def _lines(cells: list[Cell]) -> set[str]:
     code = (cell.source for cell in cells if cell.is_code)
-    return {text for source in code for line in source.split("\n") if len(text := line.strip()) > 5}
+    lines = {line.strip() for source in code for line in source.split("\n")}
+    return {line for line in lines if len(line) > 5}
 
 
 def _public(cell: Cell, original: Cell | None, hidden: set[str]) -> Cell:
@@ -59,7 +60,8 @@ def _public(cell: Cell, original: Cell | None, hidden: set[str]) -> Cell:
     if cell.is_report:
         return cell
     outputs = cell.outputs
-    if cell.is_locked and cell.source != (source := original.source if original else ""):
+    source = original.source if original else ""
+    if cell.is_locked and cell.source != source:
         if not failed_in_public(cell, source):
             words = FAILED if any(map(is_failure, outputs)) else ""
             outputs = [{"output_type": "stream", "text": words}] if words else []
@@ -99,7 +101,7 @@ def _html(cell: Cell, original: Cell | None) -> str:
 
 
 def _code(source: str) -> str:
-    """Line by line, since a class shares many: all that it was given, for a start."""
+    """Colour it a line at a time, so that the lines which a class shares are coloured once."""
     lines = _LINES.findall(source) if len(source) < 20_000 else ()
     return "".join(map(_coloured, lines)) or escape(source)
 

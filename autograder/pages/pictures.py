@@ -31,13 +31,14 @@ def address(kind: str, content: str) -> str:
 
 
 def with_attachments(html: str, attachments: Json) -> str:
-    addresses = {
-        name: escape(address(kind, content))
-        for name, bundle in attachments.items()
-        for kind, content in (bundle.items() if isinstance(bundle, dict) else ())
-        if kind in KINDS.values() and isinstance(content, str)
-    }
-    return _filled(html, _ATTACHED, addresses) if "attachment:" in html else html
+    addresses = {}
+    for name, bundle in attachments.items():
+        if not isinstance(bundle, dict):
+            continue
+        for kind, content in bundle.items():
+            if kind in KINDS.values() and isinstance(content, str):
+                addresses[name] = escape(address(kind, content))
+    return _filled(html, _ATTACHED, addresses)
 
 
 def with_linked_pictures(html: str, files: Callable[[], Files]) -> str:
@@ -53,7 +54,7 @@ def kind_of(name: str) -> str | None:
 
 
 def _loosely(name: str) -> str:
-    """As Windows and macOS would find it."""
+    """The same for all spellings under which Windows or macOS would find a file."""
     return unicodedata.normalize("NFC", posixpath.normpath(name.replace("\\", "/"))).casefold()
 
 
@@ -64,7 +65,8 @@ def _filled(html: str, pattern: re.Pattern[str], pictures: dict[str, str] | File
 
     @cache
     def source(name: str) -> str:
-        if isinstance(picture := pictures[name], str):
+        picture = pictures[name]
+        if isinstance(picture, str):
             return picture
         return address(str(kind_of(name)), b64encode(picture).decode())
 
@@ -76,7 +78,8 @@ def _filled(html: str, pattern: re.Pattern[str], pictures: dict[str, str] | File
         spellings = [link, unquote(link), unquote(re.split("[?#]", link)[0])]
         exact = (each for each in spellings if each in pictures)
         loose = (names[key] for key in map(_loosely, spellings) if key in names)
-        if (name := next(exact, None) or next(loose, None)) is None:
+        name = next(exact, None) or next(loose, None)
+        if name is None:
             return _absent(escape(unquote(link)), "is not with the notebook")
         if len(source(name)) > room:
             return _absent(escape(name), "would make this page too large")

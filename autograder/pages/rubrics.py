@@ -1,4 +1,4 @@
-"""A question's rubric as its students may see it: the table, and the items that they missed."""
+"""A rubric as students see it: its table, the items that they were given, and those missed."""
 
 import re
 from typing import NamedTuple
@@ -6,13 +6,24 @@ from typing import NamedTuple
 from autograder.marks import CellMark, NotebookMarks, figure
 from autograder.model import Panel
 
-from .comments import Remarks
 from .markup import markdown
 
+_ITEM = re.compile(r"(?m)^- \(([+−]\d+(?:\.\d+)?)\) (.+?)\r?$\n?")
 _TABLE = re.compile(r"(?s)<table>.*?</table>")
 _HEADING = re.compile(r"(?s)<th\b[^>]*>(.*?)</th>")
 _WORDS = re.compile(r"<td[^>]*>(?![-−+\d.]+<)(.*?)</td>")
 _UNPUBLISHED = "An item that only the markers can see"
+
+
+class Remarks(NamedTuple):
+    """A marker's comment: the rubric's items, which the desk writes as its lines, and free text."""
+
+    lines: list[tuple[str, str]]  # each item's signed points, and its words
+    text: str
+
+    @staticmethod
+    def of(comment: str) -> "Remarks":
+        return Remarks(_ITEM.findall(comment), _ITEM.sub("", comment).strip())
 
 
 class ShownItem(NamedTuple):
@@ -28,7 +39,7 @@ class Published(NamedTuple):
     is_as_written: bool  # in those tables
 
     def missed(self, mark: CellMark, comment: str) -> list[ShownItem]:
-        """None for a mark that was given as a whole, or that lacks nothing."""
+        """The items not earned. A full mark has none, nor has one that was typed as a whole."""
         given = {words for _, words in Remarks.of(comment).lines}
         if mark.manual is None or mark.manual >= mark.points or (mark.manual and not given):
             return []
@@ -36,7 +47,7 @@ class Published(NamedTuple):
         return [line if line.is_public else line._replace(words=_UNPUBLISHED) for line in missed]
 
     def outdated(self, panels: list[Panel]) -> list[str]:
-        """A student's copy of the question may be from before its table was corrected."""
+        """The tables in a student's copy of the question that have since been corrected."""
         if any(table in html for table in self.tables for _, html in panels):
             return [] if self.is_as_written else self.tables
         items = {words for table in self.tables for words in _WORDS.findall(table)}
@@ -56,17 +67,17 @@ class Published(NamedTuple):
 def missed_items(
     rubrics: dict[str, Published], graded: NotebookMarks
 ) -> dict[str, list[ShownItem]]:
-    """By the cell that has the comment."""
-    missed = {
-        cell: rubric.missed(graded.cells[name], graded.comments.get(cell, ""))
-        for name, rubric in rubrics.items()
-        if (cell := rubric.commented) and name in graded.cells
-    }
+    """The items not earned, by the cell that has their question's comment."""
+    missed = {}
+    for name, rubric in rubrics.items():
+        if rubric.commented and name in graded.cells:
+            comment = graded.comments.get(rubric.commented, "")
+            missed[rubric.commented] = rubric.missed(graded.cells[name], comment)
     return {cell: lines for cell, lines in missed.items() if lines}
 
 
 def tables_in(html: str) -> list[str]:
-    """Those that have the two columns Points and Rubric."""
+    """The tables that have the two columns Points and Rubric."""
     return [table for table in _TABLE.findall(html) if _headings(table) == ["points", "rubric"]]
 
 
