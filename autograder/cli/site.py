@@ -3,13 +3,18 @@
 from collections import defaultdict
 from importlib.util import find_spec
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from autograder.errors import KitError
+from autograder.files import Files
 
 from .common import group, here
 from .console import say, show_outcome, warn
+
+if TYPE_CHECKING:
+    from autograder.authoring.leaks import Finding
 
 
 @group.command()
@@ -55,7 +60,6 @@ def site(
     from autograder.course.master import load_master
     from autograder.site.building import build_site, folders_of, given_away
     from autograder.site.output import other_files, write_site
-    from autograder.site.pyodide import precompiled
     from autograder.site.search import site_leaks
 
     course = here()
@@ -67,28 +71,9 @@ def site(
     unnamed = [load_master(course, n) for n in course.assignments() if others and n not in names]
     foreign = others.keys() - files.keys()
     findings = list(site_leaks(masters, others | files, known, allow, foreign, unnamed))
-    problems = [finding.words for finding in findings if finding.refused]
-    apart = ", apart from what follows" * bool((known or findings) and not problems)
-    unsearched = f" (not searched: {', '.join(allow)})" * bool(allow)
-    show_outcome(f"The site leaks nothing{apart}{unsearched}", problems)
-    if problems:
-        raise KitError(
-            f"Nothing was written. Remove each from {output}, or from the source and release "
-            "again. If students should have a file, add --allow with its path in the site."
-        )
-    for finding in findings:
-        warn(finding.words)
-    _warn_of_answers(known)
+    _report_leaks(findings, known, allow, output)
     if pyodide:
-        try:
-            files = precompiled(files)
-        except OSError:
-            warn("The site will be slower to start: it was not precompiled, for want of Node.js.")
-        except KitError as error:
-            warn(
-                f"The site was not precompiled. Either Node.js is too old, or {pyodide} is damaged "
-                f"and Python will not start, so try the site before you give out the link. {error}"
-            )
+        files = _precompiled_if_possible(files, pyodide)
     before = {path.name for path in output.glob("files/*") if path.is_dir()}
     if gone := sorted(before - {folder.name for folder in folders}):
         warn(f"No longer on the site, since they were not named: {', '.join(gone)}.")
@@ -100,7 +85,24 @@ def site(
     say(f'To try it: python -m http.server --bind 127.0.0.1 --directory "{output}"')
 
 
-def _warn_of_answers(known: list[tuple[str, str]]) -> None:
+def _report_leaks(
+    findings: list["Finding"], known: list[tuple[str, str]], allow: tuple[str, ...], output: Path
+) -> None:
+    """Raises if the site must not be written."""
+    problems = [finding.words for finding in findings if finding.refused]
+    claim = "The site leaks nothing"
+    if (known or findings) and not problems:
+        claim += ", apart from what follows"
+    if allow:
+        claim += f" (not searched: {', '.join(allow)})"
+    show_outcome(claim, problems)
+    if problems:
+        raise KitError(
+            f"Nothing was written. Remove each from {output}, or from the source and release "
+            "again. If students should have a file, add --allow with its path in the site."
+        )
+    for finding in findings:
+        warn(finding.words)
     held = defaultdict(list)
     for name, folder in known:
         held[folder].append(name)
@@ -109,3 +111,18 @@ def _warn_of_answers(known: list[tuple[str, str]]) -> None:
             f"{folder} holds the answers to {', '.join(names)}, for anyone with the link to read. "
             "Publish it only once that work is due."
         )
+
+
+def _precompiled_if_possible(files: Files, pyodide: Path) -> Files:
+    from autograder.site.pyodide import precompiled
+
+    try:
+        return precompiled(files)
+    except OSError:
+        warn("The site will be slower to start: it was not precompiled, for want of Node.js.")
+    except KitError as error:
+        warn(
+            f"The site was not precompiled. Either Node.js is too old, or {pyodide} is damaged "
+            f"and Python will not start, so try the site before you give out the link. {error}"
+        )
+    return files

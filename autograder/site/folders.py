@@ -1,6 +1,5 @@
 """What students find in the site: a folder for each release, and one to explore."""
 
-import io
 import zipfile
 from typing import NamedTuple
 
@@ -30,12 +29,13 @@ class SiteFolder(NamedTuple):
 
 
 def released(course: Course, master: Master) -> SiteFolder:
-    """From the zip, since someone may have been working in the folder beside it."""
+    """Read from the zip, since someone may have been working in the folder beside it."""
     name, again = master.name, f"Run: autograder release {master.name}"
-    if not (path := zip_path(course, name)).exists():
+    path = zip_path(course, name)
+    if not path.exists():
         raise KitError(f"{name} has not been released. {again}")
     try:
-        with zipfile.ZipFile(io.BytesIO(path.read_bytes())) as archive:
+        with zipfile.ZipFile(path) as archive:
             members = (member for member in archive.namelist() if not member.endswith("/"))
             files = {member.removeprefix(f"{name}/"): archive.read(member) for member in members}
     except zipfile.BadZipFile:

@@ -27,7 +27,7 @@ _FROM_THE_WORKER = "../../../.."  # the site's root, as the kernel's script sees
 
 
 def jupyterlite() -> Files:
-    """With only the extensions that we name: nbgrader's, for one, would look for a server."""
+    """Build it with only the extensions that we name, since nbgrader's would look for a server."""
     with TemporaryDirectory() as folder:
         settings = {
             "apps": APPS,
@@ -48,7 +48,10 @@ def jupyterlite() -> Files:
 
 
 def _leaving_json_alone(site: Files) -> Files:
-    """It has no setting for this. Python would read 1.0 as 1, and a stream of values not at all."""
+    """Stop JupyterLite from parsing .json files, for which it has no setting.
+
+    Otherwise Python would read 1.0 as 1, and could not read a stream of values at all.
+    """
     parsed = rb"\.(ipynb|[^/]*json[^/]*)"
     scripts = {name: data for name, data in site.items() if name.endswith(".js") and parsed in data}
     if not scripts:

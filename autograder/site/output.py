@@ -1,26 +1,19 @@
 """The folder that a site is written to. It may be a git checkout, and hold files of its own."""
 
-import json
 from contextlib import suppress
 from pathlib import Path
 
 from autograder.errors import KitError
-from autograder.files import Files, read_folder, save, save_if_changed
+from autograder.files import Files, read_folder, save_if_changed
+from autograder.stored import store, stored
 
 LISTING, FORMAT = "site.json", 1
 
 
 def _ours(folder: Path) -> set[str]:
     """The files of the site that was last written here."""
-    if not (path := folder / LISTING).exists():
-        return set()
-    try:
-        listing = json.loads(path.read_bytes())
-        if listing["format"] > FORMAT:
-            raise KitError(f"{folder} was made by a later kit. Upgrade, or name a new folder.")
-        return {LISTING, *listing["files"]}
-    except (ValueError, LookupError, TypeError):
-        raise KitError(f"{path} is not ours, or is damaged. Name a new folder.") from None
+    with stored(folder / LISTING, FORMAT, "If it is not ours, name a new folder.") as listing:
+        return {LISTING, *listing["files"]} if listing else set()
 
 
 def other_files(folder: Path) -> Files:
@@ -33,11 +26,8 @@ def other_files(folder: Path) -> Files:
 
 
 def write_site(folder: Path, site: Files) -> None:
-    def list_files(names: set[str]) -> None:
-        save(folder / LISTING, json.dumps({"format": FORMAT, "files": sorted(names)}, indent=0))
-
     old = _ours(folder) - {LISTING}
-    list_files(old | site.keys())  # so that a run which is cut short can be run again
+    _list_files(folder, old | site.keys())  # so that a run which is cut short can be run again
     for path in sorted(folder.rglob("*"), reverse=True):
         name = path.relative_to(folder).as_posix()
         if name in old and name not in site:
@@ -47,4 +37,8 @@ def write_site(folder: Path, site: Files) -> None:
                     parent.rmdir()
     for name, data in site.items():
         save_if_changed(folder / name, data)
-    list_files(set(site))
+    _list_files(folder, set(site))
+
+
+def _list_files(folder: Path, names: set[str]) -> None:
+    store(folder / LISTING, FORMAT, {"files": sorted(names)})

@@ -35,7 +35,7 @@ def read_runtime(tarball: Path) -> Files:
 
 
 def with_installer(runtime: Files) -> Files:
-    """The kernel asks for micropip by name. These are by their paths in the site."""
+    """The runtime and micropip, which the kernel asks for, by their paths in the site."""
     version = json.loads(runtime[PYODIDE_LOCK])["packages"]["micropip"]["version"]
     files = runtime | download([f"micropip=={version}"])
     return _with_true_lock({f"pyodide/{name}": data for name, data in files.items()})
@@ -51,7 +51,7 @@ def _with_true_lock(site: Files) -> Files:
 
 
 def precompiled(site: Files) -> Files:
-    """Or each browser would compile the same modules at every start. It needs Node.js."""
+    """Add bytecode, so that browsers need not compile at every start. This needs Node.js."""
     python = {n: data for n, data in site.items() if n.startswith(("pyodide/", "wheels/"))}
     with TemporaryDirectory() as folder:
         write_files(Path(folder), python)

@@ -50,7 +50,8 @@ def packages_for(folders: Iterable[SiteFolder]) -> Packages:
     while waiting:
         need = waiting.pop()
         name = canonicalize_name(need.name)
-        if name in _NOT_NEEDED or (key := (name, frozenset(need.extras))) in seen:
+        key = name, frozenset(need.extras)
+        if name in _NOT_NEEDED or key in seen:
             continue
         seen.add(key)
         installed = _installed(name)
@@ -97,7 +98,7 @@ def _installed(name: str) -> Distribution:
 
 
 def download(pins: list[str]) -> Files:
-    """From wherever pip is set to look."""
+    """Fetch these wheels from wherever pip is set to look."""
     with TemporaryDirectory() as folder:
         command = [sys.executable, "-m", "pip", "download", "--quiet", "--no-deps", "--dest"]
         command += [folder, "--only-binary=:all:", "--platform=any", "--disable-pip-version-check"]

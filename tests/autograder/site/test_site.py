@@ -20,7 +20,7 @@ from autograder.site.folders import SiteFolder
 from autograder.site.output import other_files, write_site
 from autograder.site.pyodide import PYODIDE_VERSION
 from autograder.site.search import site_leaks
-from autograder.site.wheels import packages_for
+from autograder.site.wheels import Packages, packages_for
 from tests.helpers import asserts, autograder, cell, edit, notebook, solution
 
 
@@ -36,7 +36,7 @@ def runtime(version=PYODIDE_VERSION):
     return "pyodide.tgz"
 
 
-def test_a_site_has_the_releases_and_what_they_need(course):
+def test_a_site_has_the_releases_and_what_they_need(course, monkeypatch):
     answer = solution("total", "total = numpy.arange(4).sum()")
     book = notebook(cell("import numpy"), answer, asserts("six", "assert total == 6", 1))
     write_files(Path("source/sums"), {"sums & co.ipynb": book})
@@ -70,6 +70,8 @@ def test_a_site_has_the_releases_and_what_they_need(course):
     assert {"anywidget", "psygnal", "pytest", "pluggy", "ipython"} <= names
     assert not names & {"pexpect", "psutil", "jupyterlab"}
 
+    found_above = Packages({}, [compiled])  # so that pip need not run again
+    monkeypatch.setattr("autograder.site.building.packages_for", lambda folders: found_above)
     refusal = autograder("site", "sums", "--pyodide", runtime(), "-o", "bare", status=1)
     assert "need numpy, which npm's pyodide does not have" in refusal
     assert not Path("bare").exists()
@@ -140,5 +142,5 @@ def test_publishing_again_replaces_only_our_files(tmp_path):
     assert (tmp_path / "index.html").read_text() == "2"
     assert other_files(tmp_path) == {"CNAME": b"course.example"}
     edit(tmp_path / "site.json", '"format": 1', '"format": 2')
-    with pytest.raises(KitError, match="later kit"):
+    with pytest.raises(KitError, match="newer kit"):
         other_files(tmp_path)
