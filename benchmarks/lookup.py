@@ -80,7 +80,8 @@ def earnings(name):
     with importing_from(assignment):
         names, table = answers.model()._names, Table()
         table.take_over(names, assignment.provided())
-        for table.learning in True, False:
+        for learning in True, False:
+            table.learning = learning
             assert Checker(visible, local_link(assignment, names)).summary().complete
         checker = Checker(whole, local_link(assignment, names))
         return [checker.run(question) for question in assignment.questions]

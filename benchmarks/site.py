@@ -17,7 +17,8 @@ from autograder.course.answers import Answers
 from autograder.kit import shipped_assignments
 from benchmarks.boards import TIME_A_KEY
 from tests.helpers import autograder
-from tests.lite import NOTEBOOK, Visitor, npm_pyodide, offline_chromium, served
+from tests.lab import chromium
+from tests.lite import NOTEBOOK, PATIENCE, Visitor, npm_pyodide, served
 
 RUN_A_CELL = f"""async (at) => {{
     {NOTEBOOK}.content.activeCellIndex = at;
@@ -57,10 +58,10 @@ def checks(browser, server, source):
                 first = time.perf_counter() - began
     assert "So far" in student.run("summary") and not student.elsewhere()
     plain, packed = sum(map(len, server.sent)), sum(len(gzip.compress(d)) for d in server.sent)
+    median, (longest, slowest) = statistics.median(t for t, _ in times), max(times)
     print(
-        f"{source.name}: first result after {first:.1f} s; later checks take "
-        f"{statistics.median(times_only := [t for t, _ in times]):.2f} s (median), at most "
-        f"{max(times_only):.2f} s ({max(times)[1]}); {plain / 1e6:.0f} MB fetched, "
+        f"{source.name}: first result after {first:.1f} s; later checks take {median:.2f} s "
+        f"(median), at most {longest:.2f} s ({slowest}); {plain / 1e6:.0f} MB fetched, "
         f"{packed / 1e6:.0f} MB if gzipped; load {os.getloadavg()[0]:.1f}",
         flush=True,
     )
@@ -82,7 +83,7 @@ def keys(browser, server):
 def main():
     with tempfile.TemporaryDirectory() as folder:
         site = sys.argv[1] if sys.argv[1:] else build(Path(folder))
-        with served(site) as server, offline_chromium() as browser:
+        with served(site) as server, chromium(PATIENCE) as browser:
             keys(browser, server)
             for source in shipped_assignments():
                 checks(browser, server, source)

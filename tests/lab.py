@@ -1,6 +1,7 @@
 """Real JupyterLab on 127.0.0.1, in the Chromium on PATH. Benchmarks and screenshots use it too."""
 
 import os
+import re
 import secrets
 import shutil
 import socket
@@ -16,6 +17,8 @@ from playwright.sync_api import expect, sync_playwright
 
 CHROMIUM = next(filter(None, map(shutil.which, ["chromium", "chromium-browser"])), None)
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+ONLY_HERE = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+ELSEWHERE = re.compile(r"^https?://(?!127\.0\.0\.1:)")
 OPTIONS = [
     "--no-browser",
     "--allow-root",
@@ -29,10 +32,10 @@ OPTIONS = [
 
 
 @contextmanager
-def chromium():
+def chromium(patience=40_000):
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
-        expect.set_options(timeout=40_000)
+        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=[*QUIET, ONLY_HERE])
+        expect.set_options(timeout=patience)
         yield browser
         browser.close()
 
@@ -47,7 +50,7 @@ def local_page(browser, width=1280, height=900):
         page.refused.append(route.request.url)
         route.abort()
 
-    page.route(lambda url: url.startswith("http") and "//127.0.0.1:" not in url, refuse)
+    page.route(ELSEWHERE, refuse)
     return page
 
 
@@ -71,6 +74,21 @@ class Lab:
         self.open(page, name)
         command(page, "notebook:run-all-cells")
         return name
+
+
+def run_instead(page, *cells):
+    """Put these cells in place of the open notebook's, and run them. A new page costs seconds."""
+    page.evaluate(
+        """(sources) => {
+            const book = jupyterapp.shell.currentWidget.model.sharedModel;
+            const old = book.cells.length;
+            const made = (source) => ({ cell_type: "code", source, metadata: { trusted: true } });
+            book.insertCells(old, sources.map(made));
+            book.deleteCellRange(0, old);
+        }""",
+        list(cells),
+    )
+    command(page, "notebook:run-all-cells")
 
 
 def wait_for_kernel(page):

@@ -8,12 +8,11 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 from jupyterlite_pyodide_kernel.constants import PYODIDE_VERSION
-from playwright.sync_api import expect, sync_playwright
 
-from tests.lab import CHROMIUM, QUIET
+from tests.lab import ELSEWHERE
 
 SUB_PATH = "/some/course/"
-ONLY_HERE = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+PATIENCE = 120_000  # milliseconds, since Python starts slowly in a browser
 TABLET = {"viewport": {"width": 768, "height": 1024}, "has_touch": True, "is_mobile": True}
 NOTEBOOK = "jupyterapp.shell.currentWidget"
 
@@ -56,30 +55,19 @@ def served(folder):
             server.shutdown()
 
 
-@contextmanager
-def offline_chromium():
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=[*QUIET, ONLY_HERE])
-        expect.set_options(timeout=120_000)
-        yield browser
-        browser.close()
-
-
 class Visitor:
     """A student, with a browser profile of their own."""
 
     def __init__(self, browser, url, **device):
         self.context = browser.new_context(**{"viewport": {"width": 1280, "height": 900}} | device)
-        self.context.set_default_timeout(120_000)
+        self.context.set_default_timeout(PATIENCE)
         self.url, self.requests = url, []
         self.context.on("request", lambda request: self.requests.append(request.url))
         self.page = self.context.new_page()
         self.page.on("dialog", lambda dialog: dialog.accept())
 
     def elsewhere(self):
-        return [
-            url for url in self.requests if url.startswith("http") and "//127.0.0.1:" not in url
-        ]
+        return [url for url in self.requests if ELSEWHERE.match(url)]
 
     def open(self, path):
         self.page.goto(self.url)

@@ -3,19 +3,22 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.lab import command, jupyterlab
+from tests.lab import command, local_page, run_instead
 
-pytestmark = pytest.mark.xdist_group("boards")
+pytestmark = pytest.mark.xdist_group("browser")
 
 
 @pytest.fixture(scope="module")
-def lab(browser, tmp_path_factory):
-    with jupyterlab(tmp_path_factory.mktemp("lab")) as lab:
-        yield lab
+def page(browser, lab):
+    """One open notebook, in which each test puts its own cells."""
+    page = local_page(browser)
+    lab.run(page, "")
+    yield page
+    page.close()
 
 
-def show(lab, page, code):
-    lab.run(page, "from gamelib.views import *", code)
+def show(page, code):
+    run_instead(page, "from gamelib.views import *", code)
     page.get_by_role("application").focus()
     return page.locator(".gk-panel"), page.locator(".gk-panel").get_by_role("status")
 
@@ -25,8 +28,8 @@ def press(page, keys):
         page.keyboard.press(key)
 
 
-def test_the_bounty_board(lab, page):
-    panel, status = show(lab, page, "BountyBoard()")
+def test_the_bounty_board(page):
+    panel, status = show(page, "BountyBoard()")
     press(page, "s ArrowRight ArrowDown ArrowDown")
     expect(status).to_have_text("Player at (1, 2). Score 1. Saved (0, 0): 6 of 9 squares.")
     press(page, "d d a b x m u")  # each of these means something to JupyterLab
@@ -57,7 +60,8 @@ runs = globals().get("runs", 0) + 1
 class Game(bounty.Game):
     def save(self, run=runs):
         print("<b>run", run)"""
-    name = lab.run(page, mine, "views.BountyBoard(Game)", "'next'")
+    run_instead(page, mine, "views.BountyBoard(Game)", "'next'")
+    name = page.evaluate("jupyterapp.shell.currentWidget.context.path")
     board, cells = page.get_by_role("application"), page.locator(".jp-CodeCell")
     board.press("s")
     expect(page.locator(".gk-printed")).to_have_text("<b>run 1")
@@ -72,24 +76,25 @@ class Game(bounty.Game):
     assert "still picture" in (lab.root / name).read_text()
     press(page, "Escape")
     expect(cells.nth(1)).to_be_focused()
+    last_run = int(cells.first.locator(".jp-InputPrompt").inner_text().strip("[]:"))
     board.press("Shift+Enter")
-    expect(cells.nth(1).locator(".jp-InputPrompt")).to_have_text("[5]:")
+    expect(cells.nth(1).locator(".jp-InputPrompt")).to_have_text(f"[{last_run + 1}]:")
 
 
-def test_an_endless_loop_leaves_the_board_usable(lab, page):
+def test_an_endless_loop_leaves_the_board_usable(page):
     mine = (
         "from gamelib.bounty import Game\nclass Mine(Game):\n  def up(self):\n    while True: pass"
     )
-    panel, status = show(lab, page, f"{mine}\nBountyBoard(Mine)")
+    panel, status = show(page, f"{mine}\nBountyBoard(Mine)")
     press(page, "ArrowUp")
     expect(panel.get_by_role("alert")).to_contain_text("while True: pass")
     panel.get_by_role("button", name="right").click()
     expect(status).to_contain_text("Player at (1, 0)")
 
 
-def test_the_editor_copies_its_level(lab, page):
+def test_the_editor_copies_its_level(page):
     page.context.grant_permissions(["clipboard-read", "clipboard-write"])
-    panel, status = show(lab, page, "LevelEditor()")
+    panel, status = show(page, "LevelEditor()")
     panel.get_by_role("button", name="Wall").click()
     press(page, "ArrowRight Enter a")
     expect(panel).to_contain_text("This drawing is not saved")
@@ -101,9 +106,9 @@ def test_the_editor_copies_its_level(lab, page):
     assert "[(5, 6, add(7))]" in page.evaluate("navigator.clipboard.readText()")
 
 
-def test_the_tsuro_board(lab, page):
+def test_the_tsuro_board(page):
     state = '[[[33, 90], "red", "G", 2, 0], [[33, 0], "blue", "C", 0, 0]]'
-    panel, status = show(lab, page, f"TsuroBoard({state}, hand=[32, 6])")
+    panel, status = show(page, f"TsuroBoard({state}, hand=[32, 6])")
     press(page, "r r")
     expect(status).to_contain_text("[32, 180] ✗ illegal: this is a loop")
     panel.get_by_role("button", name="[6, 90]").click()
@@ -111,18 +116,17 @@ def test_the_tsuro_board(lab, page):
     expect(status).to_contain_text("3 tiles; red at (1, 0) E.")
 
 
-def test_a_pasted_case_is_stepped_through(lab, page):
-    panel, status = show(lab, page, "CaseBuilder()")
+def test_a_pasted_case_is_stepped_through(page):
+    panel, status = show(page, "CaseBuilder()")
     panel.get_by_label("Harness JSON to load").fill('[[[0,0],"red","E",4,0]] ["red",[2,0]]')
     panel.get_by_role("button", name="Load").click()
     panel.get_by_role("button", name="Step forward").click()
     expect(status).to_contain_text("After 1 of 1 actions: 2 tiles; red at (4, 1) E.")
 
 
-@pytest.mark.slow
-def test_one_more_enter_does_not_wipe_the_result(lab, page):
+def test_one_more_enter_does_not_wipe_the_result(page):
     code = "from gamelib.tsuro import *\nbad = make_strategy(lambda *view: Trun)\n"
-    panel, status = show(lab, page, code + "PlayTheBots([bad, bad])")
+    panel, status = show(page, code + "PlayTheBots([bad, bad])")
     panel.locator('[data-action="square 9 5"]').click()
     press(page, "Enter")
     expect(status).to_contain_text("white at (9, 5)")
@@ -133,11 +137,11 @@ def test_one_more_enter_does_not_wipe_the_result(lab, page):
     expect(page.get_by_role("application")).to_be_focused()
 
 
-def test_a_game_plays_and_jumps(lab, page):
+def test_a_game_plays_and_jumps(page):
     game = (
         "from gamelib.tsuro import *\nGameViewer(play_game([Player(n, second_s) for n in 'abc']))"
     )
-    _, status = show(lab, page, game)
+    _, status = show(page, game)
     press(page, "Space")
     expect(status).to_contain_text(" lays ")
     press(page, "Space End")

@@ -1,13 +1,19 @@
 """What a student and an instructor see of a course, in a browser."""
 
 import json
+import zipfile
 from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
 
+from autograder.pages import render
+from gamelib.tsuro import Player, picture, play_game, second_s
+from gamelib.views.tsuro_film import as_reel
 from tests.helpers import autograder, hand_in, run, work
 from tests.lab import command, jupyterlab
+
+pytestmark = pytest.mark.xdist_group("browser")
 
 
 def steps_through(report):
@@ -20,25 +26,39 @@ def steps_through(report):
     expect(pictures).to_have_attribute("aria-label", "Player at (4, 6). Score 0.")
 
 
-@pytest.mark.xdist_group("student_machine")
-def test_a_released_notebook_with_no_reference_installed(template, student_machine, page):
+def works_in_a_release(template, lab, page, folder):
+    """A student whose up() goes down runs the notebook, reads the replay, plays and saves."""
+    path = folder / "up.ipynb"
+    path.write_bytes(work(template, "bounty", bug="Up goes down")["bounty.ipynb"])
+    lab.open(page, path.relative_to(lab.root).as_posix())
+    command(page, "notebook:run-all-cells")
+    each = 14 / 13  # the question's points, over its checks. Six are visible, and one of them fails
+    expect(page.locator(".gk-totals")).to_contain_text(f"Moving {5 * each:.2f} / {6 * each:.2f}")
+    steps_through(page.locator(".gk-report").nth(1))
+    page.get_by_role("application").first.press("ArrowUp")
+    expect(page.locator(".gk-status").first).to_contain_text("Player at (0, 1)")
+    command(page, "docmanager:save")
+    saved = json.loads(path.read_text())
+    assert "Player at (4, 7)" in json.dumps([cell.get("outputs") for cell in saved["cells"]])
+    assert page.refused == []
+
+
+def test_a_released_notebook(template, lab, page):
+    """The folder's own gamelib, which has no reference, hides the installed one."""
+    with zipfile.ZipFile(template.root / "release/bounty.zip") as release:
+        release.extractall(lab.root)
+    works_in_a_release(template, lab, page, lab.root / "bounty")
+
+
+@pytest.mark.slow
+def test_a_released_notebook_with_only_its_own_requirements(template, student_machine, page):
     folder, python = student_machine
-    (folder / "up.ipynb").write_bytes(work(template, "bounty", bug="Up goes down")["bounty.ipynb"])
     with jupyterlab(folder, python) as lab:
         lab.open(page, "bounty.ipynb")
         command(page, "notebook:run-all-cells")
         expect(page.locator(".gk-totals")).to_contain_text("more are decided at marking")
         expect(page.locator(".gk-problem").first).to_have_text("Game is not written yet.")
-        lab.open(page, "up.ipynb")
-        command(page, "notebook:run-all-cells")
-        expect(page.locator(".gk-totals")).to_contain_text("Moving 5.38 / 6.46 points")
-        steps_through(page.locator(".gk-report").nth(1))
-        page.get_by_role("application").first.press("ArrowUp")
-        expect(page.locator(".gk-status").first).to_contain_text("Player at (0, 1)")
-        command(page, "docmanager:save")
-    saved = json.loads((folder / "up.ipynb").read_text())
-    assert "Player at (4, 7)" in json.dumps([cell.get("outputs") for cell in saved["cells"]])
-    assert page.refused == []
+        works_in_a_release(template, lab, page, folder)
 
 
 @pytest.mark.slow
@@ -69,11 +89,18 @@ def test_feedback_the_formgrader_and_the_assignment_list(course, page, tmp_path)
     assert Path("bounty/test_bounty.py").exists()
 
 
-def test_the_event_pages_open_their_pictures(course, page):
-    hand_in(course, "tsuro-referee", "s1", work(course, "tsuro-referee"))
-    hand_in(course, "tsuro-board", "s1", work(course, "tsuro-board", bug="Only the first action"))
-    autograder("tournament", "--rounds=1")
-    page.goto(Path("reports/tournament.html").resolve().as_uri())
+def open_event(page, folder, template, **values):
+    path = folder / f"{template}.html"
+    path.write_text(render.page(template, name="tsuro", absent=[], **values), encoding="utf-8")
+    page.goto(path.as_uri())
+
+
+def test_the_tournament_replays_a_game(page, tmp_path):
+    reel = as_reel(play_game([Player(name, second_s) for name in "abc"]))
+    entry = {"name": "a", "games": 3, "wins": 1, "shared": 0, "expelled": 0, "replay": reel}
+    open_event(
+        page, tmp_path, "tournament", ranking=[entry], most_replays=1, rounds=1, seed=0, seats=3
+    )
     page.set_viewport_size({"width": 360, "height": 740})
     expect(page.get_by_role("button", name="Replay")).to_be_in_viewport(ratio=1)
     page.get_by_role("button", name="Replay").click()
@@ -85,9 +112,17 @@ def test_the_event_pages_open_their_pictures(course, page):
     page.get_by_role("slider").press("End")
     restart = "button => (button.click(), document.querySelector('dialog input').value)"
     assert page.get_by_role("button", name="Play", exact=True).evaluate(restart) == "0"
-    autograder("testfest")
-    page.goto(Path("reports/testfest.html").resolve().as_uri())
+    assert page.refused == []
+
+
+def test_the_testfest_opens_a_case(page, tmp_path):
+    board = picture.draw({"state": [[[0, 0], "red", "E", 4, 0]]})
+    case = {"number": 0, "text": "", "authors": ["s2"], "picture": board + board}
+    faults = [("s1", {0: "red died"})]
+    open_event(
+        page, tmp_path, "testfest", rows=[case], columns=faults, found={0: 1}, tests=1, sound=[]
+    )
     page.locator(".fault").click()
     expect(page.locator("dialog svg:visible")).to_have_count(2)
-    expect(page.get_by_role("status")).to_contain_text("s1 gave: ")
+    expect(page.get_by_role("status")).to_contain_text("s1 gave: red died")
     assert page.refused == []

@@ -13,7 +13,7 @@ from autograder.course.folder import Course
 from autograder.files import write_files
 from tests.helpers import asserts, autograder, cell, configure, hand_in, notebook, solution
 
-pytestmark = pytest.mark.xdist_group("pages")
+pytestmark = pytest.mark.xdist_group("browser")
 
 SHOWING = """from IPython.display import HTML, Markdown, Math, display
 display(HTML("<table><tr>" + "<td>wide</td>" * 40), Markdown("**Close**"), Math(r"\\sqrt{x}"))
@@ -107,6 +107,7 @@ def test_a_figure_of_the_report_leads_to_its_students(root, page):
     page.goto((root / "reports/lab.html").as_uri())
     assert_readable_on_a_phone_in_the_dark(page)
     page.locator(".bars button").click()
+    so_far = 12 + 10 + 2  # the two marks that the marker gave, and the extra credit
     expect(page.locator("dialog td")).to_have_text(
-        ["<i>s1", "", "24", "needs manual grading; to mark: memo"]
+        ["<i>s1", "", str(so_far), "needs manual grading; to mark: memo"]
     )

@@ -14,7 +14,7 @@ from autograder.course.answers import Answers
 from autograder.course.folder import Course
 from autograder.files import write_files
 from tests.helpers import asserts, autograder, cell, edit, exported, notebook, run, solution
-from tests.lite import NOTEBOOK, TABLET, Visitor, npm_pyodide, offline_chromium, served, text_of
+from tests.lite import NOTEBOOK, PATIENCE, TABLET, Visitor, npm_pyodide, served, text_of
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("site")]
 
@@ -42,16 +42,11 @@ def course(tmp_path_factory):
         yield Course(root)
 
 
-@pytest.fixture(scope="module")
-def browser():
-    with offline_chromium() as browser:
-        yield browser
-
-
 @pytest.fixture
 def visit(course, browser, tmp_path):
     """Each test has its own copy of the site, which it may publish again."""
     visitors = []
+    expect.set_options(timeout=PATIENCE)
 
     def visit(path, **device):
         visitors.append(student := Visitor(browser, server.url, **device))

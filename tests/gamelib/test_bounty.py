@@ -62,7 +62,8 @@ def test_max_bounty_is_exact(functions, score):
 def test_max_bounty_takes_a_full_board_of_helpers():
     kinds = [add(3), add(-1), multiply(2), multiply(Fraction(1, 2))]
     game = Game(bounties=[(x, y, kinds[(10 * x + y) % 4]) for x in range(10) for y in range(10)])
-    assert game.max_bounty() == 75 * 2**25 - 25
+    # There are 25 of each. The halves go first, on a score of 0, and the losses go last.
+    assert game.max_bounty() == (25 * 3) * 2**25 - 25
 
 
 def test_other_functions_are_exact_up_to_the_limit_and_refused_past_it():

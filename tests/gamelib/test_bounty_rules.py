@@ -49,7 +49,9 @@ def test_the_editor_reaches_the_last_square(in_the_assignment):
 
 def test_a_stored_scene_draws_its_route_in_its_own_letters():
     scene = json.loads(json.dumps(picture.snapshot(Twelve(player_x=10), Twelve.rules)))
-    assert 'points="378,18 414,18 414,54"' in picture.draw(scene | {"route": "ds"})
+    right_then_down = [(10, 0), (11, 0), (11, 1)]
+    centres = " ".join(f"{36 * x + 18},{36 * y + 18}" for x, y in right_then_down)  # 36 to a square
+    assert f'points="{centres}"' in picture.draw(scene | {"route": "ds"})
 
 
 @pytest.mark.parametrize("rectangle", RECTANGLES)

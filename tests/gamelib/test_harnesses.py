@@ -1,6 +1,9 @@
+import io
 import json
 import subprocess
 import sys
+from contextlib import redirect_stderr, redirect_stdout
+from unittest.mock import patch
 
 import pytest
 from hypothesis import given
@@ -24,7 +27,20 @@ needs_shared = pytest.mark.skipif(
 
 
 def harness(name, data):
-    return subprocess.run([SCRIPTS / name], input=data, capture_output=True)
+    """Run a command in this process, which is quicker than starting the installed one."""
+    out, err = io.StringIO(), io.StringIO()
+    stdin = io.TextIOWrapper(io.BytesIO(data))
+    with patch.multiple(sys, argv=[name], stdin=stdin), redirect_stdout(out), redirect_stderr(err):
+        status = getattr(harnesses, name)()
+    return subprocess.CompletedProcess(name, status, out.getvalue(), err.getvalue())
+
+
+@pytest.mark.parametrize("name", ANSWERS)
+def test_each_installed_command_answers_its_example_and_refuses_nonsense(name):
+    example = ANSWERS[name].__doc__.split("echo '")[1].partition("'")[0].encode()
+    done = subprocess.run([SCRIPTS / name], input=example, capture_output=True, check=True)
+    assert json.loads(done.stdout) == json.loads(harness(name, example).stdout)
+    assert subprocess.run([SCRIPTS / name], input=b"{", capture_output=True).returncode == 2
 
 
 def check_pairs(name, folder):
@@ -85,8 +101,8 @@ def test_a_stream_as_windows_saves_it(encoding):
 )
 def test_bad_input_gets_one_line(name, text, words):
     done = harness(name, text.encode())
-    (line,) = done.stderr.decode().splitlines()
-    assert (done.returncode, done.stdout) == (2, b"")
+    (line,) = done.stderr.splitlines()
+    assert (done.returncode, done.stdout) == (2, "")
     assert words in line
 
 
@@ -107,7 +123,7 @@ def test_padding_and_the_manuals_spellings_are_taken():
     players = [{"name": n, "strategy": n} for n in ("first_s", "Second-S", "look_ahead")]
     assert harness("xadmin", json.dumps(players).encode()).returncode == 0
     players[0]["strategy"] = "fourth_s"
-    assert "first_s, second_s" in str(harness("xadmin", json.dumps(players).encode()).stderr)
+    assert "first_s, second_s" in harness("xadmin", json.dumps(players).encode()).stderr
 
 
 def test_a_strategy_file_plays_and_cannot_spoil_the_output(tmp_path):

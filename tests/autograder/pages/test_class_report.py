@@ -10,10 +10,11 @@ from autograder.checks.results import CheckResult, CheckStatus
 from autograder.course.master import load_master
 from autograder.course.readable_folders import secrets_of
 from autograder.course.seeded_bugs import kept_bugs
+from autograder.files import write_files
 from autograder.marks import CellMark, Mark, Status
 from autograder.pages.class_report import Asked, class_report
 from autograder.pages.mistakes import CheckTally, SeededBug
-from tests.essays import essay_course, submit
+from tests.essays import SOURCE, submit
 from tests.helpers import autograder, edit, hand_in, work
 
 NO_PILE = """def take(pile, stones):
@@ -33,7 +34,14 @@ def figures(html):
     return found
 
 
-def test_costs_mistakes_and_students_with_the_bugs_graded_once(course):
+def costs(html):
+    """Each question's mean loss, and its points."""
+    found = re.findall(r"<b>([\d.]+)</b> of (\d+) points lost", html)
+    return [(float(lost), int(points)) for lost, points in found]
+
+
+def test_costs_mistakes_and_students_with_the_bugs_graded_once(quick_course):
+    course = quick_course
     for student in ("first-one", "second-one"):
         hand_in(course, "nim", student, work(course, "nim", take=NO_PILE))
     hand_in(course, "nim", "blank", work(course, "nim", take="", best_move=""))
@@ -45,7 +53,8 @@ def test_costs_mistakes_and_students_with_the_bugs_graded_once(course):
     assert found["The size of the pile is ignored"] == ["first-one", "second-one"]
     assert found["Not attempted"] == found["Struggling"] == found["Marks from 0 to under 10"]
     assert (found["Struggling"], found["Unreadable"]) == (["blank"], ["<b>third"])
-    assert re.findall(r"<b>([\d.]+)</b> of (\d+) points lost", page) == [("20", "40"), ("20", "60")]
+    # Of three students, one loses all of both questions, and two lose a quarter of take's 40.
+    assert costs(page) == [((40 + 10 + 10) / 3, 40), (60 / 3, 60)]
     assert "<b>third" not in page
 
     assert "Grading" not in autograder("report", "nim", "--anonymous")
@@ -71,9 +80,10 @@ def test_costs_mistakes_and_students_with_the_bugs_graded_once(course):
     assert kept_bugs(course.root, "nim", load_master(course, "nim").source_digest) is None
 
 
-def test_plain_tests_rubrics_and_overrides(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    course = essay_course(tmp_path)
+def test_plain_tests_rubrics_and_overrides(quick_course):
+    course = quick_course
+    write_files(course.folder("source", "lab"), {"lab.ipynb": SOURCE})
+    autograder("release", "lab", "--unproven")
     for student, a in {"ann": "x = 3", "bob": "x = 1", "cat": "x = 0", "dan": "y = 1"}.items():
         submit(course, student, "" if student == "dan" else "Because.", a)
     submit(course, "eve", "Not marked yet.")
@@ -92,7 +102,8 @@ def test_plain_tests_rubrics_and_overrides(tmp_path, monkeypatch):
         gradebook.db.commit()
     autograder("report", "lab")
     page = Path("reports/lab.html").read_text()
-    assert re.findall(r"<b>([\d.]+)</b> of (\d+) points lost", page) == [("9", "20"), ("4.5", "10")]
+    # On ta, five students lose 5, 20, 0, 20 and 0. On why, four marked ones lose 0, 5, 3 and 10.
+    assert costs(page) == [(45 / 5, 20), (18 / 4, 10)]
     expected = {
         "ta: Fails: assert x >= 2": ["bob"],
         "ta: NameError: assert x >= 2": ["dan"],
