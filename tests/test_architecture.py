@@ -1,6 +1,7 @@
 """What docs/architecture.md says of the code. Imports inside functions count too."""
 
 import ast
+import math
 import re
 import subprocess
 import sys
@@ -14,7 +15,14 @@ from autograder.lms.gradescope import _NEEDS
 from tests.helpers import ROOT
 
 LAYOUT = (ROOT / "docs/architecture.md").read_text().partition("## Layout")[2].partition("##")[0]
-LAYERS = re.findall(r"(?m)^\| `([\w/]+?)(?:\.py|/)`", LAYOUT)  # lowest first
+TABLE = re.search(r"(?m)(^\|.*\n)+", LAYOUT)[0]  # the first, whose rows go from the lowest up
+FLOORS = {
+    part: floor
+    for floor, row in enumerate(TABLE.splitlines())
+    for part in re.findall(r"`([\w/]+?)(?:\.py|/)`", row.split("|")[1])
+}
+BUILT_ON = {"autograder/site": "autograder/authoring"}  # the one peer that it may import
+CHECKS = ["results", "assignment", "calls", "process", "compare", "fixture", "report", "suites"]
 PATHS = {
     ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path
     for package in ("gamelib", "autograder")
@@ -34,15 +42,48 @@ def imports(module):
             yield from (name if name in PATHS else base for name in names)
 
 
-def layer(module):
+OURS = [(module, used) for module in PATHS for used in imports(module) if used in PATHS]
+
+
+def part(module):
+    return "/".join(module.split(".")[:2])
+
+
+def floor(module):
     """A package's own __init__ is at the bottom, and its __main__ at the top."""
-    room = "/".join(module.split(".")[:2])
-    return -1 if "/" not in room else len(LAYERS) if "__main__" in room else LAYERS.index(room)
+    if "." not in module:
+        return -math.inf
+    return math.inf if part(module).endswith("__main__") else FLOORS[part(module)]
+
+
+def floor_in_checks(module):
+    """The modules that CHECKS does not name are above all that it does."""
+    name = module.removeprefix("autograder.checks.").partition(".")[0]
+    return CHECKS.index(name) if name in CHECKS else len(CHECKS)
 
 
 def test_no_import_runs_upward():
-    upward = [(m, i) for m in PATHS for i in imports(m) if i in PATHS and layer(i) > layer(m)]
-    assert upward == []
+    assert [(module, used) for module, used in OURS if floor(used) > floor(module)] == []
+
+
+def test_no_peer_imports_another():
+    sideways = [
+        (module, used)
+        for module, used in OURS
+        if floor(used) == floor(module)
+        and part(used) not in (part(module), BUILT_ON.get(part(module)))
+    ]
+    assert sideways == []
+
+
+def test_no_import_runs_upward_among_the_checks():
+    inside = [(m, used) for m, used in OURS if part(m) == part(used) == "autograder/checks"]
+    assert [(m, used) for m, used in inside if floor_in_checks(used) > floor_in_checks(m)] == []
+
+
+def test_what_opens_a_notebook_imports_nothing_of_ours():
+    assert [used for module, used in OURS if module == "autograder.checks.opening"] == []
+    assert "autograder.checks.opening" in PATHS
 
 
 def test_there_is_no_circle():

@@ -104,6 +104,11 @@ def output_option(default: str) -> Callable[[F], F]:
     )
 
 
+def require_csv(output: Path, what: str) -> None:
+    if output.suffix.lower() in (".xlsx", ".xls", ".ods"):
+        raise KitError(f"{what} are written as CSV. Use --output {output.with_suffix('.csv')}")
+
+
 zone_option = click.option(
     "--timezone",
     metavar="ZONE",

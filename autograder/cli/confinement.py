@@ -1,7 +1,6 @@
 """The course's choice of how students' code is confined: a command, and an option for others."""
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING
 
 import click
 
@@ -13,8 +12,6 @@ from .console import say
 if TYPE_CHECKING:
     from autograder.course.folder import Course
 
-F = TypeVar("F", bound=Callable[..., Any])
-
 _CHOICES = click.Choice([choice.value for choice in Confining])
 _MEANINGS = {
     Confining.AUTO: "runs only where it cannot reach the solutions or the gradebook",
@@ -24,12 +21,11 @@ _MEANINGS = {
 }
 
 
-def confinement_option(function: F) -> F:
-    return click.option(
-        "--confinement",
-        type=_CHOICES,
-        help="Choose it for the course, as `autograder confinement` does.",
-    )(function)
+confinement_option = click.option(
+    "--confinement",
+    type=_CHOICES,
+    help="Choose it for the course, as `autograder confinement` does.",
+)
 
 
 def confining(course: "Course", given: str | None = None, store: bool = True) -> Confining:

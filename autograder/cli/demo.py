@@ -73,7 +73,7 @@ def _teach(course: "Course", name: str) -> None:
     from autograder.demo.simulated_term import mark_memos
     from autograder.gradebook.feedback import refresh_feedback
     from autograder.groups.sharing import set_groups
-    from autograder.lms.exporting import export_marks
+    from autograder.lms.exporting import export_csv
 
     say(f"\n{name}, for a simulated class", "bold")
     master = release_one(course, name)
@@ -92,7 +92,7 @@ def _teach(course: "Course", name: str) -> None:
         mark_memos(course, name)
         refresh_feedback(course, name, course.students(name))
     show_marks(course, name)
-    export_marks(course, name, "csv", course.root / f"{name}-marks.csv")
+    export_csv(course, name, course.root / f"{name}-marks.csv")
 
 
 def _similar(course: "Course", page: Path) -> str:

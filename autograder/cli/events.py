@@ -44,7 +44,6 @@ def _event(
 
 
 def _publish(html: str, output: Path) -> None:
-
     save(output, html)
     say(f"Open {output}. No mark has changed.")
 

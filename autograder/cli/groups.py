@@ -62,10 +62,9 @@ def groups(
     course.source(name)
     people = People(course)
     if marks_of:
-        others = copy_marks(course, name, giver := people.find(marks_of))
-        return say(
-            f"The marks of {people.label(giver)} went to: {some([*map(people.label, others)])}."
-        )
+        giver = people.find(marks_of)
+        others = [people.label(student) for student in copy_marks(course, name, giver)]
+        return say(f"The marks of {people.label(giver)} went to: {some(others)}.")
     notes: list[str] = []
     with course.lock():
         if sheet:
@@ -108,7 +107,8 @@ def adjust(name: str, student: str, points: float, reason: str) -> None:
     from autograder.gradebook import members
     from autograder.gradebook.feedback import refresh_feedback
 
-    people = People(course := here())
+    course = here()
+    people = People(course)
     student = people.find(student)
     mark = members.adjust(course, name, student, points, reason)
     if refresh_feedback(course, name, [student]):

@@ -69,10 +69,10 @@ def _expectations(folder: Path) -> dict[str, list[Any]]:
     )
     if not ins | outs:
         raise KitError(f"{folder} has no tests. Name them 1-in.json, 1-out.json, and so on.")
-    for name in sorted(ins ^ outs):
-        raise KitError(
-            f"Add {folder / name}-{'out' if name in ins else 'in'}.json, to make a pair."
-        )
+    if ins != outs:
+        name = min(ins ^ outs)
+        lacking = "out" if name in ins else "in"
+        raise KitError(f"Add {folder / name}-{lacking}.json, to make a pair.")
     expectations = {}
     for name in sorted(ins, key=lambda name: (len(name), name)):
         path = folder / f"{name}-out.json"

@@ -1,14 +1,19 @@
 """Commands for the way from and to a learning management system."""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import click
 
+from autograder.errors import KitError
 from autograder.lms import SYSTEM_MODULES
 
-from .common import group, here, output_option, zone_option
+from .common import group, here, output_option, require_csv, zone_option
 from .console import one_line, say, show_table, some, warn
+
+if TYPE_CHECKING:
+    from autograder.lms.import_plan import ImportPlan
+    from autograder.lms.import_report import ImportReport
 
 _existing_file = click.Path(exists=True, dir_okay=False, path_type=Path)
 
@@ -31,9 +36,56 @@ def import_(
 
     Example: autograder import bounty submissions.zip --roster grades.csv
     """
-    from autograder.lms.importing import import_download
+    from autograder.course.clock_times import use_zone
+    from autograder.course.unplaced import waiting
+    from autograder.groups.sharing import share_work
+    from autograder.lms.download import Download
+    from autograder.lms.import_plan import plan_import
+    from autograder.lms.import_report import describe
+    from autograder.lms.importing import note_what_is_lacking, store_work
 
-    report = import_download(here(), name, path, roster, timezone, dry_run, force)
+    course = here()
+    course.source(name)
+    if course.root.is_relative_to(path.resolve()):
+        raise KitError(f"{path} holds the course itself. Give the download, or its own folder.")
+    download = Download(path)  # which may take long, so nothing of the course is read before it
+    undecided_groups, strays = [], []
+    with course.lock():
+        plan = plan_import(course, name, download, roster, timezone, force)
+        report = describe(plan)
+        report.notes += _suggest_groups(plan)
+        if not dry_run:
+            report.notes += use_zone(course, timezone)
+            share_work(course, name)  # so that what was collected or mended counts as the earlier
+            store_work(plan)
+            forced = [d.source for d in plan.deliveries if force and d.is_shared]
+            sharing = share_work(course, name, forced)
+            report.notes += sharing.notes
+            undecided_groups = sharing.undecided
+            report.notes += note_what_is_lacking(plan)
+            strays = [stray.file for stray in waiting(course, name)]
+    _show_import(plan, report, strays)
+    say("This was a dry run. Nothing was written." if dry_run else f"Next: autograder grade {name}")
+    if plan.unplaced or report.undecided or report.unread or undecided_groups:
+        raise SystemExit(1)
+
+
+def _suggest_groups(plan: "ImportPlan") -> list[str]:
+    from autograder.groups.from_sheet import looks_like_teams
+
+    if plan.groups:
+        return []
+    digests = {d.people[0].row: d.latest.record.digest for d in plan.deliveries}
+    if not looks_like_teams(plan.roster, digests):
+        return []
+    sheet = f'"{plan.sheet}"' if plan.sheet else "SHEET"
+    return [
+        "Most groups in the roster handed in one piece of work. If it should count for "
+        f"every member, run: autograder groups {plan.name} {sheet}"
+    ]
+
+
+def _show_import(plan: "ImportPlan", report: "ImportReport", waiting: list[str]) -> None:
     say(f"This is {report.system}.")
     if report.matched:
         show_table(["Student", "Name", "Files", "Submitted", ""], report.matched)
@@ -42,23 +94,19 @@ def import_(
         say(one_line(f"Missing: {len(report.missing)}. {', '.join(report.missing)}"))
     for note in [*report.notes, *report.unread]:
         warn(note)
-    for file, reason in report.unplaced:
+    for file, reason in plan.unplaced:
         warn(f"Not placed: {file}: {reason}.")
-    if report.waiting:
+    if waiting:
         warn(
-            f"These wait to be placed: {some(report.waiting)}. Until then there is no mark for "
+            f"These wait to be placed: {some(waiting)}. Until then there is no mark for "
             "anyone whom their names suggest, or who has no other work. "
-            f"If they are nobody's: autograder dismiss {name} FILE"
+            f"If they are nobody's: autograder dismiss {plan.name} FILE"
         )
     if report.undecided:
         warn(
             f"Another import had replaced this work, and with no times it is unclear which is the "
             f"later: {some(report.undecided)}. To make this download count, add --force."
         )
-    say("This was a dry run. Nothing was written." if dry_run else f"Next: autograder grade {name}")
-    raise SystemExit(
-        1 if any([report.unplaced, report.undecided, report.unshared, report.unread]) else 0
-    )
 
 
 @group.command()
@@ -72,7 +120,8 @@ def dismiss(name: str, files: tuple[str, ...], everything: bool) -> None:
     """
     from autograder.course import unplaced
 
-    (course := here()).source(name)
+    course = here()
+    course.source(name)
     if files or everything:
         for file in unplaced.dismiss(course, name, None if everything else files):
             say(one_line(f"Dismissed: {file}"))
@@ -119,9 +168,10 @@ def export(
     output: Path | None,
     sheet: Path | None,
     column: str | None,
+    out_of: float | None,
+    by_question: bool,
     late_by: str | None,
     individually: bool | None,
-    **options: Any,
 ) -> None:
     """Write the marks as CSV, or into the grade sheet that you downloaded from your LMS.
 
@@ -132,9 +182,19 @@ def export(
     from autograder.course.choices import Charger, choose_late_charger
     from autograder.gradebook.feedback import refresh_all_feedback
     from autograder.lms.canvas_groups import set_individually
-    from autograder.lms.exporting import export_marks
+    from autograder.lms.exporting import export_csv, export_sheet
 
-    course, output = here(), output or Path(f"{name}-marks.csv")
+    output = output or Path(f"{name}-marks.csv")
+    require_csv(output, "Marks")
+    if out_of is not None and not out_of > 0:  # as nan is not
+        raise KitError("--out-of must be a number above 0.")
+    if system == "csv" and (sheet or column or out_of):
+        raise KitError(
+            "--sheet, --column and --out-of are for an LMS. Say which, as in --to canvas."
+        )
+    if system != "csv" and by_question:
+        raise KitError("--by-question is for the plain CSV. Leave out --to.")
+    course = here()
     course.source(name)
     if individually is not None:
         set_individually(course, name, individually)
@@ -143,7 +203,10 @@ def export(
         refresh_all_feedback(course)
         who = "the LMS does, and marks here bear no penalty" if late_by == "lms" else "the kit does"
         say(f"Stored who charges for lateness in this course: {who}.")
-    report = export_marks(course, name, system, output, sheet, column, **options)
+    if system == "csv":
+        report = export_csv(course, name, output, by_question)
+    else:
+        report = export_sheet(course, name, system, output, sheet, column, out_of)
     for reason, students in report.left_out.items():
         warn(f"No mark for {len(students)} ({reason}): {some(students)}.")
     for note in report.notes:

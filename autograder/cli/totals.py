@@ -9,7 +9,7 @@ import click
 from autograder.errors import KitError
 from autograder.files import save
 
-from .common import group, here, output_option
+from .common import group, here, output_option, require_csv
 from .console import one_line, say, show_table, some, warn
 
 if TYPE_CHECKING:
@@ -36,9 +36,9 @@ def totals(output: Path | None, so_far: bool, student: str | None) -> None:
     if student and output:
         raise click.UsageError("Give --student or --output, not both.")
     output = output or Path("totals.csv")
-    if output.suffix.lower() in (".xlsx", ".xls", ".ods"):
-        raise KitError(f"Totals are written as CSV. Use --output {output.with_suffix('.csv')}")
-    people = People(course := here())
+    require_csv(output, "Totals")
+    course = here()
+    people = People(course)
     student = student and people.find(student)
     term = term_totals(course, so_far)
     for note in term.notes:

@@ -59,15 +59,17 @@ class _Sharing:
             self._take_in(student)
         self._note_arrivals([*students, *map(source_of, members)])
         eligible = copies.arrivals.keys() & {*self.groups, *map(source_of, members)}
-        for source in set(chosen) - eligible:
+        if without_work := set(chosen) - eligible:
             raise KitError(
-                f"{source} has handed in no work for a group. See: autograder groups {self.name}"
+                f"{min(without_work)} has handed in no work for a group. "
+                f"See: autograder groups {self.name}"
             )
         wanted = {student: student for student in students}
         contested = 0
         for group, who in members.items():
             rivals = self._rivals([source_of(group), *who], chosen)
-            contested += len(rivals) > 1 and len(set(map(self._contents, rivals))) > 1
+            if len(rivals) > 1 and len(set(map(self._contents, rivals))) > 1:
+                contested += 1
             if rivals and (latest := self._latest(group, rivals)):
                 wanted |= dict.fromkeys(who, latest)
         if contested > max(1, len(members) / 2):
@@ -133,8 +135,9 @@ class _Sharing:
         """One source for each different piece of work that may count."""
         arrivals = self.copies.arrivals
         sources = [source for source in sources if source in arrivals]
-        for source in sources if set(sources) & set(chosen) else ():
-            arrivals[source] = arrivals[source]._replace(passed_over=source not in chosen)
+        if set(sources) & set(chosen):
+            for source in sources:
+                arrivals[source] = arrivals[source]._replace(passed_over=source not in chosen)
         sources = [source for source in sources if not arrivals[source].passed_over] or sources
         by_turn = sorted(sources, key=lambda source: -arrivals[source].turn)
         return sorted({arrivals[source].digest: source for source in by_turn[::-1]}.values())

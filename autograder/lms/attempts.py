@@ -9,7 +9,7 @@ from pathlib import Path
 
 from autograder.cells import is_notebook
 from autograder.course.holds import LATE, UNREAD, UNTIMED
-from autograder.course.imports import Imports, Record
+from autograder.course.imports import PLAIN, Imports, Record
 from autograder.course.timestamps import UnclearTime, stamp, submitted_in
 from autograder.files import (
     Files,
@@ -40,6 +40,10 @@ class Recency(StrEnum):
     SEEN = "NOT TAKEN: replaced by an earlier import"
     FORCED = "taken by --force"
 
+    @property
+    def counts(self) -> bool:
+        return self not in (Recency.OLDER, Recency.SEEN)
+
 
 @dataclass
 class Attempt:
@@ -47,7 +51,8 @@ class Attempt:
     time: datetime | None  # in UTC
     files: Files
     clock: datetime | None = None  # the time as it was written
-    doubt: tuple[str, str] | None = None  # a kind of hold, and its reason
+    doubt: str = ""  # the kind of hold that its time calls for
+    doubt_reason: str = ""
     is_on_time: bool = False  # by the roster's word alone
     stamped: datetime | None = None  # what its timestamp.txt says, whoever wrote that
 
@@ -62,52 +67,60 @@ def attempts_in(
     contents: Files,
     zone: str | None,
     late: bool | None,
-    listed: datetime | str | None = None,
+    listed: datetime | str | None,
 ) -> list[Attempt]:
     """A student's attempts, oldest first.
 
-    `late` and `listed` are what the roster says of the latest, if anything. A text is why its time
-    cannot be read.
+    `late` and `listed` are what the roster says, if anything. Its time is that of the latest
+    attempt, and a text in place of a time says why it cannot be read.
     """
-    groups = defaultdict(list)
+    by_attempt = defaultdict(list)
     for piece in sorted(pieces, key=lambda piece: piece.path):
-        groups[piece.time or datetime.min, piece.order].append(piece)
-    attempts = []
-    for when, group in sorted(groups.items()):
-        main = next((piece for piece in group if ".ipynb" in piece.file), group[0])
-        ours = listed if when == max(groups) else None
-        local = ours if isinstance(ours, datetime) else main.time
-        unread = ours if isinstance(ours, str) else ""
-        try:
-            time = submitted_in(local, zone) if local else None
-        except UnclearTime as why:
-            time, unread = None, f"{local} {why}"
-        files = _unpacked(group, contents)
-        if system != "plain":  # the time is the system's to say, not the student's
-            files = {n + ".submitted" * (n == "timestamp.txt"): data for n, data in files.items()}
-        order = main.time.replace(tzinfo=UTC).timestamp() if main.time else main.order
-        order = order or (local.replace(tzinfo=UTC).timestamp() if local else 0)
-        flag = not time and (late or any(piece.late for piece in group))
-        record = Record(system, main.key, main.name, main.handle, order, flag, digest(files))
-        if time:
-            attempts.append(Attempt(record, time, files | {"timestamp.txt": stamp(time)}, local))
-        else:
-            doubt = _doubt(record, unread, late, files)
-            is_on_time = late is False and not doubt
-            attempts.append(Attempt(record, None, files, None, doubt, is_on_time))
-    return attempts
+        by_attempt[piece.time or datetime.min, piece.order].append(piece)
+    *earlier, latest = (by_attempt[when] for when in sorted(by_attempt))
+    attempts = [_attempt(system, theirs, contents, zone, late, None) for theirs in earlier]
+    return [*attempts, _attempt(system, latest, contents, zone, late, listed)]
 
 
-def _doubt(record: Record, unread: str, late: bool | None, files: Files) -> tuple[str, str] | None:
-    """Of work that has no time."""
+def _attempt(
+    system: str,
+    pieces: list[Piece],
+    contents: Files,
+    zone: str | None,
+    late: bool | None,
+    listed: datetime | str | None,
+) -> Attempt:
+    main = next((piece for piece in pieces if ".ipynb" in piece.file), pieces[0])
+    clock = listed if isinstance(listed, datetime) else main.time
+    unread = listed if isinstance(listed, str) else ""
+    try:
+        time = submitted_in(clock, zone) if clock else None
+    except UnclearTime as why:
+        time, unread = None, f"{clock} {why}"
+    files = _unpacked(pieces, contents)
+    if system != PLAIN and "timestamp.txt" in files:  # the time is not the student's to say
+        files["timestamp.txt.submitted"] = files.pop("timestamp.txt")
+    order = _seconds(main.time) or main.order or _seconds(clock)
+    flagged = not time and (late or any(piece.late for piece in pieces))
+    record = Record(system, main.key, main.name, main.handle, order, flagged, digest(files))
+    if time:
+        return Attempt(record, time, files | {"timestamp.txt": stamp(time)}, clock)
+    attempt = Attempt(record, None, files)
     if unread:
-        return UNREAD, f"{unread}; import it with a time like 2027-03-04 21:15 +01:00"
-    if record.late_flag:
-        return LATE, ONLY_LATE
-    is_on_time = late is False or record.system == "canvas"  # which flags all late work
-    if is_on_time or files.get("timestamp.txt", b"").strip():
-        return None
-    return UNTIMED, _NO_TIME
+        attempt.doubt = UNREAD
+        attempt.doubt_reason = f"{unread}; import it with a time like 2027-03-04 21:15 +01:00"
+    elif flagged:
+        attempt.doubt, attempt.doubt_reason = LATE, ONLY_LATE
+    elif late is False:
+        attempt.is_on_time = True
+    elif system != "canvas" and not files.get("timestamp.txt", b"").strip():
+        attempt.doubt, attempt.doubt_reason = UNTIMED, _NO_TIME  # Canvas flags all late work
+    return attempt
+
+
+def _seconds(clock: datetime | None) -> float:
+    """Only to put one system's times in order, so their zone does not matter."""
+    return clock.replace(tzinfo=UTC).timestamp() if clock else 0
 
 
 def _unpacked(pieces: list[Piece], contents: Files) -> Files:
@@ -143,12 +156,13 @@ def compare(
     if before is None or not folder.exists():  # though nbgrader may have collected some
         return Recency.OLDER if by_time is Recency.OLDER and not force else Recency.NEW
     ordered = before.system == latest.system and before.order and latest.order
-    timed = latest.system in SYSTEMS and SYSTEMS[latest.system].orders_attempts
-    if before.digest == latest.digest and not (ordered and timed and before.order != latest.order):
+    # An order that the system itself gives is surer than one from a roster's times.
+    by_system = ordered and latest.system != PLAIN and SYSTEMS[latest.system].orders_attempts
+    if before.digest == latest.digest and not (by_system and before.order != latest.order):
         return Recency.UNCHANGED
     if force:
         return Recency.FORCED
-    if by_time and not (ordered and timed):
+    if by_time and not by_system:
         return by_time
     if ordered:
         return Recency.OLDER if latest.order < before.order else Recency.NEWER
@@ -159,7 +173,7 @@ def store(
     folder: Path, student: str, attempts: list[Attempt], recency: Recency, imports: Imports
 ) -> None:
     latest, before = attempts[-1], imports.records.get(student)
-    passed_over = recency in (Recency.OLDER, Recency.SEEN)
+    passed_over = not recency.counts
     staying = before.digest if before and (passed_over or recency is Recency.UNCHANGED) else None
     for attempt in attempts if passed_over else attempts[:-1]:
         kept = imports.earlier(student, attempt.record.digest)
@@ -175,7 +189,8 @@ def store(
     else:
         if folder.exists() and (present := read_folder(folder, [])) != latest.files:
             kept = imports.earlier(student, before.digest if before else digest(present))
-            kept = imports.earlier(student, digest(present)) if kept.exists() else kept
+            if kept.exists():
+                kept = imports.earlier(student, digest(present))
             copy_folder(folder, kept)
         replace_folder(folder, latest.files)
     imports.records[student] = latest.record

@@ -52,10 +52,7 @@ def drafts_of(course: Course, name: str) -> Collection[str]:
 
 def _on_holds(course: Course, name: str) -> list[str]:
     holds, who = holds_of(course, name), People(course).label
-    anew, accept = (
-        "Import a new download with its worksheet, or",
-        f"autograder accept {name} STUDENT",
-    )
+    anew = "Import a new download with its worksheet, or"
     wordings = {
         _DRAFT: ("These are drafts in Moodle, so their marks are held back", "To let one count"),
         _ABSENT: (
@@ -67,15 +64,15 @@ def _on_holds(course: Course, name: str) -> list[str]:
             f"{anew} to let ours count",
         ),
     }
-    return [
-        f"{what}: {', '.join(held)}. {how}: {accept}"
-        for reason, (what, how) in wordings.items()
-        if (held := [who(student) for student in holds if reason in holds[student]])
-    ]
+    notes = []
+    for reason, (what, how) in wordings.items():
+        if held := [who(student) for student in holds if reason in holds[student]]:
+            notes.append(f"{what}: {', '.join(held)}. {how}: autograder accept {name} STUDENT")
+    return notes
 
 
 def _draft_rows(sheet: Sheet) -> set[int]:
-    statuses = sheet.under("Status") if sheet.column("Identifier") is not None else {}
+    statuses = sheet.under("Status")
     return {row for row, status in statuses.items() if re.search(r"(?i)\bdraft\b", status)}
 
 

@@ -8,20 +8,21 @@ from autograder.sheets.names import folder_name, is_part_of, shares_a_name
 from autograder.sheets.roster import ANY_ID, OURS, NoMatch, Person, Roster, Unknown
 
 from .systems import SYSTEMS
-from .systems.common import Piece
+from .systems.common import ByKey, Piece
 
 
 def find_person(roster: Roster, system: str, key: str, name: str, keys: list[str]) -> Person:
     """Names are used only if the roster holds none of the download's `keys`, or it has no ids."""
     if system not in SYSTEMS:
         words = re.split(r"[-_ ]+", key)
-        for word in () if roster.with_id(key) else words:  # as in "1234_Ann_Example"
-            rest = " ".join(other for other in words if other != word)
-            if any(person in roster.named(rest) for person in roster.with_id(word)):
-                key, name = word, rest
+        if not roster.with_id(key):
+            for word in words:  # as in "1234_Ann_Example"
+                rest = " ".join(other for other in words if other != word)
+                if any(person in roster.named(rest) for person in roster.with_id(word)):
+                    key, name = word, rest
         return roster.find(key, name, ANY_ID, by_name=True)
     roles = SYSTEMS[system].roles
-    keyed = any(roster.with_id(other, roles[:-1]) for other in keys) if len(roles) > 1 else False
+    keyed = any(roster.with_id(other, roles[:-1]) for other in keys)  # the last is our own LMS ID
     person = roster.find(key, name, roles, by_name=not keyed)
     if person.ids.get("lms", key) != key and not roster.with_id(key, roles):
         raise NoMatch(f"{name} has another LMS ID in the roster")
@@ -39,10 +40,9 @@ def _owner(roster: Roster, system: str, key: str, name: str, keys: list[str]) ->
     if not listed:
         # They have used this account before, or were enrolled under it by nbgrader.
         plain = [p for p in roster.with_id(folder_name(key), (OURS,)) if p.ids.keys() <= {"email"}]
-        for person in roster.with_id(key, (system,)) or [
-            p for p in plain if shares_a_name(name, p)
-        ]:
-            return person
+        known = roster.with_id(key, (system,)) or [p for p in plain if shares_a_name(name, p)]
+        if known:
+            return known[0]
     try:
         person = find_person(roster, system, key, name, keys)
         if not listed and (other := person.ids.get(system, key)) != key:
@@ -59,7 +59,7 @@ def _owner(roster: Roster, system: str, key: str, name: str, keys: list[str]) ->
 
 
 def find_owners(
-    system: str, pieces: dict[str, list[Piece]], roster: Roster, imports: Imports
+    system: str, pieces: ByKey, roster: Roster, imports: Imports
 ) -> tuple[dict[str, tuple[Person | None, list[Piece]]], list[tuple[str, str]]]:
     """Each student's row of the roster and files, and the other files, each with its reason."""
     unplaced = []

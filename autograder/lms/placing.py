@@ -9,7 +9,7 @@ from autograder.course.people import squashed
 from autograder.errors import KitError
 from autograder.marks import Mark
 from autograder.sheets.names import folder_name, shares_a_name, student_id
-from autograder.sheets.reading import ID_ROLES, Sheet, read_sheet, readings_of
+from autograder.sheets.reading import ID_ROLES, Sheet, readings_of
 from autograder.sheets.roster import NoMatch, Person, Roster
 from autograder.sheets.writing import number
 
@@ -39,24 +39,11 @@ def maximum(sheet: Sheet, column: Column, stated: float | None) -> float:
         return stated or readings.pop()
     if readings:
         why = f"is {column.most}, which could mean {' or '.join(map(number, sorted(readings)))}"
+    elif column.most:
+        why = f"is {column.most!r}, which is not a number above 0"
     else:
-        why = (
-            f"is {column.most!r}, which is not a number above 0" if column.most else "is not given"
-        )
+        why = "is not given"
     raise KitError(f"{where} {why}. Nothing was written. Say what it is, with --out-of.")
-
-
-def require_own_worksheet(roster: Roster, system: str, imports: Imports, name: str) -> None:
-    """Moodle numbers people anew for each assignment, which is all that tells two sheets apart."""
-    keys = [record.key for record in imports.records.values() if record.system == system]
-    if system == "moodle" and keys and not all(map(str.isdecimal, keys)):  # groups have none
-        people = Roster(read_sheet(imports.sheet)).people if imports.sheet.exists() else []
-        keys = [person.ids["participant"] for person in people if "participant" in person.ids]
-    if system == "moodle" and keys and not any(roster.with_id(k, ("participant",)) for k in keys):
-        raise KitError(
-            f"{roster.sheet.path} has none of the participant numbers that were imported, so it is "
-            f"not the worksheet of {name}. Download that, and give it as --sheet."
-        )
 
 
 def choose_column(sheet: Sheet, system: str, titles: list[str], heading: str | None) -> Column:
@@ -127,8 +114,11 @@ def place(
             report.left_out[f"the sheet says {old}"].append(mark.who)
         else:
             given[row] = mark, number(new)
-            replaced += [mark.who] * (bool(was := readings_of(old)) and round(new, 2) not in was)
-            above += [mark.who] * (round(new, 2) > most)
+            was = readings_of(old)
+            if was and round(new, 2) not in was:
+                replaced.append(mark.who)
+            if round(new, 2) > most:
+                above.append(mark.who)
     if replaced:
         report.notes.append(f"This replaces other marks in the sheet for: {', '.join(replaced)}.")
     if above:

@@ -64,18 +64,18 @@ def remember_strays(
     """After the work is stored. `renewed` are the students who have new work."""
     found = {}
     for stray in strays(course, name):
-        if (
-            stray.digest or stray.dismissed or stray.file not in unplaced
-        ):  # or else we now know more of it
-            is_over = stray.dismissed or _is_superseded(stray, download, unplaced, renewed)
-            found[stray.file, stray.digest] = stray._replace(dismissed=is_over)
-    holders, submitters = holders_of(course, name) if unplaced else {}, set(course.students(name))
+        if stray.file in unplaced and not stray.digest and not stray.dismissed:
+            continue  # it could not be read then, so this import's record of it is the better
+        is_over = stray.dismissed or _is_superseded(stray, download, unplaced, renewed)
+        found[stray.file, stray.digest] = stray._replace(dismissed=is_over)
+    holders = holders_of(course, name) if unplaced else {}
+    submitters = set(course.students(name))
     for file in unplaced:
         digest = _digest(download, file)
         is_work = bool(_WORK.search(file)) or not digest
         named = named_by(file, people, readings.get(file))
-        # A note or a picture holds back no work that we have.
-        named -= set() if is_work else submitters
+        if not is_work:  # a note or a picture holds back no work that we have
+            named -= submitters
         if is_work or named:
             twins = sorted(holders.get(digest, ()))
             stray = Stray(file, digest, tuple(sorted(named)), is_work, tuple(twins))

@@ -13,12 +13,12 @@ def folder_name(student: str) -> str:
     return storable(re.sub(r"[^\w@.-]+", "_", student).strip(".")[:60] or "_")
 
 
-def student_id(roster: Roster | None, person: Person) -> str:
+def student_id(roster: Roster, person: Person) -> str:
     """Their folder's name. One that would be another person's too is made different."""
     if person.student:
         return person.student
     name = folder_name(person.id)
-    if roster and name != person.id:
+    if name != person.id:
         others = (other for other in roster.people if other.row != person.row)
         if any(folder_name(other.id).casefold() == name.casefold() for other in others):
             return f"{name[:53]}-{digest({person.id: b''})[:6]}"

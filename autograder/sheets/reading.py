@@ -36,15 +36,8 @@ NAME_ROLES = {
     "first": "firstname first givenname forename",
     "last": "lastname last surname familyname",
 }
-GROUP_HEADINGS: tuple[str, ...] = (
-    "Group",
-    "Groups",
-    "Group name",
-    "Team",
-    "Team name",
-    "Project group",
-)
-GROUP_HEADINGS += tuple(f"{a} {b}" for a in ("Group", "Team") for b in ("number", "no", "ID"))
+GROUP_HEADINGS = ["Group", "Groups", "Group name", "Team", "Team name", "Project group"]
+GROUP_HEADINGS += ["Group number", "Group no", "Group ID", "Team number", "Team no", "Team ID"]
 _HAS_ID = MOST_COLUMNS  # so that a header with an id outscores any with only names
 _ROLE_OF = {word: role for role, words in (ID_ROLES | NAME_ROLES).items() for word in words.split()}
 

@@ -59,8 +59,11 @@ def term_totals(course: Course, so_far: bool = False, now: datetime | None = Non
             tasks[name] = _tasks(course, name, marks[name], students)
         else:
             tasks[name] = dict.fromkeys(students, Task(0, None, unsettled="not released"))
-        for student, task in tasks[name].items() if so_far else ():
-            if name not in marks or (task.due > now if task.due else not course.students(name)):
+        if not so_far:
+            continue
+        for student, task in tasks[name].items():
+            is_to_come = task.due > now if task.due else not course.students(name)
+            if name not in marks or is_to_come:
                 tasks[name][student] = task._replace(left_out="not due yet")
     accounts, zone = [], course_zone(course)
     for student in students:
@@ -70,7 +73,8 @@ def term_totals(course: Course, so_far: bool = False, now: datetime | None = Non
         accounts.append(Account(people[student], own, theirs, total, zone))
     if uncounted := [n for n in released if n not in scheme.assignments and course.students(n)]:
         notes.append(f"In no category of {CONFIG}, so not counted: {', '.join(uncounted)}.")
-    if round(whole := float(sum(category.weight for category in scheme.categories)), 6) != 100:
+    whole = float(sum(category.weight for category in scheme.categories))
+    if round(whole, 6) != 100:
         notes.append(f"The weights add up to {whole:g}, so they were scaled to 100.")
     return TermResult(scheme, accounts, notes)
 

@@ -1,6 +1,7 @@
 """The totals as a sheet, with all that is needed to check one by hand."""
 
 import math
+from codecs import BOM_UTF8
 from fractions import Fraction
 
 from autograder.course.time_zone import shown
@@ -24,10 +25,11 @@ def working(account: Account, name: str) -> list[str]:
     mark, line = account.marks.get(name), account.total.lines[name]
     final = mark if mark and mark.score is not None else None
     settled = account.total.percent is not None
-    own = final and final.adjustment and f"adjusted by {final.adjustment.points:+g}"
-    task = account.tasks[name]
-    until = task.due + task.extension if task.due and task.extension else None
-    longer = until and f"their own deadline is {shown(until, account.zone)}"
+    task, notes = account.tasks[name], [line.note]
+    if final and final.adjustment:
+        notes.append(f"adjusted by {final.adjustment.points:+g}")
+    if task.due and task.extension:
+        notes.append(f"their own deadline is {shown(task.due + task.extension, account.zone)}")
     return [
         rounded(final.score if final else None),
         rounded(final.late_penalty or None if final else None),
@@ -36,17 +38,17 @@ def working(account: Account, name: str) -> list[str]:
         rounded(line.counted if settled else None),
         rounded(task.out_of or None, 4),
         rounded(line.weight if settled else None, 4),
-        "; ".join(note for note in (line.note, own, longer) if note),
+        "; ".join(filter(None, notes)),
     ]
 
 
 def totals_csv(term: TermResult, so_far: bool) -> bytes:
-    return b"\xef\xbb\xbf" + as_csv(totals_table(term, so_far))  # for Excel
+    return BOM_UTF8 + as_csv(totals_table(term, so_far))  # for Excel
 
 
 def totals_table(term: TermResult, so_far: bool) -> list[list[str]]:
     categories, names = [c.name for c in term.scheme.categories], term.scheme.assignments
-    header = ["student", "first_name", "last_name", "email", f"total{' so far' * so_far}"]
+    header = ["student", "first_name", "last_name", "email", "total so far" if so_far else "total"]
     header += ["why empty", "slip days left", *(f"{category} %" for category in categories)]
     rows = [[*header, *(f"{name} {column}" for name in names for column in WORKING)]]
     for account in term.accounts:

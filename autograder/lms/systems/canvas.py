@@ -9,7 +9,18 @@ from autograder.sheets.reading import Sheet
 from autograder.sheets.roster import STUDENT_VIEW, student_view_rows
 
 from .canvas_names import as_one_attempt
-from .common import Column, Piece, Pieces, Rows, System, first_match, narrowed, require, tails
+from .common import (
+    ByKey,
+    Column,
+    Piece,
+    Pieces,
+    Rows,
+    System,
+    first_match,
+    narrowed,
+    require,
+    tails,
+)
 
 _IDS = re.compile(r"(?:^|(?<=_))(?=([1-9]\d*|anon_[A-Za-z0-9]+)_([1-9]\d*)_(.+))")
 _ENTRY = re.compile(r"[^/]*_(\d+|anon_\w+)_(text|link)\.html")
@@ -66,7 +77,7 @@ def read(files: Files) -> Pieces:
     return pieces | {piece.path: piece for piece in current}
 
 
-def student_view_keys(pieces: dict[str, list[Piece]], sheet: Sheet) -> set[str]:
+def student_view_keys(pieces: ByKey, sheet: Sheet) -> set[str]:
     """Its user id in a download. Only a sheet can show that a real student has that name."""
     ids = sheet.under("ID")
     listed = {ids[row] for row in student_view_rows(sheet)}

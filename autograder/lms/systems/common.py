@@ -32,6 +32,7 @@ class Column(NamedTuple):
 
 
 Pieces = dict[str, Piece | str | None]  # by path; or why it is not placed, or None to ignore it
+ByKey = dict[str, list[Piece]]  # the files of each person or group
 Rows = list[list[str]]
 
 

@@ -4,11 +4,13 @@ import json
 import re
 from pathlib import Path
 
+from autograder.authoring.courses import init_course
 from tests.helpers import autograder, cell, hand_in, work
 
 
-def test_a_tournament_is_seeded_confined_and_leaves_marks_alone(course):
-    name, secret = "tsuro-referee", course.root / "gradebook.db"
+def test_a_tournament_is_seeded_confined_and_leaves_marks_alone(quick_course):
+    name, secret = "tsuro-referee", quick_course.root / "gradebook.db"
+    init_course(quick_course.root, [name])
     start = "my_start = first_start\ndef my_turn(board, colour, hand):\n"
     turn = "\n    return second_s(board, colour, hand)"
     entrants = {
@@ -17,9 +19,9 @@ def test_a_tournament_is_seeded_confined_and_leaves_marks_alone(course):
         "peeks": f"{start}    open({str(secret)!r}){turn}",
     }
     for student, strategy in entrants.items():
-        hand_in(course, name, student, work(course, name, strategy=strategy))
+        hand_in(quick_course, name, student, work(quick_course, name, strategy=strategy))
     for student in ("model", "twin"):
-        hand_in(course, name, student, work(course, name))
+        hand_in(quick_course, name, student, work(quick_course, name))
     before, pages = secret.read_bytes(), []
     for _ in "12":
         autograder("tournament", "--rounds=1")
@@ -32,11 +34,17 @@ def test_a_tournament_is_seeded_confined_and_leaves_marks_alone(course):
     assert secret.read_bytes() == before
 
 
-def test_a_testfest_shows_which_tests_find_which_faults(course):
+def test_a_testfest_shows_which_tests_find_which_faults(quick_course):
     name = "tsuro-board"
-    hand_in(course, name, "right", work(course, name))
-    hand_in(course, name, "faulty", work(course, name, bug="Only the first action"))
-    hand_in(course, name, "careless", work(course, name, bug="A test expects the wrong port"))
+    init_course(quick_course.root, [name])
+    hand_in(quick_course, name, "right", work(quick_course, name))
+    hand_in(quick_course, name, "faulty", work(quick_course, name, bug="Only the first action"))
+    hand_in(
+        quick_course,
+        name,
+        "careless",
+        work(quick_course, name, bug="A test expects the wrong port"),
+    )
     autograder("testfest")
     page = Path("reports/testfest.html").read_text()
     assert "5 different valid tests ran on 3 harnesses, of which 2 passed them all" in page
@@ -50,12 +58,13 @@ def test_a_testfest_shows_which_tests_find_which_faults(course):
     assert before == after
 
 
-def test_an_anonymous_testfest_quotes_no_name(course):
+def test_an_anonymous_testfest_quotes_no_name(quick_course):
     name = "tsuro-board"
-    book = json.loads(work(course, name)[f"{name}.ipynb"])
+    init_course(quick_course.root, [name])
+    book = json.loads(work(quick_course, name)[f"{name}.ipynb"])
     book["cells"].append(cell("def xboard(state, actions): return 'WU, li (20481234)'"))
-    hand_in(course, name, "1", {f"{name}.ipynb": json.dumps(book).encode()})
-    with course.gradebook() as gradebook:
+    hand_in(quick_course, name, "1", {f"{name}.ipynb": json.dumps(book).encode()})
+    with quick_course.gradebook() as gradebook:
         gradebook.add_student("20481234", first_name="Li", last_name="Wu")
     autograder("testfest", "--anonymous")
     page = Path("reports/testfest-anonymous.html").read_text()

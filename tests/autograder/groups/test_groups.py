@@ -1,55 +1,19 @@
 """Group work, from each kind of sheet and download to each export. The people are simulated."""
 
-import json
 import shutil
-import zipfile
-from contextlib import chdir
 from pathlib import Path
 
 import pytest
 
-from autograder.course.folder import Course
 from autograder.course.groups import groups_of
 from autograder.desk.desk import Desk
-from autograder.files import zipped
 from autograder.groups import sharing
 from autograder.groups.sharing import set_groups
-from tests.essays import essay_course, stored, submit
-from tests.helpers import autograder, configure, edit, exported, hand_in, named, read_csv, run
+from tests.autograder.lms.lab import PER_DAY, book, give, take_in, upload
+from tests.essays import stored, submit
+from tests.helpers import autograder, configure, edit, exported, hand_in, read_csv, run
 
 TEAMS = "ID,Name,Group\nann,Ann Sim,Otters\nbo,Bo Sim, otters\ncy,Cy Sim,Voles\ndi,Di Sim,Voles\n"
-
-
-@pytest.fixture(scope="module")
-def blank(tmp_path_factory):
-    with chdir(root := tmp_path_factory.mktemp("essays")):
-        return essay_course(root)
-
-
-@pytest.fixture
-def lab(blank, tmp_path):
-    with chdir(shutil.copytree(blank.root, tmp_path / "course")):
-        yield Course(tmp_path / "course")
-
-
-def book(code="x = 3"):
-    """It earns 20 of 30 if x is 2 or more."""
-    made = json.loads(Path("release/lab/lab.ipynb").read_text())
-    named(made, "a")["source"] = code
-    return json.dumps(made).encode()
-
-
-def give(sheet, *options, status=0):
-    Path("../groups.csv").write_text(sheet)
-    return autograder("groups", "lab", "../groups.csv", *options, status=status)
-
-
-def take_in(files, sheet=None, *options, status=0):
-    Path("../download.zip").write_bytes(zipped(files))
-    if sheet:
-        Path("../sheet.csv").write_text(sheet)
-        options += ("--roster=../sheet.csv",)
-    return autograder("import", "lab", "../download.zip", "--timezone=UTC", *options, status=status)
 
 
 def held():
@@ -58,12 +22,6 @@ def held():
 
 def at(day, data):
     return {"lab.ipynb": data, "timestamp.txt": f"2027-03-0{day} 12:00:00 UTC".encode()}
-
-
-def upload(system, *options):
-    Path("up-feedback.zip").unlink(missing_ok=True)
-    said = autograder("export", "lab", "--to", system, "-o", "up.csv", *options)
-    return said, read_csv("up.csv"), zipfile.ZipFile("up-feedback.zip").namelist()
 
 
 def test_a_group_column_shares_nothing_until_asked(lab):
@@ -196,7 +154,7 @@ Participant 76,Flo Sim,flo@example.org,Default group,,30.00,-,-
 
 
 def test_moodle_whose_group_numbers_look_like_participants(lab):
-    configure("c.AssignLatePenalties.plugin_class = 'autograder.course.late.PerDay'")
+    configure(PER_DAY)
     autograder("due", "lab", "2027-03-04 17:00", "--timezone=UTC")
     files = {
         "The Otters_73_assignsubmission_file/lab.ipynb": book(),

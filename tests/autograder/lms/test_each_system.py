@@ -10,13 +10,11 @@ from autograder.lms import gradescope
 from autograder.lms.systems import canvas
 from autograder.sheets.reading import read_sheet
 from autograder.sheets.roster import student_view_rows
-from tests.autograder.groups.test_groups import blank, book, lab, take_in, upload  # noqa: F401
-from tests.autograder.lms.test_lms import tree
+from tests.autograder.lms.lab import PER_DAY, book, take_in, tree, upload
 from tests.helpers import autograder, cell, configure, exported, notebook, read_csv
 
 pytestmark = pytest.mark.filterwarnings("error::sqlalchemy.exc.SAWarning")
 
-PER_DAY = "c.AssignLatePenalties.plugin_class = 'autograder.course.late.PerDay'"
 SUBMITTED, DRAFT = "Submitted for grading - ", "Draft (not submitted) - "
 EXTENDED = SUBMITTED + "Extension granted until: Sunday, 7 March 2027, 5:00 PM -  -"
 

@@ -17,21 +17,17 @@ from autograder.errors import KitError
 from autograder.files import write_files, zipped
 from autograder.lms import download
 from autograder.sheets.writing import as_csv
-from tests.autograder.groups.test_groups import blank, book, give, lab  # noqa: F401
+from tests.autograder.lms.lab import PER_DAY, book, give, import_zip
 from tests.helpers import autograder, configure, exported, hand_in, run
 
 pytestmark = pytest.mark.usefixtures("lab")
 
 CLASS = "ID,Username,Name\n101,asim,Ann Sim\n102,bobf,Bob Fake\n105.0,ggray,Gus Gray\n"
-PER_DAY = "c.AssignLatePenalties.plugin_class = 'autograder.course.late.PerDay'"
 
 
 def take_in(files, sheet=None, *options, name="lab", status=0):
-    Path("../download.zip").write_bytes(zipped(files))
-    if sheet:
-        Path("../sheet.csv").write_text(sheet)
-        options += ("--roster=../sheet.csv",)
-    return autograder("import", name, "../download.zip", *options, status=status)
+    """With no time zone, unless the options give one."""
+    return import_zip(name, files, sheet, *options, status=status)
 
 
 def here():

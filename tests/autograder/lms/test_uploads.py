@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 from autograder.files import zipped
-from autograder.lms import importing
+from autograder.lms import download
+from tests.autograder.lms.lab import PER_DAY
 from tests.autograder.lms.test_lms import BRIGHTSPACE, MOODLE, take_in
 from tests.helpers import autograder, configure, exported, hand_in, read_csv, work
 
@@ -24,23 +25,15 @@ SHEETS = {
 def upload(system, text, *options, status=0):
     Path("sheet.csv").write_text(text)
     Path("up.csv").unlink(missing_ok=True)
-    said = autograder(
-        "export",
-        "nim",
-        "--to",
-        system,
-        "--sheet=sheet.csv",
-        "-o",
-        "up.csv",
-        *options,
-        status=status,
-    )
+    command = ["export", "nim", "--to", system, "--sheet=sheet.csv", "--output=up.csv"]
+    said = autograder(*command, *options, status=status)
     assert Path("up.csv").exists() != status
     return said if status else read_csv("up.csv")
 
 
-def test_any_spelling_of_a_maximum_or_order_of_columns(course):
-    hand_in(course, "nim", "501", work(course, "nim", take=""))
+def test_any_spelling_of_a_maximum_or_order_of_columns(quick_course):
+    """The work earns 60 of 100."""
+    hand_in(quick_course, "nim", "501", work(quick_course, "nim", take=""))
     autograder("grade", "nim")
     for system, sheet in SHEETS.items():
         for most in ("1,000.00", "1.000,00", "1 000,00", "1'000.00", "1000"):
@@ -60,7 +53,7 @@ def test_any_spelling_of_a_maximum_or_order_of_columns(course):
     )
 
 
-def test_a_locked_row_or_another_persons_gets_no_mark(course, books):
+def test_a_locked_row_or_another_persons_gets_no_mark(quick_course, books):
     take_in({"501/nim.ipynb": books[0]}, "ID,Name\n501,A Sim\n")
     autograder("grade", "nim")
     assert (
@@ -70,7 +63,7 @@ def test_a_locked_row_or_another_persons_gets_no_mark(course, books):
     assert len(upload("moodle", locked.replace(",-", ",-,No"))) == 1
 
 
-def test_brightspace_with_an_apostrophe_and_the_day_first(course, books):
+def test_brightspace_with_an_apostrophe_and_the_day_first(quick_course, books):
     sheet = (
         BRIGHTSPACE
         + "#004,#sean.o'brien,O'Brien,Sim,,#\n#005,#d'sim,One,Sim,,#\n#006,#d_sim,Two,Sim,,#\n"
@@ -86,17 +79,18 @@ def test_brightspace_with_an_apostrophe_and_the_day_first(course, books):
     assert marks == [["#sean.o'brien", "100"], ["#d'sim", "60"], ["#d_sim", "100"]]
 
 
-def test_the_latest_attempt_counts_when_imports_overlap(course, books, monkeypatch):
+def test_the_latest_attempt_counts_when_imports_overlap(quick_course, books, monkeypatch):
     Path("new.zip").write_bytes(zipped({"W_s1_attempt_2027-03-05-10-00-00_nim.ipynb": books[0]}))
-    read = importing.Download
+    read = download.Download
 
     def slowly(path):
-        monkeypatch.setattr(importing, "Download", read)
-        importing.import_download(course, "nim", Path("new.zip"))
+        monkeypatch.setattr(download, "Download", read)
+        autograder("import", "nim", "new.zip")
         return read(path)
 
-    monkeypatch.setattr(importing, "Download", slowly)
-    take_in({"W_s1_attempt_2027-03-04-10-00-00_nim.ipynb": books[1]})
+    monkeypatch.setattr(download, "Download", slowly)
+    said = take_in({"W_s1_attempt_2027-03-04-10-00-00_nim.ipynb": books[1]})
+    assert "older than the one that counts" in said
     assert Path("submitted/s1/nim/nim.ipynb").read_bytes() == books[0]
 
 
@@ -111,13 +105,13 @@ def test_the_latest_attempt_counts_when_imports_overlap(course, books, monkeypat
         ("31-64 - Group 2 - Zoë Simulée - Mar 4, 2027 115 PM/nim.ipynb", BRIGHTSPACE),
     ],
 )
-def test_a_groups_work_goes_to_nobody(course, books, path, sheet):
+def test_a_groups_work_goes_to_nobody(quick_course, books, path, sheet):
     assert "group" in take_in({path: books[0]}, sheet, status=1)
-    assert course.students("nim") == []
+    assert quick_course.students("nim") == []
 
 
-def test_moodles_times_drafts_and_stale_worksheets(course, books):
-    configure("c.AssignLatePenalties.plugin_class = 'autograder.course.late.PerDay'")
+def test_moodles_times_drafts_and_stale_worksheets(quick_course, books):
+    configure(PER_DAY)
     autograder("due", "nim", "2027-03-04 17:00", "--timezone=UTC")
     lines = MOODLE.replace("Submitted for grading,", "Draft (not submitted),").splitlines()
     times = [
@@ -157,20 +151,22 @@ def test_moodles_times_drafts_and_stale_worksheets(course, books):
         ("4 March 21:15", "", "is not a date with a time"),
     ],
 )
-def test_a_rosters_column_of_times(course, books, a, b, outcome):
+def test_a_rosters_column_of_times(quick_course, books, a, b, outcome):
     sheet = f"Username,Submitted at\na,{a}\nb,{b}\n"
     said = take_in({"a/nim.ipynb": books[0]}, sheet, status=int(not outcome.startswith("2027")))
     assert outcome in said
 
 
-def test_a_students_text_forges_no_line_and_spoils_no_anonymity(course, books):
+def test_a_students_text_forges_no_line_and_spoils_no_anonymity(quick_course, books):
     said = take_in({"s1/nim.ipynb": books[0], "x\nMatched: 99.txt": b""}, status=1)
     assert "\nMatched: 99" not in said
     for student, take in {
         "quillon": "raise KeyError('by Q. Zebedee')",
         "vantrosk": "return 'Vantrosk'",
     }.items():
-        hand_in(course, "nim", student, work(course, "nim", take=f"def take(a, b): {take}"))
+        hand_in(
+            quick_course, "nim", student, work(quick_course, "nim", take=f"def take(a, b): {take}")
+        )
     autograder("grade", "nim")
     autograder("report", "nim", "--anonymous")
     page = Path("reports/nim-anonymous.html").read_text().lower()

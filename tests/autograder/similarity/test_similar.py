@@ -1,14 +1,18 @@
 import json
 import re
+import shutil
 import subprocess
 import sys
+from contextlib import chdir
 from pathlib import Path
 from random import Random
 
 import pytest
 
+from autograder.authoring.courses import init_course
 from autograder.authoring.release import write_release
 from autograder.course.answers import Answers
+from autograder.course.folder import Course
 from autograder.course.groups import store_groups
 from autograder.course.master import load_master
 from autograder.course.own_submissions import submission
@@ -18,8 +22,18 @@ from autograder.similarity.comparison import compare
 from autograder.similarity.mistakes import wrong_answers
 from autograder.similarity.page import similarity_page
 from benchmarks.similar_class import disguised, independent_answers, renamed, reordered
-from tests.essays import SOURCE, submit
-from tests.helpers import auto_scores, autograder, cell, edit, hand_in, named, notebook, solution
+from tests.essays import submit
+from tests.helpers import (
+    ROOT,
+    auto_scores,
+    autograder,
+    cell,
+    edit,
+    hand_in,
+    named,
+    notebook,
+    solution,
+)
 
 ESSAY = """A negative times a negative flips direction twice, rather like turning round on a bus and
 then walking backwards, <script>alert(1)</script> so you end up heading forwards again. Positive
@@ -27,8 +41,22 @@ numbers never flip at all, and zero just sits there at the stop, which leaves no
 
 
 @pytest.fixture(scope="module")
-def master(template):
-    return load_master(template, "bounty")
+def only_bounty(tmp_path_factory):
+    root = tmp_path_factory.mktemp("similar") / "course"
+    init_course(root, ["bounty"])
+    write_release(Course(root), load_master(Course(root), "bounty"))
+    return Course(root)
+
+
+@pytest.fixture(scope="module")
+def master(only_bounty):
+    return load_master(only_bounty, "bounty")
+
+
+@pytest.fixture
+def course(only_bounty, tmp_path):
+    with chdir(shutil.copytree(only_bounty.root, tmp_path / "course")):
+        yield Course(tmp_path / "course")
 
 
 @pytest.fixture
@@ -38,13 +66,6 @@ def give(course, master):
             hand_in(course, "bounty", student, submission(master, cells))
 
     return give
-
-
-@pytest.fixture
-def lab(course):
-    write_files(course.root / "source/lab", {"lab.ipynb": SOURCE})
-    write_release(course, load_master(course, "lab"))
-    return course
 
 
 def own(number):
@@ -140,9 +161,8 @@ def test_past_years_are_compared_with_this_one_and_not_with_each_other(course, g
     assert [whose for whose, _ in found.left_out] == [str(old / "elder/cut.ipynb")]
     assert "other assignments': 1" in found.notes[0]
     assert "this year's work" in autograder("similar", "bounty", "--past", ".", status=1)
-    assert "no readable notebook" in autograder(
-        "similar", "bounty", "--past", "source/nim", status=1
-    )
+    said = autograder("similar", "bounty", "--past", ROOT / "tests/nim", status=1)
+    assert "no readable notebook" in said
 
 
 def test_the_planted_copy_is_first_in_the_simulated_class(course, master):

@@ -1,0 +1,1 @@
+from tests.autograder.lms.lab import blank, lab  # noqa: F401
