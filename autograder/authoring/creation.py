@@ -19,7 +19,8 @@ def new_assignment(course: Course, name: str, template: str = "plain") -> Path:
         raise KitError("Choose a name of letters, digits, - and _ that starts with a letter.")
     if is_device(name):
         raise KitError(f"Windows cannot open a folder called {name}. Choose another name.")
-    if (folder := course.folder("source", name)).exists():
+    folder = course.folder("source", name)
+    if folder.exists():
         raise KitError(f"{folder} exists already. Choose another name.")
     configure(course.root)
     suite = f"test_{name.replace('-', '_').lower()}"

@@ -2,8 +2,10 @@
 
 import ast
 from collections.abc import Iterator, Sequence
+from itertools import product
 
-from autograder.cells import Cell, parse
+from autograder.cells import Cell
+from autograder.checks.assignment.outline import statements
 from autograder.course.own_submissions import submission
 from autograder.engine.pools import Pool
 from autograder.files import Files, decode
@@ -17,21 +19,21 @@ _COPY = "given_to_students"
 
 def answers_given(master: Master, files: Files, pool: Pool) -> Iterator[Finding]:
     """Grade each such module in the model answer's place."""
-    exercises = list(_exercises(master))
-    for path, data in files.items() if exercises else ():
-        defined = _definitions(decode(data)) if path.endswith(".py") else set()
-        for name, provides, tests in exercises:
-            if provides and set(provides) <= defined:
-                (result,) = pool.grade([_job(master, provides, tests, path, data)])
-                passed = [check.passed for check in result.checks.get(name, [])]
-                if not master.has_suites:
-                    passed = [result.scores.get(t.grade_id, 0) >= t.points for t in tests]
-                if not result.status.has_marks:
-                    yield Finding(f"{path} may define the answer to {name}", True)
-                elif passed and all(passed):
-                    yield Finding(f"{path} defines the answer to {name}", True)
-                elif any(passed):
-                    yield Finding(f"What {path} defines passes some checks of {name}", False)
+    modules = {path: _definitions(decode(files[path])) for path in files if path.endswith(".py")}
+    for (path, defined), (name, provides, tests) in product(modules.items(), _exercises(master)):
+        if not (provides and set(provides) <= defined):
+            continue
+        (result,) = pool.grade([_job(master, provides, tests, path, files[path])])
+        if master.has_suites:
+            passed = [check.passed for check in result.checks.get(name, [])]
+        else:
+            passed = [result.scores.get(test.grade_id, 0) >= test.points for test in tests]
+        if not result.status.has_marks:
+            yield Finding(f"{path} may define the answer to {name}", True)
+        elif passed and all(passed):
+            yield Finding(f"{path} defines the answer to {name}", True)
+        elif any(passed):
+            yield Finding(f"What {path} defines passes some checks of {name}", False)
 
 
 def _exercises(master: Master) -> Iterator[tuple[str, Sequence[str], list[Cell]]]:
@@ -49,15 +51,15 @@ def _exercises(master: Master) -> Iterator[tuple[str, Sequence[str], list[Cell]]
 
 
 def _cleared_definitions(model: Cell, blank: Cell) -> Iterator[str]:
-    given = set(map(ast.dump, getattr(parse(blank.source), "body", ())))
-    for node in getattr(parse(model.source), "body", ()):
+    given = set(map(ast.dump, statements(blank.source)))
+    for node in statements(model.source):
         if isinstance(node, ast.FunctionDef | ast.ClassDef) and ast.dump(node) not in given:
             yield node.name
 
 
 def _definitions(source: str) -> set[str]:
     names = set()
-    for node in getattr(parse(source), "body", ()):
+    for node in statements(source):
         if isinstance(node, ast.FunctionDef | ast.ClassDef):
             names.add(node.name)
             names |= {f"{node.name}.{m.name}" for m in node.body if isinstance(m, ast.FunctionDef)}
@@ -78,7 +80,8 @@ def _job(master: Master, provides: Sequence[str], tests: list[Cell], path: str, 
         last = ""
         for model, cell in zip(master.model[notebook], released.cells, strict=True):
             if cell.is_answer and cell.is_code:
-                answers[last := cell.grade_id] = model.source
+                last = cell.grade_id
+                answers[last] = model.source
             elif last and any(cell.grade_id == test.grade_id for test in tests):
                 answers[last] += taking
     return Job(path, submission(master, answers) | {f"{_COPY}.py": data})

@@ -60,12 +60,13 @@ def _forms(text: str) -> str:
 def _pieces(lines: list[str]) -> Iterator[str]:
     lines = [line for line in lines if _letters(line) and not _MARKER.search(line)]
     for start in range(max(1, len(lines) - WINDOW + 1)):
-        if len(_letters(piece := "\n".join(lines[start : start + WINDOW]))) >= TELLING:
+        piece = "\n".join(lines[start : start + WINDOW])
+        if len(_letters(piece)) >= TELLING:
             yield piece
     for line in lines:
-        yield from (
-            s for s in re.split(r"(?<=[a-z][.?!]) ", line) if len(_letters(s)) >= TELLING_ALONE
-        )
+        for sentence in re.split(r"(?<=[a-z][.?!]) ", line):
+            if len(_letters(sentence)) >= TELLING_ALONE:
+                yield sentence
 
 
 def _label(notebook: str, number: int, cell: Cell) -> str:
@@ -82,12 +83,11 @@ def _removed_from(where: str, cell: Cell, released: Cell) -> Iterator[Secret]:
         ]
     yield from (Secret(where, piece) for lines in removed for piece in _pieces(lines))
     unmarked = "\n".join(line for line in old if not _MARKER.search(line))
-    if len(_letters(unmarked)) >= TELLING_WHOLE and _letters(unmarked) not in _letters(
-        released.source
-    ):
-        short = len(_letters(unmarked)) < TELLING
+    letters = _letters(unmarked)
+    if len(letters) >= TELLING_WHOLE and letters not in _letters(released.source):
+        short = len(letters) < TELLING
         if not short or re.search(r"[(=]", unmarked):  # one word, or an import, could be anywhere
-            yield from (Secret(where, text, short=short) for text in (unmarked, "\n".join(old)))
+            yield from (Secret(where, text, short=short) for text in (unmarked, cell.source))
     for name, bundle in cell.attachments.items():
         if name not in released.attachments:
             yield from _of_bundle(f"the attachment {name} of {where}", bundle, False)
@@ -115,7 +115,8 @@ def _secrets(master: Master) -> Iterator[Secret]:
         for n, (cell, released) in enumerate(zip(master.model[name], notebook.cells, strict=True)):
             yield from _removed_from(_label(f"{name}.ipynb", n + 1, released), cell, released)
     for path, data in master.source.items() if master.has_suites else ():
-        if path.startswith(f"{HIDDEN}/") and len(_letters(text := text_of(data))) >= TELLING:
+        text = text_of(data) if path.startswith(f"{HIDDEN}/") else ""
+        if len(_letters(text)) >= TELLING:
             yield Secret(path, text)
 
 
@@ -188,9 +189,10 @@ def secrets_in(master: Master, files: Files) -> list[Finding]:
 
 
 def suspects(masters: Collection[Master], files: Files) -> Files:
-    """Those of a great many files that may hold a secret which is long enough to be no accident.
+    """A quick sieve for a site's thousands of files. Short secrets are left out.
 
-    Wherever one lies in a file, it covers a whole one of the file's pieces of half that length.
+    Cut a file into pieces of half a secret's length. Wherever the secret lies, it covers one whole
+    piece, so a file that has no piece in common with any secret needs no search.
     """
     half, secrets = TELLING // 2, [s for master in masters for s in _secrets(master)]
     texts = {_letters(s.text)[:TELLING] for s in secrets if not (s.short or s.picture)}
@@ -219,7 +221,7 @@ def _is_named(file: str, files: Files, text: str) -> bool:
 
 def _quoted(text: str) -> str:
     words = " ".join(text.split())
-    return f"“{words[:80]}{'…' * (len(words) > 80)}”"
+    return f"“{words[:80]}…”" if len(words) > 80 else f"“{words}”"
 
 
 def _copies(master: Master, files: Files) -> Iterator[str]:
@@ -230,7 +232,8 @@ def _copies(master: Master, files: Files) -> Iterator[str]:
         if name.removesuffix(".ipynb") not in master.released and b"nbgrader" in data:
             with suppress(Unreadable):
                 for cell in read_notebook(name, data).cells:
-                    if blanks.get(cell.grade_id, text := cell.text) != text:
+                    text = cell.text
+                    if cell.grade_id in blanks and text != blanks[cell.grade_id]:
                         yield f"{name} holds an answer to cell {cell.grade_id}: {_quoted(text)}"
                         break
 

@@ -9,6 +9,7 @@ from symtable import SymbolTable, symtable
 from typing import NamedTuple
 
 from autograder.cells import Cell, parse
+from autograder.checks.assignment.outline import statements
 from autograder.model import Master
 
 _TO_IMPORT = r"(?<!may )(?<!can )(?<!could )(?<!not )\b(?i:import)\b[^.\n]*?"
@@ -29,7 +30,8 @@ def globals_of(source: str) -> Globals:
     trees = [parse(source)] if parse(source) else map(parse, source.split("\n"))
     for tree in filter(None, trees):
         with suppress(SyntaxError):
-            for scope in _scopes(top := symtable(ast.unparse(tree), "cell", "exec")):
+            top = symtable(ast.unparse(tree), "cell", "exec")
+            for scope in _scopes(top):
                 symbols = [s for s in scope.get_symbols() if scope is top or s.is_global()]
                 found.used.update(s.get_name() for s in symbols if s.is_referenced())
                 found.defined.update(s.get_name() for s in symbols if s.is_assigned())
@@ -86,8 +88,7 @@ def _prose(cell: Cell) -> str:
 def _asked_for(answer: Cell, wording: str) -> set[str]:
     """Those of an answer's imports that are the exercise, and not just the model's way to do it."""
     imported = globals_of(answer.source).imported
-    statements = getattr(parse(answer.source), "body", ())
-    if all(isinstance(node, ast.Import | ast.ImportFrom) for node in statements):
+    if all(isinstance(node, ast.Import | ast.ImportFrom) for node in statements(answer.source)):
         return imported
     wording = re.sub(r"\.(?=\w)", " ", wording)  # the dot in a module's name ends no sentence
     return {n for n in imported if re.search(rf"({_TO_IMPORT}|{_TO_DEFINE})\b{n}\b", wording)}

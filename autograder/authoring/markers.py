@@ -163,5 +163,5 @@ def _faults(markers: Markers, paths: list[Path]) -> Iterator[str]:
             raise KitError(f"{error}. Correct it, in {path.parent}.") from None
         for number, cell in enumerate(cells, start=1):
             if fault := markers.fault_in(cell):
-                label = f" ({cell.grade_id})" * bool(cell.grade_id)
+                label = f" ({cell.grade_id})" if cell.grade_id else ""
                 yield f"In cell {number}{label} of {path.name}, {fault}."

@@ -36,7 +36,8 @@ def comment_in(line: str, is_code: bool) -> str:
     """The part of a line that could be a marker. In code, `start_solution` is a name."""
     if not is_code or re.match(r"\s*(#|%|//|/\*|--|===)", line):
         return line.strip()
-    return found[0].strip() if (found := re.search(r"""(?<=\s)#[^"']*$""", line)) else ""
+    found = re.search(r"""(?<=\s)#[^"']*$""", line)
+    return found[0].strip() if found else ""
 
 
 def one_slip_apart(one: str, other: str) -> bool:

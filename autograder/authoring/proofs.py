@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from autograder.cells import parse
+from autograder.checks.assignment.outline import statements
 from autograder.checks.results import CheckStatus
 from autograder.course.answers import Answers
 from autograder.course.own_submissions import (
@@ -27,12 +27,17 @@ from .given_answers import answers_given
 from .leaks import files_in, leaks
 from .lost_names import lost_names
 from .oversights import checks_that_never_run
-from .rehearsal import errors_in, rehearse
+from .rehearsal import (
+    checks_that_cannot_run,
+    errors_in,
+    troubles_of_the_blank,
+    troubles_of_the_model,
+)
 from .release import release_zip, released_files
 from .stubs import PLAIN, described, paying_stubs, stubbed
-from .trying_the_zip import why_checks_do_not_run
 
 _STUBS = "A stub that prints, or returns a constant, earns nothing"
+_MEND_A_LEAK = "Remove each from the source. If students should have a file, add --allow FILE."
 
 
 class Proof(NamedTuple):
@@ -47,41 +52,42 @@ def proofs(
     """Those that `release` needs, and if `thorough`, the rest of `verify`'s."""
     _require_plain_checks(master)
     with LocalPool(master) as pool:
+        if lost := list(lost_names(master)):
+            yield Proof("The tests have every name that they use", lost)
         if not unproven:
             yield from basic_proofs(master, pool)
         yield leak_proof(master, allowed, pool)
         if thorough:
             yield student_proof(master)
+            if master.has_suites:
+                yield from suite_proofs(master, Answers(source), pool)
+            else:
+                yield stub_proof(master, pool)
         elif master.has_suites:
-            yield Proof("The zip's checks run", why_checks_do_not_run(master, release_zip(master)))
-        if thorough and master.has_suites:
-            yield from suite_proofs(master, Answers(source), pool)
-        elif thorough:
-            yield stub_proof(master, pool)
+            yield zip_proof(master)
 
 
 def basic_proofs(master: Master, pool: Pool) -> Iterator[Proof]:
     """What must hold of the marks before a release."""
-    if lost := list(lost_names(master)):
-        yield Proof("The tests have every name that they use", lost)
-    model, blank = master.model_job(), Job("blank", submission(master, {}))
-    results = {result.student: result for result in pool.grade([model, blank])}
-    problems = shortfall(master, results[model.student])
+    jobs = [master.model_job(), Job("blank", submission(master, {}))]
+    results = {result.student: result for result in pool.grade(jobs)}
+    model, blank = (results[job.student] for job in jobs)
+
+    problems = shortfall(master, model)
     if problems and not master.has_suites:
-        problems += errors_in(results[model.student], "The model answer")
-    warnings = [obstacles_of(results[model.student])] if results[model.student].obstacles else []
+        problems += errors_in(model, "The model answer")
+    warnings = [obstacles_of(model)] if model.obstacles else []
     warnings += checks_that_never_run(master)
     yield Proof("The model answer earns everything", problems, warnings)
-    empty = results[blank.student]
+
     earned = [
         f"The blank notebook earns {score:g} in {name}."
-        for graded in empty.notebooks.values()
+        for graded in blank.notebooks.values()
         for name, score in graded.scores.items()
         if score
     ]
-    yield Proof(
-        "The blank notebook earns nothing", earned if empty.status.has_marks else empty.notes
-    )
+    problems = earned if blank.status.has_marks else blank.notes
+    yield Proof("The blank notebook earns nothing", problems)
 
 
 def leak_proof(master: Master, allowed: Sequence[str], pool: Pool) -> Proof:
@@ -91,21 +97,27 @@ def leak_proof(master: Master, allowed: Sequence[str], pool: Pool) -> Proof:
     findings = leaks(master, archive, allowed)
     findings += answers_given(master, files_in(master, archive, allowed), pool)
     problems = [finding.words for finding in findings if finding.refused]
-    advice = "Remove each from the source. If students should have a file, add --allow FILE."
     warnings = [finding.words for finding in findings if not finding.refused]
-    claim = "The release leaks nothing" + ", apart from what follows" * bool(
-        warnings and not problems
-    )
-    claim += f" (not searched: {', '.join(allowed)})" * bool(allowed)
-    return Proof(claim, [*problems, advice] if problems else [], warnings)
+    claim = "The release leaks nothing"
+    if problems:
+        problems.append(_MEND_A_LEAK)
+    elif warnings:
+        claim += ", apart from what follows"
+    if allowed:
+        claim += f" (not searched: {', '.join(allowed)})"
+    return Proof(claim, problems, warnings)
+
+
+def zip_proof(master: Master) -> Proof:
+    problems = list(checks_that_cannot_run(master))
+    if problems:
+        problems += ["A public check can use only what is released, and so nothing in hidden/."]
+    return Proof("The zip's checks run", problems)
 
 
 def student_proof(master: Master) -> Proof:
-    archive = release_zip(master)
-    blank = rehearse(master, archive, "The blank", submission(master, {}), right=False)
-    answers = submission(master, lambda model, blank: model.source)
-    model = rehearse(master, archive, "The model answer", answers, right=True)
-    return Proof("The zip works on a student's machine", [*blank, *model])
+    problems = [*troubles_of_the_blank(master), *troubles_of_the_model(master)]
+    return Proof("The zip works on a student's machine", problems)
 
 
 def stub_proof(master: Master, pool: Pool) -> Proof:
@@ -144,8 +156,9 @@ def suite_proofs(master: Master, answers: Answers, pool: Pool) -> Iterator[Proof
 
 
 def bug_proof(master: Master, answers: Answers, pool: Pool) -> Proof:
-    results, names = bug_results(master, answers, pool), Counter(bug.name for bug in answers.bugs)
+    results = bug_results(master, answers, pool)
     keep_bugs(master, answers, results)
+    names = Counter(bug.name for bug in answers.bugs)
     problems = [f"{n} bugs are called “{name}”. Rename them." for name, n in names.items() if n > 1]
     problems += ungraded(results.values())
     for bug in (bug for bug in answers.bugs if results[bug.name].status.has_marks):
@@ -159,11 +172,11 @@ def bug_proof(master: Master, answers: Answers, pool: Pool) -> Proof:
 def _require_plain_checks(master: Master) -> None:
     """To stock nbgrader, a test cell's last value is its mark."""
     for cell in (cell for notebook in master.notebooks.values() for cell in notebook.tests):
-        if (name := cell.grade_id) in master.questions:
-            tree = parse(cell.source)
-            last = ast.unparse(tree.body[-1]) if tree and tree.body else ""
-            if not re.fullmatch(rf"([\w.]+\.)?check\((question=)?{re.escape(repr(name))}\)", last):
-                raise KitError(
-                    f"The test cell {name} must end with check({name!r}), which gives its mark. "
-                    "Put any other statement above that."
-                )
+        name = cell.grade_id
+        last = "".join(map(ast.unparse, statements(cell.source)[-1:]))
+        call = rf"([\w.]+\.)?check\((question=)?{re.escape(repr(name))}\)"
+        if name in master.questions and not re.fullmatch(call, last):
+            raise KitError(
+                f"The test cell {name} must end with check({name!r}), which gives its mark. "
+                "Put any other statement above that."
+            )

@@ -1,15 +1,18 @@
 """Unpack a release and run it as a student would: in a real kernel, with no kit installed."""
 
 import io
+import re
 import tempfile
 import zipfile
 from collections.abc import Iterator
 from contextlib import closing
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from autograder.cells import Cell, Output, read_notebook, uncoloured
+from autograder.cells import Cell, read_notebook, uncoloured
 from autograder.checks.assignment import limits
+from autograder.course.own_submissions import submission
 from autograder.engine.scoring import score_of
 from autograder.files import Files, write_files
 from autograder.model import Master, Result
@@ -17,7 +20,7 @@ from autograder.runtime.folders import Folders
 from autograder.runtime.kernel_session import KernelSession
 from autograder.runtime.restarting import RestartingSession
 
-from .release import opening_cell
+from .release import opening_cell, release_zip
 
 _NO_KIT = """\
 import os, sys
@@ -27,38 +30,36 @@ sys.modules.update(
 )
 """
 _VALIDATE = "os.environ['NBGRADER_VALIDATING'] = '1'"  # so a test cell fails unless its checks pass
-_LACKS = ("ModuleNotFoundError", "ImportError", "FileNotFoundError", "KitError")
+_NO_MODULE = ("ModuleNotFoundError", "ImportError")
+_CHECK_LACKS = re.compile(r".*could not go on.*(ModuleNotFound|Import|FileNotFound)Error.*")
 
 
-def rehearse(
-    master: Master, archive: bytes, who: str, notebooks: Files, right: bool
-) -> Iterator[str]:
-    """What goes wrong for a student with these notebooks. `right` ones must pass every test.
+def checks_that_cannot_run(master: Master) -> Iterator[str]:
+    """Those that lack a module or a file. One that merely fails is for the other proofs."""
+    for place, cell in _rehearse(master, _model_answer(master), unpack=True):
+        kind, text = _error_of(cell)
+        if cell.is_test and kind in (*_NO_MODULE, "KitError"):
+            yield f"In {place}: {_in_one_line(kind, text)}"
+        elif cell.is_test and (lack := _CHECK_LACKS.search(text)):
+            yield f"In {place}: {lack[0].strip()}"
 
-    With suites, the others are run beside the zip, with nothing unpacked.
-    """
-    seconds = limits.for_a_rehearsed_cell(master.settings.cell_seconds)
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as temporary:
-        (folders := Folders(Path(temporary), f"student/{master.name}")).create()
-        if master.has_suites and not right:
-            write_files(folders.work, {f"{master.name}.zip": archive})
-        else:
-            zipfile.ZipFile(io.BytesIO(archive)).extractall(folders.work.parent)
-            for name in master.executable - master.withheld:
-                (folders.work / name).chmod(0o755)
-        write_files(folders.work, notebooks)
-        for name, data in notebooks.items():
-            notebook = read_notebook(name, data)
-            start = partial(KernelSession, notebook.kernelspec, folders, None, None)
-            with closing(RestartingSession(start, seconds, len(notebook.cells))) as session:
-                if notebook.kernelspec.get("language", "python") == "python":
-                    session.run_cell(_NO_KIT + _VALIDATE * master.has_suites, test=False)
-                first = [opening_cell(master)] if master.has_suites else []
-                for number, cell in enumerate([*first, *notebook.cells], start=1 - len(first)):
-                    if cell.is_code and not cell.is_skipped:
-                        outputs = session.run_cell(cell.source, cell.is_test).outputs
-                        if problem := _problem(cell, outputs, right):
-                            yield f"{who}, in cell {cell.grade_id or number} of {name}: {problem}"
+
+def troubles_of_the_model(master: Master) -> Iterator[str]:
+    """It must pass every test, and lack nothing."""
+    for place, cell in _rehearse(master, _model_answer(master), unpack=True):
+        kind, text = _error_of(cell)
+        falls_short = cell.is_test and score_of(cell.outputs, cell.points)[0] < cell.points
+        if falls_short or kind in (*_NO_MODULE, "FileNotFoundError", "KitError"):
+            words = _in_one_line(kind, text) or f"it earns less than its {cell.points:g} points"
+            yield f"The model answer, in {place}: {words}"
+
+
+def troubles_of_the_blank(master: Master) -> Iterator[str]:
+    """It may lack whatever the answers would have written. It finds our zip by its first cell."""
+    for place, cell in _rehearse(master, submission(master, {}), unpack=not master.has_suites):
+        kind, text = _error_of(cell)
+        if kind == "KitError" or (kind in _NO_MODULE and not cell.is_test):
+            yield f"The blank, in {place}: {_in_one_line(kind, text)}"
 
 
 def errors_in(result: Result, who: str) -> Iterator[str]:
@@ -66,23 +67,53 @@ def errors_in(result: Result, who: str) -> Iterator[str]:
     for name, graded in result.notebooks.items():
         cells = read_notebook(name, graded.notebook).cells if graded.notebook else []
         for number, cell in enumerate(cells, start=1):
-            if words := _error(cell.outputs)[1]:
+            if words := _in_one_line(*_error_of(cell)):
                 yield f"{who}, in cell {cell.grade_id or number} of {name}.ipynb: {words}"
 
 
-def _error(outputs: list[Output]) -> tuple[str | None, str | None]:
-    """Its kind, and what to say of it."""
-    error = next((output for output in outputs if output["output_type"] == "error"), {})
-    kind, lines = error.get("ename"), uncoloured(error.get("evalue", "")).strip().splitlines()
-    last = "".join(lines[-1:]).removeprefix(f"{kind}: ")  # which a whole traceback ends with
-    return kind, kind and (kind if last in ("", kind) else f"{kind}: {last[:300]}")
+def _model_answer(master: Master) -> Files:
+    return submission(master, lambda model, blank: model.source)
 
 
-def _problem(cell: Cell, outputs: list[Output], right: bool) -> str | None:
-    outputs = [output for output in outputs if output.get("name") != "stderr"]
-    kind, words = _error(outputs)
-    if right and cell.is_test and (score := score_of(outputs, cell.points)[0]) < cell.points:
-        return words or f"it earns {score:g} of {cell.points:g}"
-    # A blank notebook lacks whatever the answers would have written.
-    expected = not right and kind != "KitError" and (cell.is_test or kind == "FileNotFoundError")
-    return words if kind in _LACKS and not expected else None
+def _rehearse(master: Master, notebooks: Files, unpack: bool) -> Iterator[tuple[str, Cell]]:
+    """Where each code cell is, and the cell with what it showed, apart from stderr."""
+    seconds = limits.for_a_rehearsed_cell(master.settings.cell_seconds)
+    first = [opening_cell(master)] if master.has_suites else []
+    setup = _NO_KIT + _VALIDATE if master.has_suites else _NO_KIT
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as temporary:
+        folders = Folders(Path(temporary), f"student/{master.name}")
+        folders.create()
+        _hand_out(master, folders.work, unpack)
+        write_files(folders.work, notebooks)
+        for name, data in notebooks.items():
+            notebook = read_notebook(name, data)
+            start = partial(KernelSession, notebook.kernelspec, folders, None, None)
+            with closing(RestartingSession(start, seconds, len(notebook.cells))) as session:
+                if notebook.kernelspec.get("language", "python") == "python":
+                    session.run_cell(setup, test=False)
+                for number, cell in enumerate([*first, *notebook.cells], start=1 - len(first)):
+                    if not cell.is_code or cell.is_skipped:
+                        continue
+                    outputs = session.run_cell(cell.source, cell.is_test).outputs
+                    shown = [output for output in outputs if output.get("name") != "stderr"]
+                    yield f"cell {cell.grade_id or number} of {name}", replace(cell, outputs=shown)
+
+
+def _hand_out(master: Master, folder: Path, unpack: bool) -> None:
+    if not unpack:
+        write_files(folder, {f"{master.name}.zip": release_zip(master)})
+        return
+    zipfile.ZipFile(io.BytesIO(release_zip(master))).extractall(folder.parent)
+    for name in master.executable - master.withheld:
+        (folder / name).chmod(0o755)
+
+
+def _error_of(cell: Cell) -> tuple[str, str]:
+    """Its kind and its text. Both are empty if the cell raised nothing."""
+    error = next((output for output in cell.outputs if output["output_type"] == "error"), {})
+    return error.get("ename", ""), uncoloured(error.get("evalue", "")).strip()
+
+
+def _in_one_line(kind: str, text: str) -> str:
+    last = text.rpartition("\n")[2].removeprefix(f"{kind}: ")  # which a whole traceback ends with
+    return kind if last in ("", kind) else f"{kind}: {last[:300]}"

@@ -5,7 +5,7 @@ import json
 import re
 import sys
 from collections.abc import Iterable
-from contextlib import chdir
+from contextlib import chdir, suppress
 from dataclasses import replace
 from fnmatch import fnmatch
 from os import listdir
@@ -19,7 +19,7 @@ from nbgrader.converters import Autograde, GenerateAssignment
 from nbgrader.utils import ignore_patterns, is_ignored
 from traitlets.utils.importstring import import_item
 
-from autograder.cells import Cell, Notebook
+from autograder.cells import Cell, Notebook, read_notebook
 from autograder.checks.assignment import limits
 from autograder.checks.assignment.settings import HIDDEN, SETTINGS, Assignment
 from autograder.checks.report import release_notes
@@ -28,12 +28,12 @@ from autograder.files import Files, executables
 from autograder.kit import code_digest, kit_files
 from autograder.library import games_of
 from autograder.model import Engine, Master, Settings
+from autograder.submissions.mistaken import wording
 
 from .folder import Course
 from .metadata import require_nbgraders_metadata
 from .readable_folders import readable_folders, secrets_of
 from .source import read_source, source_digest, source_files
-from .wordings import released_wordings
 
 _CLEARING = steps.ClearSolutions, steps.ClearOutput, steps.SaveCells
 
@@ -86,9 +86,20 @@ def load_master(course: Course, name: str, settings: Settings | None = None) -> 
             readable=tuple(map(str, readable_folders(course))),
         ),
         executable=executables(folder, data),
-        wordings=released_wordings(course),
+        wordings=_released_wordings(course),
         withheld=_withheld(course, folder, data),
     )
+
+
+def _released_wordings(course: Course) -> dict[str, list[frozenset[str]]]:
+    """What each assignment's released notebooks say, by which a wrong one is recognised."""
+    found: dict[str, list[frozenset[str]]] = {}
+    for name in course.assignments():
+        for path in sorted(course.folder("release", name).glob("*.ipynb")):
+            with suppress(OSError, Unreadable):
+                notebook = read_notebook(path.name, path.read_bytes())
+                found.setdefault(name, []).append(wording(notebook))
+    return found
 
 
 def _withheld(course: Course, folder: Path, data: Files) -> frozenset[str]:
@@ -96,13 +107,17 @@ def _withheld(course: Course, folder: Path, data: Files) -> frozenset[str]:
     rules = course.folders
     excluded = ignore_patterns(rules.ignore, rules.include, rules.max_file_size)
     slashed = [pattern for pattern in rules.ignore if "/" in pattern]  # the rest were never read
-    return frozenset(
-        name
-        for name in data
-        if excluded(str((path := folder / name).parent), [path.name])
-        or any(is_ignored(str(part), slashed) for part in [path, *path.parents[: name.count("/")]])
-        or any(fnmatch(name, pattern) for pattern in slashed)
-    )
+
+    def is_withheld(name: str) -> bool:
+        path = folder / name
+        with_its_folders = [path, *path.parents[: name.count("/")]]
+        return (
+            bool(excluded(str(path.parent), [path.name]))
+            or any(is_ignored(str(part), slashed) for part in with_its_folders)
+            or any(fnmatch(name, pattern) for pattern in slashed)
+        )
+
+    return frozenset(filter(is_withheld, data))
 
 
 def _generate(course: Course, name: str, path: Path) -> tuple[list[Cell], Notebook, Notebook]:

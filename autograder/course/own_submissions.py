@@ -18,14 +18,12 @@ def submission(master: Master, answers: Cells | Callable[[Cell, Cell], str]) -> 
     """The released notebooks, with answers by grade id, or made from the model's and the blank."""
 
     def filled(model: Cell, blank: Cell) -> Cell:
-        named = not callable(answers) and blank.grade_id in answers
-        if not (blank.is_answer and (blank.is_code or named)):
+        if not blank.is_answer:
             return blank
-        text = (
-            answers(model, blank)
-            if callable(answers)
-            else answers.get(blank.grade_id, blank.source)
-        )
+        if callable(answers):
+            text = answers(model, blank) if blank.is_code else blank.source
+        else:
+            text = answers.get(blank.grade_id, blank.source)
         lines = (line for line in text.split("\n") if line.strip() not in _DELIMITERS)
         return replace(blank, source="\n".join(lines))
 

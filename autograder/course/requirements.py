@@ -7,7 +7,8 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from importlib.metadata import packages_distributions, requires
 
-from autograder.cells import imported_by, parse
+from autograder.cells import imported_by
+from autograder.checks.assignment.outline import statements
 from autograder.files import decode
 from autograder.model import Master
 
@@ -23,6 +24,12 @@ def _imports(sources: Iterable[str]) -> Iterator[str]:
         yield from (module.partition(".")[0] for module in imported_by(source))
 
 
+def _packages_of(modules: set[str]) -> dict[str, str]:
+    """By module, for those that a student with Jupyter may lack, and that are installed here."""
+    wanted = modules - sys.stdlib_module_names - _WITH_JUPYTER
+    return {name: _distributions()[name][0] for name in sorted(wanted & _distributions().keys())}
+
+
 def _plain(name: str) -> str:
     return re.sub(r"[-_.]+", "-", name).lower()
 
@@ -34,14 +41,11 @@ def requirements(master: Master, given: bytes) -> bytes:
     cells = (cell for cells in master.model.values() for cell in cells)
     sources = [cell.source for cell in cells if cell.is_code]
     sources += [decode(data) for n, data in master.data.items() if n.endswith(".py")]
-    modules = (
-        set(_imports(sources)) - sys.stdlib_module_names - master.own_modules() - _WITH_JUPYTER
-    )
+    modules = set(_imports(sources)) - master.own_modules()
     missing = {
-        found[0]
-        for module in modules
-        if _plain(module) not in listed and (found := _distributions().get(module))
-        if _plain(found[0]) not in listed
+        package
+        for module, package in _packages_of(modules).items()
+        if listed.isdisjoint([_plain(module), _plain(package)])
     }
     if not missing:
         return given
@@ -53,15 +57,12 @@ def needed_to_start(master: Master) -> dict[str, str]:
     given = [c.source for book in master.released.values() for c in book.cells if c.is_code]
     public = master.data.keys() - master.withheld
     sources = given + [decode(master.data[n]) for n in public if re.fullmatch(r"test_\w*\.py", n)]
-    statements = (node for source in sources for node in getattr(parse(source), "body", ()))
-    imports = [ast.unparse(n) for n in statements if isinstance(n, ast.Import | ast.ImportFrom)]
+    nodes = (node for source in sources for node in statements(source))
+    imports = [ast.unparse(n) for n in nodes if isinstance(n, ast.Import | ast.ImportFrom)]
     modules = {"pytest", *_imports(imports)}
     if any(re.match(r"from gamelib\.views import|.*views\.panel", line) for line in imports):
         modules.add("anywidget")
-    modules -= sys.stdlib_module_names | master.own_modules() | _WITH_JUPYTER
-    return {
-        module: found[0] for module in sorted(modules) if (found := _distributions().get(module))
-    }
+    return _packages_of(modules - master.own_modules())
 
 
 def as_we_require(names: str) -> str:

@@ -3,14 +3,15 @@
 It names the bugs and the hidden checks, so it is in logs/, which confined code cannot read.
 """
 
-import json
 from contextlib import suppress
 from pathlib import Path
 
-from autograder.files import digest, save
+from autograder.errors import KitError
+from autograder.files import digest
 from autograder.kit import code_digest
 from autograder.model import Master, Result
 from autograder.pages.mistakes import SeededBug, failures_in
+from autograder.stored import store, stored
 
 from .answers import Answers
 from .readable_folders import state_of
@@ -33,10 +34,12 @@ def keep_bugs(master: Master, answers: Answers, results: dict[str, Result]) -> l
     ]
     if all(result.status.has_marks for result in results.values()):
         made_from = _made_from(master.source_digest, master.settings.readable)
-        stored = json.dumps(
-            {"format": FORMAT, "made_from": made_from, "bugs": bugs}, default=sorted
-        )
-        save(_path(Path(master.settings.course), master.name), stored)
+        rows = [
+            [name, question, {asked: sorted(ids) for asked, ids in failures.items()}]
+            for name, question, failures in bugs
+        ]
+        path = _path(Path(master.settings.course), master.name)
+        store(path, FORMAT, {"made_from": made_from, "bugs": rows})
     return bugs
 
 
@@ -44,11 +47,10 @@ def kept_bugs(
     root: Path, name: str, source_digest: str, readable: tuple[str, ...] = ()
 ) -> list[SeededBug] | None:
     """None unless they were graded with this assignment, this kit and these folders."""
-    with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
-        stored = json.loads(_path(root, name).read_bytes())
-        if (stored["format"], stored["made_from"]) == (FORMAT, _made_from(source_digest, readable)):
+    with suppress(OSError, KitError), stored(_path(root, name), FORMAT, "") as kept:
+        if kept.get("made_from") == _made_from(source_digest, readable):
             return [
                 SeededBug(bug, question, {q: frozenset(ids) for q, ids in failures.items()})
-                for bug, question, failures in stored["bugs"]
+                for bug, question, failures in kept["bugs"]
             ]
     return None

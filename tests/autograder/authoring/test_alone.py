@@ -270,7 +270,8 @@ def test_grading_sees_the_same_cells_with_it_and_without(template):
         nbformat.validate(json.loads(with_first_cell(bare, opening_cell(master)).to_bytes()))
 
 
-def test_code_that_a_student_typed_in_it_is_run(course):
+def test_code_that_a_student_typed_in_it_is_run(quick_course):
+    course = quick_course
     book = answered(course, "nim", take="take = mine")
     model = read_notebook("", work(course, "nim")["nim.ipynb"]).cells
     take = next(cell.source for cell in model if cell.grade_id == "take-answer")

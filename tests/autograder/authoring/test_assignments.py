@@ -7,6 +7,7 @@ import zipfile
 
 import pytest
 
+from autograder.authoring.courses import init_course
 from autograder.checks.assignment.settings import Assignment
 from autograder.checks.suites.suite import Suite
 from autograder.course.answers import Answers
@@ -19,7 +20,8 @@ NAMES = ["bounty", "tsuro-board", "tsuro-rules", "tsuro-referee"]
 @pytest.mark.parametrize(
     "name", [pytest.param(n, marks=[pytest.mark.slow] * (n != "tsuro-rules")) for n in NAMES]
 )
-def test_the_checks_accept_right_answers_and_catch_every_wrong_one(course, name):
+def test_the_checks_accept_right_answers_and_catch_every_wrong_one(quick_course, name):
+    init_course(quick_course.root, [name])
     lines = autograder("verify", name, "--mutants", 0).splitlines()
     assert [line[:2] for line in lines[:-1]] == ["ok"] * 7
 
@@ -62,5 +64,5 @@ def test_practice_games_match_marking_and_show_an_error(template):
     done = subprocess.run(
         [sys.executable, "-Bc", script], cwd=folder, capture_output=True, text=True
     )
-    assert int(done.stdout) >= 46
+    assert int(done.stdout) > 90 / 2
     assert done.stderr.endswith("PlayerFailed: ZeroDivisionError: division by zero\n")

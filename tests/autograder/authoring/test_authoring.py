@@ -4,6 +4,7 @@ import json
 import re
 import shlex
 import shutil
+import sys
 import zipfile
 from html import unescape
 
@@ -11,8 +12,12 @@ import nbformat
 import pytest
 from nbclient import NotebookClient
 
+from autograder.authoring.leaks import leaks
+from autograder.authoring.oversights import checks_that_never_run
+from autograder.authoring.release import release_zip, write_release
 from autograder.course.answers import Answers
 from autograder.course.folder import Course
+from autograder.course.master import load_master
 from autograder.files import read_folder, write_files
 from tests.helpers import (
     ROOT,
@@ -48,6 +53,11 @@ WRONG = {
     "total": "total_mm = rain.mm.sum() + 0.1",
     "chart": "def plot_totals(r):\n    r.groupby('station').mm.mean().plot.bar(ylabel='mm')",
 }
+
+
+@pytest.fixture
+def course(quick_course):
+    return quick_course
 
 
 def follow(part, folder):
@@ -93,12 +103,14 @@ def test_following_the_guide_makes_an_assignment(course):
     assert 'alt="{' in feedback
 
 
-def test_a_new_assignment_is_two_files_and_runs_as_it_stands(course):
+def test_a_new_assignment_is_two_files_and_runs_as_it_stands(course, monkeypatch):
     autograder("new", "my-game")
     folder = course.source("my-game")
     source = (folder / "my-game.ipynb").read_text()
     assert "So far: 100 / 100 points" in outputs_of(source, folder, folder / "my-game.ipynb")[-1]
-    assert "Warning" not in autograder("verify", "my-game")
+    monkeypatch.setitem(sys.modules, "cosmic_ray", None)  # as in a plain install
+    (warning,) = re.findall("Warning.*", autograder("verify", "my-game"))
+    assert "the extra `mutants`" in warning
     assert {path.name for path in folder.iterdir()} == {
         "hidden",
         "my-game.ipynb",
@@ -116,6 +128,8 @@ def test_the_data_template_marks_by_value_and_shows_what_differs(course, tmp_pat
     hand_in(course, "rain", "right", work(course, "rain", **RIGHT_IN_ANOTHER_WAY))
     hand_in(course, "rain", "wrong", wrong := work(course, "rain", **WRONG))
     autograder("grade", "rain")
+    # The written answer's 15 points are not marked yet. The wrong one passes one of stations'
+    # three checks, one of total's two and one of chart's three: 30 / 3 + 15 / 2 + 20 / 3.
     assert exported("rain") == {"right": ("graded", "85"), "wrong": ("graded", "24.17")}
     feedback = (course.root / "feedback/wrong/rain/rain.html").read_text()
     assert "differs in 2 of 6 cells, in column &#x27;mean&#x27;" in feedback
@@ -129,6 +143,7 @@ def test_the_data_template_marks_by_value_and_shows_what_differs(course, tmp_pat
     assert not any("hidden" in check for check in recorded["checks"])
     shown = outputs_of(wrong["rain.ipynb"], tmp_path / "rain")
     assert re.search(r"Harbour +\*2.1\* +6.1", shown[2])
+    # The public checks are worth 30 × 2/3 + 20 × 1/2 + 15 × 1/2 + 20 × 2/3.
     assert "So far: 24.17 / 50.83 points" in shown[-1]
 
 
@@ -235,17 +250,19 @@ def test_checks_that_authors_write_mean_what_they_say(course):
     write_files(
         folder, files | {"Hidden/test_more.py": b"", "hidden/more.py": CAREFUL.encode() * 2}
     )
-    said = autograder("release", "a", status=1)
+    master = load_master(course, "a")
+    findings = [finding.words for finding in leaks(master, release_zip(master))]
+    said = "\n".join([*findings, *checks_that_never_run(master)])
     assert "Hidden/test_more.py would be released" in said and "the notebook writes it" in said
     assert "checks in hidden/more.py never run" in said and "2 checks called test_points" in said
     assert "check_nothing, in test_a.py, never runs" in said
     shutil.rmtree(folder / "Hidden")
     (folder / "hidden/more.py").unlink()
-    autograder("release", "a", "--unproven")
+    write_release(course, load_master(course, "a"))
     theirs = "def f(x): x.sort(); return x\nspeed = 1\ndef draw(): plt.plot([2, 1], [5, 4], 'o')"
     hand_in(course, "a", "s1", work(course, "a", f=plt + theirs))
     autograder("grade", "a")
-    assert exported("a") == {"s1": ("graded", "1")}
+    assert exported("a") == {"s1": ("graded", "1")}  # of five checks, only test_points passes
     feedback = unescape((course.root / "feedback/s1/a/a.html").read_text())
     assert "The result is 1. It should be > 5." in feedback
     assert "This should be true, and is not: table.__eq__([2, 1])" in feedback
@@ -258,7 +275,12 @@ def test_verify_reports_every_kind_of_weakness(course):
     edit(folder / "hidden/alternative.py", "return pile - stones", "return pile")
     (folder / "notes.py").write_bytes((folder / "hidden/test_nim_hidden.py").read_bytes())
     (folder / "helper.py").write_text(re.sub("###.*", "", Answers(folder).cells["take-answer"]))
+    with open(folder / "test_nim.py", "a") as suite:
+        suite.write("\n@pytest.mark.question('take')\ndef test_runs(student): student.take(5, 1)\n")
+        suite.write("\n@pytest.mark.question('take')\ndef check_it(): ...\n")
     output = autograder("verify", "nim", status=1)
+    assert "Warning: check_it, in test_nim.py, never runs" in output
+    assert "Only printing passes a check of take" in output
     assert "Returning 1 passes a check of best_move" in output
     assert "No check of take fails on “The size of the pile is ignored”" in output
     assert "alternative.py fails test_nim.py::test_take" in output
@@ -269,8 +291,10 @@ def test_verify_reports_every_kind_of_weakness(course):
 def test_a_wrong_model_stops_release_and_grading_and_keeps_the_old_release(course):
     hand_in(course, "nim", "s1", work(course, "nim"))
     before = (course.root / "release/nim.zip").read_bytes()
-    edit(course.source("nim") / "nim.ipynb", "pile % 4 or 1", "pile % 3 or 1")
-    assert "FAILED The model answer earns everything" in autograder("release", "nim", status=1)
+    edit(course.source("nim") / "nim.ipynb", "pile % 4 or 1", "0")
+    said = autograder("release", "nim", status=1)
+    assert "FAILED The model answer earns everything" in said
+    assert said.count("The model answer fails") == 2  # best_move's public check and its hidden one
     assert (course.root / "release/nim.zip").read_bytes() == before
     assert "Nobody was graded" in autograder("grade", "nim", status=1)
 

@@ -17,6 +17,11 @@ from autograder.model import Progress
 from tests.helpers import asserts, autograder, cell, edit, notebook, solution
 
 
+@pytest.fixture
+def course(quick_course):
+    return quick_course
+
+
 def made(source, maker=in_the_language):
     return [mutant.source for mutant in mutants(source, maker) if not mutant.is_idle]
 

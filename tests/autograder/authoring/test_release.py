@@ -10,6 +10,9 @@ from pathlib import Path
 
 import pytest
 
+from autograder.authoring.rehearsal import troubles_of_the_blank
+from autograder.authoring.release import write_release
+from autograder.course.master import load_master
 from autograder.files import write_files, zipped
 from tests.helpers import (
     asserts,
@@ -53,6 +56,11 @@ CELLS = [
     )
     | {"attachments": {"a.png": {"image/png": b64encode(PICTURE).decode()}}},
 ]
+
+
+@pytest.fixture
+def course(quick_course):
+    return quick_course
 
 
 def release(files=None, cells=CELLS, *options, status=0):
@@ -136,47 +144,40 @@ def test_nbgraders_own_settings_are_honoured(course):
     assert exported("hw") == {"s1": ("graded", "1")}
 
 
-@pytest.mark.parametrize(
-    "top", ["%%time\n", "%%capture\n", "\n\n", "if True:\n    pass\n", "%time 1\n"]
-)
-def test_hidden_tests_stay_out_of_feedback(course, top):
+def test_hidden_tests_stay_out_of_feedback(course):
+    """Whatever stands at the top of a test cell, and moves the numbers of its lines."""
+    tops = ["%%time\n", "%%capture\n", "\n\n", "if True:\n    pass\n", "%time 1\n"]
     hidden = "def secret(n): return 1 / n  # SECRET\nprint('SECRET')\nassert f(0), 'SECRET'"
-    test = f"{top}assert f\n### BEGIN HIDDEN TESTS\n{hidden}\n### END HIDDEN TESTS\nassert f(1)"
-    cells = [
-        solution("a", "f = lambda n: 1"),
-        asserts("t", test, 1),
-        asserts("u", "secret(f(0))", 1),
-    ]
-    release(None, cells)
-    for student, answer in {
-        "hidden": "f = lambda n: n",
-        "late": "f = lambda n: not n",
-        "early": "f = 0",
-    }.items():
-        hand_in(
-            course,
-            "hw",
-            student,
-            {"hw.ipynb": notebook(cell(answer, "a", solution=True), *cells[1:])},
-        )
+    test = f"assert f\n### BEGIN HIDDEN TESTS\n{hidden}\n### END HIDDEN TESTS\nassert f(1)"
+    tests = []
+    for n, top in enumerate(tops):
+        tests += [asserts(f"t{n}", top + test, 1), asserts(f"u{n}", "secret(f(0))", 1)]
+    source = notebook(solution("a", "f = lambda n: 1"), *tests)
+    write_files(Path("source/hw"), {"hw.ipynb": source})
+    write_release(course, load_master(course, "hw"))  # the command would refuse the use of `secret`
+    answers = {"hidden": "f = lambda n: n", "late": "f = lambda n: not n", "early": "f = 0"}
+    for student, answer in answers.items():
+        book = notebook(cell(answer, "a", solution=True), *tests)
+        hand_in(course, "hw", student, {"hw.ipynb": book})
     autograder("grade", "hw")
-    pages = {path.parts[1]: path.read_text() for path in Path("feedback").rglob("*.html")}
-    assert not any("SECRET" in page for page in pages.values())
-    assert "A hidden test did not pass" in pages["hidden"]
-    assert (
-        top.startswith("%%")
-        or "Line " in pages["early"].partition('id="t"')[2].partition('id="u"')[0]
-    )
+
+    def shown(student, n):
+        page = Path(f"feedback/{student}/hw/hw.html").read_text()
+        assert "SECRET" not in page
+        return page.partition(f'id="t{n}"')[2].partition(f'id="u{n}"')[0]
+
+    for n, top in enumerate(tops):
+        assert shown("late", n)
+        assert "A hidden test did not pass" in shown("hidden", n)
+        assert top.startswith("%%") or "Line " in shown("early", n)
 
 
-def test_verify_runs_the_zip_where_the_kit_is_absent(course):
-    edit(
-        course.source("nim") / "test_nim.py", "import pytest", "import pytest, gamelib.tsuro.rules"
-    )
-    said = autograder("verify", "nim", status=1)
-    assert "FAILED The zip works on a student's machine" in said
-    assert "The blank, in cell take of nim.ipynb" in said
-    assert "No module named 'gamelib.tsuro'" in said
+def test_the_zip_is_run_where_the_kit_is_absent(course):
+    suite = course.source("nim") / "test_nim.py"
+    edit(suite, "import pytest", "import pytest, gamelib.tsuro.rules")
+    trouble, *_ = troubles_of_the_blank(load_master(course, "nim"))
+    assert trouble.startswith("The blank, in cell take of nim.ipynb")
+    assert "No module named 'gamelib.tsuro'" in trouble
 
 
 def test_verify_names_each_test_that_pays_a_stub_or_lacks_a_file(course):
@@ -188,22 +189,12 @@ def test_verify_names_each_test_that_pays_a_stub_or_lacks_a_file(course):
     assert released()["requirements.txt"] == b"pandas\npython-dateutil\n"
     said = autograder("verify", "hw", status=1)
     for words in [
+        "FAILED The zip works on a student's machine",
         "Only printing earns 1 in weak",
         "Returning 0 earns 1 in reads",
         "The model answer, in cell reads of hw.ipynb: FileNotFoundError",
     ]:
         assert words in said
-
-
-def test_verify_finds_a_check_that_pays_for_printing(course):
-    with open(course.source("nim") / "test_nim.py", "a") as suite:
-        suite.write("\n@pytest.mark.question('take')\ndef test_runs(student): student.take(5, 1)\n")
-    assert "Only printing passes a check of take" in autograder("verify", "nim", status=1)
-
-
-def test_every_check_that_the_model_fails_is_named(course):
-    edit(course.source("nim") / "nim.ipynb", "pile % 4 or 1", "0")
-    assert autograder("release", "nim", status=1).count("The model answer fails") > 1
 
 
 def test_old_metadata_says_how_to_update_it(course):

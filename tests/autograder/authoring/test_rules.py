@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from autograder.authoring.courses import init_course
 from autograder.checks.suites.checker import Checker
 from autograder.checks.suites.suite import Suite, local_link
 from autograder.course.answers import Answers
@@ -136,7 +137,9 @@ def test_the_reference_earns_everything_at_the_corners(bounty, rules):
     assert mark(bounty, runpy.run_path(str(bounty / "hidden" / "reference.py"))) == 100
 
 
-def test_the_public_answer_earns_under_70_even_with_its_own_settings(course):
+def test_the_public_answer_earns_under_70_even_with_its_own_settings(quick_course):
+    course = quick_course
+    init_course(course.root, ["bounty"])
     set_rules(folder := course.source("bounty"), **TWELVE)
     master = load_master(course, "bounty")
     own = {

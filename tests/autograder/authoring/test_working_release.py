@@ -1,15 +1,16 @@
 """Only a real leak is refused, and the checks of whatever is released run."""
 
 import re
-import shutil
 from pathlib import Path
 
 import pytest
 
+from autograder.authoring.leaks import leaks
 from autograder.authoring.lost_names import lost_in
+from autograder.authoring.release import release_zip
 from autograder.authoring.unpacking import text_of
 from autograder.cells import Cell
-from autograder.course.folder import Course
+from autograder.course.master import load_master
 from autograder.files import read_folder, write_files, zipped
 from tests.helpers import asserts, autograder, cell, exported, hand_in, notebook, run, work
 
@@ -24,10 +25,8 @@ RIGHT = "assert student.grid(2) == [0, 0] and student.grid(0) == []"
 
 
 @pytest.fixture(autouse=True)
-def in_an_empty_course(template, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    for name in ("nbgrader_config.py", "gradebook.db"):
-        shutil.copy(template.root / name, tmp_path)
+def course(quick_course):
+    return quick_course
 
 
 def write(files, *questions, answer=GRID):
@@ -39,11 +38,11 @@ def write(files, *questions, answer=GRID):
     write_files(Path("source/hw"), files | {"hw.ipynb": notebook(*cells)})
 
 
-def test_a_shared_name_is_no_leak_and_a_question_may_have_only_hidden_checks():
+def test_a_shared_name_is_no_leak_and_a_question_may_have_only_hidden_checks(course):
     files = {"test_a.py": CHECK.format("seen", RIGHT), "hidden_layers.py": "def grid(): return 1"}
     write(files | {"hidden/test_b.py": CHECK.format("unseen", RIGHT + " # so")}, "seen", "unseen")
     assert "Warning" not in autograder("release", "hw", "--unproven")
-    hand_in(course := Course(Path()), "hw", "s1", work(course, "hw"))
+    hand_in(course, "hw", "s1", work(course, "hw"))
     said = run(
         "python", "-m", "autograder.checks", "../../submitted/s1/hw/hw.ipynb", cwd="release/hw"
     )
@@ -60,7 +59,7 @@ def test_a_given_answer_and_a_check_that_lacks_a_file_are_refused():
     said = autograder("release", "hw", "--unproven", status=1)
     assert "helper.py defines the answer to q" in said
     assert "FAILED The zip's checks run" in said and "hidden/n.txt" in said
-    assert not Path("release").exists()
+    assert not Path("release/hw").exists()
 
 
 def test_a_question_with_no_check_at_all_is_refused():
@@ -138,4 +137,35 @@ def test_an_ordinary_assignment_is_told_all_that_is_wrong_with_it():
     assert "The model answer, in cell u of hw.ipynb: AssertionError: not eight" in said
     assert "cases.py would be released" in said and "tools.py" not in said
     assert "solutions.py defines the answer to grid" in said
-    assert not Path("release").exists()
+    assert not Path("release/hw").exists()
+
+
+def test_lost_names_are_looked_for_in_an_unproven_release():
+    hidden = "### BEGIN HIDDEN TESTS\nimport math\n### END HIDDEN TESTS\nassert math.pi"
+    cells = [cell(GRID, "a", solution=True), asserts("t", hidden, 1)]
+    write_files(Path("source/hw"), {"hw.ipynb": notebook(*cells)})
+    said = autograder("release", "hw", "--unproven", status=1)
+    assert "uses math, which only a hidden test" in said
+
+
+def test_data_that_only_a_hidden_test_opens_is_refused():
+    names = ["expected.csv", "keys/grid.json", "named.csv", "folder/a.csv", "stem.csv", "b.dat"]
+    opens = "\n".join(f"open({name!r})" for name in names)
+    cells = [
+        cell("Read named.csv, each *.dat, and all that is in folder/.", kind="markdown"),
+        cell("table = 'stem'"),
+        cell(GRID, "a", solution=True),
+        asserts("t", f"### BEGIN HIDDEN TESTS\n{opens}\n### END HIDDEN TESTS", 1),
+    ]
+    write_files(Path("source/hw"), dict.fromkeys(names, b"7") | {"hw.ipynb": notebook(*cells)})
+    said = autograder("release", "hw", "--unproven", status=1)
+    assert re.findall(r"(\S+) would be released, and only hidden tests open", said) == names[:2]
+    autograder("release", "hw", "--unproven", *(f"--allow={name}" for name in names[:2]))
+
+
+def test_so_is_data_that_only_a_hidden_suite_opens(course):
+    hidden = CHECK.format("q", "assert student.grid(9) == eval(open('nine.txt').read())")
+    write({"test_a.py": CHECK.format("q", RIGHT), "hidden/test_b.py": hidden, "nine.txt": "0"}, "q")
+    master = load_master(course, "hw")
+    (finding,) = leaks(master, release_zip(master))
+    assert finding.refused and finding.words.startswith("nine.txt would be released")
