@@ -17,9 +17,8 @@ from tests.helpers import autograder
 NAMES = ["bounty", "tsuro-board", "tsuro-rules", "tsuro-referee"]
 
 
-@pytest.mark.parametrize(
-    "name", [pytest.param(n, marks=[pytest.mark.slow] * (n != "tsuro-rules")) for n in NAMES]
-)
+@pytest.mark.slow  # test_fair_marks.py has quick tests of right answers and of seeded bugs
+@pytest.mark.parametrize("name", NAMES)
 def test_the_checks_accept_right_answers_and_catch_every_wrong_one(quick_course, name):
     init_course(quick_course.root, [name])
     lines = autograder("verify", name, "--mutants", 0).splitlines()

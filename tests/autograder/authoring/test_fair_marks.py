@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from autograder.checks.report.text import notes
+from autograder.checks.results import CheckStatus
 from autograder.checks.suites.checker import Checker
 from autograder.checks.suites.collecting import importing_from
 from autograder.checks.suites.suite import Suite, local_link
@@ -53,6 +54,13 @@ def test_a_right_answer_in_any_style_loses_nothing(path):
     for question in suite(name).checks:
         if question not in OPEN_ENDED:
             assert failures(marker.run(question)) == []
+
+
+def test_every_seeded_bug_of_tsuro_rules_fails_a_check_of_its_question():
+    for bug in answers("tsuro-rules").bugs:
+        names = answers("tsuro-rules").model(bug.name)._names
+        checks = checker("tsuro-rules", names).run(bug.question).checks
+        assert CheckStatus.FAILED in [check.status for check in checks], bug.name
 
 
 @pytest.mark.parametrize("name", NAMES)

@@ -147,16 +147,15 @@ def test_the_public_answer_earns_under_70_even_with_its_own_settings(quick_cours
         "assignment.toml": (SHIPPED / "assignment.toml").read_bytes(),
     }
     jobs = [
-        Job("right", submission(master, Answers(folder).cells)),
-        Job("pasted", submission(master, Answers(SHIPPED).cells)),
-        Job("edited", own),
+        Job("pasted", submission(master, Answers(SHIPPED).cells), is_for_staff=True),
+        Job("edited", own, is_for_staff=True),
     ]
     with LocalPool(master, 1) as pool:
         results = {result.student: result for result in pool.grade(jobs)}
     marks = {name: sum(result.scores.values()) for name, result in results.items()}
     assert [name for name in marks if results[name].doubts] == ["edited"]
     assert "other rules: the default rules, where yours are size=12" in results["edited"].doubts[0]
-    assert marks["right"] == 100
+    assert mark(folder, Answers(folder).model()._names) == 100
     assert 50 <= marks["pasted"] == marks["edited"] < 70
 
 
