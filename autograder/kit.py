@@ -1,6 +1,7 @@
 """The kit's own files: where they are, and which students get. Only absence protects the rest."""
 
 from collections.abc import Collection
+from fnmatch import fnmatchcase
 from functools import cache
 from pathlib import Path
 
@@ -9,54 +10,96 @@ import gamelib
 from .checks.assignment.settings import SETTINGS
 from .errors import KitError
 from .files import Files, digest, with_plain_newlines
-from .library import MARKER, installed_gamelib, is_game
+from .import_graph import imports_of, reached, source_file
+from .library import MACHINERY, MARKER, installed_gamelib, is_game
 
 PACKAGES = ("gamelib", "autograder")
 
-_GROUND = ["__init__", "errors", "files", "stored", "cells"]
-_ALWAYS = ["guard", "timelimit", "browser_timer", "svg", "views", "views.svg"]
-_ALWAYS += ["views.panel", "views.current", "views.still"]
-# What has been split off a module that an assignment.toml may name.
-_PARTS = {
-    "gamelib.bounty.game": ["bounty.rules"],
-    "gamelib.bounty.levels": ["bounty.rules"],
-    "gamelib.tsuro.board": ["tsuro.geometry"],
-    "gamelib.tsuro.notation": ["tsuro.geometry"],
-    "gamelib.tsuro.referee": ["tsuro.fouls"],
-    "gamelib.tsuro.tiles": ["tsuro.picture"],
-    "gamelib.views.bounty": ["bounty.picture", "bounty.levels", "bounty.bounties", "bounty.rules"],
-    "gamelib.views.case_builder": ["views.tsuro_flaws"],
-    "gamelib.views.tsuro": ["tsuro.picture"],
-    "gamelib.views.tsuro_board": ["views.tsuro_hand"],
-}
+_GROUND = ["__init__", "errors", "files", "stored", "cells"]  # what `checks` is built on
+_FOR_CHECKS = ["gamelib", *(f"gamelib.{name}" for name in MACHINERY)]
+# What an assignment that uses gamelib may build a board of its own from.
+_FOR_BOARDS = ["gamelib.views", "gamelib.views.panel", "gamelib.views.current"]
+# These hold no answer, so they go with whatever imports them. Any other must be in `modules`.
+_HOLD_NO_ANSWER = (
+    "gamelib.views.*",
+    "gamelib.*.picture",
+    "gamelib.jsonstream",
+    "gamelib.bounty.bounties",
+    "gamelib.bounty.levels",
+    "gamelib.bounty.rules",
+    "gamelib.tsuro.fouls",
+    "gamelib.tsuro.geometry",
+    "gamelib.tsuro.numbering",
+)
+# Where a student's notebook, terminal or pytest enters the checks.
+_ENTRANCES = [f"autograder.checks{name}" for name in ("", ".__main__", ".opening", ".plugin")]
 _MARKER_TEXT = b"Copied here by `autograder release`, which replaces it each time. Format 2.\n"
 
 
 def kit_files(modules: tuple[str, ...], games: Files | None = None) -> Files:
-    """`games` are the assignment's own, if it has any."""
+    """What runs beside a student's code at grading. `games` are the assignment's own, if any."""
     autograder = package_folders()[1]
-    checks = [
-        path for kind in ("py", "css", "js") for path in autograder.glob(f"checks/**/*.{kind}")
-    ]
-    paths = [*(autograder / f"{name}.py" for name in _GROUND), *checks]
+    paths = [autograder / f"{name}.py" for name in _GROUND]
+    for kind in ("py", "css", "js"):
+        paths += autograder.glob(f"checks/**/*.{kind}")
     files = {path.relative_to(autograder.parent).as_posix(): path.read_bytes() for path in paths}
-    library = installed_gamelib()
-    if games:
-        library = {name: data for name, data in library.items() if not is_game(name)} | games
-    library = {f"gamelib/{name}": data for name, data in library.items()}
-    for module in modules:
-        if not _files_of(module, library):
-            raise KitError(
-                f"`modules` names {module!r}, which is not a module of gamelib. "
-                "To give students a module of your own, put its file in the assignment's folder."
-            )
-    parts = [*_ALWAYS, *(part for module in modules for part in _PARTS.get(module, ()))]
-    for module in ["gamelib", *(f"gamelib.{part}" for part in parts), *modules]:
+    library = _library(games)
+    for module in _given_modules(modules, library, bool(games)):
         files |= _files_of(module, library)
     for name in list(files):  # a package's own __init__ would import what is not given
         files.setdefault(f"{name.rpartition('/')[0]}/__init__.py", b"")
     files = with_plain_newlines(files)
     return files | {f"{package}/{MARKER}": _MARKER_TEXT for package in PACKAGES}
+
+
+def for_students(kit: Files) -> Files:
+    """Without the modules that only a grader imports."""
+    used = reached(_ENTRANCES, lambda module: imports_of(module, kit, in_functions=True))
+    needed = {source_file(module, kit) for module in used}
+
+    def is_unused(name: str) -> bool:
+        is_module = name.endswith(".py") and not name.endswith("/__init__.py")
+        return name.startswith("autograder/") and is_module and name not in needed
+
+    return {name: data for name, data in kit.items() if not is_unused(name)}
+
+
+def require_whole_modules(modules: tuple[str, ...], games: Files) -> None:
+    """Refuse a module that could not be imported, for want of one that students are not given."""
+    library = _library(games)
+    given = _given_modules(modules, library, bool(games))
+    for module in sorted(given):
+        if missing := sorted(imports_of(module, library) - given):
+            raise KitError(
+                f"Students would get {module}, which imports {', '.join(missing)}. That may hold "
+                f"answers, so it is not given unless `modules` names it, in {SETTINGS}."
+            )
+
+
+def _library(games: Files | None) -> Files:
+    library = installed_gamelib()
+    if games:
+        library = {name: data for name, data in library.items() if not is_game(name)} | games
+    return {f"gamelib/{name}": data for name, data in library.items()}
+
+
+def _given_modules(modules: tuple[str, ...], library: Files, uses_games: bool) -> set[str]:
+    for module in modules:
+        if not source_file(module, library):
+            raise KitError(
+                f"`modules` names {module!r}, which is not a module of gamelib. "
+                "To give students a module of your own, put its file in the assignment's folder."
+            )
+
+    def harmless_imports(module: str) -> set[str]:
+        return {
+            imported
+            for imported in imports_of(module, library)
+            if any(fnmatchcase(imported, pattern) for pattern in _HOLD_NO_ANSWER)
+        }
+
+    wanted = [*modules, *_FOR_BOARDS] if uses_games or modules else []
+    return reached([*_FOR_CHECKS, *wanted], harmless_imports)
 
 
 def _files_of(module: str, library: Files) -> Files:
@@ -82,8 +125,10 @@ def shipped_assignments(names: Collection[str] | None = None) -> list[Path]:
     """Those with these names, or all."""
     folders = sorted(path.parent for path in shipped_notebooks().glob(f"*/{SETTINGS}"))
     ours = {folder.name: folder for folder in folders}
-    for name in sorted(set(names or ()) - ours.keys()):
-        raise KitError(f"{name!r} is not one of our assignments. Choose from: {', '.join(ours)}")
+    for name in names or ():
+        if name not in ours:
+            known = ", ".join(ours)
+            raise KitError(f"{name!r} is not one of our assignments. Choose from: {known}")
     return [folder for name, folder in ours.items() if names is None or name in names]
 
 

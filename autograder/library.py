@@ -5,7 +5,6 @@ Each assignment that uses them therefore keeps its own copy, which only `upgrade
 """
 
 import sys
-import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -20,7 +19,7 @@ from .files import Files, read_folder, replace_folder, walk, with_plain_newlines
 KEPT = "gamelib-as-released"  # in the hidden folder, since it holds the reference
 MARKER = "GENERATED.txt"
 # What the checks themselves are built on. It goes with them, and is no part of any game.
-MACHINERY = ("__init__", "py", "guard", "timelimit", "browser_timer", "svg")
+MACHINERY = ("guard", "timelimit", "browser_timer", "svg")
 
 _CODE = (".py", ".ipynb", ".toml")
 _NOTE = b"The games that this assignment's checks use, whichever kit is installed. Keep it.\n"
@@ -29,7 +28,7 @@ _in_use: list[Files] = []
 
 def is_game(name: str) -> bool:
     """Of a file or a module, named from inside `gamelib`."""
-    return name.partition(".")[0] not in MACHINERY
+    return name.partition(".")[0] not in ("__init__", "py", *MACHINERY)
 
 
 def installed_gamelib() -> Files:
@@ -44,25 +43,13 @@ def games_of(source: Path) -> Files:
     """Those that the assignment in this folder is marked with. None, if it does not use them."""
     if kept := read_folder(source / HIDDEN / KEPT, [MARKER, "*.pyc"]):
         return with_plain_newlines(kept)
-    if not _uses_games(source):
-        return {}
-    if release := _release_that_kept_none(source):
-        with zipfile.ZipFile(Path(__file__).with_name("libraries") / f"{release}.zip") as archive:
-            return {name: archive.read(name) for name in archive.namelist()}
-    return installed_games()
+    return installed_games() if b"gamelib" in own_code(source) else {}
 
 
-def _uses_games(source: Path) -> bool:
-    own = (path for path in walk(source, ["gamelib", "autograder"]) if path.suffix in _CODE)
-    return any(b"gamelib" in path.read_bytes() for path in own)
-
-
-def _release_that_kept_none(source: Path) -> str | None:
-    """Two did not. Each is known by what it put in the folder, and its games come with this kit."""
-    marker = source / "autograder" / MARKER
-    if not marker.exists() or b"Format" in marker.read_bytes():
-        return None
-    return "d3bc7bb" if (source / "autograder/checks/handle.py").exists() else "e3ee948"
+def own_code(source: Path) -> bytes:
+    """The instructor's code and settings, as one text to search."""
+    paths = walk(source, ["gamelib", "autograder"])
+    return b"\n".join(path.read_bytes() for path in paths if path.suffix in _CODE)
 
 
 def keep_games(source: Path, games: Files) -> None:

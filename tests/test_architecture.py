@@ -29,6 +29,8 @@ PATHS = {
     for path in (ROOT / package).rglob("*.py")
 }
 NODES = {module: list(ast.walk(ast.parse(path.read_bytes()))) for module, path in PATHS.items()}
+# Notebooks and nbgrader enter here by name. Like commands, these first migrate what they open.
+ENTRANCES = {"autograder.desk", "autograder.engine.judge", "autograder.lms.nbgrader_export"}
 
 
 def imports(module):
@@ -46,7 +48,7 @@ OURS = [(module, used) for module in PATHS for used in imports(module) if used i
 
 
 def part(module):
-    return "/".join(module.split(".")[:2])
+    return "autograder/cli" if module in ENTRANCES else "/".join(module.split(".")[:2])
 
 
 def floor(module):

@@ -10,6 +10,7 @@ from autograder.kit import shipped_assignments, shipped_notebooks
 
 from .supplying import supply_kit
 from .upgrade import settle
+from .versions import record_version
 
 # Each notebook of explore/, and how the names of its game's assignments start.
 _TOURS = {"bounty.ipynb": "bounty", "tsuro.ipynb": "tsuro", "tournament.ipynb": "tsuro"}
@@ -37,9 +38,12 @@ def init_course(root: Path, names: Collection[str] | None = None) -> list[str]:
     course.use_our_export()
     (course.root / course.folders.source_directory).mkdir(parents=True, exist_ok=True)
     for shipped in wanted:
-        settle(folder := course.folder("source", shipped.name))  # an upgrade may have it aside
+        folder = course.folder("source", shipped.name)
+        settle(folder)  # an upgrade may have it aside
         if not folder.exists():
-            replace_folder(folder, read_folder(shipped, []))
+            files = read_folder(shipped, [])
+            replace_folder(folder, files)
+            record_version(folder, files)
             supply_kit(folder)  # or stock `generate_assignment` would release it without checks
             added.append(shipped.name)
     for tour, game in _TOURS.items():

@@ -12,6 +12,7 @@ from autograder.course.rules import as_jupyter_saves
 from autograder.files import Files, decode, replace_folder, save, zipped
 from autograder.gradebook.members import note_marks
 from autograder.gradebook.registering import register
+from autograder.kit import for_students
 from autograder.model import Master
 from autograder.submissions.first_cell import first_cell, with_first_cell
 
@@ -52,7 +53,7 @@ def released_files(master: Master) -> Files:
     notebooks = {f"{name}.ipynb": as_jupyter_saves(notebook) for name, notebook in books.items()}
     data = {name: content for name, content in master.data.items() if name not in master.withheld}
     if master.has_suites:
-        data = companions(master.title, min(notebooks)) | data | master.kit
+        data = companions(master.title, min(notebooks)) | data | for_students(master.kit)
         settings = tomlkit.loads(decode(master.source.get(SETTINGS, b""))).unwrap()
         data[SETTINGS] = tomlkit.dumps(settings | outline_of(master)).encode()
     if needs := requirements(master, data.get(FILE, b"")):

@@ -9,7 +9,7 @@ from autograder.checks.suites.suite import Suite
 from autograder.course.rules import save_rules
 from autograder.errors import KitError
 from autograder.files import replace_folder
-from autograder.kit import PACKAGES, kit_files
+from autograder.kit import PACKAGES, kit_files, require_whole_modules
 from autograder.library import MARKER, games_of, keep_games, using_games
 
 from .outlines import save_outline
@@ -26,6 +26,7 @@ def supply_kit(folder: Path) -> None:
     assignment = Assignment.load(folder)
     before = ReleaseNotes.load(folder) or ReleaseNotes({}, {})
     games = games_of(folder)
+    require_whole_modules(assignment.modules, games)
     with using_games(games):
         suite = Suite(assignment, hidden=True)
     notes = before._replace(hidden=suite.hidden_counts(), names=suite.names_asked_for)

@@ -21,7 +21,7 @@ from autograder.library import KEPT, installed_games, keep_games
 from .merging import differences, merged
 from .release import zip_path
 from .supplying import supply_kit
-from .versions import Version, essence, listed_versions
+from .versions import RECORD, Version, earlier_versions, essence, record_version
 
 _SUPPLIED = {"README.txt", "requirements.txt"}
 _LEFT_BY_RUNNING = {"language_info", "widgets"}
@@ -54,9 +54,10 @@ class Upgrade:
 
 def plan_upgrade(folder: Path, shipped: Path) -> Upgrade:
     theirs = read_folder(folder, [*PACKAGES, KEPT, ".*_cache", ".hypothesis"])
+    theirs.pop(RECORD, None)
     plan = Upgrade(theirs, read_folder(shipped, []))
     copy, today = Version.of(theirs), Version.of(plan.ours)
-    versions = [*(v for v in listed_versions(shipped.name) if v != today), today]
+    versions = [*(v for v in earlier_versions(folder, shipped.name) if v != today), today]
     known = {pair for version in versions for pair in version.fingerprints.items()}
     untouched = {name for name, mark in copy.fingerprints.items() if (name, mark) in known}
     if not untouched:
@@ -138,6 +139,7 @@ def carry_out(plan: Upgrade, folder: Path) -> Path:
             (fresh / name).unlink()
         for name, content in plan.write.items():
             save(fresh / name, content)
+        record_version(fresh, plan.ours)
         keep_games(fresh, installed_games())
         supply_kit(fresh)  # which also finds a check of theirs that no longer loads
         move(folder, _beside(folder, "replaced"))

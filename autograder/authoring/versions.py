@@ -6,11 +6,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from autograder.cells import Cell, read_notebook
-from autograder.checks.assignment.settings import SETTINGS
-from autograder.errors import KitError, Unreadable
+from autograder.checks.assignment.settings import HIDDEN, SETTINGS
+from autograder.errors import Unreadable
 from autograder.files import Files, Json, decode, digest
+from autograder.stored import store, stored
 
-LIST, FORMAT = Path(__file__).with_name("versions.json"), 1
+FORMAT = 1
+RECORD = f"{HIDDEN}/as-shipped.json"  # in each copy of one of our assignments
+_UNRECORDED = Path(__file__).with_name("versions.json")  # from the two releases that kept no record
 
 # What Jupyter and its like write in a cell's metadata when nobody has changed the cell.
 _TRACES = {"collapsed", "scrolled", "jupyter", "trusted", "execution", "ExecuteTime", "vscode"}
@@ -32,12 +35,17 @@ class Version(NamedTuple):
         )
 
 
-def listed_versions(name: str) -> list[Version]:
-    """Oldest first."""
-    stored = json.loads(LIST.read_bytes())
-    if stored["format"] != FORMAT:
-        raise KitError(f"{LIST} has format {stored['format']}, not {FORMAT}. Reinstall the kit.")
-    return [Version(**version) for version in stored["assignments"].get(name, [])]
+def record_version(folder: Path, shipped: Files) -> None:
+    """So that a later kit can tell our files in this folder from the instructor's edits."""
+    store(folder / RECORD, FORMAT, {"versions": [Version.of(shipped)._asdict()]})
+
+
+def earlier_versions(folder: Path, name: str) -> list[Version]:
+    """Those that this folder may be a copy of, oldest first."""
+    with stored(_UNRECORDED, FORMAT, "Reinstall the kit.") as file:
+        versions = [Version(**version) for version in file["assignments"].get(name, [])]
+    with stored(folder / RECORD, FORMAT, "Restore it, or delete it.") as file:
+        return versions + [Version(**version) for version in file.get("versions", [])]
 
 
 def fingerprint(name: str, data: bytes) -> str:

@@ -87,14 +87,14 @@ def page_path(name: str, anonymous: bool) -> Path:
 
 
 def here() -> "Course":
+    """The course in the working folder, in today's format."""
     from autograder.course.folder import Course
+    from autograder.migration.opening import open_course, open_for_a_dry_run
 
     course, context = Course(Path()), click.get_current_context(silent=True)
-    if (course.root / "imports").is_dir() and not (context and context.params.get("dry_run")):
-        from autograder.lms.migration import migrate_imports
-
-        migrate_imports(course)
-    return course
+    if context and (context.params.get("dry_run") or context.params.get("diff")):
+        return context.with_resource(open_for_a_dry_run(course))
+    return open_course(course)
 
 
 def output_option(default: str) -> Callable[[F], F]:

@@ -25,10 +25,13 @@ def init(folder: Path, only: tuple[str, ...], empty: bool) -> None:
     Example: autograder init my-course --only bounty
     """
     from autograder.authoring.courses import init_course
+    from autograder.course.folder import Course
+    from autograder.migration.opening import open_course, record_format
 
     if only and empty:
         raise click.UsageError("Give --only or --empty, not both.")
     added = init_course(folder, () if empty else only or None)
+    record_format(open_course(Course(folder)))
     nothing = "none" if empty else "none; all were there"
     say(f"{folder} is a course. Assignments added: {', '.join(added) or nothing}.")
     command = f"release {added[0]}" if added else "new NAME" if empty else "status"

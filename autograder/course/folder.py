@@ -191,7 +191,8 @@ class Course:
 
     def back_up_gradebook(self, suffix: str) -> None:
         """Once for each suffix."""
-        if (file := self._gradebook_file) and not Path(f"{file}.{suffix}").exists():
+        file = self._gradebook_file
+        if file and file.exists() and not Path(f"{file}.{suffix}").exists():
             _copy_database(file, partial := Path(f"{file}.{suffix}.partial"))
             shutil.copymode(file, partial)
             move(partial, Path(f"{file}.{suffix}"))

@@ -15,8 +15,9 @@ def open_desk(name: str, marker: str, course: str | Path = "..") -> "DeskWidget"
     """A desk for one assignment. The history will give `marker` as the author of each mark."""
     quicken_imports()
     from autograder.course.folder import Course
+    from autograder.migration.opening import open_course
 
     from .desk import Desk
     from .widget import DeskWidget
 
-    return DeskWidget(Desk(Course(Path(course)), name, marker))
+    return DeskWidget(Desk(open_course(Course(Path(course))), name, marker))

@@ -4,19 +4,16 @@ The notebook runs with the course's own copy of `autograder.checks`, which may b
 kit. The judge uses that same copy, so that the two always speak alike, and the assignment's games.
 """
 
-import json
 import os
-import pickle
 import sys
-import traceback
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
-from typing import Any
 
 import autograder
 from autograder.files import read_folder
-from autograder.library import games_of, is_game, using_games
+from autograder.library import games_of, using_games
+from autograder.migration.sources import migrated
 
 _COPIED = (
     "autograder.checks",
@@ -48,44 +45,15 @@ def _turn_to_the_courses_copy(source: Path) -> None:
     autograder.__path__.insert(0, str(source / "autograder"))
 
 
-def _judge_for_the_first_release(address: str, source: Path) -> None:
-    """That release's copy has no judge of its own."""
-    assignment, channels, examiners, handle, suites = (
-        import_module(f"autograder.checks.{name}")
-        for name in ("assignment", "channel", "examiner", "handle", "suite")
-    )
-    channel, examiner = channels.knock(address), None
-
-    def transport(request: bytes, seconds: float) -> Any:
-        channel.send(pickle.dumps(("request", request)))
-        return json.loads(channel.receive())
-
-    while True:
-        question = json.loads(channel.receive())
-        try:
-            if examiner is None:
-                suite = suites.Suite(assignment.Assignment.load(source), hidden=True)
-                link = handle.Link(transport, suite.assignment.seconds)
-                examiner = examiners.Examiner(suite, link)
-            verdict = examiner.check(question) if question else examiner.summary()
-            channel.send(pickle.dumps(("verdict", tuple(verdict))))
-        except Exception as error:
-            channel.send(pickle.dumps(("error", "".join(traceback.format_exception_only(error)))))
-
-
-def main(name: str, protocol: str = "1") -> None:
-    """`protocol` is "installed" if the notebook has this very kit, and not the course's copy."""
-    source = _source_folder(name).resolve()
+def main(name: str, kit: str = "") -> None:
+    """`kit` is "installed" if the notebook has this very kit, and not the course's copy."""
     sys.dont_write_bytecode = True
-    library = games_of(source)
-    if protocol != "installed":
-        given = read_folder(source / "gamelib", [])
-        library |= {name: data for name, data in given.items() if not is_game(name)}
-        _turn_to_the_courses_copy(source)
-    with using_games(library), suppress(ConnectionError):
-        if protocol == "1":
-            _judge_for_the_first_release(sys.stdin.read(), source)
-        else:
+    with migrated(_source_folder(name).resolve()) as source:
+        library = games_of(source)
+        if kit != "installed":
+            library = read_folder(source / "gamelib", []) | library
+            _turn_to_the_courses_copy(source)
+        with using_games(library), suppress(ConnectionError):
             import_module("autograder.checks.judge").judge(sys.stdin.read(), source)
 
 

@@ -18,7 +18,6 @@ from autograder.marks import Automatic, CellMark, Late, NotebookMarks, Status
 from autograder.model import Result
 
 from .lateness import Lateness
-from .migration import back_up_if_older, migrate
 from .tables import HISTORY, LEDGER, LEDGER_FORMAT, Entry, Kept
 
 _STUDENTS, _SUBMISSIONS = api.Student.__table__, api.SubmittedAssignment.__table__
@@ -48,11 +47,8 @@ class Book:
     def __init__(self, course: Course, gradebook: Any, name: str) -> None:
         self.course, self.name, self.gradebook, self.db = course, name, gradebook, gradebook.db()
         self.reload()
-        back_up_if_older(course, self.db)
         self.have_table(LEDGER)
         self.have_table(HISTORY)
-        migrate(course, gradebook, name)
-        course.use_our_export()
 
     def reload(self) -> None:
         """Read the cells and the rules for lateness, which may change while a book is open."""
@@ -82,11 +78,7 @@ class Book:
         return next((key for key, cell in self._commented[notebook].items() if cell == name), None)
 
     def have_table(self, table: sql.Table) -> None:
-        """Make it, or give it the columns that it lacks."""
-        table.create(connection := self.db.connection(), checkfirst=True)
-        present = {column["name"] for column in sql.inspect(connection).get_columns(table.name)}
-        for column in (column for column in table.columns if column.name not in present):
-            self.db.execute(sql.text(f"ALTER TABLE {table.name} ADD {column.name} {column.type}"))
+        table.create(self.db.connection(), checkfirst=True)
         self.commit()
 
     def commit(self) -> None:

@@ -17,6 +17,7 @@ from autograder.course.seeded_bugs import keep_bugs, kept_bugs
 from autograder.course.source import read_source, source_digest, source_files
 from autograder.engine.pools import LocalPool
 from autograder.errors import KitError, Unreadable
+from autograder.library import games_of, using_games
 from autograder.marks import CellMark, Key, Mark, label
 from autograder.model import Progress
 from autograder.pages.class_report import Asked, class_report
@@ -39,13 +40,14 @@ def report_on_student(course: Course, name: str, student: str) -> str:
     if not (mark and checks and mark.status.has_marks):
         raise KitError(f"No checks are stored for {student}. See: autograder status {name}")
     assignment = replace(Assignment.load(course.source(name)), show_hidden=True)
-    panels = [
-        question_html(
-            QuestionResult(q.name, q.title, q.points, checks[q.name]), assignment, apart=True
-        )
-        for q in assignment.questions.values()
-        if q.name in checks
-    ]
+    with using_games(games_of(assignment.folder)):  # which draw the replays
+        panels = [
+            question_html(
+                QuestionResult(q.name, q.title, q.points, checks[q.name]), assignment, apart=True
+            )
+            for q in assignment.questions.values()
+            if q.name in checks
+        ]
     return page("student", name=name, mark=mark, panels=[p.removeprefix(STYLE) for p in panels])
 
 
@@ -70,7 +72,8 @@ def report_on(
     for question in (question for question in questions.values() if question.name in suites):
         question.title = suites[question.name].title
     hide = anonymiser_for(course, name) if anonymous else None
-    return class_report(name, marks, list(questions.values()), tally, assignment, hide)
+    with using_games(games_of(assignment.folder) if assignment else {}):
+        return class_report(name, marks, list(questions.values()), tally, assignment, hide)
 
 
 def _seeded_bugs(

@@ -11,9 +11,8 @@ from autograder.errors import KitError
 from autograder.files import save
 from autograder.gradebook.feedback import marks_with_feedback
 from autograder.marks import Mark
+from autograder.migration.opening import open_course
 from autograder.sheets.writing import as_csv
-
-from .migration import migrate_imports
 
 __all__ = ["FinalMarks"]
 
@@ -31,7 +30,7 @@ class FinalMarks(ExportPlugin):  # type: ignore[misc]
         try:
             course = Course(Path())
             course.db_url = self.parent.coursedir.db_url  # which --db may have changed
-            migrate_imports(course)
+            open_course(course)
             rows = list(self._rows(course, gradebook))
         except KitError as error:
             raise SystemExit(f"Nothing was exported. {error}") from None

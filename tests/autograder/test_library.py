@@ -7,6 +7,7 @@ from pathlib import Path
 from autograder.checks import random_cases
 from autograder.files import write_files
 from autograder.library import KEPT, games_of, installed_games, using_games
+from autograder.migration.sources import migrated
 from tests.helpers import ROOT, autograder, edit, exported, hand_in, work
 
 SUITE = """
@@ -17,14 +18,13 @@ def test_a_case_from_the_library(student):
 """
 
 
-def test_grading_and_the_next_release_use_the_games_that_were_kept(course):
+def test_grading_and_the_next_release_use_the_games_that_were_kept(quick_course):
+    course = quick_course
     source = course.source("nim")
     with open(source / "hidden/test_nim_hidden.py", "a") as suite:
         suite.write(SUITE)
     write_files(source / "hidden" / KEPT, installed_games())
-    edit(
-        source / "hidden" / KEPT / "tsuro/numbering.py", "SIZE = 10", "SIZE = 11"
-    )  # an older kit's
+    edit(source / "hidden" / KEPT / "tsuro/numbering.py", "SIZE = 10", "SIZE = 11")  # as it was
     autograder("release", "nim", "--unproven")
     model = work(course, "nim")
     wrong_on_11 = b"\\n    if pile == 11: return 0\\n    return pile - stones"
@@ -43,7 +43,7 @@ def test_a_course_of_the_first_release_draws_the_positions_that_it_did(tmp_path)
         return next(import_module("gamelib.tsuro.samples").samples(1)).hand
 
     today = first_hand()
-    with using_games(games_of(tmp_path / "source/tsuro-board")):
+    with migrated(tmp_path / "source/tsuro-board") as source, using_games(games_of(source)):
         assert first_hand() == [31, 14] != today  # as a checkout of that release gives
     assert first_hand() == today
 

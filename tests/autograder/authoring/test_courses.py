@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from autograder.authoring.versions import RECORD
 from tests.helpers import autograder, run
 
 
@@ -21,6 +22,7 @@ def test_only_adds_those_named_with_their_games_tours():
     assert said.endswith("autograder release tsuro-board\n")
     assert listed("c/source") == ["tsuro-board", "tsuro-rules"]
     assert listed("c/explore") == ["tournament.ipynb", "tsuro.ipynb"]
+    assert Path("c/source/tsuro-rules", RECORD).exists()
     Path("c/explore/tsuro.ipynb").write_text("mine")
     said = autograder("init", "c", "--only", "bounty", "--only", "tsuro-rules")
     assert "added: bounty." in said
@@ -30,7 +32,7 @@ def test_only_adds_those_named_with_their_games_tours():
 
 def test_an_empty_course_is_ready_for_an_assignment_of_ones_own(monkeypatch):
     assert autograder("init", "c", "--empty").endswith("autograder new NAME\n")
-    assert listed("c") == ["gradebook.db", "nbgrader_config.py", "source"]
+    assert listed("c") == ["course-format.json", "gradebook.db", "nbgrader_config.py", "source"]
     monkeypatch.chdir("c")
     assert "none of our assignments" in autograder("upgrade")
     autograder("new", "mine")

@@ -4,13 +4,14 @@ import json
 import shutil
 import tarfile
 import tomllib
+from contextlib import chdir
 from pathlib import Path
 
 import pytest
 
 from autograder.authoring.merging import merged
 from autograder.authoring.upgrade import plan_upgrade
-from autograder.authoring.versions import Version, listed_versions
+from autograder.authoring.versions import RECORD, Version, earlier_versions, record_version
 from autograder.files import read_folder, write_files
 from autograder.kit import shipped_assignments
 from tests.helpers import ROOT, autograder, cell, edit, exported, named, notebook
@@ -22,6 +23,8 @@ OURS, BOUNTY = ROOT / "notebooks/bounty", Path("source/bounty")
 def unpacked(tmp_path_factory):
     with tarfile.open(ROOT / "tests/promises/releases/d3bc7bb/course.tar.xz") as archive:
         archive.extractall(root := tmp_path_factory.mktemp("old"), filter="data")
+    with chdir(root):
+        autograder("status", "bounty")  # which migrates it, so that each test need not
     return root
 
 
@@ -54,10 +57,13 @@ def change_notebook(change):
     (BOUNTY / "bounty.ipynb").write_text(json.dumps(book))
 
 
-@pytest.mark.parametrize("folder", shipped_assignments(), ids=lambda folder: folder.name)
-def test_todays_version_is_listed_for_later_kits(folder):
-    listed = Version.of(files(folder)) in listed_versions(folder.name)
-    assert listed, "Run: python -m tools.list_versions"
+def test_a_version_that_no_list_has_is_known_by_the_courses_own_record(tmp_path):
+    copy = shutil.copytree(OURS, tmp_path / "bounty")
+    edit(copy / "test_bounty.py", "import", "import ")  # as some other kit shipped it
+    assert plan_upgrade(copy, OURS).edits == ["test_bounty.py is not as we shipped it"]
+    record_version(copy, files(copy))
+    plan = plan_upgrade(copy, OURS)
+    assert (plan.edits, list(plan.write), plan.kept) == ([], ["test_bounty.py"], [])
 
 
 def test_a_released_assignment_is_upgraded_only_when_told(released):
@@ -75,6 +81,8 @@ def test_a_released_assignment_is_upgraded_only_when_told(released):
     assert "autograder grade bounty --never-lower" in said
     assert is_todays()
     assert set(exported("bounty").values()) == {("changed since grading", "")}
+    assert RECORD in files()
+    assert earlier_versions(BOUNTY, "bounty")[-1] == Version.of(files(OURS))
     assert "bounty is up to date." in autograder("upgrade", "bounty")
 
 
@@ -108,7 +116,7 @@ def test_running_and_saving_is_no_edit_and_what_is_theirs_is_kept(unreleased):
     assert "conda-base-py" in (BOUNTY / "bounty.ipynb").read_text()
     assert (files()["notes/week1.txt"], files()["README.txt"]) == (b"mine", b"Ask me.")
     assert files("source/.bounty.before-upgrade-1") == before
-    assert "autograder/checks/judge.py" in files().keys() - before.keys()
+    assert "autograder/checks/opening.py" in files().keys() - before.keys()
 
 
 def rescore(book):

@@ -1,40 +1,84 @@
-"""Bring an assignment's ledger from an earlier format to today's. Nothing else knows of those."""
+"""Bring our tables in the gradebook from an earlier format to today's."""
 
 import json
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sql
 from nbgrader import api
+from sqlalchemy.exc import DatabaseError
 
 from autograder.course.folder import Course
 from autograder.course.readable_folders import surroundings_digest
 from autograder.course.source import saved_files, source_digest
 from autograder.errors import KitError
 from autograder.files import digest, with_plain_newlines
+from autograder.gradebook.tables import (
+    HISTORY,
+    HISTORY_FORMAT,
+    LEDGER,
+    LEDGER_FORMAT,
+    UNKNOWN,
+    Kept,
+    work_digest,
+)
 from autograder.marks import Status
 
-from .tables import HISTORY, HISTORY_FORMAT, LEDGER, LEDGER_FORMAT, UNKNOWN, Kept, work_digest
+
+def is_old(course: Course) -> bool:
+    """It only reads, where opening the gradebook with nbgrader might write."""
+    url = sql.make_url(course.db_url)
+    if url.get_backend_name() == "sqlite" and not Path(url.database or "").is_file():
+        return False
+    try:
+        with sql.create_engine(url, poolclass=sql.NullPool).connect() as connection:
+            return bool(_old_assignments(course, connection) or _missing_columns(connection))
+    except DatabaseError as error:
+        raise KitError(
+            f"The gradebook could not be used: {error.orig}. What was stored before is kept. "
+            "Put that right, and run the command again."
+        ) from None
 
 
-def back_up_if_older(course: Course, db: Any) -> None:
-    """Before any table is altered."""
-    if not sql.inspect(db.connection()).has_table(LEDGER.name):
+def migrate(course: Course) -> None:
+    if not is_old(course):
         return
-    formats = set(db.scalars(sql.select(LEDGER.c.format).distinct()))
-    if max(formats, default=0) > LEDGER_FORMAT:
+    with course.gradebook() as gradebook:
+        db = gradebook.db
+        for column in _missing_columns(db.connection()):
+            db.execute(sql.text(f"ALTER TABLE {column.table.name} ADD {column.name} {column.type}"))
+        HISTORY.create(db.connection(), checkfirst=True)
+        for name in _old_assignments(course, db.connection()):
+            _migrate_rows(course, gradebook, name)
+        db.commit()
+
+
+def _missing_columns(connection: sql.Connection) -> list[sql.Column[Any]]:
+    database, missing = sql.inspect(connection), []
+    for table in (LEDGER, HISTORY):
+        if database.has_table(table.name):
+            present = {column["name"] for column in database.get_columns(table.name)}
+            missing += [column for column in table.columns if column.name not in present]
+    return missing
+
+
+def _old_assignments(course: Course, connection: sql.Connection) -> list[str]:
+    """One whose source is away waits for it, since its digests can only be made from that."""
+    if not sql.inspect(connection).has_table(LEDGER.name):
+        return []
+    rows = connection.execute(sql.select(LEDGER.c.assignment, LEDGER.c.format).distinct()).all()
+    if any(row.format > LEDGER_FORMAT for row in rows):
         raise KitError("A newer kit has graded this course. Upgrade this one.")
-    if formats - {LEDGER_FORMAT}:
-        course.back_up_gradebook(f"before-format-{LEDGER_FORMAT}")
+    old = {row.assignment for row in rows if row.format < LEDGER_FORMAT}
+    return [name for name in course.assignments() if name in old]
 
 
-def migrate(course: Course, gradebook: Any, name: str) -> None:
+def _migrate_rows(course: Course, gradebook: Any, name: str) -> None:
     db = gradebook.db
     older = LEDGER.select().filter_by(assignment=name).where(LEDGER.c.format < LEDGER_FORMAT)
-    if not (rows := db.execute(older).all()):
-        return
     sources, surroundings = _todays_digests(course, name), surroundings_digest(course, name)
-    for row in rows:
+    for row in db.execute(older).all():
         if row.format == 1:
             _hold_listed_marks(gradebook, row)
         kept = _kept(db, row)
@@ -46,13 +90,10 @@ def migrate(course: Course, gradebook: Any, name: str) -> None:
             "work": _work(course, row) if kept or row.accepted else "",
         }
         db.execute(LEDGER.update().filter_by(assignment=name, student=row.student), values)
-    db.commit()
 
 
 def _todays_digests(course: Course, name: str) -> dict[tuple[int, str], str]:
     """Earlier digests kept line endings, and format 1's left out headers, footers and autotests."""
-    if name not in course.assignments():
-        return {}
     saved = saved_files(course, name)
     forms = with_plain_newlines(saved), saved
     earlier = [(1, digest(files)) for files in forms]

@@ -10,26 +10,24 @@ from autograder.course.imports import Imports
 from autograder.course.unplaced import Stray, store_strays
 from autograder.errors import KitError
 from autograder.files import save
+from autograder.lms.attempts import ONLY_LATE
+from autograder.lms.strays import named_by
 from autograder.sheets.enrolment import course_roster, enrol
 
-from .attempts import ONLY_LATE
-from .strays import named_by
+
+def migrate(course: Course) -> None:
+    for file in old_files(course):
+        _migrate(course, file.parent.name, file)
 
 
-def migrate_imports(course: Course) -> None:
-    if _old_files(course):
-        with course.lock():
-            for file in _old_files(course):
-                _migrate(course, file.parent.name, file)
-
-
-def _old_files(course: Course) -> list[Path]:
+def old_files(course: Course) -> list[Path]:
     """Oldest first, since a later sheet adds to an earlier."""
     old = []
     for file in course.root.glob("imports/*/imported.json"):
         with suppress(ValueError, LookupError, TypeError):  # whoever needs it will say so
             content = json.loads(file.read_bytes())
-            old += [file] * (content["format"] == 1 and isinstance(content["unplaced"], list))
+            if content["format"] == 1 and isinstance(content["unplaced"], list):
+                old.append(file)
     return sorted(old, key=lambda file: file.stat().st_mtime)
 
 
@@ -38,7 +36,8 @@ def _migrate(course: Course, name: str, file: Path) -> None:
     save(file.with_name("imported.1.json"), content)
     with suppress(KitError):  # a sheet that contradicts another is refused when it is next used
         roster = course_roster(course, name, imports.sheet_to_use(None))
-        enrol(course, name, people := roster.people, roster.is_whole)
+        people = roster.people
+        enrol(course, name, people, roster.is_whole)
     submitters = set(course.students(name))
     absent = [person for person in people if person.student not in submitters]
     unplaced = json.loads(content)["unplaced"]

@@ -1,0 +1,1 @@
+"""All that is known of what earlier kits stored. Everything else reads only today's formats."""

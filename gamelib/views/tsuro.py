@@ -1,5 +1,0 @@
-"""What an assignment's checks may use to draw Tsuro."""
-
-from gamelib.tsuro.picture import draw, is_place
-
-__all__ = ["draw", "is_place"]
