@@ -62,7 +62,7 @@ def save_rules(folder: Path) -> None:
 def as_jupyter_saves(notebook: Notebook) -> bytes:
     import nbformat  # it is slow to load, and every hidden suite imports this module
 
-    return (nbformat.writes(nbformat.from_dict(notebook.to_json())) + "\n").encode()
+    return f"{nbformat.writes(nbformat.from_dict(notebook.to_json()))}\n".encode()
 
 
 def require_released_rules(folder: Path) -> None:
