@@ -43,28 +43,6 @@ def test_a_folder_with_solutions_or_marks_cannot_be_made_readable(quick_course, 
     assert "solutions or marks" in autograder("grade", "nim", status=1)
 
 
-def test_marks_from_before_a_setting_or_shared_data_changed_carry_a_warning(quick_course):
-    Path("data").mkdir()
-    configure("c.Autograder.readable_folders = ['data']")
-    configure("c.Term.categories = {'Labs': {'weight': 100, 'assignments': ['nim']}}")
-    hand_in(quick_course, "nim", "s1", work(quick_course, "nim"))
-    autograder("grade", "nim")
-    for change in [
-        lambda: Path("data/rain.csv").write_text("1"),
-        lambda: configure("c.Execute.timeout = 2"),
-        lambda: configure("c.Autograde.exclude_overwriting = {'nim': ['a.txt']}"),
-    ]:
-        assert exported("nim") == {"s1": ("graded", "100")}
-        change()
-        for command in ("export", "nim"), ("totals",):
-            assert "changed since grading" in autograder(*command)
-        said = autograder("status", "nim")
-        assert "changed since grading" in said and "autograder grade nim" in said
-        assert "Unchanged: 0" in autograder("grade", "nim")
-    configure("c.Autograde.exclude_overwriting = {'nim': ['a.txt'], 'other': ['b.txt']}")
-    assert exported("nim") == {"s1": ("graded", "100")}
-
-
 def test_feedback_names_a_seeded_bug_as_the_last_release_does(quick_course):
     bugs = quick_course.source("nim") / "hidden/bugs.toml"
     edit(bugs, "new = 'pile % 4'", "new = '0'")  # which a visible check catches

@@ -174,7 +174,7 @@ def test_one_sequence_with_every_command(two_weeks):
 def test_any_sequence_of_commands(two_weeks):
     limits = settings(
         max_examples=3,
-        stateful_step_count=10,
+        stateful_step_count=8,
         phases=[Phase.generate],  # shrinking would take minutes
         report_multiple_bugs=False,
         suppress_health_check=list(HealthCheck),

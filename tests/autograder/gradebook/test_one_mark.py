@@ -110,11 +110,24 @@ def test_an_older_course_is_migrated_once_and_not_by_a_dry_run(two_weeks):
     assert "A newer kit" in autograder("status", "hw1", status=1)
 
 
-def test_a_changed_setting_holds_the_mark_and_feedback_says_so(two_weeks):
+def test_a_changed_setting_or_shared_data_holds_the_mark_and_every_output_says_so(two_weeks):
+    Path("data").mkdir()
+    configure("c.Autograder.readable_folders = ['data']")
     collect("hw1", "101")
     autograder("grade", "hw1")
+    for change in [
+        lambda: Path("data/rain.csv").write_text("1"),
+        lambda: configure("c.Autograde.exclude_overwriting = {'hw1': ['a.txt']}"),
+    ]:
+        change()
+        assert exported("hw1")["101"] == ("changed since grading", "")
+        assert "Unchanged: 0" in autograder("grade", "hw1")
+    configure("c.Autograde.exclude_overwriting = {'hw1': ['a.txt'], 'other': ['b.txt']}")
+    assert exported("hw1")["101"] == ("graded", "10")
     configure("c.Execute.timeout = 90")
     assert the_marks()["hw1", "101"] == ""
+    assert "changed since grading" in autograder("totals")
+    assert "autograder grade hw1" in autograder("status", "hw1")
     autograder("grade", "hw1")
     assert in_feedback("hw1", "101") == "10"
 
