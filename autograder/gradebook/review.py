@@ -74,7 +74,7 @@ def audit(
         stored = {student: book.automatic(student) for student in students}
     chosen = _varied(stored, size)
     progress.begin(len(chosen))
-    found = []
+    found: list[Disagreement] = []
     with LocalPool(master.with_settings(engine=Engine.KERNEL)) as pool:
         for result in pool.grade(course.submission(master.name, student) for student in chosen):
             found += _disagreements(result, stored[result.student], len(master.notebooks) > 1)
