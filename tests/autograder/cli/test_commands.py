@@ -16,8 +16,9 @@ def test_every_command_has_an_example_and_is_in_the_manual(name):
 def test_outside_a_course_the_error_says_what_to_do(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert "autograder init DIR" in autograder("grade", "bounty", status=1)
-    autograder("init", "my course")
-    monkeypatch.chdir("my course/source/bounty")
+    autograder("init", "my course", "--empty")
+    (inside := tmp_path / "my course/source/bounty").mkdir(parents=True)
+    monkeypatch.chdir(inside)
     assert f'cd "{tmp_path / "my course"}"' in autograder("verify", "bounty", status=1)
 
 

@@ -8,7 +8,18 @@ from autograder.authoring.courses import init_course
 from tests.helpers import autograder, cell, hand_in, work
 
 
-def test_a_tournament_is_seeded_confined_and_leaves_marks_alone(quick_course):
+def tournament():
+    autograder("tournament", "--rounds=1")
+    return Path("reports/tournament.html").read_text()
+
+
+def test_one_seed_gives_one_tournament(quick_course):
+    init_course(quick_course.root, ["tsuro-referee"])
+    hand_in(quick_course, "tsuro-referee", "model", work(quick_course, "tsuro-referee"))
+    assert tournament() == tournament()
+
+
+def test_a_tournament_is_confined_and_leaves_marks_alone(quick_course):
     name, secret = "tsuro-referee", quick_course.root / "gradebook.db"
     init_course(quick_course.root, [name])
     start = "my_start = first_start\ndef my_turn(board, colour, hand):\n"
@@ -22,15 +33,12 @@ def test_a_tournament_is_seeded_confined_and_leaves_marks_alone(quick_course):
         hand_in(quick_course, name, student, work(quick_course, name, strategy=strategy))
     for student in ("model", "twin"):
         hand_in(quick_course, name, student, work(quick_course, name))
-    before, pages = secret.read_bytes(), []
-    for _ in "12":
-        autograder("tournament", "--rounds=1")
-        pages.append(Path("reports/tournament.html").read_text())
-    assert pages[0] == pages[1]
-    ranking = re.findall(r'<td class="figure">\d</td><td>(\w+)</td>', pages[0])
+    before = secret.read_bytes()
+    page = tournament()
+    ranking = re.findall(r'<td class="figure">\d</td><td>(\w+)</td>', page)
     assert set(ranking[:2]) == {"model", "twin"}
-    assert re.search("peeks</td>.*PermissionError", pages[0])
-    assert "is expelled: " in pages[0]
+    assert re.search("peeks</td>.*PermissionError", page)
+    assert "is expelled: " in page
     assert secret.read_bytes() == before
 
 

@@ -6,8 +6,11 @@ from pathlib import Path
 
 import pytest
 
+from autograder.errors import KitError
 from autograder.files import zipped
 from autograder.lms import download
+from autograder.lms.placing import choose_column, maximum
+from autograder.sheets.reading import read_sheet
 from tests.autograder.lms.lab import PER_DAY
 from tests.autograder.lms.test_lms import BRIGHTSPACE, MOODLE, take_in
 from tests.helpers import autograder, configure, exported, hand_in, read_csv, work
@@ -31,26 +34,43 @@ def upload(system, text, *options, status=0):
     return said if status else read_csv("up.csv")
 
 
-def test_any_spelling_of_a_maximum_or_order_of_columns(quick_course):
-    """The work earns 60 of 100."""
+@pytest.mark.parametrize("system", SHEETS)
+def test_any_spelling_of_a_maximum(tmp_path, system):
+    def most(spelling, stated=None):
+        (tmp_path / "sheet.csv").write_text(SHEETS[system].format(spelling))
+        sheet = read_sheet(tmp_path / "sheet.csv")
+        return maximum(sheet, choose_column(sheet, system, ["nim"], None), stated)
+
+    for spelling in "1,000.00", "1.000,00", "1 000,00", "1'000.00", "1000":
+        assert most(spelling) == 1000
+    assert most("", stated=50) == 50
+    for spelling, stated, words in [
+        ("1,000", None, "could mean 1 or 1000"),
+        ("", None, "--out-of"),
+        ("0", None, "--out-of"),
+        ("50", 20, "not 20"),
+    ]:
+        with pytest.raises(KitError, match=words):
+            most(spelling, stated)
+
+
+def test_marks_are_scaled_whatever_the_order_of_the_columns(quick_course):
+    """The work earns 60 of 100, which is 30 of 50."""
     hand_in(quick_course, "nim", "501", work(quick_course, "nim", take=""))
     autograder("grade", "nim")
     for system, sheet in SHEETS.items():
-        for most in ("1,000.00", "1.000,00", "1 000,00", "1'000.00", "1000"):
-            assert "600" in upload(system, sheet.format(most))[-1], (system, most)
-        assert "could mean 1 or 1000" in upload(system, sheet.format("1,000"), status=1)
-        for unknown in ("", "0"):
-            assert "--out-of" in upload(system, sheet.format(unknown), status=1)
-        assert "30" in upload(system, sheet.format(""), "--out-of=50")[-1]
-        assert "above 0" in upload(system, sheet.format(""), "--out-of=nan", status=1)
-        assert "not 20" in upload(system, sheet.format(50), "--out-of=20", status=1)
+        rows = upload(system, sheet.format(50))
+        assert "30" in rows[-1]
         saved = io.StringIO()
         table = csv.reader(sheet.format(50).splitlines())
         csv.writer(saved, delimiter=";").writerows([["Marks"], [], *(row[::-1] for row in table)])
-        assert upload(system, saved.getvalue()) == upload(system, sheet.format(50))
-    assert "on a scale" in upload(
-        "moodle", SHEETS["moodle"].replace("Maximum Grade", "Scale"), status=1
-    )
+        assert upload(system, saved.getvalue()) == rows
+    no_maximum = SHEETS["canvas"].format("")
+    assert "--out-of" in upload("canvas", no_maximum, status=1)
+    assert "30" in upload("canvas", no_maximum, "--out-of=50")[-1]
+    assert "above 0" in upload("canvas", no_maximum, "--out-of=nan", status=1)
+    on_a_scale = SHEETS["moodle"].replace("Maximum Grade", "Scale")
+    assert "on a scale" in upload("moodle", on_a_scale, status=1)
 
 
 def test_a_locked_row_or_another_persons_gets_no_mark(quick_course, books):
@@ -178,4 +198,4 @@ def test_a_students_text_forges_no_line_and_spoils_no_anonymity(quick_course, bo
 
 def test_a_missing_alembic_is_named(tmp_path, monkeypatch):
     monkeypatch.setattr("shutil.which", lambda name: None)
-    assert "program alembic" in autograder("init", tmp_path / "course", status=1)
+    assert "program alembic" in autograder("init", tmp_path / "course", "--empty", status=1)

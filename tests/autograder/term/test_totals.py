@@ -3,7 +3,6 @@
 import re
 from pathlib import Path
 
-from autograder.authoring.courses import init_course
 from autograder.files import write_files
 from tests.autograder.lms.lab import PER_DAY
 from tests.essays import SOURCE, submit
@@ -98,8 +97,8 @@ def test_what_is_mistyped_is_refused(quick_course):
 
 
 def test_the_commented_example_works(quick_course):
-    init_course(quick_course.root)
-    autograder("release", "bounty", "--unproven")
+    for ours in ROOT.glob("notebooks/*/assignment.toml"):  # the example needs only their names
+        write_files(Path("source", ours.parent.name), {"lab.ipynb": SOURCE})
     hand_in(quick_course, "nim", "s1234", {"nim.ipynb": b""})
     text = (ROOT / "autograder/authoring/nbgrader_config.txt").read_text()
     configure(re.sub(r"(?m)^# ", "", re.search(r"(?s)# c\.Term.*?\n\n", text)[0]))
