@@ -142,7 +142,12 @@ def test_a_game_plays_and_jumps(page):
         "from gamelib.tsuro import *\nGameViewer(play_game([Player(n, second_s) for n in 'abc']))"
     )
     _, status = show(page, game)
+    press(page, "End")  # before playing, since a step that is on its way would undo the jump
+    expect(status).to_contain_text("Result: 1.")
+    press(page, "Home")
+    expect(status).to_contain_text("Move 0 of")
     press(page, "Space")
     expect(status).to_contain_text(" lays ")
-    press(page, "Space End")
-    expect(status).to_contain_text("Result: 1.")
+    expect(page.locator(".widget-play .fa-pause")).to_be_attached()
+    press(page, "Space")
+    expect(page.locator(".widget-play .fa-play")).to_be_attached()
