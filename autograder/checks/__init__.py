@@ -1,6 +1,6 @@
 """What an assignment's notebook and suites import. Students are given this package."""
 
-from .compare.sameness import assert_same
+from .compare.assert_same import assert_same
 from .fixture.plots import plot_of
 from .fixture.student import Student, StudentError
 from .notebook import check, summary

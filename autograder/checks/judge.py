@@ -6,7 +6,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from .assignment.settings import Assignment
-from .calls.protocol import Ask, Broken, Call, Reply, knock
+from .calls.channel import knock
+from .calls.protocol import Ask, Broken, Call, Reply
 from .fixture.link import Link, by_turns
 from .suites.checker import Checker
 from .suites.suite import Suite

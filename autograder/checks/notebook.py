@@ -15,7 +15,8 @@ from gamelib.guard import Sink
 from gamelib.svg import tag
 
 from .assignment.settings import HIDDEN, SETTINGS, Assignment
-from .calls.protocol import Ask, Broken, Call, Channel, Door, Namespace, Report
+from .calls.channel import Channel, Door
+from .calls.protocol import Ask, Broken, Call, Namespace, Report
 from .process.call_server import CallServer
 from .process.cell_log import CHECKED_ELSEWHERE, keep_log
 from .report import release_notes

@@ -12,16 +12,8 @@ from typing import Any
 from autograder.cells import Output
 from autograder.checks.calls import import_time
 from autograder.checks.calls.chance import seed_everything
-from autograder.checks.calls.protocol import (
-    Call,
-    CellDone,
-    Channel,
-    Importing,
-    Message,
-    Obstacle,
-    RunCell,
-    knock,
-)
+from autograder.checks.calls.channel import Channel, knock
+from autograder.checks.calls.protocol import Call, CellDone, Importing, Message, Obstacle, RunCell
 from autograder.checks.process.call_server import CallServer
 from autograder.checks.process.cell_runner import CellRunner
 

@@ -17,7 +17,8 @@ from jupyter_client.launcher import launch_kernel
 from jupyter_client.manager import KernelManager
 
 from autograder.checks.assignment import limits
-from autograder.checks.calls.protocol import CellDone, Channel, Door, Launch, RunCell
+from autograder.checks.calls.channel import Channel, Door
+from autograder.checks.calls.protocol import CellDone, Launch, RunCell
 from autograder.files import Json
 from autograder.model import Confining, Master
 

@@ -9,10 +9,10 @@ from typing import NamedTuple, TypeVar
 import psutil
 
 from autograder.checks.assignment import limits
+from autograder.checks.calls.channel import Channel
 from autograder.checks.calls.protocol import (
     Call,
     CellDone,
-    Channel,
     Importing,
     Message,
     Obstacle,

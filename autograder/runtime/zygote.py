@@ -22,7 +22,8 @@ from typing import Any
 import psutil
 
 from autograder.checks.calls.chance import seed_everything
-from autograder.checks.calls.protocol import Channel, Hello, Launch, Plan
+from autograder.checks.calls.channel import Channel
+from autograder.checks.calls.protocol import Hello, Launch, Plan
 
 from .confinement import Confinement, user_for
 from .folders import Folders

@@ -11,7 +11,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from autograder.cells import imported_by
-from autograder.checks.calls.protocol import Channel, Hello, Launch, Plan
+from autograder.checks.calls.channel import Channel
+from autograder.checks.calls.protocol import Hello, Launch, Plan
 from autograder.errors import KitError
 from autograder.kit import answers_in_the_kit, package_folders
 from autograder.model import Confining, Master

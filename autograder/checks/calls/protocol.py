@@ -1,22 +1,12 @@
-"""Every message between the grader, the checks and a student's process, and how one travels.
+"""Every message between the grader, the checks and a student's process."""
 
-A message is a named tuple, sent as JSON. Its fields are checked against their types on arrival.
-"""
-
-import json
-import operator
-import secrets
-import socket
-from collections.abc import Callable, Iterable
-from enum import EnumMeta, StrEnum
-from types import UnionType
-from typing import Any, NamedTuple, Union, get_args, get_origin, get_type_hints
+from collections.abc import Iterable
+from enum import StrEnum
+from typing import Any, NamedTuple
 
 from autograder.cells import Output
 
 MODULE = "student"  # what a check calls the student's code
-MOST_BYTES = 100_000_000
-_to_json = json.JSONEncoder(check_circular=False, separators=(",", ":")).encode
 
 Namespace = dict[str, Any]  # a notebook's or a module's names
 
@@ -152,9 +142,16 @@ class Request(NamedTuple):
 
     operation: Operation
     name: str  # of the attribute or method. For an answer, RAISED, OVER or nothing
-    keywords: list[str]  # the names of the last so many values
-    parcel: Parcel
+    parcel: Parcel  # the arguments, then the keywords' values, then those of the surroundings
+    arguments: int
+    keywords: list[str]
     surroundings: dict[str, Any]
+
+    def sort_out(self, values: list[Any]) -> tuple[list[Any], dict[str, Any], list[Any]]:
+        """The parcel's values, as its three parts."""
+        end = self.arguments + len(self.keywords)
+        keywords = dict(zip(self.keywords, values[self.arguments : end], strict=True))
+        return values[: self.arguments], keywords, values[end:]
 
 
 RAISED, OVER = "raised", "over"
@@ -180,7 +177,8 @@ class Call(NamedTuple):
 
 
 def plain_request(operation: Operation, words: Iterable[str] = (), name: str = "") -> Request:
-    return Request(operation, name, list(words), Parcel([], [], [], False), {})
+    """One that has only words to carry. They need no keys, so they go in the parcel as they are."""
+    return Request(operation, name, Parcel(list(words), [], [], False), 0, [], {})
 
 
 class Failure(NamedTuple):
@@ -188,7 +186,6 @@ class Failure(NamedTuple):
 
     kinds: list[str]  # the error's class, and those that it inherits from
     message: str
-    text: str  # what str() gave of it
     lines: list[str]
     inside: list[str]  # the student's functions that were running
     missing: str | None
@@ -199,16 +196,24 @@ class Failure(NamedTuple):
 
     @staticmethod
     def halted(message: str, hung: bool) -> "Failure":
-        return Failure([], message, message, [], [], None, hung, False)
+        return Failure([], message, [], [], None, hung, False)
 
     def trimmed(self) -> "Failure":
         """Nothing that came from the student's process is taken on trust."""
-        kinds, lines, inside = (
-            [item[:300] for item in items[:20]] for items in (self.kinds, self.lines, self.inside)
+
+        def few(texts: list[str]) -> list[str]:
+            return [text[:300] for text in texts[:20]]
+
+        return self._replace(
+            kinds=few(self.kinds) or ["Error"],
+            message=self.message[:600],
+            lines=few(self.lines),
+            inside=few(self.inside),
+            missing=self.missing and self.missing[:100],
+            ours=False,
+            wanted=self.wanted[:200],
+            advice=self.advice[:600],
         )
-        missing, words = self.missing and self.missing[:100], (self.message[:600], self.text[:600])
-        failure = Failure(kinds or ["Error"], *words, lines, inside, missing, self.hung, False)
-        return failure._replace(wanted=self.wanted[:200], advice=self.advice[:600])
 
     @property
     def is_unwritten(self) -> bool:
@@ -277,99 +282,3 @@ Message = (
 def no_reply(message: str, hung: bool = False) -> Reply:
     """The answer for a call whose process did not live to give one."""
     return Reply(None, None, Failure.halted(message, hung), ["", ""], {}, True)
-
-
-def _reader(hint: Any) -> Callable[[Any], Any]:
-    """A function that makes JSON into this type, or raises."""
-    if hint is Any:
-        return lambda value: value
-    if isinstance(hint, EnumMeta):
-        return lambda value: hint(value)
-    if get_origin(hint) in (UnionType, Union):
-        present = _reader(get_args(hint)[0])
-        return lambda value: None if value is None else present(value)
-    if hint in (list[Any], dict[str, Any]):
-        return get_origin(hint).copy  # type: ignore[no-any-return]
-    if get_origin(hint):
-        item = _reader(get_args(hint)[-1])
-        if get_origin(hint) is list:
-            return lambda value: list(map(item, list.copy(value)))
-        return lambda value: {key: item(each) for key, each in dict.items(value)}
-    if issubclass(hint, tuple):
-        parts = [_reader(part) for part in get_type_hints(hint).values()]
-        return lambda value: hint._make(map(operator.call, parts, value))
-
-    def exactly(value: Any) -> Any:
-        if type(value) is hint or (hint is float and type(value) is int):
-            return value
-        raise TypeError(f"{hint.__name__} was expected")
-
-    return exactly
-
-
-_READERS = {kind.__name__: _reader(kind) for kind in get_args(Message)}
-read_findings = _reader(Findings)
-
-
-class Channel:
-    """Whole messages over a socket."""
-
-    def __init__(self, connection: socket.socket) -> None:
-        self.connection = connection
-        self._buffer = bytearray()
-
-    @staticmethod
-    def pack(message: Message) -> bytes:
-        data = _to_json((type(message).__name__, message)).encode()
-        return len(data).to_bytes(4) + data
-
-    def send(self, message: Message) -> None:
-        self.connection.sendall(self.pack(message))
-
-    def receive(self) -> Message:
-        """The next message. After a time-out, call again: nothing is lost."""
-        while len(self._buffer) < (end := 4 + int.from_bytes(self._buffer[:4].ljust(4, b"\0"))):
-            if end > MOST_BYTES:
-                raise ConnectionError("the message is too long")
-            if not (more := self.connection.recv(65536)):
-                raise ConnectionError("the other end has gone")
-            self._buffer += more
-        data = self._buffer[4:end]
-        del self._buffer[:end]
-        try:
-            kind, fields = json.loads(data.decode())
-            message: Message = _READERS[kind](fields)
-        except (ValueError, TypeError, KeyError, RecursionError):
-            raise ConnectionError("that was no message") from None
-        return message
-
-
-class Door:
-    """A loopback port that lets in one caller who knows the `address`."""
-
-    def __init__(self) -> None:
-        self._listener = socket.create_server(("127.0.0.1", 0))
-        self._password = secrets.token_hex(16)
-        self.address = f"{self._listener.getsockname()[1]} {self._password}"
-
-    def wait(self, seconds: float = 60) -> Channel:
-        with self._listener:
-            self._listener.settimeout(seconds)
-            connection = self._listener.accept()[0]
-        connection.settimeout(seconds)
-        if connection.recv(len(self._password)) != self._password.encode():
-            raise ConnectionError("an unknown caller connected")
-        connection.settimeout(None)
-        return _without_delay(connection)
-
-
-def knock(address: str) -> Channel:
-    port, password = address.split()
-    channel = _without_delay(socket.create_connection(("127.0.0.1", int(port))))
-    channel.connection.sendall(password.encode())
-    return channel
-
-
-def _without_delay(connection: socket.socket) -> Channel:
-    connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return Channel(connection)

@@ -2,27 +2,19 @@
 
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from autograder.checks.calls import numpy_pandas
 from autograder.checks.calls.origins import module_of
-from autograder.checks.calls.standins import Over, facts_of, is_opaque, is_stand_in
+from autograder.checks.calls.standins import Over, is_stand_in
 from autograder.checks.calls.values import base_of, contents
 
-MOST_KEPT, MOST_DEPTH = 2_000, 8
+MOST_KEPT, MOST_DEPTH, MOST_LISTED = 2_000, 8, 4
 _ADDRESS = re.compile(r"<(?:[\w<>]+\.)*(\w+)(?: [\w.<> ]+?)? at 0x[0-9a-fA-F]+>")
 
 
-def label_of(value: Any) -> str:
-    """The name that the running check's record has for a stand-in, if any."""
-    trial = getattr(facts_of(value).peer, "trial", None) if is_opaque(value) else None
-    return trial.label_of(value) if trial else ""
-
-
-def brief(value: Any, limit: int = 600, by_name: bool = True) -> str:
-    if by_name and (label := label_of(value)):
-        return label
+def brief(value: Any, limit: int = 600) -> str:
     if type(value) is int and value.bit_length() > 3000:  # too long for repr
         digits, last = int(math.log10(abs(value))) + 1, abs(value) % 10**6
         return f"a number of {digits:,} digits that ends in {last:06}"
@@ -33,6 +25,15 @@ def brief(value: Any, limit: int = 600, by_name: bool = True) -> str:
     if "\n" in text:  # a whole board or table, which a picture or the check's own words show better
         return type(value).__name__.lower().replace("ndarray", "array")
     return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def short(value: Any) -> str:
+    return brief(value, 120)
+
+
+def listed(items: Sequence[Any]) -> str:
+    first = ", ".join(map(short, items[:MOST_LISTED]))
+    return f"{first} and {len(items) - MOST_LISTED} more" if len(items) > MOST_LISTED else first
 
 
 def as_it_is(value: Any, opaque: Callable[[Any], Any] = lambda it: it, depth: int = 0) -> Any:

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Collection, Sequence
+from numbers import Real
 from typing import Any, NamedTuple
 
 from autograder.checks.results import Exhibit
@@ -9,6 +10,7 @@ from autograder.checks.results import Exhibit
 MOST_ROWS, MOST_COLUMNS, MOST_LETTERS = 12, 8, 40
 
 Place = tuple[int, int]
+LabelledRow = tuple[Any, list[Any]]
 
 
 class Table(NamedTuple):
@@ -26,6 +28,32 @@ class Table(NamedTuple):
     def is_numbered(self) -> bool:
         """Its rows are labelled 0, 1, 2 and so on, as a new table's are."""
         return all(type(plain(it)) is int and it == n for n, it in enumerate(self.labels))
+
+    def has_headings_of(self, other: "Table") -> bool:
+        return list(map(order, self.headings)) == list(map(order, other.headings))
+
+    def reordered(self, places: list[int]) -> "Table":
+        labels, rows = [self.labels[n] for n in places], [self.rows[n] for n in places]
+        return self._replace(labels=labels, rows=rows)
+
+    def with_columns_as(self, other: "Table") -> "Table":
+        rank = {repr(order(heading)): place for place, heading in enumerate(other.headings)}
+        places = in_order([rank.get(repr(order(heading)), len(rank)) for heading in self.headings])
+        rows = [[row[n] for n in places] for row in self.rows]
+        return self._replace(headings=[self.headings[n] for n in places], rows=rows)
+
+
+def order(value: Any) -> tuple[Any, ...]:
+    """A key that sorts anything, and is the same for 3 and 3.0."""
+    value = plain(value)
+    if isinstance(value, list | tuple):
+        return 2, list(map(order, value))
+    return (0, value) if isinstance(value, Real) and value == value else (1, repr(value))
+
+
+def in_order(items: Sequence[Any]) -> list[int]:
+    """The places of the items, sorted by what stands there."""
+    return sorted(range(len(items)), key=lambda place: order(items[place]))
 
 
 def as_table(value: Any) -> Table | None:

@@ -10,6 +10,7 @@ from typing import Any
 
 from autograder.checks.calls import chance
 from autograder.checks.calls.borrowing import Borrower
+from autograder.checks.calls.channel import Channel
 from autograder.checks.calls.checkpoint import Checkpoint
 from autograder.checks.calls.import_time import excuse_imports
 from autograder.checks.calls.lending import CHECK_FILE, OF_A_CLASS, READABLE
@@ -20,7 +21,6 @@ from autograder.checks.calls.protocol import (
     OVER,
     RAISED,
     Call,
-    Channel,
     Failure,
     Namespace,
     Operation,
@@ -84,13 +84,13 @@ class CallServer:
         if call.operation is Operation.FINISH:
             return self._finish()
         if call.operation is Operation.FILES:
-            return _only(self._files_other_than(call.request.keywords))
+            return _only(self._files_other_than(call.request.parcel.values))
         if call.start is Start.INSIDE:  # unless the process that was waiting has since crashed
             return self._attempt(call) if self._call_back else _only(None)
         if call.start is not Start.NOTHING:
             self._begin_check(call.start)
         if call.operation is Operation.EXAMINE:
-            look = partial(examine, self.namespace, call.request.keywords)
+            look = partial(examine, self.namespace, call.request.parcel.values)
             return _only(attempt(look, call.seconds, call.patience).value)
         assert self._around
         self._call_back = call_back
@@ -188,12 +188,11 @@ class CallServer:
         elif request.name == "__module__" and result == self.namespace.get("__name__"):
             result = MODULE
         reply = self._reply(Operation.ANSWER, "" if error is None else RAISED, [result], {})
-        fields = {
-            str(key): found
-            for each in (result, *values[:2])
-            if self._end.has_lent(each) and (found := self._simple_fields(each)) is not None
-            for key in [self._end.key_of(each)]
-        }
+        fields = {}
+        for each in (result, *values[:2]):
+            found = self._simple_fields(each) if self._end.has_lent(each) else None
+            if found is not None:
+                fields[str(self._end.key_of(each))] = found
         return reply._replace(error=failure, fields=fields)
 
     def _stopped(self, error: BaseException) -> Reply:
@@ -209,15 +208,13 @@ class CallServer:
     def _open(self, request: Request) -> tuple[list[Any], dict[str, Any]]:
         assert self._around
         try:
-            values = self._end.unpack(request.parcel)
-            count = len(values) - len(request.surroundings.get("names", ()))
-            self._around.take(request.surroundings, values[count:])
+            values, keywords, more = request.sort_out(self._end.unpack(request.parcel))
+            self._around.take(request.surroundings, more)
         except _STOPS:
             raise
         except Exception as error:
             raise Refusal(f"It cannot reach the student's code. {describe(error)}") from None
-        plain = count - len(request.keywords)
-        return values[:plain], dict(zip(request.keywords, values[plain:count], strict=True))
+        return values, keywords
 
     def _reply(
         self, operation: Operation, name: str, values: list[Any], keywords: dict[str, Any]
@@ -230,7 +227,7 @@ class CallServer:
             raise
         except Exception as error:
             raise Refusal(f"A result cannot reach the check. {describe(error)}") from None
-        request = Request(operation, name, list(keywords), parcel, news | {"extra": len(more)})
+        request = Request(operation, name, parcel, len(values), list(keywords), news)
         rebound = any(self.namespace.get(each) is not it for each, it in self._found.items())
         if rebound:
             self._found.clear()

@@ -42,8 +42,7 @@ def explain(error: BaseException, namespace: Namespace) -> Failure:
     if hung:
         inside, lines = where_it_hung(error, namespace)
     kinds, message = [kind.__name__ for kind in type(error).__mro__], describe(error)
-    text = message.removeprefix(kinds[0]).removeprefix(": ")
     missing, advice = missing_name(error), attempt(lambda: advice_on(error, namespace)).value
     wanted = _wanted(error, missing) if missing else ""
-    failure = Failure(kinds, message, text, lines, inside[-20:], missing, hung, False)
+    failure = Failure(kinds, message, lines, inside[-20:], missing, hung, False)
     return failure._replace(wanted=wanted, advice=advice or "")

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from autograder.checks.results import CheckResult
+from autograder.stored import stored
 
 FILE, FORMAT = "autograder/release.json", 1
 
@@ -23,8 +24,8 @@ class ReleaseNotes(NamedTuple):
 
     @staticmethod
     def load(folder: Path) -> "ReleaseNotes | None":
-        stored = json.loads((folder / FILE).read_bytes()) if (folder / FILE).exists() else {}
-        return ReleaseNotes(**stored) if stored.pop("format", None) == FORMAT else None
+        with stored(folder / FILE, FORMAT, "Unpack the zip again.") as content:
+            return ReleaseNotes(**content) if content.pop("format", None) else None
 
     def to_bytes(self) -> bytes:
         return json.dumps({"format": FORMAT, **self._asdict()}, indent=1, sort_keys=True).encode()
@@ -32,8 +33,8 @@ class ReleaseNotes(NamedTuple):
     def bugs_like(self, checks: Iterable[CheckResult]) -> list[list[str]]:
         """The question and name of each seeded bug on which these checks end just as they do."""
         key = signature(checks)
-        stored = self.mistakes.get(_label(key))
-        return json.loads(_enciphered(bytes.fromhex(stored), key)) if stored else []
+        names = self.mistakes.get(_label(key))
+        return json.loads(_enciphered(bytes.fromhex(names), key)) if names else []
 
 
 def signature(checks: Iterable[CheckResult]) -> bytes:

@@ -16,7 +16,7 @@ from autograder.checks.calls.origins import is_a_suite
 from autograder.checks.calls.suite_type import SuiteType
 from autograder.errors import KitError
 
-from .verdict import Runner
+from .verdict import CheckRunner
 
 MARKER = "question(name): the question that this check counts towards"
 _UNUSED_PLUGINS = "cacheprovider faulthandler logging warnings threadexception unraisableexception"
@@ -25,7 +25,7 @@ Modules = dict[str, ModuleType]
 
 
 def collect(
-    assignment: Assignment, hidden: bool, runner: Runner
+    assignment: Assignment, hidden: bool, runner: CheckRunner
 ) -> tuple[dict[str, list[pytest.Function]], Modules]:
     """The checks of each question, and the modules of the assignment that they have imported."""
     folder, files = assignment.folder, assignment.suites(hidden)

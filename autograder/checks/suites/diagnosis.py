@@ -11,7 +11,8 @@ import pytest
 
 from autograder.checks.assignment.settings import Assignment, Question
 from autograder.checks.calls.protocol import Failure, Findings
-from autograder.checks.compare.differences import in_words
+from autograder.checks.compare.assert_same import Mismatch
+from autograder.checks.compare.differences import Difference
 from autograder.checks.compare.showing import brief
 from autograder.checks.fixture.trial import Trial
 from autograder.checks.results import CheckResult, CheckStatus, Exhibit
@@ -38,14 +39,22 @@ def state_the_facts(result: CheckResult, hint: str, verdict: Verdict, trial: Tri
     """While the check's stand-ins can still be asked how to show themselves."""
     result.status, result.printed = CheckStatus.FAILED, trial.record.printed
     error = AssertionError("It was marked to fail.") if verdict.error is None else verdict.error
-    failure = trial.failure_of(error) or trial.failure_of(error.__cause__) or trial.blank
+    failure = trial.failure_of(error) or trial.failure_of(error.__cause__) or trial.record.blank
     ours = isinstance(error, AssertionError) and not failure
-    compared = getattr(error, "compared", verdict.compared) if ours else None
+    compared = verdict.compared if ours else None
+    difference = error.difference if isinstance(error, Mismatch) else Difference("")
     unusable = "NoneType" in (failure.message if failure else str(error)) and not (
         failure and failure.lines
     )
     if failure:
         result.message, result.lines, result.advice = failure.message, failure.lines, failure.advice
+    elif isinstance(error, Mismatch):
+        unusable = _is_unusable(error.actual)
+        result.message = difference.words
+        if unusable or not difference.exhibits:  # a table has no short form
+            result.actual, result.expected = brief(error.actual), brief(error.expected)
+        if not unusable and _printed_it(result.printed, "==", error.actual, error.expected):
+            result.advice = f"It printed the right result. {PRINT_FOR_RETURN}"
     elif isinstance(error, pytest.fail.Exception):
         result.message = re.sub(
             r"DID NOT RAISE (?:<class ')?([\w.]+)('>)?", r"It should have raised \1.", str(error)
@@ -61,7 +70,7 @@ def state_the_facts(result: CheckResult, hint: str, verdict: Verdict, trial: Tri
             compared = None
         if compared and _looks_for_text(claim):
             verb = "contain" if compared[0] == "in" else "not contain"
-            result.actual = brief(compared[2], by_name=False)
+            result.actual = brief(compared[2])
             result.message += f" The result is {result.actual}. It should {verb} {compared[1]!r}."
             result.message, compared = result.message.strip(), None
         elif compared:
@@ -75,9 +84,8 @@ def state_the_facts(result: CheckResult, hint: str, verdict: Verdict, trial: Tri
     plain = f"{len(trial.record.calls)} {seen}".translate(str.maketrans("()", "[]"))
     result.behaviour = hashlib.sha256(plain.encode(errors="replace")).hexdigest()[:12]
     called = [call.name.rpartition(".")[2] for call in trial.record.calls]
-    hint = "" if ours and getattr(error, "of_form", False) else hint
-    exhibits = getattr(error, "exhibits", ()) if ours else ()
-    return Evidence(result, hint, failure, called, trial.gave_none * unusable, exhibits)
+    hint, exhibits = "" if difference.of_form else hint, difference.exhibits
+    return Evidence(result, hint, failure, called, trial.record.gave_none * unusable, exhibits)
 
 
 def _looks_for_text(claim: ast.expr | None) -> bool:
@@ -96,13 +104,19 @@ def _printed_it(printed: str, operator: str, actual: Any, expected: Any) -> bool
 def _compare(result: CheckResult, operator: str, actual: Any, expected: Any) -> bool:
     """Add the difference to the message, and say whether it is a None where none should be."""
     prefix = {"==": "", "is": "", "in": "one of "}.get(operator, f"{operator.removeprefix('is ')} ")
-    result.actual = brief(actual, by_name=False)
-    result.expected = prefix + brief(expected, by_name=False)
+    result.actual = brief(actual)
+    result.expected = prefix + brief(expected)
     note, subject = result.message, "The result"
     if note.endswith(":"):  # it names what is compared
         note, subject = "", note[:-1]
     words = f"{subject} is {result.actual}. It should be {result.expected}."
-    result.message = f"{note} {words if prefix else in_words(actual, expected, subject)}".strip()
+    result.message = (
+        f"{note} {words if prefix else Mismatch(actual, expected, name=subject)}".strip()
+    )
+    return _is_unusable(actual)
+
+
+def _is_unusable(actual: Any) -> bool:
     return actual is None or (type(actual) is list and {*map(type, actual)} == {type(None)})
 
 

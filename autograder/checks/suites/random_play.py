@@ -1,27 +1,30 @@
 """Play the same cases on the student's code and the model answer, and shrink one that differs."""
 
 import pickle
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from itertools import islice, zip_longest
 from random import Random
-from typing import Any
+from typing import Any, NamedTuple
 
 from autograder.checks.calls.protocol import Operation
+from autograder.checks.compare.assert_same import Mismatch
 from autograder.checks.fixture.student import Student, trial_of
 from autograder.checks.fixture.trial import Halt
 from autograder.checks.process.direct import Direct, Form, Play
 from autograder.errors import KitError
 from gamelib.guard import attempt
 
-MOST_TRIES, AT_ONCE = 400, 12  # smaller cases, in shrinking one failure
+from .shrinking import shrink
+
 MOST_DRAWS = 100_000
 
 
-class Differs(AssertionError):
-    def __init__(self, actual: Any, expected: Any) -> None:
-        super().__init__()
-        self.compared = "==", actual, expected
+class FailingCase(NamedTuple):
+    """The case on which a play failed."""
+
+    case: Any
+    shown: bool  # even if its check is hidden
 
 
 @lru_cache(maxsize=512)
@@ -49,32 +52,28 @@ def play_against(
 
     A smaller case is tried only if it is `valid`, and the model answer takes it.
     """
-    trial = trial_of(student)
-    match, found = _Match(model, student, play, valid), trial.link.shared
-    key = play, pickle.dumps(list(cases))
-    place = trial.model and trial.model[1], key[1]
-    if (earlier := trial.link.plays_to_retell) is not None:
-        if place in earlier:
-            case, trial.shows_its_case = earlier[place]
-            match.replay(case)
-        return
-    if key not in found:  # a failed check is run a second time, for its pictures
-        if not (failure := match.first_failure(key[1])):
-            return
+    trial, pickled = trial_of(student), pickle.dumps(list(cases))
+    match, link = _Match(model, student, play, valid), trial.link
+    key = trial.model and trial.model.check, pickled
+    if link.plays_to_retell is not None:
+        if key in link.plays_to_retell:
+            match.show(link.plays_to_retell[key])
+    elif trial.first_run and key in link.failed_plays:
+        match.show(link.failed_plays[key])
+    elif failure := match.first_failure(pickled):
         case, error = failure
-        first = found.setdefault(play_against, key) is key  # one small case a question is enough
-        found[key] = match.shrink(case) if first and not isinstance(error, Halt) else case
-        found[key, "shown"] = first
-        trial.shows_its_case = first
-        trial.link.failed_plays[place] = found[key], first
-        if found[key] is not case:
-            match.replay(found[key])
-            found[key] = case  # the smaller one failed only by chance, or by what came before it
-            trial.link.failed_plays[place] = case, first
+        is_first = link.shared.setdefault(play_against, key) is key  # one a question is enough
+        can_shrink = is_first and not isinstance(error, Halt)
+        small = shrink(case, match.first_to_fail) if can_shrink else case
+        if small is not case:
+            link.failed_plays[key] = FailingCase(small, is_first)
+            match.show(link.failed_plays[key])
+            # It passed, so it had failed only by chance, or by what came before it.
+        link.failed_plays[key] = FailingCase(case, is_first)
+        trial.record.shows_its_case = is_first
+        if small is not case:
             match.replay(case)
         raise error
-    trial.shows_its_case = found[key, "shown"]
-    match.replay(found[key])
 
 
 @lru_cache(maxsize=512)
@@ -132,6 +131,10 @@ class _Match:
                 return case, error
         return None
 
+    def show(self, found: FailingCase) -> None:
+        self._trial.record.shows_its_case = found.shown
+        self.replay(found.case)
+
     def replay(self, case: Any) -> None:
         """Call by call, on the record. Only this can fail a check."""
         self._trial.record.clear()
@@ -141,45 +144,13 @@ class _Match:
         for actual, expected in pairs:
             if not actual == expected:  # noqa: SIM201  (a student's != may be anything)
                 self._trial.record.show(None, model.picture())
-                raise Differs(actual, expected)
+                raise Mismatch(actual, expected)
 
-    def shrink(self, case: Any) -> Any:
-        tries, position, improved = 0, 0, False
-        while tries < MOST_TRIES:
-            batch = list(islice(_smaller(case), position, position + AT_ONCE))
-            if not batch and not improved:
-                break
-            if not batch:  # one change may have made an earlier one possible
-                position, improved = 0, False
-                continue
-            outcomes = [
-                _outcome(self._model, self._play, self._valid, pickle.dumps(c)) for c in batch
-            ]
-            usable = [n for n, outcome in enumerate(outcomes) if outcome is not None]
-            expected = [outcomes[n] or [] for n in usable]
-            agreeing = self._agreeing_values([batch[n] for n in usable], expected)
-            tries += len(batch)
-            if self._has_hung:
-                break  # each try would take the whole limit
-            if agreeing < len(usable):
-                case, position, improved = (
-                    batch[usable[agreeing]],
-                    position + usable[agreeing],
-                    True,
-                )
-            else:
-                position += len(batch)
-        return case
-
-
-def _smaller(case: Any) -> Iterator[Any]:
-    """Lists lose items, and whole numbers go towards 0. A tuple keeps its length."""
-    if type(case) is int:
-        yield from dict.fromkeys(n for n in (0, case // 2, case - 1) if abs(n) < abs(case))
-    elif isinstance(case, list | tuple):
-        if isinstance(case, list):
-            yield from (case[: len(case) // 2], case[len(case) // 2 :]) if len(case) > 3 else ()
-            yield from (case[:n] + case[n + 1 :] for n in range(len(case)))
-        for n, item in enumerate(case):
-            for less in _smaller(item):
-                yield getattr(case, "_make", type(case))([*case[:n], less, *case[n + 1 :]])
+    def first_to_fail(self, cases: list[Any]) -> int | None:
+        """Of those that the model answer takes."""
+        if self._has_hung:
+            return None  # each try would take the whole limit
+        outcomes = [_outcome(self._model, self._play, self._valid, pickle.dumps(c)) for c in cases]
+        usable = [n for n, outcome in enumerate(outcomes) if outcome is not None]
+        agreeing = self._agreeing_values([cases[n] for n in usable], [outcomes[n] for n in usable])
+        return usable[agreeing] if agreeing < len(usable) and not self._has_hung else None

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from autograder.checks.calls.standins import is_opaque
-from autograder.checks.compare.sameness import assert_same
+from autograder.checks.compare.assert_same import assert_same
 from autograder.checks.fixture.student import Student, trial_of
 from autograder.errors import KitError
 
@@ -21,25 +21,22 @@ def same_as_model(
 ) -> None:
     """`work(code)` gives the same for the student's code as it did for the model answer."""
     trial = trial_of(student)
-    if not (trial.model and callable(work)):
+    model, record = trial.model, trial.record
+    if not (model and callable(work)):
         raise KitError(
             "Write it as: same_as_model(student, lambda code: code.NAME(...)). "
             "It runs in a notebook, or under `autograder`, but not under plain pytest."
         )
-    (values, check, numbers), calls = trial.model, trial.record.calls
-    found, before, number = len(trial.found), len(calls), next(numbers)
-    if trial.compared_after == before and _uses_its_argument(work):
+    names_before, calls_before = len(record.found), len(record.calls)
+    if model.compared_after == calls_before and _uses_its_argument(work):
         trial.lent.restore()  # or a function that changes its argument would spoil this input
     trial.around.keep_chance_apart(True)  # or it would change the inputs that the check draws
     actual = work(student)
     trial.around.keep_chance_apart(False)
-    trial.compared_after = len(calls)
-    if values.recording:
-        values.put(check, number, actual)
-        calls_nothing = before == len(calls) and _uses_its_argument(work)
-        if calls_nothing or not all(map(is_opaque, trial.found[found:])):
-            values.variables.add(check)
-    expected = values.get(check, number)
+    model.compared_after = len(record.calls)
+    calls_nothing = calls_before == len(record.calls) and _uses_its_argument(work)
+    is_a_variable = calls_nothing or not all(map(is_opaque, record.found[names_before:]))
+    expected = model.next_value(actual, is_a_variable)
     assert_same(
         actual,
         expected,

@@ -7,7 +7,6 @@ import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import chdir, contextmanager, redirect_stderr, redirect_stdout
 from functools import cache, cached_property
-from itertools import count
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
@@ -24,7 +23,7 @@ from autograder.checks.calls.protocol import MODULE, Namespace
 from autograder.checks.calls.surroundings import ChecksSurroundings
 from autograder.checks.fixture import model_values
 from autograder.checks.fixture.link import Link, local_link
-from autograder.checks.fixture.model_values import ModelValues
+from autograder.checks.fixture.model_values import ModelOfACheck, ModelValues
 from autograder.checks.fixture.student import HELPERS, Student
 from autograder.checks.fixture.trial import Trial
 from autograder.checks.fixture.watchers import refusing_watchers
@@ -37,7 +36,7 @@ from gamelib.guard import Sink
 from .collecting import collect
 from .diagnosis import Diagnosis, Evidence, state_the_facts
 from .model_run import questions_reached
-from .verdict import Runner, Verdict
+from .verdict import CheckRunner, Verdict
 
 __all__ = ["Suite", "local_link"]
 
@@ -47,7 +46,7 @@ class Suite:
         self, assignment: Assignment, hidden: bool = False, shared_folder: Path | None = None
     ) -> None:
         self.assignment, self.hidden = assignment, hidden
-        self._runner, self.expected = Runner(shared_folder), ModelValues({})
+        self._runner, self.expected = CheckRunner(shared_folder), ModelValues({})
         self._shared_folder = str(shared_folder or tempfile.gettempdir())
         self._unrecorded = any(
             b"same_as_model" in p.read_bytes() for p in assignment.modules_of_suites()
@@ -198,7 +197,7 @@ class Suite:
         checkpoint = self._checkpoint(item)
         chance.seed_everything()
         trial = Trial(link, ChecksSurroundings(checkpoint.modules, self._shared_folder), first_run)
-        trial.model = self.expected, item.nodeid, count()
+        trial.model = ModelOfACheck(self.expected, item.nodeid)
         student = sys.modules[MODULE] = Student(trial, self.names_asked_for)
         try:
             verdict = self._runner.run(item, student)
@@ -227,15 +226,15 @@ class Suite:
         result = CheckResult(item.nodeid, title, _is_hidden(item), CheckStatus.PASSED)
         result.rule = rule * result.hidden
         with self._trial(item, link) as (trial, verdict):
-            result.notes = trial.notes
+            result.notes = trial.record.notes
             if verdict.passed:
-                result.on_its_word = trial.took_its_word
+                result.on_its_word = trial.record.took_its_word
                 return result, trial, None
             evidence = state_the_facts(result, hint, verdict, trial)
-            result.shows_its_case = trial.shows_its_case
+            result.shows_its_case = trial.record.shows_its_case
             shown = not result.hidden or self.assignment.show_hidden  # a picture takes time
             result.exhibits = [*trial.record.inputs(), *evidence.exhibits]
-            result.exhibits += trial.plot() if shown else ()
+            result.exhibits += trial.record.plot() if shown else ()
             result.steps = trial.record.steps()
             return result, trial, evidence
 

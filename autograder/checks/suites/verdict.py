@@ -21,7 +21,7 @@ class Verdict(NamedTuple):
     compared: tuple[str, Any, Any] | None = None  # by the last assert before that
 
 
-class Runner:
+class CheckRunner:
     """The pytest plugin. Each check runs as if it were alone: every fixture is made afresh."""
 
     def __init__(self, shared_folder: Path | None) -> None:

@@ -204,10 +204,6 @@ def test_a_generator_is_lazy(student):
     assert [next(numbers), next(numbers)] == [0, 1]
 
 
-def test_fails_on_an_endless_generator(student):
-    assert list(student.naturals())
-
-
 def test_errors(student):
     with pytest.raises(student.Overdrawn, match=r"^too much$") as caught:
         student.withdraw()

@@ -61,16 +61,21 @@ def test_not_attempted_blocked_and_passed_are_told_apart(suite):
 
 def test_a_failure_shows_calls_values_a_hint_and_both_boards(suite):
     bug = next(bug for bug in BOUNTY.bugs if bug.name == "Up goes down")
-    verdict = examine(suite, *BOUNTY.with_bug(bug).values()).check("moving")
+    checker = examine(suite, *BOUNTY.with_bug(bug).values())
+    verdict = checker.check("moving")
     text, html = verdict.bundle["text/plain"], verdict.bundle["text/html"]
     for words in ["game.up()", "Your player is at (4, 7). It should be at (4, 5).", "Hint:"]:
         assert words in text
     for position in ["(4, 6)", "(4, 5)", "(4, 7)"]:
         assert f'aria-label="Player at {position}' in html
-    assert "Hidden checks: 6 of 14 passed." in html
+    checks = checker.results["moving"].checks
+    hidden = [check.passed for check in checks if check.hidden]
+    assert f"Hidden checks: {sum(hidden)} of {len(hidden)} passed." in html
+    assert 0 < sum(hidden) < len(hidden)
     assert "✗ A wall stops the player, in each direction." in text.splitlines()
     assert text.count("The smallest case") == 1
-    assert verdict.score == 8.62
+    share = sum(check.passed for check in checks) / len(checks)
+    assert verdict.score == round(share * suite.assignment.questions["moving"].points, 2)
 
 
 def test_an_error_shows_the_students_own_lines_as_text(suite):
@@ -79,7 +84,7 @@ def test_an_error_shows_the_students_own_lines_as_text(suite):
     html = checker.check("moving").bundle["text/html"]
     assert "in left, line 4: raise KeyError(&#x27;&lt;b&gt;&#x27;)" in html
     assert "<pre>&lt;i&gt;" in html
-    assert "handle.py" not in html
+    assert ".py" not in html  # no file of ours, or of the suite
     assert "The fault lies in “Moving”." in checker.check("move").bundle["text/plain"]
 
 
@@ -154,6 +159,14 @@ class TestGroup:
     assert [examine(suite, "def f(n): return n * 0.1 * 3").run("f").score for _ in "12"] == [3, 3]
 
 
+def public_points(source):
+    """A question's checks share its points equally, and students are given only some of them."""
+    suite = Suite(Assignment.load(source), hidden=True)
+    hidden, questions = suite.hidden_counts(), suite.assignment.questions
+    shares = {name: 1 - hidden[name] / len(checks) for name, checks in suite.checks.items()}
+    return sum(round(share * questions[name].points, 2) for name, share in shares.items())
+
+
 @pytest.mark.xdist_group("student_machine")
 def test_the_zip_works_with_only_its_own_requirements(template, student_machine):
     folder, python = student_machine
@@ -167,29 +180,28 @@ def test_the_zip_works_with_only_its_own_requirements(template, student_machine)
 
     right = work(template, "bounty")["bounty.ipynb"]
     whole = BOUNTY.alternative()["start-answer"].encode()
-    total = "So far: {} / 44.9 points; 55.1 more are decided at marking"
-    assert check("mine.ipynb", right) == check("mine.py", whole) == (0, total.format(44.9))
+    public = public_points(template.source("bounty"))
+    total = f"So far: {{:g}} / {public:g} points; {100 - public:g} more are decided at marking"
+    assert check("mine.ipynb", right) == check("mine.py", whole) == (0, total.format(public))
     blank = (folder / "bounty.ipynb").read_bytes()
     assert check("blank.ipynb", blank) == (1, total.format(0))
     assert check("cheat.py", b"from gamelib.bounty.game import Game") == (1, total.format(0))
 
 
-def test_a_reader_that_stops_early_gets_no_traceback(template):
+def test_a_reader_that_stops_early_gets_no_traceback(nim):
     reader, writer = os.pipe()
     os.close(reader)
     command = [sys.executable, "-um", "autograder.checks", "nim.ipynb"]
-    folder = template.root / "release" / "nim"
+    folder = nim.root / "release" / "nim"
     done = subprocess.run(command, cwd=folder, stdout=writer, stderr=subprocess.PIPE)
     os.close(writer)
     assert (done.returncode, done.stderr) == (1, b"")
 
 
-def test_the_summary_warns_of_code_that_stands_below_its_check(template, tmp_path):
-    book = json.loads(work(template, "nim", take="")["nim.ipynb"])
-    book["cells"].insert(
-        -1, cell(Answers(template.source("nim")).cells["take-answer"]) | {"id": "x"}
-    )
-    shutil.copytree(template.root / "release" / "nim", tmp_path / "nim")
+def test_the_summary_warns_of_code_that_stands_below_its_check(nim, tmp_path):
+    book = json.loads(work(nim, "nim", take="")["nim.ipynb"])
+    book["cells"].insert(-1, cell(Answers(nim.source("nim")).cells["take-answer"]) | {"id": "x"})
+    shutil.copytree(nim.root / "release" / "nim", tmp_path / "nim")
     (tmp_path / "nim" / "nim.ipynb").write_text(json.dumps(book))
     where = {"metadata": {"path": tmp_path / "nim"}}
     done = NotebookClient(nbformat.from_dict(book), resources=where).execute()

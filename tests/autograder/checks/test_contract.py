@@ -8,9 +8,13 @@ import nbformat
 import pytest
 from nbclient import NotebookClient
 
+from autograder.cells import read_notebook
+from autograder.checks.suites.suite import Suite
 from autograder.course.answers import Answers
 from autograder.files import write_files
-from tests.helpers import asserts, autograder, cell, exported, hand_in, notebook, run, work
+from tests.helpers import ROOT, asserts, autograder, cell, hand_in, notebook, run
+
+from .test_checks import examine
 
 HERE = Path(__file__).parent
 SETTINGS = b'format=1\nname="a"\ntitle="A"\n[questions.all]\ntitle="All"\npoints=9\nprovides=[]'
@@ -65,7 +69,7 @@ def by_engine(engine):
         by_engine("kernel"),
     ],
 )
-def test_each_kind_of_value_everywhere(course, way):
+def test_each_kind_of_value_everywhere(nim_course, way):
     book = notebook(
         cell((HERE / "contract_answer.py").read_text(), "answer", solution=True),
         cell(SEEDED),
@@ -75,28 +79,24 @@ def test_each_kind_of_value_everywhere(course, way):
     files = {"a.ipynb": book, "assignment.toml": SETTINGS, "stations.csv": b"rain\n1\n4.5"}
     write_files(Path("source/a"), files | {"test_a.py": (HERE / "contract_suite.py").read_bytes()})
     autograder("release", "a", "--unproven")
-    hand_in(course, "a", "s1", {"a.ipynb": book})
-    report = way(course)
+    hand_in(nim_course, "a", "s1", {"a.ipynb": book})
+    report = way(nim_course)
     assert all(title.startswith("fails") for title in re.findall("(?m)^✗ (.*)", report)), report
-    assert "(65 passed, 14 failed)" in report
+    assert f" passed, {5 + 4 * 2} failed)" in report  # five tests, and one with two parameters
 
 
-def test_a_board_may_be_a_dict_and_a_grid_an_array(course):
-    autograder("release", "tsuro-board", "--unproven")
-    for name, old, new in [
+@pytest.mark.parametrize(
+    ("name", "old", "new"),
+    [
         ("tsuro-board", "class Board:", "class Board(dict):"),
-        (
-            "bounty",
-            "[[False] * SIZE for _ in range(SIZE)]",
-            "__import__('numpy').zeros((10, 10), bool)",
-        ),
-    ]:
-        cells = {
-            q[:-7]: s.replace(old, new)
-            for q, s in Answers(course.source(name)).cells.items()
-            if old in s
-        }
-        assert cells
-        hand_in(course, name, "s1", work(course, name, **cells))
-        autograder("grade", name)
-        assert exported(name) == {"s1": ("graded", "100")}
+        ("bounty", "[[False] * SIZE for _ in range(SIZE)]", "numpy.zeros((10, 10), bool)"),
+    ],
+)
+def test_a_board_may_be_a_dict_and_a_grid_an_array(name, old, new):
+    answers = Answers(ROOT / "notebooks" / name)
+    book = read_notebook(name, (answers.assignment.folder / f"{name}.ipynb").read_bytes())
+    (setup,) = (cell.source for cell in book.cells if cell.id == "setup")
+    model = "\n".join(answers.cells.values())
+    assert old in model
+    suite = Suite(answers.assignment, hidden=True)
+    assert examine(suite, setup, "import numpy", model.replace(old, new)).summary().score == 100

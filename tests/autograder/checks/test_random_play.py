@@ -1,18 +1,23 @@
 """Random play against the model answer: what it finds, and what it must not charge for."""
 
+import shutil
 from random import Random
 
 import pytest
 
+from autograder.authoring.supplying import supply_kit
 from autograder.checks.assignment.settings import Assignment
 from autograder.checks.suites.checker import Checker
 from autograder.checks.suites.random_play import random_cases
 from autograder.checks.suites.suite import Suite, local_link
+from autograder.course.folder import Course
 from autograder.course.master import load_master
+from autograder.course.own_submissions import submission
 from autograder.engine.grader import grade
 from autograder.errors import KitError
+from autograder.files import write_files
 from autograder.model import Job
-from tests.helpers import work
+from tests.helpers import cell, notebook
 
 SETTINGS = """
 format = 1
@@ -118,33 +123,39 @@ def test_cases_depend_only_on_the_name_and_arguments_of_their_draw():
         random_cases(1, draw, 1)
 
 
-def graded(template, before):
-    """The real marking of a check_bounty that first does this."""
-    source = f"""{SPIN}
-@method_of(Game)
-def check_bounty(self):
-    if bounty := self.bounties[self.player_x][self.player_y]:
-        {before}
-        self.score = bounty(self.score)
-        self.bounties[self.player_x][self.player_y] = None
-"""
-    master = load_master(template, "bounty")
-    return grade(master, Job("ada", work(template, "bounty", bounties=source)))
+@pytest.fixture(scope="module")
+def graded(nim, tmp_path_factory):
+    """The real marking of a `total` that first does something."""
+    course = Course(shutil.copytree(nim.root, tmp_path_factory.mktemp("sums") / "course"))
+    other = '@pytest.mark.question("total")\ndef test_none(student): assert student.total([]) == 0'
+    book = notebook(
+        cell("## Totals (2 points)", kind="markdown"),
+        cell("### BEGIN SOLUTION\ndef total(numbers): return sum(numbers)\n### END SOLUTION"),
+        cell("from autograder.checks import check\ncheck('total')"),
+    )
+    files = {"sums.ipynb": book, "test_sums.py": (SUITE + other).encode()}
+    write_files(course.folder("source", "sums"), files | {"assignment.toml": b"seconds = 0.1"})
+    supply_kit(course.source("sums"))
+    master = load_master(course, "sums")
+
+    def graded(first):
+        answer = f"{SPIN}def total(numbers):\n    {first}\n    return sum(numbers)"
+        return grade(master, Job("ada", submission(master, {"total-answer": answer})))
+
+    return graded
 
 
 @pytest.mark.parametrize(
     ("accident", "words"), [("spin(60)", "ran out of time"), ("os.abort()", "crashed")]
 )
-def test_in_grading_an_accident_costs_only_the_checks_that_meet_it(template, accident, words):
-    result = graded(template, f"import os; bounty is abs and {accident}")
-    failed = [check for checks in result.checks.values() for check in checks if not check.passed]
-    assert [check.rule for check in failed] == [
-        "A bounty may be any function, and the score any number."
-    ]
-    assert words in failed[0].message
+def test_in_grading_an_accident_costs_only_the_checks_that_meet_it(graded, accident, words):
+    result = graded(f"import os; 99 in numbers and {accident}")
+    play, other = result.checks["total"]
+    assert (play.passed, other.passed) == (False, True)
+    assert words in play.message
     assert result.status.has_marks
 
 
-def test_in_grading_a_slow_right_answer_loses_nothing(template):
-    result = graded(template, "spin(0.4 * (bounty is abs))")
-    assert sum(result.scores.values()) == 100
+def test_in_grading_a_slow_right_answer_loses_nothing(graded):
+    """Each call is within the limit, though all 20 together are not."""
+    assert graded("spin(0.02)").scores == {"total": 2}

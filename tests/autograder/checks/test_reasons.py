@@ -8,7 +8,7 @@ from nbclient import NotebookClient
 
 from autograder.authoring.known_mistakes import with_known_mistakes
 from autograder.authoring.release import write_release
-from autograder.checks.compare.differences import in_words
+from autograder.checks.compare.assert_same import Mismatch
 from autograder.checks.process import methods
 from autograder.checks.report.release_notes import FILE
 from autograder.checks.suites.suite import Suite
@@ -137,7 +137,7 @@ def test_blocked_names_the_earlier_question_only_when_the_fault_is_there(suite):
     ],
 )
 def test_a_difference_is_put_in_words(actual, expected, words):
-    assert in_words(actual, expected).endswith(words)
+    assert str(Mismatch(actual, expected)).endswith(words)
 
 
 def in_a_kernel(template, *cells):
@@ -171,9 +171,11 @@ def test_a_cell_that_did_not_take_effect_is_not_called_unattempted(template):
 
 
 def test_a_seeded_bug_is_named_from_a_file_that_gives_none_away(course):
-    write_release(
-        course, with_known_mistakes(load_master(course, "bounty"), course.source("bounty"))
-    )
+    listed = course.source("bounty") / "hidden" / "bugs.toml"
+    bugs = listed.read_text().split("[[bug]]")
+    listed.write_text("".join(f"[[bug]]{bug}" for bug in bugs if "Up goes down" in bug))
+    master = with_known_mistakes(load_master(course, "bounty"), course.source("bounty"))
+    write_release(course, master)
     start, moving = model("start", "moving")
     mine = moving.replace("self.step(0, -1)", "self.step(0, +1)  # in my own words")
     (told,) = in_a_kernel(course, start, mine, "check('moving')")

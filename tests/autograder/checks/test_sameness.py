@@ -114,6 +114,6 @@ def test_a_long_table_shows_its_wrong_cell_as_text():
         assert_same(
             right.mask(right.index.to_frame().set_axis(["word"], axis=1) == 400, "<b>"), right
         )
-    html = exhibits_html(failure.value.exhibits)
+    html = exhibits_html(failure.value.difference.exhibits)
     assert "<th>400</th><td><mark>&lt;b&gt;</mark></td>" in html
     assert "Yours (12 of 500 rows)" in html

@@ -58,17 +58,28 @@ def test_a_student_cannot_skip_a_check(tmp_path, raised):
     ).passed
 
 
-def test_a_typo_that_the_model_meets_is_shown_and_nobody_is_graded(course):
-    edit(course.source("nim") / "test_nim.py", "best_move(7) == 3\n", "best_move(7) == oops\n")
-    hand_in(course, "nim", "s1", work(course, "nim"))
+def test_a_typo_that_the_model_meets_is_shown_and_nobody_is_graded(quick_course):
+    edit(
+        quick_course.source("nim") / "test_nim.py", "best_move(7) == 3\n", "best_move(7) == oops\n"
+    )
+    hand_in(quick_course, "nim", "s1", work(quick_course, "nim"))
     said = autograder("grade", "nim", status=1)
     assert "of test_nim.py. NameError: name 'oops'" in " ".join(said.split())
     assert not Path("autograded/s1").exists()
 
 
-def test_a_check_that_only_a_submission_breaks_has_failed(course):
-    edit(course.source("nim") / "test_nim.py", "best_move(7) == 3\n", "best_move(7).real == 3\n")
-    hand_in(course, "nim", "s1", work(course, "nim", best_move="def best_move(pile): return {}"))
+def test_a_check_that_only_a_submission_breaks_has_failed(quick_course):
+    edit(
+        quick_course.source("nim") / "test_nim.py",
+        "best_move(7) == 3\n",
+        "best_move(7).real == 3\n",
+    )
+    hand_in(
+        quick_course,
+        "nim",
+        "s1",
+        work(quick_course, "nim", best_move="def best_move(pile): return {}"),
+    )
     autograder("grade", "nim")
     assert exported("nim") == {"s1": ("graded", "40")}
 
@@ -89,6 +100,7 @@ def test_an_unknown_argument_of_the_marker_is_refused(tmp_path, arguments):
         ("student.f()", "caplog", "caplog would not reach"),
         ("with unittest.TestCase().assertNoLogs(): student.f()", "", "would not reach"),
         ("tracemalloc.start()", "", "start would not reach"),
+        ("from matplotlib import pyplot; pyplot.gca()", "", "gca would not reach"),
         ("time.process_time()", "", "process_time would not reach"),
         ("try: student.f(inspect.currentframe())\nexcept Exception: pass", "", "frame cannot go"),
     ],
@@ -167,7 +179,13 @@ def test_an_endless_conversation_fails_only_its_own_check(tmp_path, loop):
     assert input is before
 
 
-def test_the_assignments_own_name_is_the_students_in_the_zip_too(course):
+def test_an_endless_generator_fails_its_check(tmp_path, monkeypatch):
+    monkeypatch.setattr("autograder.checks.fixture.trial.MOST_ITEMS", 100)
+    result = check(tmp_path, "assert list(student.f())", "def f():\n    while True: yield 1")
+    assert "It gave over 100 items" in result.message
+
+
+def test_the_assignments_own_name_is_the_students_in_the_zip_too(nim_course):
     book = notebook(
         cell("## Start (1 point)", kind="markdown"),
         cell("from autograder.checks import check\nrun = 3  # given"),
