@@ -19,11 +19,8 @@ import sys
 import zipfile
 from concurrent.futures import Future
 from contextlib import chdir, contextmanager
-from pathlib import Path
 
-import nbgrader.api
 import pytest
-from alembic.script import ScriptDirectory
 from hypothesis import settings
 
 from autograder.authoring.courses import init_course
@@ -40,11 +37,6 @@ collect_ignore += ["windows"]  # left to `make test-windows`
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
-
-
-# For each new gradebook, nbgrader asks this of another process, which takes four seconds.
-MIGRATIONS = ScriptDirectory(str(Path(nbgrader.__file__).with_name("alembic")))
-nbgrader.api.get_alembic_version = MIGRATIONS.get_current_head
 
 
 @contextmanager

@@ -1,6 +1,5 @@
 """What running a suite gives. Every report is drawn from these."""
 
-import re
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Any, NamedTuple
@@ -77,18 +76,12 @@ class CheckResult:
     def from_json(stored: Any) -> "CheckResult":
         check = CheckResult(**stored)
         check.status = CheckStatus(check.status)
-        check.steps = [_read_step(*_with_tuples(step)) for step in check.steps]
+        check.steps = [Step(*_with_tuples(step)) for step in check.steps]
         check.exhibits = [Exhibit(*exhibit) for exhibit in check.exhibits]
         return check
 
 
 Checks = dict[str, list[CheckResult]]  # by question
-
-
-def _read_step(call: str, outcome: str, actual: Any, expected: Any, raised: Any = None) -> Step:
-    if raised is None:  # format 1 of the ledger has only the words
-        call, raised = call * (call != "Start"), "".join(re.findall(r"^raised (\w+)", outcome))
-    return Step(call, outcome, actual, expected, raised)
 
 
 def _with_tuples(value: Any) -> Any:

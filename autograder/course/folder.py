@@ -5,19 +5,20 @@ import logging
 import os
 import shutil
 import sqlite3
-import sys
-import sysconfig
 import tempfile
 from collections.abc import Iterator
 from contextlib import chdir, closing, contextmanager, suppress
 from glob import escape, glob
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
+from alembic.script import ScriptDirectory
 from filelock import FileLock, Timeout
 from nbgrader.api import Gradebook
 from nbgrader.apps.baseapp import NbGrader
 from nbgrader.coursedir import CourseDirectory
+from nbgrader.dbutil import ALEMBIC_DIR
 from sqlalchemy.exc import DatabaseError
 
 from autograder.checks.assignment.settings import is_assignment
@@ -47,15 +48,9 @@ def released_assignment(gradebook: Any, name: str) -> Any:
     return assignment
 
 
-def use_our_scripts() -> None:
-    """nbgrader runs `alembic` from PATH, where it is missing if the environment is not active."""
-    scripts = sysconfig.get_path("scripts")
-    if not os.environ.get("PATH", "").startswith(scripts + os.pathsep):
-        os.environ["PATH"] = scripts + os.pathsep + os.environ.get("PATH", os.defpath)
-    # Without an environment, pip may have put it among the user's own scripts.
-    users = sysconfig.get_path("scripts", sysconfig.get_preferred_scheme("user"))
-    if sys.prefix == sys.base_prefix and users not in os.environ["PATH"].split(os.pathsep):
-        os.environ["PATH"] += os.pathsep + users
+def _newest_schema() -> str | None:
+    """nbgrader would ask the program `alembic`, which takes seconds and may not be on PATH."""
+    return ScriptDirectory(ALEMBIC_DIR).get_current_head()
 
 
 def _copy_database(source: Path, target: Path) -> None:
@@ -80,7 +75,6 @@ class Course:
                 f"{root.resolve()} is not a course. Change to your course's folder, "
                 "or make one with: autograder init DIR"
             )
-        use_our_scripts()
         self.is_snapshot = False
         self._config = root.resolve() / CONFIG
         self._load()
@@ -207,13 +201,10 @@ class Course:
 
     @contextmanager
     def gradebook(self) -> Iterator[Any]:
-        if self.lacks_gradebook and not shutil.which("alembic"):
-            raise KitError(
-                "nbgrader needs the program alembic to make a gradebook, and it is not on PATH. "
-                "Run: python -m pip install --force-reinstall alembic"
-            )
         try:
-            with Gradebook(self.db_url, self.folders.course_id or "default_course") as gradebook:
+            with patch("nbgrader.api.get_alembic_version", _newest_schema):
+                gradebook = Gradebook(self.db_url, self.folders.course_id or "default_course")
+            with gradebook:
                 yield gradebook
         except DatabaseError as error:
             raise KitError(

@@ -17,6 +17,7 @@ from autograder.cells import Notebook, read_notebook, stated_rules
 from autograder.checks.assignment.settings import HIDDEN, SETTINGS, read_toml
 from autograder.errors import KitError
 from autograder.files import save
+from autograder.library import games_of, using_games
 
 WORDING = f"{HIDDEN}/wording.py"
 
@@ -101,13 +102,15 @@ def _changes(folder: Path, stated: Mapping[str, object]) -> Changes:
         if table:
             raise KitError(f"{settings}: this assignment has no rules to vary. Remove [rules].")
         return {}
-    phrases = runpy.run_path(str(folder / WORDING))["phrases"]
     lists = []
-    for place, rules in (f"{settings}, [rules]", table), (f"require_rules, in {folder}", stated):
-        try:
-            lists.append(phrases(rules))
-        except ValueError as error:
-            raise KitError(f"{place}: {error}") from None
+    with using_games(games_of(folder)):
+        phrases = runpy.run_path(str(folder / WORDING))["phrases"]
+        places = {f"{settings}, [rules]": table, f"require_rules, in {folder}": stated}
+        for place, rules in places.items():
+            try:
+                lists.append(phrases(rules))
+            except ValueError as error:
+                raise KitError(f"{place}: {error}") from None
     return {old: new for new, old in zip(*lists, strict=True) if old != new}
 
 

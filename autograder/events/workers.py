@@ -44,7 +44,7 @@ def _link_to(grader: Grader, files: Files) -> Iterator[Link]:
 
 
 def _reason(error: BaseException, trial: Trial | None) -> str:
-    failure = trial and (trial.failure_of(error) or trial.blank)
+    failure = trial and (trial.failure_of(error) or trial.record.blank)
     if isinstance(error, KitError) and not failure:  # our fault, so nobody is left out for it
         raise error
     if not failure:
@@ -127,7 +127,7 @@ def run_tests(master: Master, task: tuple[Files, list[Any]]) -> dict[int, str] |
                         faults[number] = wrong[:200]
                 except _THEIRS as error:
                     faults[number] = _reason(error, trial)
-                unwritten += faults.get(number) == NOT_WRITTEN or bool(trial.blank)
+                unwritten += faults.get(number) == NOT_WRITTEN or bool(trial.record.blank)
                 trial.close()
     except Unreadable as error:
         return str(error)

@@ -19,7 +19,7 @@ from autograder.model import Master
 from .book import Book
 from .markers_view import MarkersView
 from .tables import HISTORY, HISTORY_FORMAT, Entry, State
-from .transitions import Found, Transition, is_settled, next_state, transition_of
+from .transitions import MarkAsFound, Transition, is_settled, next_state, transition_of
 
 # Lines that are no cell's.
 PENALTY, REVIEW, ADJUSTMENT = "(late penalty)", "(review)", "(adjustment)"
@@ -203,7 +203,9 @@ class History:
             predates_history = entry is not None and key not in last
             before = last.pop(key, State())
             looked_at = key in occasion.looked_at or (cell in settled and mark is None)
-            found = Found(cell, mark, graded.written.get(cell), bool(occasion.regraded), looked_at)
+            found = MarkAsFound(
+                cell, mark, graded.written.get(cell), bool(occasion.regraded), looked_at
+            )
             transition = transition_of(before, found, view, entry)
             after = next_state(before, transition, found, view)
             if after != before or key in occasion.lower:

@@ -22,7 +22,7 @@ class Transition(Enum):
     CONFIRMED = auto()  # it was stale, and somebody has looked and let it stand
 
 
-class Found(NamedTuple):
+class MarkAsFound(NamedTuple):
     """One cell, as the gradebook has it now."""
 
     cell: str
@@ -39,7 +39,7 @@ class Found(NamedTuple):
 
 
 def transition_of(
-    before: State, found: Found, view: MarkersView, entry: Entry | None
+    before: State, found: MarkAsFound, view: MarkersView, entry: Entry | None
 ) -> Transition:
     now = found.state
     if now.work == State().work:
@@ -68,7 +68,9 @@ def _is_marked_anew(before: State, now: State) -> bool:
     return now.scores != before.scores
 
 
-def next_state(before: State, transition: Transition, found: Found, view: MarkersView) -> State:
+def next_state(
+    before: State, transition: Transition, found: MarkAsFound, view: MarkersView
+) -> State:
     now = found.state
     if transition is Transition.UNMARKED:
         return now

@@ -1,6 +1,8 @@
 """Bring our tables in the gradebook from an earlier format to today's."""
 
 import json
+import re
+import zlib
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -89,7 +91,22 @@ def _migrate_rows(course: Course, gradebook: Any, name: str) -> None:
             "kept": json.dumps(kept),
             "work": _work(course, row) if kept or row.accepted else "",
         }
+        if row.format == 1 and row.checks:
+            values["checks"] = _with_errors_named(row.checks)
         db.execute(LEDGER.update().filter_by(assignment=name, student=row.student), values)
+
+
+def _with_errors_named(stored: bytes) -> bytes:
+    """A step of format 1 has its error only in words, and "Start" where there was no call."""
+    questions = json.loads(zlib.decompress(stored))
+    for checks in questions.values():
+        for check in checks:
+            for step in check.get("steps", []):
+                call, outcome = step[:2]
+                raised = re.match(r"raised (\w+)", outcome)
+                step[0] = "" if call == "Start" else call
+                step.append(raised[1] if raised else "")
+    return zlib.compress(json.dumps(questions).encode(), 1)
 
 
 def _todays_digests(course: Course, name: str) -> dict[tuple[int, str], str]:

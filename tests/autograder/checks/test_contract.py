@@ -8,11 +8,16 @@ import nbformat
 import pytest
 from nbclient import NotebookClient
 
+from autograder.authoring.release import write_release
+from autograder.authoring.supplying import supply_kit
 from autograder.cells import read_notebook
 from autograder.checks.suites.suite import Suite
 from autograder.course.answers import Answers
+from autograder.course.master import load_master
+from autograder.engine.grader import grade
 from autograder.files import write_files
-from tests.helpers import ROOT, asserts, autograder, cell, hand_in, notebook, run
+from autograder.model import Settings
+from tests.helpers import ROOT, asserts, cell, hand_in, notebook, run
 
 from .test_checks import examine
 
@@ -45,9 +50,6 @@ def by_stock_nbgrader(course):
 
 def by_engine(engine):
     """Not through the command, which grades nobody when the model answer fails a check."""
-    from autograder.course.master import load_master
-    from autograder.engine.grader import grade
-    from autograder.model import Settings
 
     def by_us(course):
         result = grade(
@@ -78,7 +80,8 @@ def test_each_kind_of_value_everywhere(nim_course, way):
     )
     files = {"a.ipynb": book, "assignment.toml": SETTINGS, "stations.csv": b"rain\n1\n4.5"}
     write_files(Path("source/a"), files | {"test_a.py": (HERE / "contract_suite.py").read_bytes()})
-    autograder("release", "a", "--unproven")
+    supply_kit(nim_course.source("a"))
+    write_release(nim_course, load_master(nim_course, "a"))
     hand_in(nim_course, "a", "s1", {"a.ipynb": book})
     report = way(nim_course)
     assert all(title.startswith("fails") for title in re.findall("(?m)^✗ (.*)", report)), report

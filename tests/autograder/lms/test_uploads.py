@@ -194,8 +194,3 @@ def test_a_students_text_forges_no_line_and_spoils_no_anonymity(quick_course, bo
     assert "zebedee" not in page
     assert "vantrosk" not in page
     assert exported("nim")["s1"] == ("graded", "100")
-
-
-def test_a_missing_alembic_is_named(tmp_path, monkeypatch):
-    monkeypatch.setattr("shutil.which", lambda name: None)
-    assert "program alembic" in autograder("init", tmp_path / "course", "--empty", status=1)
