@@ -23,11 +23,13 @@ from contextlib import chdir, contextmanager
 import pytest
 from hypothesis import settings
 
+from autograder import library
 from autograder.authoring.courses import init_course
 from autograder.authoring.release import write_release
 from autograder.authoring.supplying import supply_kit
 from autograder.course.folder import Course
 from autograder.course.master import load_master
+from autograder.engine.grader import discard_graders
 from autograder.engine.pools import LocalPool
 from autograder.files import read_folder, write_files
 from tests.helpers import ROOT, add_assignment, work
@@ -37,6 +39,14 @@ collect_ignore += ["windows"]  # left to `make test-windows`
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def todays_games_afterwards():
+    """A warm grader keeps its assignment's own games loaded, and the next test needs today's."""
+    yield
+    if library._in_use:
+        discard_graders()
 
 
 @contextmanager

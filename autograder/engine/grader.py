@@ -191,7 +191,7 @@ def grade(master: Master, job: Job) -> Result:
         except Unconfined:
             raise
         except Exception as error:
-            _discard()
+            discard_graders()
             why = str(error) if isinstance(error, KitError) else f"{type(error).__name__}: {error}"
             return Result.of_error(job, why, error)
 
@@ -204,7 +204,7 @@ def warm_up(master: Master) -> None:
         except Unconfined:
             raise
         except Exception:
-            _discard()
+            discard_graders()
 
 
 def public_values(master: Master, _: None) -> tuple[bytes, list[str]]:
@@ -218,12 +218,12 @@ def public_values(master: Master, _: None) -> tuple[bytes, list[str]]:
 def grader_for(master: Master, seat: int = 0) -> Grader:
     """This process's warm grader. Students who meet in one game each need a seat of their own."""
     if _current and _current[0].master != master:
-        _discard()
+        discard_graders()
     while len(_current) <= seat:
         _current.append(Grader(master))
     return _current[seat]
 
 
-def _discard() -> None:
+def discard_graders() -> None:
     while _current:
         _current.pop().close()
