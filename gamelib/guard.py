@@ -9,6 +9,7 @@ import os
 import sys
 import traceback
 from collections.abc import Callable
+from functools import partial
 from types import FrameType
 from typing import Any, NamedTuple, NoReturn
 
@@ -103,6 +104,15 @@ def describe(error: BaseException) -> str:
         return "It called input(), but nobody is there to type."
     message = attempt(lambda: str(error)).value or ""  # even its __str__ is not ours
     return f"{type(error).__name__}: {message[:500]}".removesuffix(": ")
+
+
+advisers: list[Callable[[BaseException], str]] = []  # a notebook's checks add theirs
+
+
+def explained(error: BaseException) -> list[str]:
+    """What a failed check would say of this error: what it is, where, and what it may mean."""
+    advice = [attempt(partial(advise, error)).value for advise in advisers]
+    return [describe(error), *own_lines(error), *filter(None, advice)]
 
 
 def is_own(frame: FrameType) -> bool:

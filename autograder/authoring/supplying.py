@@ -5,6 +5,7 @@ from pathlib import Path
 from autograder.checks.assignment.settings import HIDDEN, Assignment
 from autograder.checks.report import release_notes
 from autograder.checks.report.release_notes import ReleaseNotes
+from autograder.checks.suites.diagnosis import asked_for
 from autograder.checks.suites.suite import Suite
 from autograder.course.rules import save_rules
 from autograder.errors import KitError
@@ -12,6 +13,7 @@ from autograder.files import replace_folder
 from autograder.kit import PACKAGES, kit_files, require_whole_modules
 from autograder.library import MARKER, games_of, keep_games, using_games
 
+from .helpers import called_by_the_model, helpers_of
 from .outlines import save_outline
 from .release import companions
 
@@ -29,7 +31,11 @@ def supply_kit(folder: Path) -> None:
     require_whole_modules(assignment.modules, games)
     with using_games(games):
         suite = Suite(assignment, hidden=True)
-    notes = before._replace(hidden=suite.hidden_counts(), names=suite.names_asked_for)
+    notes = before._replace(
+        hidden=suite.hidden_counts(), names=suite.names_asked_for, helpers=helpers_of(assignment)
+    )
+    asked = list(asked_for(assignment, notes))
+    notes = notes._replace(called=called_by_the_model(assignment, asked))
     kit = kit_files(assignment.modules, games) | {release_notes.FILE: notes.to_bytes()}
     keep_games(folder, games)
     for package in PACKAGES:

@@ -11,12 +11,13 @@ from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from gamelib.guard import Sink
+from gamelib.guard import Sink, advisers
 from gamelib.svg import tag
 
 from .assignment.settings import HIDDEN, SETTINGS, Assignment
 from .calls.channel import Channel, Door
 from .calls.protocol import Ask, Broken, Call, Namespace, Report
+from .process.advice import advice_on
 from .process.call_server import CallServer
 from .process.cell_log import CHECKED_ELSEWHERE, keep_log
 from .report import release_notes
@@ -29,6 +30,7 @@ _HOME = Path.cwd()  # the notebook's folder, even after a later %cd
 _at_own_cell: dict[str, float] = {}
 
 keep_log()
+advisers.append(lambda error: advice_on(error, _namespace()))  # for the boards
 
 
 def check(question: str) -> float | None:

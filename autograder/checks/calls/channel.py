@@ -9,7 +9,7 @@ from enum import EnumMeta
 from types import UnionType
 from typing import Any, Union, get_args, get_origin, get_type_hints
 
-from .protocol import Findings, Message
+from .protocol import Failure, Findings, Message
 
 MOST_BYTES = 100_000_000
 _to_json = json.JSONEncoder(check_circular=False, separators=(",", ":")).encode
@@ -44,7 +44,7 @@ def _reader(hint: Any) -> Callable[[Any], Any]:
 
 
 _READERS = {kind.__name__: _reader(kind) for kind in get_args(Message)}
-read_findings = _reader(Findings)
+read_findings, read_failure = _reader(Findings), _reader(Failure)
 
 
 class Channel:

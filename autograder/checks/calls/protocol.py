@@ -124,6 +124,7 @@ class Operation(StrEnum):
     RUN = "run"
     PLAY = "play"
     EXAMINE = "examine"
+    WATCH = "watch"  # for errors that the student's code hides, until this is next asked
     FILES = "files"
     FINISH = "finish"  # the question is over
 
@@ -226,7 +227,9 @@ class Function(NamedTuple):
     name: str
     mentions: list[str]
     slips: list[str]
+    gives_a_value: bool
     may_forget_to_return: bool
+    catches_all: bool
     prints: bool
     returns_of_none: str  # in words
 

@@ -12,6 +12,7 @@ from .sameness import Comparer, are_both, first_unmatched
 from .showing import listed, short
 from .table_differences import TableDifference
 from .tables import as_table, exhibit, plain
+from .text_differences import first_difference, needs_pointing_out
 
 MOST_SENTENCES = 3
 MOST_SEARCHED = 300  # items, for those that one collection has and the other lacks
@@ -33,12 +34,27 @@ class Explainer:
         self._comparer, self._same, self._keys_are_names = comparer, comparer.same, keys_are_names
 
     def explain(self, actual: Any, expected: Any, name: str, any_order: bool = False) -> Difference:
+        wrong_size = self._of_sizes(actual, expected, name)
+        if wrong_size:
+            return wrong_size._replace(of_form=True)
         found = list(islice(self._of(actual, expected, name, any_order), MOST_SENTENCES))
         if not found:  # as for two dicts that differ only in their order
             return self._of_wholes(actual, expected, name)
         if found[0].exhibits:
             return found[0]
         return found[0]._replace(words=" ".join(each.words for each in found))
+
+    def _of_sizes(self, actual: Any, expected: Any, name: str) -> Difference | None:
+        """A grid's size is told before anything that is in it."""
+        if not (are_both(list, actual, expected) and _is_a_grid(expected)):
+            return None
+        if len(actual) != len(expected):
+            return Difference(f"{name} should have {_items(len(expected))}, not {len(actual)}.")
+        for place, (theirs, ours) in enumerate(zip(actual, expected, strict=True)):
+            if isinstance(theirs, list) and len(theirs) != len(ours):
+                words = f"{name}[{place}] should have {_items(len(ours))}, not {len(theirs)}."
+                return Difference(words)
+        return None
 
     def _of(
         self, actual: Any, expected: Any, name: str, any_order: bool = False
@@ -55,6 +71,8 @@ class Explainer:
             yield from self._of_members(actual, expected, name)
         elif are_both(list, actual, expected) or are_both(tuple, actual, expected):
             yield from self._of_sequences(actual, expected, name, any_order)
+        elif are_both(str, actual, expected) and needs_pointing_out(actual, expected):
+            yield Difference(first_difference(actual, expected, name))
         else:
             yield self._of_wholes(actual, expected, name)
 
@@ -66,7 +84,8 @@ class Explainer:
         theirs, ours = short(_tidy(actual, expected)), short(_tidy(expected, actual))
         kinds = _KINDS.get(type(actual)), _KINDS.get(type(expected))
         if all(kinds) and kinds[0] != kinds[1]:
-            theirs, ours = f"{theirs}, {kinds[0]}", f"{ours}, {kinds[1]}"
+            theirs = theirs if type(actual) is bool else f"{theirs}, {kinds[0]}"
+            ours = ours if type(expected) is bool else f"{ours}, {kinds[1]}"
         if name.endswith(" at"):  # "Your player is at (2, 0). It should be at (1, 0)."
             name, theirs, ours = name.removesuffix(" at"), f"at {theirs}", f"at {ours}"
         is_plural = re.fullmatch(r"\w+ \w+[a-rt-z]s", name)
@@ -100,6 +119,10 @@ class Explainer:
             yield Difference(f"{name} should also have {short(expected[place])}.")
         elif _is_one_thing(actual, expected):
             yield self._of_wholes(actual, expected, name)
+        elif self._has_pairs_reversed(actual, expected):
+            first = next(n for n, item in enumerate(expected) if short(item) != short(item[::-1]))
+            words = f"{name} has the right pairs, but each is the wrong way round."
+            yield Difference(f"{words} One should be {short(expected[first])}.")
         elif sorted(map(repr, actual)) == sorted(map(repr, expected)):
             order = f"{name} should be in this order: {short(expected)}."
             yield Difference(f"{order} Yours is {short(actual)}.")
@@ -110,6 +133,15 @@ class Explainer:
             else:
                 for place in range(len(expected)):
                     yield from self._of_part(actual[place], expected[place], f"{name}[{place}]")
+
+    def _has_pairs_reversed(self, actual: Any, expected: Any) -> bool:
+        items = [*actual, *expected]
+        if not all(isinstance(item, list | tuple) and len(item) == 2 for item in items):
+            return False
+        reversed_pairs = [list(pair)[::-1] for pair in actual]
+        wanted = [list(pair) for pair in expected]
+        differs = first_unmatched(list(map(list, actual)), wanted, self._same) is not None
+        return differs and first_unmatched(reversed_pairs, wanted, self._same) is None
 
     def _of_members(self, actual: Any, expected: Any, name: str) -> Iterator[Difference]:
         if max(len(actual), len(expected)) > MOST_SEARCHED:
@@ -161,10 +193,14 @@ def _is_one_thing(actual: Any, expected: Any) -> bool:
     return is_short and all(type(item) in _SCALARS for item in [*actual, *expected])
 
 
+def _is_a_grid(items: Any) -> bool:
+    lengths = {len(item) if isinstance(item, list) else 0 for item in items}
+    return len(lengths) == 1 and lengths.pop() > 5
+
+
 def _is_a_bag(items: Any) -> bool:
     """Such as a list of positions, where which ones are there says more than where they stand."""
     is_a_record = len(set(map(type, items))) > 1 and len(items) <= 5
-    is_a_grid = any(isinstance(item, list) and len(item) > 5 for item in items)
     is_flat = all(type(item) in _SCALARS for item in items)
     has_parts = any(isinstance(item, dict) or as_table(item) for item in items)
-    return not (is_a_record or is_a_grid or is_flat or has_parts)
+    return not (is_a_record or _is_a_grid(items) or is_flat or has_parts)

@@ -6,7 +6,7 @@ import linecache
 import re
 import sys
 import traceback
-from types import FrameType
+from types import FrameType, FunctionType
 
 from autograder.checks.calls.protocol import Namespace
 from gamelib.guard import is_own
@@ -61,6 +61,9 @@ def _on_a_name(name: str, frame: FrameType) -> str:
         return f"There is no self in {frame.f_code.co_name}. A method's first parameter is self."
     if subject is not None and name in dir(subject):
         return f"{name} belongs to the {type(subject).__name__}, so write self.{name}."
+    for kind in own_code.own_classes(frame.f_globals):
+        if isinstance(vars(kind).get(name), staticmethod | classmethod):
+            return f"{name} belongs to {kind.__name__}, so write {kind.__name__}.{name}."
     if name in frame.f_code.co_varnames:
         return f"{name} is used before this function has given it a value."
     if name in sys.stdlib_module_names:
@@ -88,11 +91,18 @@ def _on_an_attribute(name: str, subject: object, namespace: Namespace) -> str:
                     f"Line {node.lineno}, in __init__, sets a local variable {name}, which is lost "
                     f"when it returns. Write self.{name}."
                 )
+    if own and _takes_self(namespace.get(name)):
+        attach = f"@method_of({type(subject).__name__})"
+        return f"{name} is defined, but not as a method. Put the line {attach} above it."
     if own and (advice := _on_a_constructor(type(subject))):
         return advice
     if other := near(name, dir(subject)):
         return f"It has {other}. Is one of the two misspelt?" if own else f"Did you mean {other}?"
     return ""
+
+
+def _takes_self(function: object) -> bool:
+    return isinstance(function, FunctionType) and function.__code__.co_varnames[:1] == ("self",)
 
 
 def _on_a_bare_method(text: str, frame: FrameType) -> str:

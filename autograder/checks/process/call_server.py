@@ -42,6 +42,7 @@ from .false_equality import claims_to_equal_everything
 from .findings import examine
 from .methods import is_unwritten
 from .sources import source_lines
+from .swallowed import Watcher
 
 CallBack = Callable[[Reply], Call]  # send the check a request, and give its answer
 
@@ -60,6 +61,7 @@ class CallServer:
         self._turn = threading.RLock()  # the student's threads call back one at a time
         self._around: StudentsSurroundings | None = None  # during a check
         self._put_chance_back: Callable[[], None] | None = None  # during a question
+        self._watcher: Watcher | None = None
         self._forget_the_question()
         excuse_imports()
 
@@ -85,6 +87,8 @@ class CallServer:
             return self._finish()
         if call.operation is Operation.FILES:
             return _only(self._files_other_than(call.request.parcel.values))
+        if call.operation is Operation.WATCH:
+            return _only(self._watch(bool(call.request.name)))
         if call.start is Start.INSIDE:  # unless the process that was waiting has since crashed
             return self._attempt(call) if self._call_back else _only(None)
         if call.start is not Start.NOTHING:
@@ -101,6 +105,11 @@ class CallServer:
                 return self._attempt(call)
         finally:
             self._call_back = None
+
+    def _watch(self, begin: bool) -> Failure | None:
+        watcher, self._watcher = self._watcher, Watcher(self.namespace) if begin else None
+        error = attempt(watcher.first_hidden).value if watcher else None
+        return None if error is None else explain(error, self.namespace)
 
     def _attempt(self, call: Call) -> Reply:
         assert self._around
@@ -155,6 +164,8 @@ class CallServer:
         try:
             function, arguments = self._prepare(request.operation, request.name, values)
             blank = _blank(function)
+            if self._watcher:
+                function = partial(self._watcher.watch, function)
             try:
                 self._around.resume()
                 result = function(*arguments, **keywords)

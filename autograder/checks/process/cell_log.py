@@ -15,6 +15,7 @@ class RanCell(NamedTuple):
 
 
 ran: list[RanCell] = []
+stopped: dict[str, tuple[list[str], str]] = {}  # the line and the reason, by the name it would set
 
 
 def keep_log(shell: Any = None) -> None:

@@ -3,6 +3,7 @@
 import ast
 import builtins
 import dis
+import linecache
 import os
 import sys
 import traceback
@@ -16,7 +17,7 @@ from autograder.checks.calls.protocol import Ending, Mishap, Reached, RunCell
 from gamelib.guard import NoKeyboard, OutOfTime, describe, is_own, own_frames
 
 from . import false_equality
-from .cell_log import CHECKED_ELSEWHERE, keep_log
+from .cell_log import CHECKED_ELSEWHERE, keep_log, stopped
 from .failures import missing_name
 from .fair_limit import FairLimit
 from .magics import Unwrapper
@@ -88,6 +89,7 @@ class CellRunner:
             return True
         if self.statement in self.cell.skip:
             self._lost |= _names_of(code)
+            _log_as_stopped(code, "It ran out of time, or crashed.")
             return False
         self.announce(Reached(self.statement, _first_line(code)))
         try:
@@ -115,6 +117,8 @@ class CellRunner:
         self.exhausted = isinstance(error, MemoryError) and not self.patience
         forgiven = self.cell.forgiving and self._is_forgivable(error) and not self.exhausted
         names = _names_of(code) if forgiven else set()
+        if ending is Ending.HALTED or (forgiven and ending is Ending.STOPPED):
+            _log_as_stopped(code, message)
         if forgiven:
             self._lost |= names
         elif result is not None:
@@ -132,6 +136,12 @@ class CellRunner:
         if isinstance(error, BaseException):
             self.on_error(error)
         self._show(kind, error, lines)
+
+
+def _log_as_stopped(code: CodeType, why: str) -> None:
+    line = _first_line(code)
+    text = linecache.getline(code.co_filename, line).strip()
+    stopped.update(dict.fromkeys(_names_of(code), ([f"line {line}: {text}"], why)))
 
 
 def _remember(error: BaseException) -> None:

@@ -3,9 +3,9 @@
 import ast
 import linecache
 import traceback
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from types import FunctionType
-from typing import Any
+from typing import Any, TypeGuard
 
 from autograder.cells import parse
 from autograder.checks.calls.protocol import Absence, Findings, Function, Namespace
@@ -30,6 +30,7 @@ def examine(namespace: Namespace, wanted: list[str]) -> Findings:
 def _describe(function: ast.FunctionDef, reader: Reader, namespace: Namespace) -> Function:
     names = {node.id for node in nodes(function, ast.Name)}
     names |= {node.attr for node in nodes(function, ast.Attribute)}
+    names |= {node.value for node in nodes(function, ast.Constant) if _is_a_name(node.value)}
     names |= {"__init__" for kind in own_code.own_classes(namespace) if kind.__name__ in names}
     returns = list(own_code.own_nodes(function, ast.Return))
     says_none = any("None" in ast.unparse(each) for each in returns)
@@ -37,10 +38,17 @@ def _describe(function: ast.FunctionDef, reader: Reader, namespace: Namespace) -
         function.name,
         sorted(names),
         list(reader.slips(function))[:3],
+        own_code.gives_a_value(function),
         own_code.may_reach_its_end(function.body) and not says_none,
+        bool(own_code.catch_alls(function)),
         own_code.prints(function),
         " ".join(list(reader.returns_of_none(function))[:2]),
     )
+
+
+def _is_a_name(value: Any) -> TypeGuard[str]:
+    """A method may be called by its name, through `getattr`."""
+    return type(value) is str and value.isidentifier()
 
 
 def _absence(name: str, namespace: Namespace, wanted: list[str]) -> Absence | None:
@@ -53,13 +61,19 @@ def _absence(name: str, namespace: Namespace, wanted: list[str]) -> Absence | No
     inherited = thing is getattr(object, bare, None)
     if not inherited and not is_unwritten(thing):
         return None
+    if bare in cell_log.stopped:
+        return Absence(
+            False, f"The statement that sets {bare} was stopped.", *cell_log.stopped[bare]
+        )
     cell = cell_log.last_to_define(bare)
-    if cell and cell.error:
-        return cell_failure(cell, namespace)
     code = getattr(namespace.get(bare) if inherited else thing, "__code__", None)
     source = cell.source if cell else "".join(linecache.getlines(code.co_filename if code else ""))
     tree = parse(source) or ast.Module([], [])
-    for function in (f for f in nodes(tree, ast.FunctionDef) if f.name == bare):
+    functions = [f for f in nodes(tree, ast.FunctionDef) if f.name == bare]
+    is_blank = bool(functions) and all(map(_is_blank, functions))
+    if cell and cell.error and not is_blank:
+        return cell_failure(cell, namespace, wanted)
+    for function in functions:
         if leftover := own_code.leftover_raise(function):
             line = f"in {bare}, line {leftover.lineno}: {ast.unparse(leftover)}"
             message = f"{bare} raises NotImplementedError before its code can run."
@@ -67,12 +81,29 @@ def _absence(name: str, namespace: Namespace, wanted: list[str]) -> Absence | No
         if advice := _misplaced(function, tree, owner):
             return Absence(False, f"{name} is not defined, though you have written it.", [], advice)
     asked = {each.rpartition(".")[2] for each in wanted}
-    written = _written(vars(home) if isinstance(home, type) else namespace, namespace)
-    if other := near(bare, set(written) - asked):
+    written = set(_written(vars(home) if isinstance(home, type) else namespace, namespace))
+    written |= _in_cells_that_failed()
+    other = near(bare, written - asked)
+    if other and near(other, asked) in (bare, None):
         advice = f"You have defined {other}. Did you mean {bare}?"
         return Absence(False, f"{name} is not defined.", [], advice)
-    words = "is not defined. Run its cell." if inherited else "is not written yet."
-    return Absence(True, f"{bare} {words}", [], "")
+    return Absence(True, f"{bare} is not written yet, or its cell has not been run.", [], "")
+
+
+def _in_cells_that_failed() -> set[str]:
+    """The functions of a cell that stopped, and has not been run again."""
+    names: set[str] = set()
+    for cell in cell_log.ran:
+        for function in (
+            nodes(parse(cell.source) or ast.Pass(), ast.FunctionDef) if cell.error else ()
+        ):
+            if cell_log.last_to_define(function.name) is cell and not _is_blank(function):
+                names.add(function.name)
+    return names
+
+
+def _is_blank(function: ast.FunctionDef) -> bool:
+    return all(isinstance(each, ast.Raise | ast.Pass) for each in own_code.statements(function))
 
 
 def _written(members: Mapping[str, Any], namespace: Namespace) -> Iterator[str]:
@@ -85,7 +116,7 @@ def _written(members: Mapping[str, Any], namespace: Namespace) -> Iterator[str]:
 
 
 def _misplaced(function: ast.FunctionDef, tree: ast.Module, owner: str) -> str:
-    if all(isinstance(s, ast.Raise | ast.Pass) for s in own_code.statements(function)):
+    if _is_blank(function):
         return ""
     if function in tree.body:
         advice = f"Outside its class, a method needs the line @method_of({owner}) above it."
@@ -94,7 +125,9 @@ def _misplaced(function: ast.FunctionDef, tree: ast.Module, owner: str) -> str:
     return f"Its def is indented inside {outer.name}. Move it to the left." if outer else ""
 
 
-def cell_failure(cell: cell_log.RanCell, namespace: Namespace) -> Absence:
+def cell_failure(
+    cell: cell_log.RanCell, namespace: Namespace, wanted: Collection[str] = ()
+) -> Absence:
     """The error that stopped a cell, with its line."""
     error: BaseException = cell.error or Exception()
     if isinstance(error, SyntaxError):
@@ -113,9 +146,9 @@ def cell_failure(cell: cell_log.RanCell, namespace: Namespace) -> Absence:
                 [f"line {line}: {text}"],
                 delete_the_raise(line),
             )
-    return Absence(
-        False,
-        f"Its cell did not run. {message}",
-        [f"line {line}: {text}"],
-        advice_on(error, namespace),
-    )
+    advice = advice_on(error, namespace)
+    if isinstance(error, NameError) and error.name in namespace:
+        advice = f"It was run before {error.name} was defined. Run it again."
+    elif isinstance(error, NameError) and error.name in wanted:
+        advice = f"Run the cell that defines {error.name}, and then this one again."
+    return Absence(False, f"Its cell did not run. {message}", [f"line {line}: {text}"], advice)

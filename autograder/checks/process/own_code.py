@@ -100,6 +100,16 @@ def gives_a_value(function: ast.FunctionDef) -> bool:
     return returns or bool(nodes(function, ast.Yield) or nodes(function, ast.YieldFrom))
 
 
+def catch_alls(function: ast.AST) -> list[ast.Try]:
+    """Each `try` that catches any error at all."""
+    broad = ("", "Exception", "BaseException")
+    return [
+        attempt
+        for attempt in nodes(function, ast.Try)
+        if any((ast.unparse(it.type) if it.type else "") in broad for it in attempt.handlers)
+    ]
+
+
 def loops(function: ast.FunctionDef) -> list[ast.For | ast.While]:
     return [node for node in nodes(function, ast.AST) if isinstance(node, ast.For | ast.While)]
 
@@ -114,7 +124,10 @@ def near(name: str, names: Iterable[str]) -> str | None:
     def plain(text: str) -> str:
         return text.lower().replace("_", "")
 
-    stem = re.sub(r"(?<=_)[a-z]$|\d+$", "", name)
-    others = {plain(n): n for n in names if re.sub(r"(?<=_)[a-z]$|\d+$", "", n) != stem}
+    def stem(text: str) -> str:
+        return re.sub(r"(?<=_)[a-z]$|\d+$", "", text)
+
+    alike = (n for n in names if n.startswith("_") == name.startswith("_"))
+    others = {plain(n): n for n in alike if stem(n) != stem(name)}
     found = get_close_matches(plain(name), others, 1, 0.72) if len(name) > 2 else []
     return others[found[0]] if found else None

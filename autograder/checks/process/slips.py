@@ -6,7 +6,9 @@ a failed check that ran that function.
 
 import ast
 import re
+from collections import Counter
 from collections.abc import Iterator
+from inspect import isfunction
 
 from autograder.checks.calls.protocol import Namespace
 
@@ -54,6 +56,18 @@ def _is_never_true(function: ast.FunctionDef) -> bool:
     return returned == {"return False"} and own_code.may_reach_its_end(function.body)
 
 
+def _indexings(function: ast.AST) -> list[ast.Subscript]:
+    return [n for n in nodes(function, ast.Subscript) if isinstance(n.value, ast.Subscript)]
+
+
+def _axes(node: ast.Subscript) -> tuple[str, str] | None:
+    """("field", "yx"), of `self.field[new_y][self.player_x]`."""
+    assert isinstance(node.value, ast.Subscript)
+    indexes = ast.unparse(node.value.slice), ast.unparse(node.slice)
+    letters = ["".join(set(re.findall(r"(?:\b|_)[nd]?([xy])\d?\b", text))) for text in indexes]
+    return (_last_name(node), "".join(letters)) if sorted(letters) == ["x", "y"] else None
+
+
 class Reader:
     def __init__(self, namespace: Namespace, functions: list[ast.FunctionDef]) -> None:
         self._namespace = namespace
@@ -61,10 +75,14 @@ class Reader:
         attributes = [node for function in functions for node in nodes(function, ast.Attribute)]
         self._read = {node.attr for node in attributes if isinstance(node.ctx, ast.Load)}
         self._set = {node.attr for node in attributes if isinstance(node.ctx, ast.Store)}
+        self._axes = Counter(filter(None, (_axes(n) for f in functions for n in _indexings(f))))
         self._changed = {_last_name(node) for f in functions for node in _changed_in(f)}
 
     def slips(self, function: ast.FunctionDef) -> Iterator[str]:
         finders = (
+            self._hidden_names,
+            self._not_called,
+            self._swapped_indexes,
             self._no_result,
             self._lost_values,
             self._idle_lines,
@@ -89,6 +107,41 @@ class Reader:
                 yield f"{place} has no value after it."
             elif called in self._functions and not own_code.gives_a_value(self._functions[called]):
                 yield f"{place} passes on the result of {called}, which has no return."
+
+    def _hidden_names(self, function: ast.FunctionDef) -> Iterator[tuple[ast.expr, str]]:
+        classes = own_code.own_classes(self._namespace)
+        methods = {n for kind in classes for n, it in vars(kind).items() if isfunction(it)}
+        for field in nodes(function, ast.Attribute):
+            if isinstance(field.ctx, ast.Store) and field.attr in methods:
+                words = f"sets {ast.unparse(field)}, which hides the method {field.attr}."
+                yield field, f"{words} Give it another name."
+        parameters = {parameter.arg for parameter in function.args.args}
+        for statement in function.body:
+            parameters -= {n.id for n in nodes(statement, ast.Name) if isinstance(n.ctx, ast.Load)}
+            match statement:
+                case ast.Assign([ast.Name(name) as target]) if name in parameters:
+                    words = f"replaces the parameter {name} before it has been used."
+                    is_a_method = function.args.args[0].arg == "self"
+                    yield target, f"{words} Did you mean self.{name}?" if is_a_method else words
+
+    def _not_called(self, function: ast.FunctionDef) -> Iterator[tuple[ast.expr, str]]:
+        variables = {n.id for n in nodes(function, ast.Name) if isinstance(n.ctx, ast.Store)}
+        variables |= {parameter.arg for parameter in nodes(function, ast.arg)} | self._set
+        choices = ast.If | ast.IfExp | ast.While
+        tests = [node.test for node in nodes(function, ast.AST) if isinstance(node, choices)]
+        tests += [value for node in nodes(function, ast.BoolOp) for value in node.values]
+        tests += [node.operand for node in nodes(function, ast.UnaryOp)]
+        for test in tests:
+            name = _last_name(test) if isinstance(test, ast.Name | ast.Attribute) else ""
+            helper = self._functions.get(name)
+            if helper and name not in variables and "property" not in ast.unparse(helper):
+                yield test, f"tests the function {name} itself, which is always true. Call it."
+
+    def _swapped_indexes(self, function: ast.FunctionDef) -> Iterator[tuple[ast.expr, str]]:
+        for node in _indexings(function):
+            axes = _axes(node)
+            if axes and axes[1] == "yx" and self._axes[axes[0], "xy"]:
+                yield node, f"indexes {axes[0]} as [y][x], and your other code has it as [x][y]."
 
     def _no_result(self, function: ast.FunctionDef) -> Iterator[tuple[ast.expr, str]]:
         unused = {s.value for s in nodes(function, ast.AST) if isinstance(s, ast.Expr | ast.Return)}

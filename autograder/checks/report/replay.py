@@ -5,6 +5,7 @@ import runpy
 from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
 from html import escape
+from itertools import takewhile
 from pathlib import Path
 
 from autograder.checks.assignment.settings import Assignment
@@ -31,7 +32,7 @@ def replay_html(steps: Sequence[Step], assignment: Assignment) -> str:
     draw = _view(assignment.view, assignment.folder)
     parts, frame = [], ""
     for step, line in zip(steps, lines, strict=True):
-        frame = _frame(step, draw) or frame
+        frame = _frame(step, draw) or (_as_before(steps, step, draw) if frame else "")
         checked, display = ("", "flex") if step is steps[-1] else (None, "none")
         button = tag("input", type="radio", checked=checked, name_="step")
         parts.append(tag("label", button, line, style=_CALL))
@@ -51,15 +52,21 @@ def _view(name: str, folder: Path) -> Draw:
     return draw
 
 
-def _frame(step: Step, draw: Draw) -> str:
+def _as_before(steps: Sequence[Step], step: Step, draw: Draw) -> str:
+    """A call with no picture of its own shows the last that was taken, and says so."""
+    earlier = takewhile(lambda each: each is not step, steps)
+    scene = [each.actual for each in earlier if each.actual][-1]
+    return _frame(Step(step.call, "", scene, None), draw, "Before this call")
+
+
+def _frame(step: Step, draw: Draw, heading: str = "After this call") -> str:
     if not step.actual:
         return ""
     try:
         if step.expected and step.expected != step.actual:
             expected = _titled("Expected", draw(step.expected, step.actual))
             return expected + _titled("Actual", draw(step.actual, step.expected))
-        heading = "After this call" if step.call else "Start"
-        return _titled(heading, draw(step.actual, None))
+        return _titled(heading if step.call else "Start", draw(step.actual, None))
     except (TypeError, ValueError, LookupError, AttributeError):
         return tag("div", "This result is too odd to draw.")
 

@@ -2,12 +2,14 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from textwrap import indent
 
 from autograder.checks.assignment.settings import Assignment
 from autograder.checks.results import CheckResult, CheckStatus, QuestionResult
 
 from .exhibits import exhibits_text
 
+LOOKS_LIKE = "It fails in just the same way as this common mistake:"
 MARKS = dict(zip(CheckStatus, "✓✗⊘○", strict=True))
 
 
@@ -103,7 +105,7 @@ def heading(group: Sequence[CheckResult]) -> str:
 
 def explanations(check: CheckResult) -> list[str]:
     like, hint = check.looks_like, check.hint.replace("`", "")
-    lines = [check.advice, like and f"This looks like: {like}.", hint and f"Hint: {hint}"]
+    lines = [check.advice, like and f"{LOOKS_LIKE} {like}.", hint and f"Hint: {hint}"]
     return list(filter(None, lines))
 
 
@@ -113,7 +115,7 @@ def failure_text(*group: CheckResult) -> str:
     lines = [check.message, *check.lines, *explanations(check), *(f"> {call}" for call in calls)]
     lines += exhibits_text(check.exhibits)
     lines += [f"It printed: {check.printed.strip()[:200]!r}"] * bool(check.printed)
-    return "\n".join([heading(group), *(f"    {line}" for line in lines if line)])
+    return heading(group) + "\n" + indent("\n".join(filter(None, lines)), "    ")
 
 
 def question_text(result: QuestionResult, assignment: Assignment) -> str:

@@ -19,7 +19,7 @@ from autograder.checks.calls import chance
 from autograder.checks.calls.checkpoint import Checkpoint
 from autograder.checks.calls.origins import is_a_suite
 from autograder.checks.calls.patches import noticing_patches
-from autograder.checks.calls.protocol import MODULE, Namespace
+from autograder.checks.calls.protocol import MODULE, Failure, Namespace
 from autograder.checks.calls.surroundings import ChecksSurroundings
 from autograder.checks.fixture import model_values
 from autograder.checks.fixture.link import Link, local_link
@@ -34,7 +34,8 @@ from autograder.errors import KitError
 from gamelib.guard import Sink
 
 from .collecting import collect
-from .diagnosis import Diagnosis, Evidence, state_the_facts
+from .diagnosis import Diagnosis, asked_for
+from .facts import Evidence, state_the_facts
 from .model_run import questions_reached
 from .verdict import CheckRunner, Verdict
 
@@ -171,12 +172,15 @@ class Suite:
             items, known = self.checks[name], settled or {}
             outcomes = {item: self._check(item, link) for item in items if item.nodeid not in known}
             checks = [known.get(item.nodeid) or outcomes[item][0] for item in items]
-            if failed := [evidence for _, _, evidence in outcomes.values() if evidence]:
-                findings = link.examine(self.assignment.provided())
-                visible, bugs = sum(not check.hidden for check in checks), notes.bugs_like(checks)
-                Diagnosis(self.assignment, question, findings, failures_of).explain(
-                    failed, visible, bugs
-                )
+            failed = {item: evidence for item, (_, _, evidence) in outcomes.items() if evidence}
+            if failed:
+                findings = link.examine(asked_for(self.assignment, notes))
+                diagnosis = Diagnosis(self.assignment, notes, question, findings, failures_of)
+                for item, evidence in failed.items():
+                    is_shown = evidence.result.shows_its_case or not evidence.result.hidden
+                    if is_shown and diagnosis.may_have_swallowed_an_error(evidence):
+                        evidence.swallowed = self._swallowed_in(item, outcomes[item][1])
+                diagnosis.explain(list(failed.values()), checks)
                 for group in shown_failures(checks, self.assignment) + self._for_markers(checks):
                     for item in (item for item in outcomes if item.nodeid == group[0].id):
                         self._photograph(item, *outcomes[item][:2])
@@ -237,6 +241,13 @@ class Suite:
             result.exhibits += trial.record.plot() if shown else ()
             result.steps = trial.record.steps()
             return result, trial, evidence
+
+    def _swallowed_in(self, item: pytest.Function, first_run: Trial) -> Failure | None:
+        def run_again() -> None:
+            with self._trial(item, first_run.link, first_run):
+                pass
+
+        return first_run.link.swallowed_in(run_again)
 
     def _photograph(self, item: pytest.Function, result: CheckResult, first_run: Trial) -> None:
         """Run a failed check again, for its pictures."""
