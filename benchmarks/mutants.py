@@ -2,7 +2,7 @@
 
 python benchmarks/mutants.py [NAME ...]
 
-mutants.toml lists the survivors, each with the reason why it breaks no stated rule.
+mutants/NAME.toml lists the survivors, each with the reason why it breaks no stated rule.
 """
 
 import sys
@@ -20,6 +20,7 @@ from autograder.course.answers import Answers
 from gamelib.guard import attempt
 
 NOTEBOOKS = Path(__file__).parents[1] / "notebooks"
+SURVIVORS = Path(__file__).parent / "mutants"
 NAMES = ["bounty", "tsuro-board", "tsuro-rules", "tsuro-referee"]
 SECONDS = 0.25  # for a call, since many mutants never end
 
@@ -52,14 +53,18 @@ def trials(name):
                 yield f"{question}: {words}", earns_everything(suite, mutant, question)
 
 
+def listed_survivors(name):
+    listed = tomllib.loads((SURVIVORS / f"{name}.toml").read_text(encoding="utf-8"))
+    return Counter(words for group in listed["survivors"] for words in group["mutants"])
+
+
 def main():
     warnings.simplefilter("ignore", SyntaxWarning)
-    listed = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
     faults = []
     for name in sys.argv[1:] or NAMES:
         results = list(trials(name))
         survivors = Counter(words for words, survives in results if survives)
-        known = Counter(words for group in listed.get(name, []) for words in group["mutants"])
+        known = listed_survivors(name)
         print(f"{name}: {len(results)} mutants, of which {survivors.total()} survive", flush=True)
         faults += [f"Not listed, in {name}: {words}" for words in (survivors - known).elements()]
         faults += [f"Listed, but no survivor, in {name}: {words}" for words in known - survivors]
