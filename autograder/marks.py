@@ -86,6 +86,10 @@ class Adjustment(NamedTuple):
     points: float  # as many of those as fit
     reason: str
 
+    def in_words(self) -> str:
+        words = f"adjusted by {self.points:+g}"
+        return words if self.asked == self.points else f"{words} (of {self.asked:+g} asked for)"
+
 
 class Late(NamedTuple):
     """Work that came after its due date and any extension."""

@@ -110,7 +110,7 @@ def verify(name: str, allow: tuple[str, ...], mutants: int) -> None:
     master = proven_master(here(), name, thorough=True, allow=allow)
     if mutants:
         offer_mutants(master, mutants)
-    say(f"Next: autograder release {name}")
+    say(f"Next: autograder {'grade' if here().students(name) else 'release'} {name}")
 
 
 def release_one(

@@ -43,20 +43,20 @@ def grade_one(course: "Course", master: Master, **options: Any) -> bool:
         outcome = grade_class(course, master, progress=progress, **options)
     who = _people(course).label
     for student in outcome.graded:
-        _show_notes(who(student), outcome.entries[student])
+        _show_notes(who(student), outcome.entries[student], outcome.status_of(student))
     _show_changes(outcome, who)
     _show_held(master.name, outcome.marks.values())
     _show_tally(master.name, outcome)
     return all(outcome.status_of(student).has_marks for student in outcome.entries)
 
 
-def _show_notes(who: str, entry: "Entry") -> None:
+def _show_notes(who: str, entry: "Entry", status: Status) -> None:
     if entry.status is Status.REVIEW:
         notes, style = [*entry.doubts, *entry.notes], "bold yellow"
     else:
         notes, style = entry.notes, "" if entry.status.has_marks else "bold red"
     if notes:
-        say(one_line(f"{who}: {entry.status}"), style)
+        say(one_line(f"{who}: {status}"), style)
     for note in notes:  # only our own errors may take several lines
         text = note if entry.status is Status.ERROR else one_line(note)
         say(f"  - {text}".replace("\n", "\n    "))

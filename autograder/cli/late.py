@@ -1,25 +1,10 @@
 """Commands for due dates and extensions."""
 
-from typing import TYPE_CHECKING
-
 import click
-
-from autograder.marks import Mark
 
 from .common import group, here, zone_option
 from .console import say, some, warn
-
-if TYPE_CHECKING:
-    from autograder.gradebook.moved_marks import MovedMarks
-
-
-def _tell_of(moved: "MovedMarks") -> None:
-    def score(mark: Mark) -> str:
-        return f"no mark ({mark.status})" if mark.score is None else f"{mark.score:g}"
-
-    for name, pairs in moved.since().items():
-        changes = [f"{new.who} from {score(old)} to {score(new)}" for old, new in pairs]
-        warn(f"This changed marks in {name}, so export it again: {some(changes)}.")
+from .moved_marks import tell_of
 
 
 @group.command()
@@ -41,7 +26,7 @@ def due(name: str, when: str, timezone: str | None) -> None:
     say(f"{name} is due at {reading}.")
     for note in notes:
         warn(note)
-    _tell_of(moved)
+    tell_of(moved)
 
 
 @group.command()
@@ -63,7 +48,7 @@ def timezone(zone: str | None) -> None:
             for note in set_zone(course, zone):
                 warn(note)
         refresh_all_feedback(course)
-        _tell_of(moved)
+        tell_of(moved)
     say(f"This course's times are in {zone_name(course_zone(course))}.")
 
 
@@ -106,7 +91,7 @@ def extend(name: str, student: str, days: int | None, hours: int | None, everyon
             warn(f"{less} {back}" if overrules_lms else less)
     if refresh_feedback(course, name, members) & set(course.students(name)):
         say(f"To update their feedback: autograder grade {name}")
-    _tell_of(moved)
+    tell_of(moved)
     if others and not everyone:
         rest = some(list(map(people.label, others)))
         warn(f"This is not for the rest of their group, {rest}. For them too, add --group.")

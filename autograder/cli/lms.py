@@ -10,6 +10,7 @@ from autograder.lms import SYSTEM_MODULES
 
 from .common import group, here, output_option, require_csv, zone_option
 from .console import one_line, say, show_table, some, warn
+from .moved_marks import tell_of
 
 if TYPE_CHECKING:
     from autograder.lms.import_plan import ImportPlan
@@ -38,6 +39,7 @@ def import_(
     """
     from autograder.course.clock_times import use_zone
     from autograder.course.unplaced import waiting
+    from autograder.gradebook.moved_marks import MovedMarks
     from autograder.groups.sharing import share_work
     from autograder.lms.download import Download
     from autograder.lms.import_plan import plan_import
@@ -50,6 +52,7 @@ def import_(
         raise KitError(f"{path} holds the course itself. Give the download, or its own folder.")
     download = Download(path)  # which may take long, so nothing of the course is read before it
     undecided_groups, strays = [], []
+    moved = None if dry_run else MovedMarks(course)  # a sheet may give or withdraw an extension
     with course.lock():
         plan = plan_import(course, name, download, roster, timezone, force)
         report = describe(plan)
@@ -65,6 +68,8 @@ def import_(
             report.notes += note_what_is_lacking(plan)
             strays = [stray.file for stray in waiting(course, name)]
     _show_import(plan, report, strays)
+    if moved:
+        tell_of(moved)
     say("This was a dry run. Nothing was written." if dry_run else f"Next: autograder grade {name}")
     if plan.unplaced or report.undecided or report.unread or undecided_groups:
         raise SystemExit(1)

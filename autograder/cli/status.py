@@ -70,7 +70,7 @@ def show_marks(course: "Course", name: str, student: str | None = None) -> list[
     for mark in marks:
         so_far = "-" if mark.score_so_far is None else f"{mark.score_so_far:g} / {mark.max_score:g}"
         late = f"; {mark.late_penalty:g} taken for lateness" if mark.late_penalty else ""
-        own = f"; adjusted by {mark.adjustment.points:+g}" if mark.adjustment else ""
+        own = f"; {mark.adjustment.in_words()}" if mark.adjustment else ""
         slips = f"; {mark.late.in_words()}" if mark.late and mark.late.slip_days else ""
         rows.append((mark.who, so_far, mark.status + slips + late + own))
     show_table(["Student", "Mark", "Status"], rows)

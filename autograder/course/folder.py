@@ -8,6 +8,7 @@ import sqlite3
 import tempfile
 from collections.abc import Iterator
 from contextlib import chdir, closing, contextmanager, suppress
+from difflib import get_close_matches
 from glob import escape, glob
 from pathlib import Path
 from typing import Any
@@ -27,6 +28,10 @@ from autograder.files import Files, executables, move, walk
 from autograder.model import Job
 
 CONFIG = "nbgrader_config.py"
+_LATE_SETTINGS = [
+    "PerDay.percent", "LateSubmissionPlugin.penalty_method", "AssignLatePenalties.plugin_class",
+    "AssignLatePenalties.enabled",
+]  # fmt: skip
 MOST_SUBMISSION_BYTES = 100 * 2**20
 
 OUR_SETTINGS = "# Settings for the autograder kit, format 1."
@@ -51,6 +56,16 @@ def released_assignment(gradebook: Any, name: str) -> Any:
 def _newest_schema() -> str | None:
     """nbgrader would ask the program `alembic`, which takes seconds and may not be on PATH."""
     return ScriptDirectory(ALEMBIC_DIR).get_current_head()
+
+
+def _refuse_misspelt_late_settings(config: Any) -> None:
+    """traitlets passes over a name that it does not know, and the penalty would then be wrong."""
+    for section, values in config.items():
+        for name in values if isinstance(values, dict) else ():
+            setting = f"{section}.{name}"
+            near = get_close_matches(setting, _LATE_SETTINGS, 1, 0.85)
+            if near and setting not in _LATE_SETTINGS:
+                raise KitError(f"{CONFIG} sets c.{setting}. Did you mean c.{near[0]}?")
 
 
 def _copy_database(source: Path, target: Path) -> None:
@@ -102,6 +117,7 @@ class Course:
             if url.startswith("sqlite:///"):
                 url = f"sqlite:///{Path(url.removeprefix('sqlite:///')).resolve()}"
             self.db_url = url
+        _refuse_misspelt_late_settings(self.app.config)
         self._loaded = text
         log.debug("The course is in %s", self.root)
 

@@ -94,9 +94,7 @@ class MarkSheet:
         if late and late.slip_days:
             notes = [*notes, late.in_words()]
         if adjustment:
-            cut = adjustment.asked != adjustment.points
-            asked = f" (of {adjustment.asked:+g} asked for)" if cut else ""
-            notes = [*notes, f"adjusted by {adjustment.points:+g}{asked}: {adjustment.reason}"]
+            notes = [*notes, f"{adjustment.in_words()}: {adjustment.reason}"]
         return mark._replace(
             score=total if status.is_final else None,
             score_so_far=total,

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from autograder.course.folder import Course
 from autograder.errors import KitError
-from autograder.marks import Mark
+from autograder.marks import Mark, Status
 
 from .book import book_to_read
 from .class_marks import MarkSheet
@@ -33,6 +33,7 @@ class MovedMarks:
         """By assignment, each as it was and as it is."""
         moved: dict[str, list[tuple[Mark, Mark]]] = {}
         for (name, student), new in self._marks().items():
-            if (old := self._before.get((name, student))) and old.score != new.score:
+            old = self._before.get((name, student))
+            if old and old.score != new.score and new.status is not Status.WAITING:
                 moved.setdefault(name, []).append((old, new))
         return moved

@@ -125,7 +125,7 @@ def _report_on(course: Course, name: str, marks: list[Mark]) -> ExportReport:
     if charged := [f"{m.who} (−{m.late_penalty:g})" for m in final if m.late_penalty]:
         report.notes.append(f"Late penalties were taken from: {', '.join(charged)}.")
     if adjusted := [f"{m.who} ({m.adjustment.points:+g})" for m in final if m.adjustment]:
-        report.notes.append(f"Adjusted alone: {', '.join(adjusted)}.")
+        report.notes.append(f"These marks include an adjustment: {', '.join(adjusted)}.")
     if any(mark.status.is_about_group for mark in marks):
         report.notes.append(f"To see how a group's members differ: autograder status {name}")
     flagged = set() if late_charger(course) is Charger.LMS else flagged_late(course, name)

@@ -3,12 +3,14 @@
 import cmath
 import sys
 from collections.abc import Callable, Sequence
+from decimal import Decimal
 from numbers import Complex
 from typing import Any
 
 from .tables import LabelledRow, Table, as_table, in_order, order, plain
 
 RELATIVE, ABSOLUTE = 1e-9, 1e-12  # what arithmetic done in another order may change
+_MARGIN = 1e-6
 
 
 def differ(first: Any, second: Any) -> bool:
@@ -48,14 +50,15 @@ class Comparer:
         return not differ(actual, expected) or self._are_close(actual, expected)
 
     def _are_close(self, actual: Any, expected: Any) -> bool:
-        if not are_both(Complex, actual, expected):
+        if not are_both(Complex | Decimal, actual, expected):
             return False
         allowed = ABSOLUTE if self.tolerance is None else self.tolerance
         if are_both(int, actual, expected):  # these are never rounded
             return bool(abs(actual - expected) <= allowed)
         if cmath.isnan(actual) and cmath.isnan(expected):
             return True
-        return cmath.isclose(actual, expected, rel_tol=RELATIVE, abs_tol=allowed)
+        # The margin is for an answer that is out by just the tolerance, as 0.12 is from 0.125.
+        return cmath.isclose(actual, expected, rel_tol=RELATIVE, abs_tol=allowed * (1 + _MARGIN))
 
     def _same_tables(self, theirs: Table, ours: Table, any_order: bool) -> bool:
         if theirs.kind != ours.kind or (ours.is_array and theirs.shape != ours.shape):

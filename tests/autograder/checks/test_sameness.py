@@ -1,5 +1,7 @@
 """Which results count as the same, and what is said of those that do not."""
 
+from decimal import Decimal
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -27,6 +29,10 @@ def counts(*rolls):
         (np.int64(3), 3.0, {}),
         (float("nan"), np.float64("nan"), {}),
         ({"a": [0.1 + 0.2]}, {"a": [0.3]}, {}),
+        (0.12, 0.125, {"tolerance": 0.005}),
+        (1001.01, 1001.0, {"tolerance": 0.01}),
+        (Decimal("1.67"), 5 / 3, {"tolerance": 0.01}),
+        (Decimal("0.15"), 0.15, {}),
         (2.004, 2, {"tolerance": 0.005}),
         (6.6e-34 * 3 / 3, 6.6e-34, {"tolerance": 0}),
         (FRAME.convert_dtypes(), FRAME, {}),
@@ -59,6 +65,7 @@ def test_right_results_pass(actual, expected, options):
     ("actual", "expected", "options", "words"),
     [
         (10**12 + 1, 10**12, {}, "is 1000000000001. It should be 1000000000000."),
+        (Decimal("0.16"), 0.15, {}, "It should be 0.15."),
         (2.006, 2, {"tolerance": 0.005}, "It may be out by 0.005."),
         (0.0, 6.6e-34, {"tolerance": 0}, "It should be 6.6e-34."),
         (float("nan"), 1.0, {}, "is nan"),
