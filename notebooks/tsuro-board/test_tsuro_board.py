@@ -54,6 +54,15 @@ def meeting(spot, answer):
     return {"state": places, "zoom": True, "caption": f"{spot[2]} meets {answer}"}
 
 
+def one_path(tile, port, answer):
+    return {"tile": tile, "paths": [port + str(answer)]}
+
+
+def red_route(state, spot, route):
+    drawn = route if isinstance(route, list) else []
+    return {"state": state, "zoom": True, "previews": {"red": [spot, *drawn]}}
+
+
 def side_by_side(a, b, answer):
     return {"state": [[a, 1, 1], [b, 2, 1]], "zoom": True, "caption": f"The same: {answer!r}"}
 
@@ -100,7 +109,7 @@ def expect_avatar(student, state, board, colour, expected):
 
 def expect_exit(student, tile, port, expected):
     answer = student.exit_port(tile, port)
-    student.show({"tile": tile, "paths": [port + str(answer)]}, {"paths": [port + expected]})
+    student.show(one_path(tile, port, answer), one_path(tile, port, expected))
     assert answer == expected
 
 
@@ -108,17 +117,13 @@ def expect_state(student, board, expected):
     answer = board.state()
     assert answer is not None
     actual, expected = (sorted(tidy(state), key=str) for state in (answer, expected))
-    student.show({"state": actual, "zoom": True}, {"state": expected})
+    student.show({"state": actual, "zoom": True}, {"state": expected, "zoom": True})
     assert actual == expected
 
 
 def expect_route(student, state, spot, expected, note=""):
     answer, expected = tidy(make_board(student, state).route(spot)), tidy(expected)
-    drawn = answer if isinstance(answer, list) else []
-    student.show(
-        {"state": state, "zoom": True, "previews": {"red": [spot, *drawn]}},
-        {"previews": {"red": [spot, *expected]}},
-    )
+    student.show(red_route(state, spot, answer), red_route(state, spot, expected))
     assert answer == expected, note
 
 
@@ -134,7 +139,7 @@ def expect_loop(student, colour):
         board.place(colour, [32, 180])
         student.show(
             move | {"zoom": True, "previews": {}, "caption": "No error"},
-            move | {"caption": "InfiniteLoop"},
+            move | {"zoom": True, "caption": "InfiniteLoop"},
         )
         pytest.fail("This tile makes a loop, so place should have raised InfiniteLoop.")
     if "InfiniteLoop" not in [kind.__name__ for kind in caught.type.__mro__]:
@@ -151,7 +156,7 @@ def expect_answer(student, state, actions, expected, note=""):
     if answer != expected:
         move = last_move(state, actions)
         shown = move if move["pending"] else as_answered(move, expected)
-        student.show(as_answered(move, answer), shown | {"caption": repr(expected)})
+        student.show(as_answered(move, answer), shown | {"zoom": True, "caption": repr(expected)})
     assert answer == expected, note
 
 
@@ -251,7 +256,6 @@ def test_small_pairings(student):
     """Two ports pair up in one way, and four in three."""
     for ports, expected in {"AB": ["AB"], "ACEG": ["AC EG", "AE CG", "AG CE"]}.items():
         ways = spelled(student.pairings(ports))
-        student.show(first_not_in(ways, expected), first_not_in(expected, ways))
         assert ways == expected
 
 

@@ -58,16 +58,10 @@ def scene(state, action):
 
 def choose(student, name, state, colour, hand):
     student.start({"state": state, "zoom": True})
-    action = action_of(student[name](Board.from_state(state), colour, hand))
+    action = action_of(student[name](Board.from_state(state), colour, list(hand)))
     student.show(scene(state, action))
     assert action is not None
     return action
-
-
-def refuse(student, state, action, words):
-    """Fail, with the board as it would be without this action."""
-    student.show(scene(state, action), scene(state, None) | {"caption": "Not this action"})
-    pytest.fail(words)
 
 
 def expect_action(student, state, action, expected):
@@ -113,6 +107,10 @@ def request_scene(colour, hand, state):
     return {"state": state, "zoom": True, "cursor": square, "caption": caption}
 
 
+def nobody_after(requests):
+    return None, [], requests[-1][2] if requests else []
+
+
 def standings(ranks, cheaters):
     return {"ranking": [sorted(rank) for rank in ranks], "list of cheaters": sorted(cheaters)}
 
@@ -131,7 +129,7 @@ def expect_game(student, scripts, asked, ranks, cheaters):
     assert result is not None
     seen = [entry[1:] for entry in game.log]
     for number, (theirs, ours) in enumerate(zip_longest(seen, asked), start=1):
-        theirs, ours = theirs or (None, [], ours[2]), ours or (None, [], theirs[2])
+        theirs, ours = theirs or nobody_after(seen), ours or nobody_after(asked)
         student.show(request_scene(*theirs), request_scene(*ours))
         assert theirs[0] == ours[0], f"The player asked in request {number}:"
         assert request(*theirs) == request(*ours), f"Request {number} is not right."
@@ -260,9 +258,9 @@ def test_my_start(student):
         hand = [len(state), 20 + len(state), 30]
         action = choose(student, "my_start", state, "white", hand)
         if not isinstance(action, FirstTile) or action.colour != "white":
-            refuse(student, state, action, "That is not a FirstTile for white.")
+            pytest.fail("That is not a FirstTile for white.")
         if refused := refusal(Board.from_state(state), action, hand):
-            refuse(student, state, action, f"That is illegal: {refused}.")
+            pytest.fail(f"That is illegal: {refused}.")
 
 
 @question("strategy")
@@ -277,9 +275,9 @@ def test_my_turn(student):
     for state, colour, hand in [*hands, (together, "blue", [1, 20])]:
         action = choose(student, "my_turn", state, colour, hand)
         if not isinstance(action, Turn):
-            refuse(student, state, action, "That is not a Turn.")
-        if legal := legal_turns(Board.from_state(state), colour, hand):
-            student.show(
-                scene(state, action), scene(state, action if action in legal else legal[0])
-            )
-            assert action in legal
+            pytest.fail("That is not a Turn.")
+        if legal_turns(Board.from_state(state), colour, hand):
+            if action.colour != colour:
+                pytest.fail(f"That is not a Turn for {colour}.")
+            if refused := refusal(Board.from_state(state), action, hand):
+                pytest.fail(f"That is illegal: {refused}.")
