@@ -12,6 +12,7 @@ from .rules import USUAL, Rules
 SIDE, MARGIN = 36, 24
 WALL, COIN, FACTOR, PLAYER, SAVED = "#4a5361", "#f7c948", "#a8dcf5", "#0b62c4", "#0a7d5c"
 ARROWS = USUAL.steps
+ANY_FUNCTION = "f"
 
 
 class Scene(TypedDict):
@@ -23,6 +24,7 @@ class Scene(TypedDict):
     trail: NotRequired[list[Square]]  # where the player has been
     target: NotRequired[Square]
     route: NotRequired[str]  # to the target
+    missing: NotRequired[list[Square]]  # from a grid that is too small
     caption: NotRequired[str]
     rules: NotRequired[tuple[int, int, str]]  # unless they are the usual ones
 
@@ -55,6 +57,14 @@ def _filled(game: Any, grid: str, size: int) -> list[tuple[int, int, Any]]:
     return found
 
 
+def missing_squares(grid: object, size: int) -> list[Square]:
+    """Those that a list of lists does not reach."""
+    if not (isinstance(grid, list) and all(isinstance(column, list) for column in grid)):
+        return []
+    squares = ((x, y) for x in range(size) for y in range(size))
+    return [(x, y) for x, y in squares if x >= len(grid) or y >= len(grid[x])]
+
+
 def _square(game: Any, name: str) -> Square | None:
     x: Any = getattr(game, f"{name}_x", None)
     y: Any = getattr(game, f"{name}_y", None)
@@ -68,7 +78,7 @@ def _rules(scene: Scene) -> Rules:
 def label(bounty: object) -> str:
     match = re.fullmatch(r"(add|multiply)\((.*)\)", repr(bounty))
     if not match:
-        return "f"
+        return ANY_FUNCTION if callable(bounty) else svg.short(repr(bounty), 5)
     return "×" + match[2] if match[1] == "multiply" else ("+" + match[2]).replace("+-", "−")
 
 
@@ -183,10 +193,17 @@ def _player(square: Square, scene: Scene) -> str:
 
 
 def _differences(scene: Scene, other: Scene) -> set[Square]:
+    # A function with no label may well do what a labelled one does.
+    both = [*scene["bounties"], *other["bounties"]]
+    unknown = {(x, y) for x, y, word in both if word == ANY_FUNCTION}
+
     def things(of: Scene) -> set[tuple[Square | None, str]]:
         found = {(of["player"], "player"), (of["saved"], "saved")}
         found |= {((x, y), "wall") for x, y in of["walls"]}
-        return found | {((x, y), word) for x, y, word in of["bounties"]}
+        found |= {((x, y), "missing") for x, y in of.get("missing", [])}
+        for x, y, word in of["bounties"]:
+            found.add(((x, y), ANY_FUNCTION if (x, y) in unknown else word))
+        return found
 
     return {square for square, _ in things(scene) ^ things(other) if square}
 
@@ -198,6 +215,8 @@ def _footer(scene: Scene, other: Scene, y: int) -> str:
         note = f"Rectangle {_covered(of)} of {rules.rectangle}" if _covered(of) else ""
         if of["player"] and not rules.on_grid(*of["player"]):
             note = f"Off the grid at {of['player']}"
+        if of.get("missing"):
+            note = f"Squares missing: {len(of['missing'])}"
         return [f"Score {of['score']}", svg.short(of.get("caption", note), 30)]
 
     parts = []

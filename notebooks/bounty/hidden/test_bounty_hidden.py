@@ -22,21 +22,21 @@ from test_bounty import (
     SHORT,
     SIZE,
     WIDTH,
+    Expect,
     ending,
-    expect,
-    expect_payouts,
     filled,
     produce,
     question,
     snapshot,
     spell,
     start,
+    start_level,
     watched,
 )
 
 from autograder.checks import play_against, random_cases
 from autograder.course.answers import Answers
-from gamelib.bounty import Rules, add, multiply
+from gamelib.bounty import Level, Rules, add, multiply
 from gamelib.bounty.picture import ARROWS
 
 cases = pytest.mark.parametrize
@@ -187,15 +187,12 @@ def play_refusal(code, case):
 @question("start")
 def test_games_share_nothing(student):
     """Each game has grids of its own."""
-    first = watched(student, student.Game([(LAST, LAST)], [(LAST, 0, add(1))], 0, LAST))
-    expect(student, start(student), walls=[], bounties=[])
-    expect(
-        student,
-        watched(student, first),
-        walls=[(LAST, LAST)],
-        bounties=[(LAST, 0)],
-        player=(0, LAST),
-    )
+    level = Level([(LAST, LAST)], [(LAST, 0, add(1))], 0, LAST)
+    first, _ = start_level(student, level)
+    _, expect = start(student)
+    expect.state(walls=[], bounties=[])
+    expect = Expect(student, first, level)
+    expect.state(walls=[(LAST, LAST)], bounties=[(LAST, 0)], player=(0, LAST))
 
 
 @question("start")
@@ -797,14 +794,17 @@ def test_few_and_many(student):
 def test_all_are_fresh(student):
     """Each method makes a new game every time."""
     for name, player in {"game2": (3, 2), "game3": (4, 1), "game1": (0, 0)}.items():
-        produce(student, name).player_x = 8
-        expect(student, produce(student, name), player=player)
+        game, _ = produce(student, name)
+        game.player_x = 8
+        _, expect = produce(student, name)
+        expect.state(player=player)
 
 
 @question("producer")
 def test_odd_bounty(student):
     """The odd bounty of game2 pays 3 on every score but 0."""
-    expect_payouts(student, produce(student, "game2"), (6, 3), [-2, 2, 4, 5], (-5, -1, 1, 2))
+    _, expect = produce(student, "game2")
+    expect.payouts((6, 3), [-2, 2, 4, 5], (-5, -1, 1, 2))
 
 
 # 9. Stretch
@@ -868,7 +868,7 @@ def play_solution(code, case):
     moves = game.suggest_solution()
     result = ending(moves, walls, bounties, *player, score)
     code.show({"route": moves, "caption": result})
-    yield {"solution's result": result}
+    yield {"solution": f"moves that end in {result}" if moves else moves}
     yield standing(game) | {"list of bounty squares": filled(game.bounties)}
 
 

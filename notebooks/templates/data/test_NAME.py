@@ -20,7 +20,7 @@ def test_small_table(student):
 def test_missing_readings(student):
     """Missing readings are left out.
 
-    A missing reading is not a reading of 0.
+    A missing reading counts towards neither the mean nor the max.
     """
     same_as_model(student, lambda code: code.by_station(RAIN))
 
@@ -29,7 +29,7 @@ def test_missing_readings(student):
 def test_standardise(student):
     """standardise gives each value's standard score.
 
-    Divide by n, and not by n - 1.
+    The standard deviation here is the one that divides by n.
     """
     same_as_model(student, lambda code: code.standardise(np.array([2, 4, 9])), tolerance=0.001)
 

@@ -8,7 +8,7 @@ from autograder.checks import same_as_model
 @pytest.mark.question("take")
 def test_take(student):
     """take gives the stones that are left."""
-    assert student.take(10, 3) == 7  # actual on the left, expected on the right
+    assert student.take(10, 3) == 7
     assert student.take(2, 2) == 0  # asking twice means that no constant can pass
 
 
@@ -17,7 +17,7 @@ def test_take(student):
 def test_illegal_take(student, pile, stones):
     """Taking {stones} from {pile} raises ValueError.
 
-    Test the number before you subtract it.
+    A move takes 1, 2 or 3 stones, and no more than there are.
     """
     with pytest.raises(ValueError):
         student.take(pile, stones)
