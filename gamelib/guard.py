@@ -111,8 +111,12 @@ advisers: list[Callable[[BaseException], str]] = []  # a notebook's checks add t
 
 def explained(error: BaseException) -> list[str]:
     """What a failed check would say of this error: what it is, where, and what it may mean."""
+    return [describe(error), *own_lines(error), *advice_for(error)]
+
+
+def advice_for(error: BaseException) -> list[str]:
     advice = [attempt(partial(advise, error)).value for advise in advisers]
-    return [describe(error), *own_lines(error), *filter(None, advice)]
+    return list(filter(None, advice))
 
 
 def is_own(frame: FrameType) -> bool:

@@ -1,19 +1,25 @@
 """A playable board for any bounty `Game`."""
 
-from collections.abc import Mapping
+import inspect
+import sys
+from collections.abc import Callable, Collection, Mapping
 from copy import deepcopy
 from functools import partial
 from pathlib import Path
+from types import FrameType
 from typing import Any, ClassVar, NamedTuple, TypedDict
 
 from gamelib.bounty import picture
 from gamelib.bounty.levels import BEST_SCORES, LEVELS, Level, Square
 from gamelib.bounty.picture import Scene
 from gamelib.bounty.rules import Rules
+from gamelib.guard import attempt
 from gamelib.svg import short, tag
 
-from .current import current
-from .panel import Panel, Problem, arrow_keys, button, call, entry, menu, nudged, row
+from .calling import Problem, call, gave
+from .current import current, follow
+from .panel import Panel, arrow_keys, button, entry, menu, nudged, row
+from .recipe import recipe_for_argument
 
 ARROWS = {"left": "←", "up": "↑", "down": "↓", "right": "→"}
 LONGEST_TRAIL = 200  # letters of one move string that are traced
@@ -52,13 +58,28 @@ class BountyBoard(Panel):
     def __init__(
         self, game: Any = None, levels: Mapping[str, Level] = LEVELS, rules: Rules | None = None
     ) -> None:
-        self._given = _reference_game() if game is None else game
-        own = rules or getattr(self._given, "rules", None)
+        game = _reference_game() if game is None else game
+        if isinstance(game, Collection | int | float):
+            raise TypeError(f"BountyBoard needs Game or Game(...), not a {type(game).__name__}")
+        own = rules or getattr(game, "rules", None)
         self._rules = own if isinstance(own, Rules) else Rules.of(Path.cwd())
-        is_maker = callable(self._given)
-        self._maker: Any = self._given if is_maker else type(self._given)
-        self._levels = levels
-        self._names = [*levels] if is_maker else [YOURS, *levels]
+        self._levels = {name: _followed(level) for name, level in levels.items()}
+        self._best_scores = BEST_SCORES if levels is LEVELS else {}
+        self._note = ""
+        self._make_yours: Callable[[], Any] | None = None
+        self._make_any: Callable[[], Any]  # gives what makes a game from a level
+        self._kind: Any = None  # the class of the game on the board
+        if _makes_one_game(game):
+            self._own_name, latest = game.__name__, follow(game)
+            self._make_yours = lambda: latest()()
+            self._make_any = lambda: type(latest()())
+            self._note = f" {game.__name__} was given without (), so the board has called it."
+        elif callable(game):
+            self._own_name, self._make_any = "Game", follow(game)
+        else:
+            self._own_name, self._make_any = "Game", follow(type(game))
+            self._make_yours = self._way_to_remake(game, sys._getframe(1))
+        self._names = [YOURS, *levels] if self._make_yours else [*levels]
         self._level = self._names[0]
         self._history: list[Moment] = []
         self._preview = Preview()
@@ -68,7 +89,7 @@ class BountyBoard(Panel):
     @property
     def game(self) -> Any:
         """The game as it now stands. One that an earlier class made is not played on."""
-        if not self._history or current(self._maker) != self._maker:
+        if not self._history or current(self._kind) is not self._kind:
             self._restarted = len(self._history) > 1
             self.do_reset()
         return self._history[-1].game
@@ -78,8 +99,12 @@ class BountyBoard(Panel):
         super().act(action, **fields)
 
     def do_reset(self) -> None:
-        self._maker, self._history, self._preview = current(self._maker), [], Preview()
-        self._remember(call("Game", self._start), [])
+        self._history, self._preview = [], Preview()
+        game = call(self._own_name, self._start)
+        if game is None:
+            raise Problem(gave(self._own_name, game, "a game."))
+        self._kind = type(game)
+        self._remember(game, [])
 
     def do_level(self, number: str) -> None:
         self._level = self._names[int(number)]
@@ -106,14 +131,14 @@ class BountyBoard(Panel):
                 squares.append(picture.snapshot(tracer, self._rules)["player"])
             return squares
 
-        self._remember(game, call("move", trace))
+        self._remember(game, attempt(trace).value or [])  # it has been heard and judged once
 
     def do_square(self, x: str, y: str) -> None:
         target, game = (int(x), int(y)), self._copy()
         self._preview = {"target": target}
         route = call("suggest_move", lambda: game.suggest_move(*target))
         if not isinstance(route, str):
-            raise Problem(f"suggest_move gave a {type(route).__name__}, not a string.")
+            raise Problem(gave("suggest_move", route, "a string."))
         self._preview["route"] = route
 
     def do_aim(self, dx: str, dy: str) -> None:
@@ -121,11 +146,31 @@ class BountyBoard(Panel):
         self.do_square(*map(str, nudged(start, dx, dy, self._rules.size)))
 
     def _start(self) -> Any:
-        if self._level in self._levels:
-            return self._maker(*deepcopy(self._levels[self._level]))
-        game = deepcopy(self._given)
-        game.__class__ = self._maker
-        return game
+        if self._make_yours and self._level not in self._levels:
+            return self._make_yours()
+        return self._make_any()(*self._levels[self._level]())
+
+    def _way_to_remake(self, game: Any, caller: FrameType) -> Callable[[], Any]:
+        """By running again the code that made it, if that gives this very game. Else by copying."""
+
+        def faithful_recipe() -> Callable[[], Any] | None:
+            make = recipe_for_argument(caller, "game")
+            again = make() if make else game
+            alike = picture.snapshot(again, self._rules) == picture.snapshot(game, self._rules)
+            return make if alike and again is not game and type(again) is type(game) else None
+
+        if make := attempt(faithful_recipe).value:
+            return lambda: deepcopy(make())
+        kept = attempt(lambda: deepcopy(game)).value or game
+
+        def copy() -> Any:
+            twin = current(deepcopy(kept))
+            vars(twin).update(current(vars(twin)))
+            if type(twin) is not type(kept):
+                self._note = " An earlier __init__ made your game. To use today's, make it again."
+            return twin
+
+        return copy
 
     def _copy(self) -> Any:
         """Moves are made on a copy, so one that fails half-way leaves the board as it was."""
@@ -147,13 +192,15 @@ class BountyBoard(Panel):
         words = picture.summary(self._scene()) if self._history else "There is no game yet."
         if self._restarted:
             words += " Your class has changed, so the level began again."
+        if self._level == YOURS and len(self._history) == 1:
+            words += self._note
         if "route" in self._preview:
             route = short(self._preview["route"], 40)
             words += f' suggest_move{self._preview["target"]} gives "{route}".'
         return words
 
     def controls(self) -> str:
-        best = BEST_SCORES.get(self._level) if self._levels is LEVELS else None
+        best = self._best_scores.get(self._level)
         target = tag("span", f"Best score: {best}") if best else ""
         moves = entry("Moves", "moves", "move", placeholder=self._rules.spell("rrd"), size=10)
         return "".join([
@@ -164,9 +211,23 @@ class BountyBoard(Panel):
         ])  # fmt: skip
 
 
+def _followed(level: Level) -> Callable[[], Any]:
+    """How to get a copy of a level, with the latest version of each bounty."""
+    walls, bounties, *player = Level(*level)
+    latest = [(x, y, follow(bounty)) for x, y, bounty in bounties]
+    return lambda: deepcopy([walls, [(x, y, bounty()) for x, y, bounty in latest], *player])
+
+
+def _makes_one_game(code: object) -> bool:
+    """Such as `GameProducer.game1`, which takes no level."""
+    is_function = inspect.isfunction(code) or inspect.ismethod(code)
+    return is_function and not inspect.signature(code).parameters  # type: ignore[arg-type]
+
+
 def _reference_game() -> Any:
     try:
         from gamelib.bounty.game import Game
     except ImportError:
-        raise TypeError("this folder has no ready-made game: try BountyBoard(Game)") from None
+        words = "the board was given no game, or None, and this folder has no ready-made one"
+        raise TypeError(f"{words}: try BountyBoard(Game)") from None
     return Game

@@ -1,6 +1,7 @@
 """Build a test of the board harness by hand, or paste one and step through it."""
 
 import json
+from copy import deepcopy
 from typing import Any, ClassVar
 
 from gamelib.jsonstream import BadStream, read_values
@@ -9,9 +10,10 @@ from gamelib.tsuro import picture
 from gamelib.tsuro.numbering import COLOURS, PATHS, PORTS
 from gamelib.tsuro.picture import Scene, State
 
-from .panel import Editor, Problem, button, copyable, editor_keys, menu, row
+from .calling import Problem
+from .panel import Editor, button, copyable, editor_keys, menu, row
 from .tsuro_flaws import flaw
-from .tsuro_moves import Loop, MakeBoard, Position, or_reference
+from .tsuro_moves import Loop, MakeBoard, Position, follow_board
 
 TOOLS = ("tile", "avatar", "erase")
 FORMS = ("a Python test", "harness JSON")
@@ -28,15 +30,25 @@ class CaseBuilder(Editor):
     KEYS: ClassVar = editor_keys(TOOLS) | {"r": "rotate", "b": "back", "n": "forward"}
 
     def __init__(self, text: str = "[]", board: MakeBoard | None = None) -> None:
-        self._make_board = or_reference(board)
+        self._make_board = follow_board(board)
         self._state: State = []
         self._actions: list[Any] = []
         self._step = 0  # how many of the actions are shown as played
         self._position, self._loop, self._problem = Position([], {}), "", ""
         self._form = FORMS[0]
         self.tool, self._tile, self._colour, self._port = "avatar", [0, 0], "red", "E"
+        self._refused = ""  # why the text that it was given is not on the board
+        try:
+            self._load(text)
+        except Problem as problem:
+            self._refused = str(problem)
         super().__init__()
-        self.act("load", pasted=text)
+
+    def drawing(self) -> Any:
+        return deepcopy([self._state, self._actions])
+
+    def restore(self, drawing: Any) -> None:
+        (self._state, self._actions), self._step = drawing, 0
 
     @property
     def json(self) -> str:
@@ -76,7 +88,7 @@ class CaseBuilder(Editor):
         taken = {(x, y) for *_, x, y in standing}
         self._state = [[list(tiles[x, y]), c, port, x, y] for c, port, x, y in standing]
         self._state += [[list(t), x, y] for (x, y), t in tiles.items() if (x, y) not in taken]
-        self._step, self.edited = 0, True
+        self._step = 0
 
     def do_add(self) -> None:
         if reason := self._flaw():
@@ -88,7 +100,7 @@ class CaseBuilder(Editor):
         if self._colour not in self._position.avatars:
             raise Problem(f"Not added: {self._colour} is not on the board at that point.")
         self._actions.append([self._colour, self._tile])
-        self._step, self.edited = len(self._actions), True
+        self._step = len(self._actions)
 
     def do_drop(self) -> None:
         self._actions = self._actions[:-1]
@@ -101,8 +113,11 @@ class CaseBuilder(Editor):
         self._step = max(self._step - 1, 0)
 
     def do_load(self) -> None:
+        self._load(self.fields.get("pasted", ""))
+
+    def _load(self, text: str) -> None:
         try:
-            values = read_values(self.fields.get("pasted", ""))
+            values = read_values(text)
         except BadStream as error:
             raise Problem(str(error)) from None
         state = values[0][1] if values else None
@@ -151,7 +166,7 @@ class CaseBuilder(Editor):
         return picture.draw(self._play() | {"cursor": self.cursor}, clickable=True)
 
     def standing_problem(self) -> str:
-        return self._problem
+        return self._problem if self._state else self._refused or self._problem
 
     def status(self) -> str:
         step = f"After {self._step} of {len(self._actions)} actions"

@@ -1,14 +1,15 @@
 """Draw a bounty level, and take it away as Python."""
 
 from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from gamelib.bounty import picture
-from gamelib.bounty.bounties import add, multiply
-from gamelib.bounty.levels import Level
+from gamelib.bounty.bounties import Bounty, add, multiply
+from gamelib.bounty.levels import Level, Square
 from gamelib.bounty.rules import Rules
 
-from .panel import Editor, Problem, button, copyable, editor_keys, entry, row
+from .calling import Problem
+from .panel import Editor, button, copyable, editor_keys, entry, row
 
 TOOLS = ("wall", "add", "multiply", "player", "erase")
 
@@ -28,7 +29,8 @@ class LevelEditor(Editor):
         self.side = self._rules.size
         level = level or Level()
         self._walls = set(level.walls)
-        self._bounties = {(x, y): function for x, y, function in level.bounties}
+        self._given = {(x, y): function for x, y, function in level.bounties}
+        self._bounties = dict(self._given)
         self._player = self.cursor = (level.player_x, level.player_y)
         self.tool = "wall"
         super().__init__()
@@ -61,7 +63,23 @@ class LevelEditor(Editor):
             self._walls.add(square)
         else:
             self._walls.discard(square)
-        self.edited = True
+
+    def drawing(self) -> Any:
+        return [sorted(self._walls), self._labels(), self._player]
+
+    def restore(self, drawing: Any) -> None:
+        walls, labels, player = drawing
+        self._bounties = {(x, y): self._labelled(label, (x, y)) for x, y, label in labels}
+        self._walls, self._player = {(x, y) for x, y in walls}, tuple(player)
+
+    def _labels(self) -> list[tuple[int, int, str]]:
+        return [(x, y, picture.label(function)) for x, y, function in self.level.bounties]
+
+    def _labelled(self, label: str, square: Square) -> Bounty:
+        """The level may have come with any function, but one that was drawn adds or multiplies."""
+        if square in self._given and picture.label(self._given[square]) == label:
+            return self._given[square]
+        return multiply(int(label[1:])) if label[0] == "×" else add(int(label.replace("−", "-")))
 
     def _amount(self) -> int:
         try:
@@ -70,9 +88,8 @@ class LevelEditor(Editor):
             raise Problem("The amount must be a whole number, such as 5 or -2.") from None
 
     def picture(self) -> str:
-        labels = [(x, y, picture.label(function)) for x, y, function in self.level.bounties]
-        scene = picture.Scene(walls=sorted(self._walls), bounties=labels, player=self._player,
-                              saved=None, score="0", target=self.cursor,
+        scene = picture.Scene(walls=sorted(self._walls), bounties=self._labels(),
+                              player=self._player, saved=None, score="0", target=self.cursor,
                               rules=self._rules)  # fmt: skip
         return picture.draw(scene, clickable=True)
 

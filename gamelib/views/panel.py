@@ -1,88 +1,89 @@
 """What all playable boards share: a picture, a status line, controls, and safe calls."""
 
-from collections.abc import Callable, Iterable
-from contextvars import ContextVar
+import json
+from collections.abc import Callable, Iterable, Sequence
 from html import escape
 from itertools import count
-from pathlib import Path
 from typing import Any, ClassVar
 
-import anywidget
-import traitlets
+import ipywidgets
 
-from gamelib.guard import Sink, attempt, describe, own_lines
+from gamelib.guard import explained
 from gamelib.svg import tag
 
-from .still import ADVICE, show_with_still
+from .calling import Problem, start_listening
+from .face import Face
+from .still import show_with_still
 
-HERE = Path(__file__).parent
-UNSAVED = "This drawing is not saved: running the cell again wipes it. Copy it to keep it."
+UNSAVED = "This drawing is not saved in the notebook. Copy it to keep it."
+NO_PICTURE = '<svg xmlns="http://www.w3.org/2000/svg" width="400" height="40"></svg>'
 
-_printed: ContextVar[Sink] = ContextVar("printed")  # by the code that the latest action called
 _view_numbers = count()
 
 
-class Problem(Exception):
-    """Something to say beside the board."""
-
-
-def call(name: str, action: Callable[[], Any]) -> Any:
-    """Run code that may be unfinished or wrong. `name` is what to call it if so."""
-    value, error, printed = attempt(action)
-    show_printed(printed)
-    missing = isinstance(error, AttributeError) and not own_lines(error)
-    if missing or isinstance(error, NotImplementedError):
-        raise Problem(f"{name} is not written yet.")
-    if error:
-        raise Problem("\n".join([f"{name}: {describe(error)}", *own_lines(error)])) from error
-    return value
-
-
-def show_printed(text: str) -> None:
-    _printed.get(Sink()).write(text)
-
-
-class Panel(anywidget.AnyWidget):
+class Panel(ipywidgets.Box):  # type: ignore[misc]
     """The action "left 2", from a key or a control, calls `do_left("2")` and redraws."""
 
-    _esm = (HERE / "panel.js").read_text(encoding="utf-8")
-    _css = (HERE / "panel.css").read_text(encoding="utf-8")
-    view: Any = traitlets.Dict().tag(sync=True)
-    still = traitlets.Unicode().tag(sync=True)  # the CSS class of its still picture
-    advice = traitlets.Unicode(ADVICE).tag(sync=True)
+    children: Sequence[Face]
 
     TITLE: ClassVar[str]
     HELP: ClassVar[str]
     KEYS: ClassVar[dict[str, str]]
 
     def __init__(self, first_action: str = "nothing") -> None:
-        super().__init__()
+        super().__init__(layout={"display": "block"})
         self.still = f"gk-still-{self.model_id}"
         self.fields: dict[str, str] = {}
-        self.on_msg(lambda _, message, __: self.act(message["action"], **message["fields"]))
+        self.view: dict[str, Any] = {"picture": NO_PICTURE, "status": "", "controls": ""}
         self.act(first_action)
+        self._put_on_a_new_face()
+
+    def _put_on_a_new_face(self) -> None:
+        face = Face(view=self.view, still=self.still)
+        face.on_msg(self._receive)
+        old_faces, self.children = self.children, [face]
+        for old in old_faces:
+            old.close()
+
+    def _receive(self, face: Face, message: dict[str, Any], buffers: object) -> None:
+        if "action" in message:
+            self.act(message["action"], **message["fields"])
+        elif message.get("hearing") == "test":  # face.js says why
+            face.send({})
+        elif message.get("hearing") == "lost":
+            self._put_on_a_new_face()
 
     def act(self, action: str, **fields: str) -> None:
         name, *arguments = action.split()
-        self.fields, problem = fields, ""
-        _printed.set(printed := Sink())
-        try:
-            getattr(self, f"do_{name}")(*arguments)
-        except Problem as error:
-            problem = str(error)
-        except Exception as error:  # Jupyter would show it nowhere
-            problem = describe(error)
+        self.fields = fields
+        problems: list[str] = []
+        printed = start_listening()
+
+        def guarded(step: Callable[[], Any], otherwise: object = None) -> Any:
+            try:
+                return step()
+            except Problem as problem:
+                problems.append(str(problem))
+            except Exception as error:  # Jupyter would show it nowhere
+                problems.append("\n".join(explained(error)))
+            return otherwise
+
+        guarded(lambda: getattr(self, f"do_{name}")(*arguments))
         self.view = {
             "number": next(_view_numbers),  # so that every action is answered
             "title": self.TITLE,
             "help": self.HELP,
             "keys": self.KEYS,
-            "picture": self.picture(),
-            "status": self.status(),
-            "controls": self.controls(),
-            "problem": problem or self.standing_problem(),
-            "printed": printed.text,
+            "picture": guarded(self.picture, self.view["picture"]),
+            "status": guarded(self.status, self.view["status"]),
+            "controls": guarded(self.controls, self.view["controls"]),
+            **guarded(self.extras, {}),
         }
+        standing = guarded(self.standing_problem)
+        self.view["problem"] = "\n".join(dict.fromkeys(problems)) or standing
+        self.view["printed"] = printed.text
+        for face in self.children:
+            face.view = self.view
 
     def do_nothing(self) -> None:
         """Only redraw."""
@@ -96,6 +97,10 @@ class Panel(anywidget.AnyWidget):
     def controls(self) -> str:
         raise NotImplementedError
 
+    def extras(self) -> dict[str, Any]:
+        """What only some boards tell the page: a `slider`, a `next` action, or a `drawing`."""
+        return {}
+
     def standing_problem(self) -> str:
         return ""
 
@@ -107,12 +112,31 @@ class Panel(anywidget.AnyWidget):
 
 
 class Editor(Panel):
-    """A board with a cursor, and a tool that is used on the square under it."""
+    """A board with a cursor, and a tool that is used on the square under it.
+
+    The browser's tab keeps the latest drawing, and offers it to a new editor that starts alike.
+    """
 
     tool: str
     side = 10  # squares
     cursor = (0, 0)
-    edited = False
+
+    def __init__(self) -> None:
+        self._start = self.drawing()
+        super().__init__()
+
+    def drawing(self) -> Any:
+        """What has been drawn, as plain data."""
+        raise NotImplementedError
+
+    def restore(self, drawing: Any) -> None:
+        raise NotImplementedError
+
+    def do_restore(self) -> None:
+        self.restore(json.loads(self.fields["drawing"]))
+
+    def extras(self) -> dict[str, Any]:
+        return {"start": json.dumps(self._start), "drawing": json.dumps(self.drawing())}
 
     def do_tool(self, tool: str) -> None:
         self.tool = tool
@@ -128,7 +152,7 @@ class Editor(Panel):
         raise NotImplementedError
 
     def unsaved_warning(self) -> str:
-        return warning(UNSAVED) if self.edited else ""
+        return warning(UNSAVED) if self.drawing() != self._start else ""
 
 
 def row(*controls: str) -> str:

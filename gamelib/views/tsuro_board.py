@@ -1,6 +1,7 @@
 """The tile gallery, and a playable Tsuro board."""
 
 from collections.abc import Sequence
+from functools import partial
 from importlib.util import find_spec
 from typing import Any, ClassVar, NamedTuple
 
@@ -8,9 +9,11 @@ from gamelib.tsuro import picture
 from gamelib.tsuro.numbering import COLOURS, PATHS
 from gamelib.tsuro.picture import Scene, State
 
-from .panel import Panel, Problem, button, menu, row
-from .tsuro_hand import CHOOSING_KEYS, HandPanel, Legal
-from .tsuro_moves import Loop, MakeBoard, Position, made, or_reference
+from .calling import Problem
+from .current import follow
+from .panel import Panel, button, menu, row
+from .tsuro_hand import CHOOSING_KEYS, HandPanel, Legal, Verdict, reference_verdict
+from .tsuro_moves import Loop, MakeBoard, Position, follow_board, made
 
 OPENING = [[[12, 0], "white", "E", 2, 0], [[7, 0], "red", "D", 0, 2], [[19, 0], "blue", "F", 4, 0]]
 
@@ -39,13 +42,11 @@ class TileGallery(Panel):
         return row(button("↺ Turn left", "turn 270"), button("↻ Turn right", "turn 90"))
 
 
-def reference_legal(board: Any, colour: str, tile: list[int], hand: list[int]) -> bool | str:
+def reference_legal(board: Any, colour: str, tile: list[int], hand: list[int]) -> Verdict:
     from gamelib.tsuro.actions import Turn
-    from gamelib.tsuro.rules import Variant, refusal
     from gamelib.tsuro.tiles import Tile
 
-    refused = refusal(board, Turn(colour, Tile(*tile)), hand, Variant.MERCIFUL)
-    return refused.reason if refused else True
+    return reference_verdict(board, Turn(colour, Tile(*tile)), hand)
 
 
 class Moment(NamedTuple):
@@ -81,9 +82,10 @@ class TsuroBoard(HandPanel):
     ) -> None:
         if len(hand) != 2 or not all(picture.is_tile([index, 0]) for index in hand):
             raise ValueError(f"a hand is two tile indexes from 0 to 34, not {hand!r}")
-        self._make_board = or_reference(board)
+        self._make_board = follow_board(board)
         has_rules = not board and find_spec("gamelib.tsuro.rules")
-        self._legal = legal or (reference_legal if has_rules else None)
+        rule = legal or (reference_legal if has_rules else None)
+        self._legal = follow(rule) if rule else None
         self._free = free_play or not self._legal
         position = Position(state, {})
         colours = _in_turn_order(position)
@@ -155,7 +157,8 @@ class TsuroBoard(HandPanel):
 
     def _judge(self) -> None:
         if self._legal:
-            self.judge(self._legal, lambda: made(self._make_board, self.state), self._now.colour)
+            board = partial(made, self._make_board, self.state)
+            self.judge(self._legal(), board, self._now.colour)
 
     def picture(self) -> str:
         """Nothing is remembered from the last time, since the code may have changed."""

@@ -3,16 +3,18 @@
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
-from gamelib.tsuro import Action, FirstTile, Strategy, Tile, Turn, Variant, picture, refusal
+from gamelib.tsuro import Action, FirstTile, Strategy, Tile, Turn, Variant, picture
 from gamelib.tsuro.fouls import explain_fouls
 from gamelib.tsuro.geometry import faces_board
 from gamelib.tsuro.numbering import PORTS
 from gamelib.tsuro.players import look_ahead, second_s
 from gamelib.tsuro.referee import Table, ask, deck
 
-from .panel import arrow_keys, button, menu, nudged, row, show_printed
+from .calling import show_printed
+from .current import follow
+from .panel import arrow_keys, button, menu, nudged, row
 from .tsuro_film import Film, result_line
-from .tsuro_hand import CHOOSING_KEYS, HandPanel
+from .tsuro_hand import CHOOSING_KEYS, HandPanel, Verdict, reference_verdict
 from .tsuro_moves import Position, reference_board
 
 
@@ -29,12 +31,17 @@ class PlayTheBots(HandPanel):
     def __init__(self, bots: Sequence[Strategy] = (second_s, look_ahead), seed: int = 0) -> None:
         if not 2 <= len(bots) <= 4:
             raise ValueError(f"play against 2 to 4 bots, not {len(bots)}")
-        self._bots = {f"Bot {number}": bot for number, bot in enumerate(bots, start=1)}
+        for number, bot in enumerate(bots, start=1):
+            if not (hasattr(bot, "first_tile") and hasattr(bot, "turn")):
+                cure = "For a function that takes a turn, pass make_strategy(function)."
+                raise TypeError(f"bot {number} needs both a first_tile and a turn. {cure}")
+        self._latest_bots = [follow(bot) for bot in bots]
         self._seed = seed - 1
         self._square, self._port = (4, 0), "E"  # of the first tile
         super().__init__("new")
 
     def do_new(self) -> None:
+        self._bots = {f"Bot {n}": latest() for n, latest in enumerate(self._latest_bots, start=1)}
         self._seed += 1
         names = ["You", *self._bots]
         self._table, self._film = Table(names, deck(self._seed), Variant.MERCIFUL), Film(names)
@@ -81,9 +88,8 @@ class PlayTheBots(HandPanel):
         self._judge()
 
     def _judge(self) -> None:
-        def legal(board: Any, colour: str, tile: list[int], hand: list[int]) -> bool | str:
-            refused = refusal(board, self._action(tile), hand, self._table.variant)
-            return refused.reason if refused else True
+        def legal(board: Any, colour: str, tile: list[int], hand: list[int]) -> Verdict:
+            return reference_verdict(board, self._action(tile), hand)
 
         if not self._table.over:
             self.judge(legal, lambda: self._table.board, "white")

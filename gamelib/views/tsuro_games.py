@@ -1,8 +1,6 @@
 """Watch a recorded game of Tsuro."""
 
-from typing import ClassVar
-
-import ipywidgets
+from typing import Any, ClassVar
 
 from gamelib.tsuro import Record, picture
 from gamelib.tsuro.fouls import explain_fouls
@@ -12,53 +10,61 @@ from .still import show_with_still
 from .tsuro_film import Film, result_line
 
 
-class _Screen(Panel):
+class GameViewer(Panel):
+    """Watch a recorded game, with play, pause and a slider."""
+
     TITLE = "Tsuro game"
     HELP = "Space plays and pauses. The left and right arrows step; Home and End jump."
-    KEYS: ClassVar = {"ArrowLeft": "step -1", "ArrowRight": "step 1", "Home": "step -999",
-                      "End": "step 999", " ": "toggle"}  # fmt: skip
+    KEYS: ClassVar = {"ArrowLeft": "step -1", "ArrowRight": "step 1", "Home": "seek 0",
+                      "End": "end", " ": "toggle"}  # fmt: skip
 
     def __init__(self, record: Record) -> None:
         self._film, self._result_line = Film.of(record), result_line(record)
         self._fouls = explain_fouls([record])
-        self.slider = ipywidgets.IntSlider(max=len(record.events), description="Move")
-        self.player = ipywidgets.Play(max=self.slider.max, interval=450, show_repeat=False)
-        ipywidgets.link((self.player, "value"), (self.slider, "value"))
-        self.slider.observe(lambda change: self.act("nothing"), "value")
+        self._move, self._last, self._playing = 0, len(record.events), False
         super().__init__()
 
+    def do_seek(self, move: str | int) -> None:
+        self._move, self._playing = min(self._last, max(0, int(move))), False
+
     def do_step(self, by: str) -> None:
-        self.slider.value += int(by)
+        self.do_seek(self._move + int(by))
+
+    def do_end(self) -> None:
+        self.do_seek(self._last)
 
     def do_toggle(self) -> None:
-        self.player.playing = not self.player.playing
+        if self._move == self._last:
+            self._move = 0
+        self._playing = not self._playing
+
+    def do_play_on(self, from_move: str) -> None:
+        """The page asks for each step. One that was on its way during a jump is out of date."""
+        if self._playing and int(from_move) == self._move:
+            self._move += 1
+            self._playing = self._move < self._last
 
     def picture(self) -> str:
-        return picture.draw(self._film.scenes[self.slider.value])
+        return picture.draw(self._film.scenes[self._move])
 
     def status(self) -> str:
-        move, last = self.slider.value, self.slider.max
-        words = f"Move {move} of {last}. {self._film.commentary[move]}"
-        return f"{words} {self._result_line}" if move == last else words
+        words = f"Move {self._move} of {self._last}. {self._film.commentary[self._move]}"
+        return f"{words} {self._result_line}" if self._move == self._last else words
 
     def standing_problem(self) -> str:
         return self._fouls
 
     def controls(self) -> str:
-        buttons = button("Back", "step -1"), button("Forward", "step 1"), button("End", "step 999")
-        return row(*buttons) + self._film.players(self.slider.value)
+        play = button("Pause" if self._playing else "Play", "toggle")
+        steps = button("Back", "step -1"), button("Forward", "step 1"), button("End", "end")
+        return row(play, *steps) + self._film.players(self._move)
 
-
-class GameViewer(ipywidgets.VBox):  # type: ignore[misc]
-    """Watch a recorded game, with play, pause and a slider."""
-
-    def __init__(self, record: Record) -> None:
-        self.screen = _Screen(record)
-        super().__init__([ipywidgets.HBox([self.screen.player, self.screen.slider]), self.screen])
-        self.add_class("gk-viewer")
+    def extras(self) -> dict[str, Any]:
+        next_step = f"play_on {self._move}" if self._playing else None
+        return {"slider": [self._move, self._last], "next": next_step}
 
     def __repr__(self) -> str:
-        return self.screen._result_line
+        return self._result_line
 
     def _ipython_display_(self) -> None:
-        show_with_still(self, picture.draw(self.screen._film.scenes[-1]), self.screen.still)
+        show_with_still(self, picture.draw(self._film.scenes[-1]), self.still)

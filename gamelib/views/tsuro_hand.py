@@ -2,20 +2,24 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from gamelib.svg import tag
 from gamelib.tsuro import picture
 from gamelib.tsuro.numbering import DEGREES
 
-from .current import current
-from .panel import Panel, Problem, call
+from .calling import Problem, call, gave
+from .panel import Panel
 
-# Given a board, a colour, a tile-pat and the hand: True, False, or the reason it is not legal.
-Legal = Callable[[Any, str, list[int], list[int]], bool | str]
-Verdict = tuple[str, str]  # a short mark, and the reason
+LEGAL, LOOP, ILLEGAL, UNCLEAR = "✓ legal", "✓ loop", "✗ illegal", "? unclear"
 
-LEGAL, ILLEGAL, UNCLEAR = "✓ legal", "✗ illegal", "? unclear"
+
+class Verdict(NamedTuple):
+    mark: str
+    reason: str = ""
+
+
+Legal = Callable[[Any, str, list[int], list[int]], bool | Verdict]  # board, colour, tile-pat, hand
 
 CHOOSING_KEYS = {
     "ArrowLeft": "shift -1",
@@ -52,14 +56,14 @@ class HandPanel(Panel):
     def judge(self, legal: Legal, board: Callable[[], Any], colour: str) -> None:
         self.verdicts = ()
         answers = [
-            call("The rule", partial(current(legal), board(), colour, tile, list(self.hand)))
+            call("The rule", partial(legal, board(), colour, tile, list(self.hand)))
             for tile in self.options
         ]
         self.verdicts = [_verdict(answer) for answer in answers]
 
     def require_legal(self, advice: str = "") -> None:
         mark, reason = self.verdicts[self.chosen]
-        if mark != LEGAL:
+        if mark not in (LEGAL, LOOP):
             raise Problem(f"Not placed: {reason or 'the rule says that it is illegal'}.{advice}")
 
     def choice(self) -> str:
@@ -67,7 +71,7 @@ class HandPanel(Panel):
         return f"{self.options[self.chosen]} {verdict}".strip()
 
     def option_buttons(self) -> str:
-        verdicts = self.verdicts or [("", "")] * len(self.options)
+        verdicts = self.verdicts or [Verdict("")] * len(self.options)
         buttons = [
             tag("button", picture.tile_icon(tile), tag("span", str(tile)), tag("span", mark),
                 data_action=f"choose {i}", title=reason or None,
@@ -77,9 +81,24 @@ class HandPanel(Panel):
         return tag("div", *buttons, class_="gk-options")
 
 
+def reference_verdict(board: Any, action: Any, hand: list[int]) -> Verdict:
+    """By the merciful rules. An option that is legal only for want of a safe one says so."""
+    from gamelib.tsuro.actions import Turn
+    from gamelib.tsuro.rules import Outcome, Variant, outcome, refusal
+
+    if refused := refusal(board, action, hand, Variant.MERCIFUL):
+        return Verdict(ILLEGAL, refused.reason)
+    result = outcome(board, *action) if isinstance(action, Turn) else Outcome.SAFE
+    if result is Outcome.LOOP:
+        return Verdict(LOOP, "nothing is safe, so this is legal, but no tile is laid")
+    if result is Outcome.SUICIDE:
+        return Verdict(LEGAL, "nothing is safe, so this suicide is allowed")
+    return Verdict(LEGAL)
+
+
 def _verdict(answer: object) -> Verdict:
-    if answer is True:
-        return LEGAL, ""
-    if answer is False or isinstance(answer, str):
-        return ILLEGAL, answer or ""
-    return UNCLEAR, f"the rule gave a {type(answer).__name__}, not True or False"
+    if isinstance(answer, Verdict):
+        return answer
+    if isinstance(answer, bool):
+        return Verdict(LEGAL if answer else ILLEGAL)
+    return Verdict(UNCLEAR, gave("the rule", answer, "True or False"))

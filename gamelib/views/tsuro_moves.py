@@ -4,12 +4,13 @@ from collections.abc import Callable, Sequence
 from importlib.util import find_spec
 from typing import Any, NamedTuple
 
+from gamelib.svg import short
 from gamelib.tsuro import picture
 from gamelib.tsuro.numbering import SIZE
 from gamelib.tsuro.picture import Scene, State, Trails
 
-from .current import current
-from .panel import Problem, call
+from .calling import Problem, call, gave
+from .current import follow
 
 MakeBoard = Callable[[State], Any]
 
@@ -24,15 +25,33 @@ def reference_board(state: State) -> Any:
     return Board.from_state(state)
 
 
-def or_reference(board: MakeBoard | None) -> MakeBoard:
+def follow_board(board: MakeBoard | None) -> MakeBoard:
+    """Makes boards by the latest version of this code, or else by the reference."""
     if board is None and not find_spec("gamelib.tsuro.board"):
         raise TypeError("this folder has no ready-made board: pass yours, as in board=Board")
-    return board or reference_board
+    if board is not None and not callable(board):
+        raise TypeError("board= is what makes a board from a state, so pass it without calling it")
+    latest = follow(board or reference_board)
+    return lambda state: latest()(state)
 
 
 def made(make_board: MakeBoard, state: State) -> Any:
-    """A board by the latest code. It is given a copy of the state, which it may change."""
-    return call("Board", lambda: current(make_board)(_copied(state)))
+    """The board is given a copy of the state, which it may change."""
+    board = call("Board", lambda: make_board(_copied(state)))
+    if board is None:
+        raise Problem(gave("The function given as board=", board, "a board."))
+    return board
+
+
+def _listed(name: str, action: Callable[[], Any], item: str, fits: Callable[[Any], bool]) -> Any:
+    """Call a method that must give a list of these items. The picture would pass over others."""
+    answer = call(name, action)
+    if not isinstance(answer, list | tuple):
+        raise Problem(gave(name, answer, f"a list of {item}s."))
+    for each in answer:
+        if not fits(each):
+            raise Problem(f"{name} gave a list in which {short(repr(each), 60)} is not a {item}.")
+    return list(answer)
 
 
 def _copied(value: Any) -> Any:
@@ -69,9 +88,11 @@ class Position(NamedTuple):
         tiles = [[list(t), x, y] for (x, y), t in picture.contents(self.state)[0].items()]
         tiles.append(self.pending(colour, tile))
         board = made(make_board, tiles)
-        spots = self.avatars.items()
-        routes: Trails = call("route", lambda: {c: [spot, *board.route(spot)] for c, spot in spots})
-        return routes
+
+        def route(spot: object) -> Any:
+            return _listed("route", lambda: board.route(spot), "spot", picture.is_spot)
+
+        return {name: [spot, *route(spot)] for name, spot in self.avatars.items()}
 
     def after(self, make_board: MakeBoard, colour: str, tile: Sequence[int]) -> "Position":
         routes = self.routes(make_board, colour, tile)
@@ -84,6 +105,8 @@ class Position(NamedTuple):
                     f"{list(tile)} makes a loop (InfiniteLoop), so it is not laid."
                 ) from None
             raise
-        state = call("state", lambda: list(after.state()))
+        if type(after) is not type(board) and not hasattr(after, "state"):
+            raise Problem(gave("place", after, "a board."))
+        state = _listed("state", lambda: after.state(), "place", picture.is_place)
         longer = {c: [*self.trails.get(c, [])[:-1], *route] for c, route in routes.items()}
         return Position(state, self.trails | longer)

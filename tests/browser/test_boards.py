@@ -104,6 +104,10 @@ def test_the_editor_copies_its_level(page):
     panel.get_by_role("button", name="Copy").click()
     expect(panel.get_by_role("button", name="Copied")).to_be_visible()
     assert "[(5, 6, add(7))]" in page.evaluate("navigator.clipboard.readText()")
+    command(page, "notebook:run-all-cells")
+    expect(status).to_contain_text("Walls: 0. Bounties: 0.")
+    panel.get_by_role("button", name="Bring back my last drawing").click()
+    expect(status).to_contain_text("Walls: 1. Bounties: 1.")
 
 
 def test_the_tsuro_board(page):
@@ -141,13 +145,43 @@ def test_a_game_plays_and_jumps(page):
     game = (
         "from gamelib.tsuro import *\nGameViewer(play_game([Player(n, second_s) for n in 'abc']))"
     )
-    _, status = show(page, game)
-    press(page, "End")  # before playing, since a step that is on its way would undo the jump
-    expect(status).to_contain_text("Result: 1.")
-    press(page, "Home")
-    expect(status).to_contain_text("Move 0 of")
+    panel, status = show(page, game)
     press(page, "Space")
     expect(status).to_contain_text(" lays ")
-    expect(page.locator(".widget-play .fa-pause")).to_be_attached()
-    press(page, "Space")
-    expect(page.locator(".widget-play .fa-play")).to_be_attached()
+    press(page, "End")
+    expect(status).to_contain_text("Result: 1.")
+    expect(panel.get_by_role("button", name="Play")).to_be_visible()
+    panel.get_by_role("slider").fill("2")
+    expect(status).to_contain_text("Move 2 of")
+
+
+# Holds the page up for longer than anywidget will wait, as the first board's script is loaded.
+BUSY = """
+const made = URL.createObjectURL;
+URL.createObjectURL = (blob) => {
+    if (blob.type === "text/javascript" && !window.heldUp) {
+        window.heldUp = true;
+        for (const end = Date.now() + 2200; Date.now() < end; );
+    }
+    return made(blob);
+};"""
+
+
+@pytest.mark.slow
+def test_boards_come_back_after_a_reload_on_a_busy_machine(browser, lab):
+    page = local_page(browser)
+    lab.run(page, "from gamelib.views import *\nLevelEditor()", "BountyBoard()")
+    editor, board = page.locator(".gk-panel").first, page.locator(".gk-panel").last
+    expect(page.locator(".gk-panel")).to_have_count(2)
+    editor.locator('[data-action="square 5 6"]').click()
+    expect(editor).to_contain_text("Walls: 1.")
+    command(page, "docmanager:save")
+    page.add_init_script(BUSY)
+    page.reload()
+    expect(page.locator(".gk-panel")).to_have_count(2)
+    assert page.evaluate("window.heldUp")
+    editor.locator('[data-action="square 7 6"]').click()
+    expect(editor).to_contain_text("Walls: 2.")
+    board.get_by_role("application").press("ArrowDown")
+    expect(board).to_contain_text("Player at (0, 1)")
+    page.close()

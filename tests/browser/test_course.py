@@ -57,7 +57,7 @@ def test_a_released_notebook_with_only_its_own_requirements(template, student_ma
         lab.open(page, "bounty.ipynb")
         command(page, "notebook:run-all-cells")
         expect(page.locator(".gk-totals")).to_contain_text("more are decided at marking")
-        expect(page.locator(".gk-problem").first).to_have_text("Game is not written yet.")
+        expect(page.locator(".gk-problem").first).to_contain_text("Game is not written yet")
         works_in_a_release(template, lab, page, folder)
 
 

@@ -1,13 +1,17 @@
 import json
+import linecache
 import sys
 from base64 import b64decode
 from random import Random
 from types import ModuleType
+from uuid import uuid4
 from xml.etree import ElementTree
 
 import pytest
 
-from gamelib.bounty import Game, GameProducer, add, multiply, picture
+from autograder.checks.process.advice import advice_on
+from gamelib import guard
+from gamelib.bounty import Game, GameProducer, Level, add, multiply, picture
 from gamelib.svg import as_image
 from gamelib.tsuro import (
     Board,
@@ -35,6 +39,7 @@ from gamelib.views import (
 from gamelib.views.tsuro_flaws import flaw
 
 PAIR = [[[33, 90], "red", "G", 2, 0], [[33, 0], "blue", "C", 0, 0]]
+UNWRITTEN = "is not written yet, or its cell has not been run."
 NASTY = "<b>&'\"</b>"
 
 
@@ -70,7 +75,7 @@ def test_a_students_faults_show_beside_a_board_that_still_works():
                 pass
 
     board = BountyBoard(Unfinished)
-    assert after(board, "step left")["problem"] == "left is not written yet."
+    assert after(board, "step left")["problem"] == f"left {UNWRITTEN}"
     assert "ran out of time" in after(board, "step down")["problem"]
     view = after(board, "step right")
     assert (view["problem"], view["status"][:16]) == ("", "Player at (1, 0)")
@@ -105,9 +110,11 @@ def test_the_tsuro_board_judges_previews_and_undoes():
 
 def test_the_tsuro_board_takes_its_answers_from_the_code_it_is_given():
     board = TsuroBoard(PAIR, board=Board.from_state, legal=lambda *question: NASTY)
-    assert board.view["controls"].count("✗ illegal") == 8
+    assert board.view["controls"].count("? unclear") == 8
     assert NASTY not in board.view["controls"]
-    assert TsuroBoard(PAIR, board=lambda state: None).view["problem"] == "route is not written yet."
+    assert "gave None, not a board" in TsuroBoard(PAIR, board=lambda state: None).view["problem"]
+    status = TsuroBoard(PAIR, legal=lambda *question: "legal").view["status"]
+    assert "? unclear: the rule gave 'legal', not True or False" in status
 
 
 def test_a_built_case_can_be_pasted_back_and_stepped_through():
@@ -125,9 +132,12 @@ def test_a_built_case_can_be_pasted_back_and_stepped_through():
 
 def test_a_game_can_be_watched_to_its_end():
     viewer = GameViewer(play_game([Player(name, second_s) for name in "abc"]))
-    viewer.children[0].children[0].value = 4
-    assert viewer.screen.view["status"].startswith("Move 4 of")
-    assert "Result: 1." in after(viewer.screen, "step 999")["status"]
+    assert after(viewer, "seek 4")["status"].startswith("Move 4 of")
+    step = after(viewer, "toggle")["next"]
+    assert after(viewer, step, step)["status"].startswith("Move 5 of")
+    on_its_way = viewer.view["next"]
+    assert "Result: 1." in after(viewer, "end", on_its_way)["status"]
+    assert viewer.view["next"] is None
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -146,13 +156,20 @@ def test_the_plot_shows_names_as_text():
 
 @pytest.fixture
 def run_cell(monkeypatch):
-    notebook = ModuleType("notebook")
-    monkeypatch.setitem(sys.modules, "notebook", notebook)
+    """Runs cells as IPython does, which keeps their history and their lines."""
+    notebook = ModuleType("__main__")
+    monkeypatch.setitem(sys.modules, "__main__", notebook)
+    monkeypatch.setattr(guard, "advisers", [lambda error: advice_on(error, vars(notebook))])
+    notebook._ih = []
 
     def run(source):
-        exec(f"from gamelib import bounty, tsuro\n{source}", vars(notebook))
+        notebook._ih.append(source)
+        file = f"<cell {uuid4()}>"
+        monkeypatch.setitem(linecache.cache, file, (0, None, source.splitlines(True), file))
+        exec(compile(source, file, "exec"), vars(notebook))
         return notebook
 
+    run("from gamelib import bounty, tsuro\nfrom gamelib.views import *")
     return run
 
 
@@ -233,6 +250,7 @@ def test_a_forced_loop_lays_no_tile_and_puts_the_player_out():
         after(TsuroBoard(mixed, hand=[16, 29]), f"choose {option}", "place")["status"]
         for option in range(8)
     ]
+    assert TsuroBoard(mixed, hand=[16, 29]).view["controls"].count("✓ loop") == 1
     assert any("Red is forced into a loop" in s and "2 tiles; green" in s for s in statuses)
 
 
@@ -301,6 +319,130 @@ def test_a_person_starts_where_they_choose_and_sees_why_a_bot_was_expelled():
 
 def test_the_viewer_says_why_a_strategy_was_expelled():
     record = play_game([Player(name, make_strategy(misspelt)) for name in "abc"])
-    problem = GameViewer(record).screen.view["problem"]
+    problem = GameViewer(record).view["problem"]
     assert problem.startswith("Expelled 3 times: a, b, c.\nNameError")
     assert problem.endswith("It printed:\nthinking")
+
+
+# The first version of each forgets the bounties, or pays 1. The mended one pays 7.
+FORGETFUL = "class Game(bounty.Game):\n  def __init__(self, *a, **k): super().__init__()"
+MENDED = "class Game(bounty.Game): pass"
+PRIZE = "def prize(score): return score + {}"
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["board = BountyBoard(Game([], [(1, 0, bounty.add(7))]))"],
+        ["board = BountyBoard(\n  game=Game(bounties=[(1, 0, lambda s: s + 7)]),\n)"],
+        ["mine = Game([], [(1, 1, bounty.add(7))])\nmine.down()", "board = BountyBoard(mine)"],
+        ["def one(): return Game([], [(1, 0, bounty.add(7))])", "board = BountyBoard(one())"],
+        ["def one(): return Game([], [(1, 0, bounty.add(7))])", "board = BountyBoard(one)"],
+        ["board, _ = [BountyBoard(Game([], [(1, 0, bounty.add(n))])) for n in (7, 8)]"],
+    ],
+)
+def test_reset_makes_a_students_own_level_with_todays_constructor(run_cell, cells):
+    board = [run_cell(cell) for cell in [FORGETFUL, *cells]][-1].board
+    assert "Score 0." in after(board, "step right")["status"]
+    run_cell(MENDED)
+    assert "Score 7." in after(board, "reset", "step right")["status"]
+
+
+@pytest.mark.parametrize("prize", [PRIZE, "prize = lambda score: score + {}"])
+@pytest.mark.parametrize(
+    "given", ["Game([], [(1, 0, prize)])", "Game, {'a': bounty.Level([], [(1, 0, prize)])}"]
+)
+def test_reset_takes_todays_bounty_function(run_cell, prize, given):
+    board = run_cell(f"{MENDED}\n{prize.format(1)}\nboard = BountyBoard({given})").board
+    run_cell(prize.format(7))
+    assert "Score 7." in after(board, "reset", "step right")["status"]
+
+
+def test_a_game_that_cannot_be_made_again_is_kept_and_says_so(run_cell):
+    run_cell(f"{MENDED}\n{PRIZE.format(1)}\ngames = [Game(), Game([], [(1, 0, prize)])]")
+    notebook = run_cell("board = BountyBoard(games.pop())")
+    assert len(notebook.games) == 1
+    run_cell(f"{MENDED}\n{PRIZE.format(7)}")
+    assert "An earlier __init__ made" in after(notebook.board, "reset")["status"]
+    assert "Score 7." in after(notebook.board, "step right")["status"]
+
+
+def test_what_is_not_a_game_is_named():
+    assert "game1 was given without ()" in BountyBoard(GameProducer.game1).view["status"]
+    with pytest.raises(TypeError, match="not a Level"):
+        BountyBoard(Level())
+    with pytest.raises(TypeError, match="make_strategy"):
+        PlayTheBots([misspelt, second_s])
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "mine = tsuro.make_strategy(lambda *view: print('{}'))",
+        "def turn(*view): print('{}')\nif 'mine' not in dir(): mine = tsuro.make_strategy(turn)",
+        "class Bot:\n  first_tile = turn = lambda *view: print('{}')\nmine = Bot()",
+    ],
+)
+def test_a_new_game_is_played_by_todays_bots(run_cell, cell):
+    game = PlayTheBots([run_cell(cell.format("before")).mine, second_s])
+    run_cell(cell.format("mended"))
+    after(game, "new", "square 5 9", "place")
+    view = after(game, f"choose {game.verdicts.index(('✓ legal', ''))}", "place")
+    assert view["problem"].endswith("It printed:\nmended")
+
+
+HALF_A_BOARD = """
+def exit_port(): raise NotImplementedError()
+class Board:
+    def __init__(self, state): pass
+    def route(self, spot): return []
+    def place(self, colour, tile): return self
+    def state(self): return []
+"""
+
+
+@pytest.mark.parametrize(
+    ("change", "told"),
+    [
+        ("Board.place = lambda *_: None", "place gave None, not a board."),
+        ("Board.place = lambda *_: [1]", "place gave [1], not a board."),
+        ("Board.route = lambda *_: exit_port()", f"exit_port {UNWRITTEN}"),
+        ("Board.route = lambda *_: None", "route gave None, not a list of spots."),
+        ("Board.route = lambda *_: [(1, 2)]", "route gave a list in which (1, 2) is not a spot."),
+        ("Board.state = lambda _: None", "state gave None, not a list of places."),
+        ("del Board.state", f"state {UNWRITTEN}"),
+        ("del Board.route\ndef route(self, spot): return []", "Put the line @method_of(Board)"),
+        ("Board.rout = Board.route\ndel Board.route", "It has rout."),
+        ("Board.route = lambda *_: exit_prot()", "Did you mean exit_port?"),
+        (
+            "def route(*_):\n  raise NotImplementedError()\n  return []\nBoard.route = route",
+            "Delete the raise on line 2.",
+        ),
+    ],
+)
+def test_a_board_names_the_code_that_failed(run_cell, change, told):
+    run_cell(HALF_A_BOARD)
+    assert told in after(TsuroBoard(board=run_cell(change).Board), "place")["problem"]
+
+
+@pytest.mark.parametrize("part", ["picture", "status", "controls", "standing_problem"])
+def test_an_error_while_drawing_is_shown(part):
+    gallery = TileGallery()
+    setattr(gallery, part, lambda: 1 / 0)
+    view = after(gallery, "turn 90")
+    assert view["problem"].startswith("ZeroDivisionError")
+    assert view["picture"].startswith("<svg")
+
+
+def test_a_drawing_can_be_brought_back_in_a_new_editor():
+    level = Level([], [(9, 9, abs)])
+    editor = LevelEditor(level)
+    after(
+        editor, "square 1 0", "tool add", "square 2 2", "tool multiply", "square 3 3", amount="-4"
+    )
+    builder = CaseBuilder()
+    after(builder, "square 4 0", "add", "tool tile", "square 5 5")  # which is not valid yet
+    for drawn, new in [(editor, LevelEditor(level)), (builder, CaseBuilder())]:
+        assert new.view["start"] == drawn.view["start"]
+        after(new, "restore", drawing=drawn.view["drawing"])
+        assert new.python == drawn.python

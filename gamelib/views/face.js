@@ -1,11 +1,35 @@
 // Shows the markup that Python sends, and sends back the name of each key or click.
 
 const PATIENCE = 4000; // milliseconds to wait for an answer
+const PACE = 450; // milliseconds between the moves of a game that is playing
 const NO_ANSWER = "The kernel has not answered. If no cell is running, run the cells from the top.";
 
 // Saving, running the cell and leaving it are for the notebook, wherever the keyboard is.
 function isForTheNotebook({ key, ctrlKey, metaKey, altKey, shiftKey }) {
   return ctrlKey || metaKey || altKey || /^(Escape|Tab|F\d+)$/.test(key) || (shiftKey && key === "Enter");
+}
+
+// anywidget gives up on a widget whose script took two seconds to load, as it can after a reload on
+// a busy machine. That widget is never shown and never hears again, but it can ask for a new one.
+function initialize({ model }) {
+  let heard = false;
+  model.on("msg:custom", () => (heard = true));
+  function status({ content }) {
+    if (content.execution_state !== "idle") return;
+    setTimeout(() => heard || model.send({ hearing: "lost" }));
+  }
+  model.send({ hearing: "test" }, { iopub: { status } });
+}
+
+// An editor's drawing outlasts its cell and its kernel, for as long as the browser's tab is open.
+function keptDrawing({ title, start }, drawing) {
+  const key = `gk-drawing-1 ${title} ${start}`;
+  try {
+    if (drawing) sessionStorage.setItem(key, drawing);
+    return sessionStorage.getItem(key);
+  } catch {
+    return null; // some hosts allow no storage
+  }
 }
 
 function render({ model, el }) {
@@ -19,6 +43,8 @@ function render({ model, el }) {
         <pre class="gk-printed" role="log" aria-label="What your code printed" tabindex="0"></pre>
       </div>
       <div class="gk-side">
+        <button class="gk-restore" data-action="restore" hidden>Bring back my last drawing</button>
+        <input class="gk-slider" type="range" min="0" aria-label="Move" hidden>
         <div class="gk-controls"></div>
         <div class="gk-help"></div>
       </div>
@@ -27,11 +53,19 @@ function render({ model, el }) {
   const part = (name) => panel.querySelector(`.gk-${name}`);
   const typed = () => [...panel.querySelectorAll("[data-field]")];
   const focusBoard = () => part("picture").focus({ preventScroll: true });
-  let shownControls, waiting, frozen, browsingMenu;
+  let shownControls, waiting, frozen, browsingMenu, playing;
+  let shownDrawing = model.get("view").drawing;
+  const earlierDrawing = keptDrawing(model.get("view"));
+  part("restore").hidden = !earlierDrawing || earlierDrawing === shownDrawing;
 
   function send(action) {
     if (frozen) return;
     const fields = Object.fromEntries(typed().map((box) => [box.dataset.field, box.value]));
+    if (action === "restore") {
+      fields.drawing = earlierDrawing;
+      part("restore").hidden = true;
+      focusBoard();
+    }
     waiting ??= setTimeout(() => (part("problem").textContent = NO_ANSWER), PATIENCE);
     model.send({ action, fields });
   }
@@ -67,6 +101,16 @@ function render({ model, el }) {
     part("picture").setAttribute("aria-label", `${view.title}. ${view.help}`);
     for (const name of ["status", "problem", "printed", "help"]) part(name).textContent = view[name];
     showControls(view.controls);
+    if (view.slider) showSlider(view);
+    if (view.drawing !== shownDrawing) keptDrawing(view, (shownDrawing = view.drawing));
+    clearTimeout(playing);
+    if (view.next) playing = setTimeout(() => send(view.next), PACE);
+  }
+
+  // An answer to an earlier move of the slider must not pull it back.
+  function showSlider({ slider: [value, max], next }) {
+    const inUse = part("slider").matches(":focus") && !next;
+    Object.assign(part("slider"), { hidden: false, max }, inUse ? {} : { value });
   }
 
   // What can be copied stays, since it may be all that is left of a drawing.
@@ -80,6 +124,7 @@ function render({ model, el }) {
     part("problem").textContent = model.get("advice");
     part("controls").replaceChildren(...panel.querySelectorAll(".gk-copyable"));
     part("help").textContent = "";
+    part("slider").hidden = part("restore").hidden = true;
   }
 
   async function copy(button) {
@@ -98,6 +143,8 @@ function render({ model, el }) {
     if (event.detail) focusBoard(); // it was the mouse, so the next key is for the board
   });
 
+  part("slider").addEventListener("input", ({ target }) => send(`seek ${target.value}`));
+
   panel.addEventListener("change", ({ target }) => {
     if (!target.matches("select")) return;
     send(`${target.dataset.action} ${target.value}`);
@@ -113,7 +160,7 @@ function render({ model, el }) {
       browsingMenu = true;
       setTimeout(() => (browsingMenu = false));
     }
-    if (target.matches("input") && key === "Enter") send(target.dataset.action);
+    if (target.matches("input[data-action]") && key === "Enter") send(target.dataset.action);
     if (target.matches("input, select, textarea, .gk-printed")) return;
     if (target.matches("button") && (key === "Enter" || key === " ")) return;
     event.preventDefault();
@@ -128,9 +175,10 @@ function render({ model, el }) {
   model.on("comm_live_update", freeze); // the kernel has been restarted
   show();
   return () => {
+    clearTimeout(playing);
     model.off("change:view", show);
     model.off("comm_live_update", freeze);
   };
 }
 
-export default { render };
+export default { initialize, render };
