@@ -14,6 +14,7 @@ from .common import group, here, output_option
 from .confinement import confining
 from .console import say, show_outcome, shown, warn
 from .mutants import offer_mutants
+from .unconfined import refuse_students_work
 
 if TYPE_CHECKING:
     from autograder.course.folder import Course
@@ -181,8 +182,11 @@ def gradescope(
 def check(file: Path, question: tuple[str, ...], assignment: Path | None) -> None:
     """Run the public checks on a notebook or .py file, unconfined, as a student would.
 
+    Students' work in a course is refused, unless the course lets it run unconfined.
+
     Example: autograder check work.py --assignment release/bounty
     """
     from autograder.checks.terminal import check_file
 
+    refuse_students_work("check", [file, assignment or "."])
     raise SystemExit(0 if check_file(file, assignment, question) else 1)

@@ -2,6 +2,8 @@
 
 import json
 import os
+import re
+import shutil
 import signal
 import subprocess
 import tempfile
@@ -19,6 +21,7 @@ from gamelib.jsonstream import MOST_BYTES, BadStream, read_values
 
 from .common import group
 from .console import say, show_outcome
+from .unconfined import refuse_students_work
 
 
 @group.command(context_settings={"ignore_unknown_options": True})
@@ -31,15 +34,27 @@ def harness(tests: Path, command: tuple[str, ...], seconds: float) -> None:
     """Run a folder of N-in.json and N-out.json pairs against any program, unconfined.
 
     Outputs are compared as JSON, and spellings of a symmetric Tsuro tile are equal.
+    Students' work in a course is refused, unless the course lets it run unconfined.
 
     Example: autograder harness board-tests -- java -jar xboard.jar
     """
+    refuse_students_work("harness", [tests, *_paths_in(command)])
     failures = total = 0
     for name, differences in run_pairs(tests, command, seconds):
         show_outcome(name, differences)
         total, failures = total + 1, failures + bool(differences)
     say(f"{total - failures} passed, {failures} failed")
     raise SystemExit(1 if failures else 0)
+
+
+def _paths_in(command: Sequence[str]) -> list[str]:
+    """Each argument, and its parts, as in --jar=PATH, -IPATH or a line for a shell."""
+    paths = [shutil.which(command[0]) or command[0], *command]
+    for argument in command:
+        paths += [argument.partition("=")[2], re.sub(r"^-\w", "", argument)]
+        paths += re.findall(r"""[^\s"'=:;,<>|&()]+""", argument)
+        paths += [quoted for _, quoted in re.findall(r"""(["'])(.*?)\1""", argument)]
+    return paths
 
 
 def run_pairs(
