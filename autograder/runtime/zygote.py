@@ -94,6 +94,7 @@ class Zygote:
         for module in self._plan.imports:
             with suppress(Exception):
                 importlib.import_module(module)
+        gc.freeze()  # or IPython's reset, and then we, would sweep all that has been imported
         fast_kernel.practise(self._kernel)
         if self._plan.confine:
             isolated = os.getpid() == 1
