@@ -13,6 +13,7 @@
 `add_assignment(course, "bounty")`, in `helpers.py`, adds one of ours to a small course.
 """
 
+import gc
 import shutil
 import subprocess
 import sys
@@ -39,6 +40,12 @@ collect_ignore += ["windows"]  # left to `make test-windows`
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+gc.set_threshold(20_000)  # as a worker does, since this process grades too
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or every sweep would go through all the modules and tests
 
 
 @pytest.fixture(autouse=True)

@@ -17,6 +17,7 @@ from autograder.course.own_submissions import submission
 from autograder.files import write_files
 
 ROOT = Path(__file__).parents[1]
+QUICK_START = ROOT / "tests/quick_start"  # on PYTHONPATH, it saves two seconds of nbformat
 SCRIPTS = Path(sys.executable).parent
 NOT_ACTIVATED = os.environ | {"PATH": os.defpath}
 
@@ -32,10 +33,7 @@ def run(program, *arguments, status=0, **options):
     """Run an installed program, with its environment not activated."""
     options = {"env": NOT_ACTIVATED, "capture_output": True, "text": True} | options
     if program == "nbgrader":
-        options["env"] = {
-            "PYTHONPATH": str(ROOT / "tests/quick_start"),
-            **(options["env"] or os.environ),
-        }
+        options["env"] = {"PYTHONPATH": str(QUICK_START), **(options["env"] or os.environ)}
     done = subprocess.run([SCRIPTS / program, *map(str, arguments)], **options)
     assert done.returncode == status, done.stdout + done.stderr
     return done.stdout + done.stderr
@@ -101,6 +99,12 @@ def asserts(name, code, points):
 def edit(path, old, new):
     assert old in path.read_text()
     path.write_text(path.read_text().replace(old, new))
+
+
+def limit_calls(course, name, seconds):
+    """So that code which hangs is soon stopped. With room, a call has four times this."""
+    settings = course.source(name) / "assignment.toml"
+    settings.write_text(f"seconds = {seconds}\n{settings.read_text()}")
 
 
 def configure(line):

@@ -16,7 +16,7 @@ import pytest
 from nbgrader.api import Gradebook
 
 from gamelib.tsuro import Record, replay
-from tests.helpers import autograder
+from tests.helpers import QUICK_START, autograder
 
 from .snapshot import COMMENT, HANDED_IN
 
@@ -52,7 +52,7 @@ def in_old_course(release, tmp_path):
         yield
 
 
-def python(*words, path="", cwd=None, status=0):
+def python(*words, path=QUICK_START, cwd=None, status=0):
     """With the kit on PYTHONPATH, a notebook would import that in place of its own copy."""
     env = os.environ | {"PYTHONPATH": str(path)}
     done = subprocess.run(

@@ -65,6 +65,11 @@ assert [random.randrange(100), np.random.randint(100)] == [17, 37]
 """
 
 
+@pytest.fixture
+def course(quick_course):
+    return quick_course
+
+
 def printed(course, model, engine, times):
     source = notebook(solution("a", model), asserts("t", "assert True", 1))
     write_files(course.folder("source", "luck"), {"luck.ipynb": source})

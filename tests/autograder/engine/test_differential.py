@@ -38,6 +38,11 @@ SUPPLIED = {
 }
 
 
+@pytest.fixture
+def course(quick_course):
+    return quick_course
+
+
 def small_notebooks():
     """The files, and for each test cell, our mark and stock nbgrader's."""
     text = Path(__file__).with_name("small_notebooks.txt").read_text()
@@ -55,6 +60,19 @@ def small_notebooks():
                 marks["s1", name, f"c{number}"] = [float(n) for n in kind.split()]
         files[f"{name}.ipynb"] = notebook(*cells)
     return files, marks
+
+
+def in_assignments(files):
+    """Apart, since these two kinds would make each of the other notebooks dearer."""
+    assignments = {"false": {}, "packages": {}, "plain": {}}
+    for name, data in files.items():
+        if "partial_credit" in name:  # it ends on False, so the whole model answer is run too
+            assignments["false"][name] = data
+        elif re.search(rb"numpy|pandas|matplotlib|scipy", data):  # every fork would hold them
+            assignments["packages"][name] = data
+        else:
+            assignments["plain"][name] = data
+    return assignments
 
 
 def stock_scores(course, name):
@@ -77,22 +95,27 @@ def test_small_notebooks_get_the_marks_listed(course, grader):
                 del files[name]
         marks = {key: both for key, both in marks.items() if f"{key[1]}.ipynb" in files}
     assert len(files) >= 90
-    write_files(Path("source/small"), files | SUPPLIED, ["given.sh"])
     if grader == "stock":
+        write_files(Path("source/small"), files | SUPPLIED, ["given.sh"])
         autograder("release", "small", "--unproven")
         hand_in(course, "small", "s1", files)
         assert stock_scores(course, "small") == {key: both[-1] for key, both in marks.items()}
         return
-    result = grade(load_master(course, "small", Settings(Engine(grader))), Job("s1", files))
+    notebooks, written = {}, {}
+    for name, part in in_assignments(files).items():
+        write_files(Path("source", name), part | SUPPLIED, ["given.sh"])
+        result = grade(load_master(course, name, Settings(Engine(grader))), Job("s1", part))
+        notebooks |= result.notebooks
+        written |= result.written
     scores = {
         ("s1", name, test): score
-        for name, graded in result.notebooks.items()
+        for name, graded in notebooks.items()
         for test, score in graded.scores.items()
     }
     assert scores == {key: both[0] for key, both in marks.items()}
-    assert result.written["results/part1.txt"] == b"17"
-    assert result.written["plot.png"].startswith(b"\x89PNG")
-    (plots,) = (graded for name, graded in result.notebooks.items() if name.endswith("-plots"))
+    assert written["results/part1.txt"] == b"17"
+    assert written["plot.png"].startswith(b"\x89PNG")
+    (plots,) = (graded for name, graded in notebooks.items() if name.endswith("-plots"))
     assert b"image/png" in plots.notebook
 
 

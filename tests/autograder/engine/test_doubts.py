@@ -27,6 +27,7 @@ from tests.helpers import (
     edit,
     exported,
     hand_in,
+    limit_calls,
     named,
     notebook,
     run,
@@ -36,6 +37,11 @@ from tests.helpers import (
 
 ENGINES = ["fork", pytest.param("kernel", marks=pytest.mark.slow)]
 RIGHT, WRONG = "def f(): return 1", "def f(): return 2"
+
+
+@pytest.fixture
+def course(quick_course):
+    return quick_course
 
 
 def graded(course, name, book, **files):
@@ -271,9 +277,8 @@ def test_written_files_are_kept_within_a_limit(course):
 def test_packages_behind_a_pth_file_load_and_their_time_is_not_the_students(
     course, tmp_path, engine
 ):
-    settings = course.source("nim") / "assignment.toml"
-    settings.write_text(f"seconds = 0.1\n{settings.read_text()}")  # with room, a call has 0.4 s
-    slow = b"import time\ntime.sleep(1.5)\nwhile time.process_time() < 1: pass"
+    limit_calls(course, "nim", 0.1)  # a call is ended after 0.65 s of work, or 0.4 s asleep
+    slow = b"import time\ntime.sleep(0.8)\nwhile time.process_time() < 1: pass"
     write_files(tmp_path / "packages", {"slow_package.py": slow})
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "venv"], check=True)
     (packages,) = (tmp_path / "venv").glob("lib/*/site-packages")
@@ -302,11 +307,13 @@ def test_kernels_start_without_a_zygote_as_on_other_systems(nim, monkeypatch):
     assert (result.scores, result.protections) == ({"take": 0, "best_move": 60}, {})
 
 
-def test_a_sleeper_fails_its_check_where_every_process_is_called_running(nim, monkeypatch):
+def test_a_sleeper_fails_its_check_where_every_process_is_called_running(course, monkeypatch):
+    limit_calls(course, "nim", 0.2)
+    monkeypatch.setattr("autograder.checks.assignment.limits.LEAST_IDLE", 0.8)
     monkeypatch.setattr(psutil.Process, "status", lambda self: psutil.STATUS_RUNNING)
-    take = Answers(nim.source("nim")).cells["take-answer"]
+    take = Answers(course.source("nim")).cells["take-answer"]
     take = take.replace("### BEGIN SOLUTION", "stones or __import__('time').sleep(999)")
-    result = grade(load_master(nim, "nim"), Job("s", work(nim, "nim", take=take)))
+    result = grade(load_master(course, "nim"), Job("s", work(course, "nim", take=take)))
     assert result.scores == {"take": 30, "best_move": 60}  # one of its four checks takes 0 stones
 
 

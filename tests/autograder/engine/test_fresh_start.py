@@ -1,5 +1,7 @@
 """Importing packages before a submission starts must not move its mark."""
 
+import pytest
+
 from autograder.course.master import load_master
 from autograder.engine.fresh_start import needs_a_real_kernel
 from autograder.engine.grader import grade
@@ -20,6 +22,11 @@ ANSWERS = {
         1,
     ),
 }
+
+
+@pytest.fixture
+def course(quick_course):
+    return quick_course
 
 
 def test_work_that_changes_what_an_import_does(course):

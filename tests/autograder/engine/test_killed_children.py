@@ -64,6 +64,11 @@ ITS_OWN = {
 }
 
 
+@pytest.fixture
+def course(quick_course):
+    return quick_course
+
+
 def lab(answer):
     cells = solution("a", answer), asserts("t", "assert x == 1", 3)
     return {"lab.ipynb": notebook(*cells), "victim.py": VICTIM}
@@ -96,7 +101,7 @@ def test_a_kill_is_a_doubt_if_it_came_from_outside_and_points_were_lost(course, 
 
 def test_a_pool_that_hangs_on_its_lost_worker_is_graded_again(course):
     usual = master(course)
-    hasty = replace(usual, settings=replace(usual.settings, cell_seconds=1))
+    hasty = replace(usual, settings=replace(usual.settings, cell_seconds=0.4))
     with killing(1):
         result = grade(hasty, job("with mp.Pool(1) as pool: x = pool.apply(work, [0.3])"))
     assert (result.status, result.notes, sum(result.scores.values())) == ("graded", [], 3)

@@ -18,7 +18,7 @@ from autograder.model import Engine, Job, Result, Settings
 from tests.helpers import autograder, edit, exported, hand_in, work
 
 # The process says when it is ready to be killed by giving itself a name.
-READY = "__import__('ctypes').CDLL(None).prctl(15, b'kill me'); __import__('time').sleep(1.5)"
+READY = "__import__('ctypes').CDLL(None).prctl(15, b'kill me'); __import__('time').sleep(0.6)"
 ONCE = f"if 'done' not in globals():\n        globals()['done'] = 1; {READY}"
 
 
@@ -59,9 +59,14 @@ def test_one_kill_costs_nothing(nim, where, engine):
     assert (result.status, result.notes, sum(result.scores.values())) == ("graded", [], 100)
 
 
-def test_work_that_is_always_killed_is_held_back_until_it_is_not(course):
-    hand_in(course, "nim", "heavy", slow_to_answer(course))
-    hand_in(course, "nim", "own", slow_to_answer(course, "import os; os.kill(os.getpid(), 9)"))
+def test_work_that_is_always_killed_is_held_back_until_it_is_not(quick_course):
+    hand_in(quick_course, "nim", "heavy", slow_to_answer(quick_course))
+    hand_in(
+        quick_course,
+        "nim",
+        "own",
+        slow_to_answer(quick_course, "import os; os.kill(os.getpid(), 9)"),
+    )
     with killing(1000):
         assert KILLED in autograder("grade", "nim")
     assert exported("nim") == {"heavy": ("needs review", ""), "own": ("graded", "40")}
@@ -69,7 +74,7 @@ def test_work_that_is_always_killed_is_held_back_until_it_is_not(course):
     assert exported("nim")["heavy"] == ("graded", "100")
 
 
-def test_a_release_does_not_record_a_model_that_was_killed(course):
+def test_a_release_does_not_record_a_model_that_was_killed(nim_course):
     autograder("new", "hw")
     start = "def best_move(pile):\\n"
     edit(Path("source/hw/hw.ipynb"), start, f"{start}    {READY}\\n")

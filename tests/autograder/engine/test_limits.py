@@ -11,13 +11,18 @@ from autograder.course.master import load_master
 from autograder.engine.grader import grade
 from autograder.files import write_files
 from autograder.model import Job, Settings
-from tests.helpers import asserts, named, notebook, solution, work
+from tests.helpers import asserts, limit_calls, named, notebook, solution, work
 
 ENGINES = ["fork", pytest.param("kernel", marks=pytest.mark.slow)]
 RIGHT = "def f(): return 1"
 SPIN = "import time\ndef spin(seconds):\n    end = time.process_time() + seconds\n"
 SPIN += "    while time.process_time() < end: pass\n    return 1\n"
 HELD = "needs review"
+
+
+@pytest.fixture
+def course(quick_course):
+    return quick_course
 
 
 @pytest.fixture(params=ENGINES)
@@ -87,8 +92,7 @@ def test_the_last_error_is_kept_as_a_kernel_keeps_it(marked):
 
 
 def test_a_slow_call_gets_room_and_is_then_held(course):
-    settings = course.source("nim") / "assignment.toml"
-    settings.write_text(f"seconds = 0.1\n{settings.read_text()}")
+    limit_calls(course, "nim", 0.1)
     master = load_master(course, "nim")
 
     def marked(statement):

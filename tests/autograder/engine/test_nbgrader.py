@@ -31,6 +31,11 @@ from tests.helpers import (
 )
 
 
+@pytest.fixture
+def course(quick_course):
+    return quick_course
+
+
 def both_ways(course, name, *options):
     """Grade a copy with stock nbgrader and the course with ours. Return the copy."""
     stock = course.root.with_name("stock")

@@ -23,10 +23,10 @@ def master(nim):
 @pytest.mark.parametrize("end", [die, die_halfway_through_the_result])
 def test_a_lost_worker_costs_only_its_own_job(master, end):
     with LocalPool(master, 2) as pool:
-        other, lost = pool.submit(nap, 2), pool.submit(end, None)
+        other, lost = pool.submit(nap, 1), pool.submit(end, None)
         assert isinstance(lost.exception(timeout=60), WorkerLost)
         assert psutil.pid_exists(other.result())
-        assert len(workers := set(pool.map(nap, [1, 1]))) == 2
+        assert len(workers := set(pool.map(nap, [0.3, 0.3]))) == 2
     assert not any(map(psutil.pid_exists, workers))
 
 

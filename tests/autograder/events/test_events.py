@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from autograder.authoring.courses import init_course
-from tests.helpers import autograder, cell, hand_in, work
+from tests.helpers import autograder, cell, hand_in, limit_calls, work
 
 
 def tournament():
@@ -22,6 +22,7 @@ def test_one_seed_gives_one_tournament(quick_course):
 def test_a_tournament_is_confined_and_leaves_marks_alone(quick_course):
     name, secret = "tsuro-referee", quick_course.root / "gradebook.db"
     init_course(quick_course.root, [name])
+    limit_calls(quick_course, name, 0.15)
     start = "my_start = first_start\ndef my_turn(board, colour, hand):\n"
     turn = "\n    return second_s(board, colour, hand)"
     entrants = {

@@ -7,7 +7,7 @@ import signal
 import sqlite3
 import subprocess
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 import psutil
@@ -22,7 +22,7 @@ def slow_class(course, size):
     right, wrong = work(course, "nim"), work(course, "nim", take="")
     for number in range(size):
         book = json.loads((wrong if number % 2 else right)["nim.ipynb"])
-        book["cells"].append(cell("import time\ntime.sleep(0.4)"))
+        book["cells"].append(cell("import time\ntime.sleep(0.3)"))
         hand_in(course, "nim", f"s{number}", {"nim.ipynb": json.dumps(book).encode()})
     return {f"s{number}": ("graded", "60" if number % 2 else "100") for number in range(size)}
 
@@ -36,8 +36,8 @@ def submissions():
     return query("select count(*) from submitted_assignment")[0][0]
 
 
-def start_and_wait_for_two(*options):
-    enough = submissions() + 2
+def start_and_wait_for_a_mark(*options):
+    enough = submissions() + 1
     process = psutil.Popen(
         [SCRIPTS / "autograder", "grade", "nim", *options],
         stdout=subprocess.PIPE,
@@ -47,7 +47,7 @@ def start_and_wait_for_two(*options):
     )
     while submissions() < enough:
         assert process.poll() is None, process.stdout.read()
-        time.sleep(0.1)
+        time.sleep(0.02)
     return process
 
 
@@ -86,35 +86,46 @@ def test_the_unreadable_and_the_absent_never_get_a_zero(quick_course):
 
 
 def test_runs_that_are_cut_short_resume_and_lose_nobody(nim_course):
-    expected = slow_class(nim_course, 12)
+    expected = slow_class(nim_course, 8)
 
-    process = start_and_wait_for_two("--workers=1")
+    process = start_and_wait_for_a_mark("--workers=1")
     family = process.children(recursive=True)
     os.killpg(process.pid, signal.SIGINT)
     assert_ends_cleanly(process, family, 130, expected)
 
-    process = start_and_wait_for_two("--workers=1")
+    process = start_and_wait_for_a_mark("--workers=1")
     family = process.children(recursive=True)
     process.kill()
     done = assert_ends_cleanly(process, family, -9, expected)
 
-    process = start_and_wait_for_two("--workers=1")
+    process = start_and_wait_for_a_mark("--workers=1")
     process.suspend()  # or it might finish while the second waits for its turn
     assert "Another autograder command" in autograder("grade", "nim", status=1)
     next(child for child in process.children() if "spawn_main" in " ".join(child.cmdline())).kill()
     process.resume()
-    assert f"nim: 12 graded. Unchanged: {done}." in process.communicate()[0]
+    assert f"nim: 8 graded. Unchanged: {done}." in process.communicate()[0]
     assert exported("nim") == expected
+
+
+def ends(process):
+    """A zombie has ended too. The system may take seconds to clear away one that has no parent."""
+    deadline = time.monotonic() + 20
+    with suppress(psutil.NoSuchProcess):
+        while process.status() != psutil.STATUS_ZOMBIE:
+            if time.monotonic() > deadline:
+                return False
+            time.sleep(0.02)
+    return True
 
 
 def assert_ends_cleanly(process, family, status, expected):
     """Return how many have marks."""
     assert "Traceback" not in process.communicate()[0]
     assert process.returncode == status
-    assert not psutil.wait_procs(family, timeout=20)[1]
+    assert all(map(ends, family))
     assert query("pragma integrity_check") == [("ok",)]
     done = {student: mark for student, mark in exported("nim").items() if mark[1]}
-    assert 2 <= len(done) < len(expected)
+    assert 0 < len(done) < len(expected)
     assert done.items() <= expected.items()
     return len(done)
 
@@ -149,7 +160,7 @@ def test_a_dask_cluster_that_loses_a_worker(nim_course):
     expected = slow_class(nim_course, 16)
     options = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": "127.0.0.1:0"}
     with LocalCluster(host="127.0.0.1", **options) as cluster:
-        process = start_and_wait_for_two("--scheduler", cluster.scheduler_address)
+        process = start_and_wait_for_a_mark("--scheduler", cluster.scheduler_address)
         os.kill(cluster.workers[0].pid, signal.SIGKILL)
         output = process.communicate()[0]
     assert "nim: 16 graded." in output

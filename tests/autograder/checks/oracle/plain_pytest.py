@@ -4,6 +4,7 @@ Run as a script on a folder of `suites/test_NAME.py`, `answers/NAME.py` and `giv
 `reports.json`: for each NAME, what each check said when it failed, or null.
 """
 
+import gc
 import importlib.util
 import json
 import shutil
@@ -51,6 +52,7 @@ class EachAlone:
 
 
 def main(folder):
+    gc.set_threshold(20_000)  # sweeping the suites as they pile up is slow
     sys.path.append(str(folder / "given"))
     plugin, suites = EachAlone(folder), str(folder / "suites")
     options = ["-q", "--tb=native", "--disable-plugin-autoload", "-pno:cacheprovider"]
