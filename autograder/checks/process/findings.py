@@ -65,7 +65,7 @@ def _absence(name: str, namespace: Namespace, wanted: list[str]) -> Absence | No
         return Absence(
             False, f"The statement that sets {bare} was stopped.", *cell_log.stopped[bare]
         )
-    cell = cell_log.last_to_define(bare)
+    cell = _cell_of(bare)
     code = getattr(namespace.get(bare) if inherited else thing, "__code__", None)
     source = cell.source if cell else "".join(linecache.getlines(code.co_filename if code else ""))
     tree = parse(source) or ast.Module([], [])
@@ -83,11 +83,36 @@ def _absence(name: str, namespace: Namespace, wanted: list[str]) -> Absence | No
     asked = {each.rpartition(".")[2] for each in wanted}
     written = set(_written(vars(home) if isinstance(home, type) else namespace, namespace))
     written |= _in_cells_that_failed()
-    other = near(bare, written - asked)
-    if other and near(other, asked) in (bare, None):
+    other = _misspelling_of(bare, written - asked, asked)
+    if other:
         advice = f"You have defined {other}. Did you mean {bare}?"
         return Absence(False, f"{name} is not defined.", [], advice)
     return Absence(True, f"{bare} is not written yet, or its cell has not been run.", [], "")
+
+
+def _cell_of(name: str) -> cell_log.RanCell | None:
+    """The last to define it, but for a placeholder that was given, and has only a docstring."""
+    cells = [cell for cell in cell_log.ran if cell_log.defines(cell.source, name)]
+    for cell in reversed(cells):
+        tree = parse(cell.source) or ast.Pass()
+        functions = [f for f in nodes(tree, ast.FunctionDef) if f.name == name]
+        if not functions or any(map(own_code.statements, functions)):
+            return cell
+    return cells[-1] if cells else None
+
+
+def _misspelling_of(name: str, written: set[str], asked: set[str]) -> str | None:
+    for other in sorted(written):
+        if _is_one_letter_out(other, name):
+            return other
+    closest = near(name, written)
+    return closest if closest and near(closest, asked) in (name, None) else None
+
+
+def _is_one_letter_out(first: str, second: str) -> bool:
+    """One has a letter more than the other."""
+    shorter, longer = sorted([first, second], key=len)
+    return any(longer[:n] + longer[n + 1 :] == shorter for n in range(len(longer)))
 
 
 def _in_cells_that_failed() -> set[str]:
