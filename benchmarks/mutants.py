@@ -3,6 +3,9 @@
 python benchmarks/mutants.py [NAME ...]
 
 mutants/NAME.toml lists the survivors, each with the reason why it breaks no stated rule.
+
+A model answer has each rule in one place, so its mutants break a rule everywhere. The same file may
+therefore list `lapses`: edits that break a rule only in `each` of some situations.
 """
 
 import sys
@@ -20,7 +23,7 @@ from autograder.course.answers import Answers
 from gamelib.guard import attempt
 
 NOTEBOOKS = Path(__file__).parents[1] / "notebooks"
-SURVIVORS = Path(__file__).parent / "mutants"
+LISTS = Path(__file__).parent / "mutants"
 NAMES = ["bounty", "tsuro-board", "tsuro-rules", "tsuro-referee"]
 SECONDS = 0.25  # for a call, since many mutants never end
 
@@ -40,6 +43,23 @@ def earns_everything(suite, answers, question):
     return True
 
 
+def listing(name):
+    return tomllib.loads((LISTS / f"{name}.toml").read_text(encoding="utf-8"))
+
+
+def variants(name, question, source):
+    """Each wrong form of this question's answer, and the words for it."""
+    for lapse in listing(name).get("lapses", []):
+        if lapse["question"] == question:
+            assert source.count(lapse["old"]) == 1, lapse["name"]
+            for situation in lapse["each"]:
+                variant = source.replace(lapse["old"], lapse["new"].replace("EACH", situation))
+                compile(variant, lapse["name"], "exec")
+                yield variant, f"{lapse['name']}, if {situation}"
+    for variant, _, words, _ in mutants(source, in_the_language):
+        yield variant, words
+
+
 def trials(name):
     """Each mutant, and whether it survives."""
     answers = Answers(NOTEBOOKS / name)
@@ -47,15 +67,14 @@ def trials(name):
     with importing_from(answers.assignment):
         assert earns_everything(suite, answers, next(iter(suite.checks)))
         for question, (cell, source) in zip(suite.checks, answers.cells.items(), strict=True):
-            for variant, _, words, _ in mutants(source, in_the_language):
+            for variant, words in variants(name, question, source):
                 mutant = copy(answers)
                 mutant.cells = answers.cells | {cell: variant}
                 yield f"{question}: {words}", earns_everything(suite, mutant, question)
 
 
 def listed_survivors(name):
-    listed = tomllib.loads((SURVIVORS / f"{name}.toml").read_text(encoding="utf-8"))
-    return Counter(words for group in listed["survivors"] for words in group["mutants"])
+    return Counter(words for group in listing(name)["survivors"] for words in group["mutants"])
 
 
 def main():

@@ -162,10 +162,13 @@ class Expect:
         if not callable(bounty):
             words = f"bounties[{x}][{y}] is {bounty!r}. It should be a function of the score"
             pytest.fail(f"{words}, like those that add(...) and multiply(...) make.")
-        paid = self.student.run(lambda: [bounty(score) for score in scores])
-        self.draw(target=square, caption=f"gives {expected}")
-        self.show(target=square, caption=f"gives {paid}")
-        assert paid == expected, f"What the bounty at {square} makes of the scores {list(scores)}:"
+        for score, right in zip(scores, expected, strict=True):
+            paid = self.student.run(bounty, score)
+            self.draw(target=square, caption=f"makes {right} of {score}")
+            self.show(target=square, caption=f"makes {paid!r} of {score}")
+            if paid != right:
+                words = f"From a score of {score}, the bounty at {square} gives {paid!r}."
+                pytest.fail(f"{words} It should give {right}.")
 
     def route(self, target, *routes, note=""):
         """Any of these routes is right."""
@@ -176,6 +179,10 @@ class Expect:
             return
         self.draw(target=target, route=expected[0], caption=repr(expected[0]))
         self.show(**yours)
+        if route not in expected:  # a route from another square is bound to be wrong
+            player, start = (self.game.player_x, self.game.player_y), self.scene["player"]
+            if player != start:
+                pytest.fail(f"Your player is at {player}. It should have stayed at {start}.")
         if len(expected) == 1:
             assert route == expected[0], note
         assert route in expected
@@ -685,8 +692,8 @@ def test_none_left(student):
 @question("max_bounty")
 def test_best_order(student):
     """The best order is used, wherever the bounties lie."""
-    _, expect = start(student, "p *2 +5")
-    expect.best(10, "+5 ×2")
+    _, expect = start(student, "p +1 *2 +5")
+    expect.best(12, "+1 +5 ×2")
     _, expect = start(student, "p +1 *3 +2 *2")
     expect.best(18, "+1 +2 ×3 ×2")
 

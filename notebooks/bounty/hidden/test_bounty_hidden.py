@@ -5,7 +5,7 @@ student's code, and yields only what the text settles. A `draw_` function makes 
 """
 
 from functools import partial, reduce
-from itertools import permutations
+from itertools import permutations, product
 from operator import neg
 from pathlib import Path
 from string import ascii_letters, digits, punctuation
@@ -54,6 +54,7 @@ BOUNTIES = {
     "losses": [add(-9), add(-4), add(2), multiply(0), multiply(-1), multiply(-2), multiply(3)],
     "halves": [add(5), add(0.25), multiply(0.5), add(-1.5)],  # a float holds these exactly
     "half sums": [add(n) for n in (0.5, 0.25, 1.5)],
+    "nothings": [add(0), multiply(1)],
     "functions": [abs, neg, partial(max, 4), partial(min, 2), add(-6), multiply(3)],
 }
 
@@ -92,6 +93,41 @@ def walled_in(case):
     return ([*walls, *sorted(under)], bounties, player, score, saved), *rest
 
 
+def with_bounties_on_walls(case):
+    (walls, bounties, *others), *rest = case
+    return (walls, [*bounties, *((x, y, add(2)) for x, y in walls)], *others), *rest
+
+
+def stays_on_walls(case):
+    """Every bounty lies on a wall, so a smaller case too has none that a step collects."""
+    walls, bounties, *_ = case[0]
+    return may_overlap(case) and all((x, y) in walls for x, y, _ in bounties)
+
+
+def mirrored(case):
+    """A case whose calls have no direction, and its three mirror images."""
+    (walls, bounties, player, score, saved), calls = case
+    for flip_x, flip_y in product([False, True], repeat=2):
+
+        def image(x, y, *rest, flip_x=flip_x, flip_y=flip_y):
+            return LAST - x if flip_x else x, LAST - y if flip_y else y, *rest
+
+        things = ([image(*thing) for thing in listed] for listed in (walls, bounties))
+        yield (*things, image(*player), score, image(*saved)), calls
+
+
+def ready_to_collect(case):
+    """The case, with a bounty underfoot and a big rectangle. Only a step may collect them."""
+    (walls, bounties, player, score, _), *rest = case
+    corner = tuple(0 if coordinate > LAST / 2 else LAST for coordinate in player)
+    walls = [wall for wall in walls if wall != corner]
+    return (walls, [*bounties, (*player, add(4))], player, score, corner), *rest
+
+
+def each_way(draw, *arguments):
+    return [case for way in WAYS for case in random_cases(1, draw, way, *arguments)]
+
+
 def ahead(square, way, steps=1):
     dx, dy = ARROWS[way[0]]
     return square[0] + dx * steps, square[1] + dy * steps
@@ -107,6 +143,15 @@ def new_game(code, setting):
     return game
 
 
+def assigned_game(code, setting):
+    """An empty game, which is then given the attributes of another."""
+    other = new_game(code, setting)
+    game = watched(code, code.Game())
+    for name in ["field", "bounties", "player_x", "player_y", "score", "save_x", "save_y"]:
+        setattr(game, name, getattr(other, name))
+    return game
+
+
 def standing(game):
     return {
         "player at": (game.player_x, game.player_y),
@@ -119,14 +164,18 @@ def grids(game):
     return {"list of walls": filled(game.field), "list of bounty squares": filled(game.bounties)}
 
 
-def play_calls(code, case):
+def play_calls(code, case, make=new_game):
     setting, calls = case
-    game = new_game(code, setting)
+    game = make(code, setting)
     for name, *arguments in calls:
         getattr(game, name)(*arguments)
         yield standing(game)
     if setting[1]:
         yield {"list of bounty squares": filled(game.bounties)}
+
+
+def play_assigned_calls(code, case):
+    return play_calls(code, case, assigned_game)
 
 
 def compare(student, play, count, draw, *arguments, valid=starts_clear):
@@ -167,11 +216,23 @@ def play_refusal(code, case):
     thing, squares = case
     for x, y in squares:
         player = {"player_x": x, "player_y": y}
+        walls, bounties = [(LAST, LAST), (0, LAST)], [(LAST, 0, abs), (LAST, LAST, abs)]
+        others = {"walls": walls, "bounties": bounties, "player_x": 5, "player_y": 5}
         games = {
-            "player": [player],
-            "wall": [{"walls": [(LAST, LAST), (x, y)], "player_x": 5, "player_y": 5}],
-            "bounty": [{"bounties": [(LAST, LAST, abs), (x, y, abs)]}],
-            "player and wall": [{"walls": [(x, y)]} | player, {"walls": [(y, x)]} | player],
+            "player": [player, others | player],
+            "wall": [
+                others | {"walls": [*walls, (x, y)], "bounties": []},
+                others | {"walls": [(x, y), *walls]},
+            ],
+            "bounty": [
+                {"bounties": [*bounties, (x, y, abs)]},
+                others | {"bounties": [(x, y, abs), *bounties]},
+            ],
+            "player and wall": [
+                {"walls": [(x, y)]} | player,
+                {"walls": [(y, x)]} | player,
+                {"walls": [walls[0], (x, y), walls[1]], "bounties": [(x, y, abs)]} | player,
+            ],
         }
         for arguments in games[thing]:
             try:
@@ -238,7 +299,8 @@ def test_off_the_grid(student, thing):
 @question("start")
 def test_player_on_a_wall(student):
     """A player on a wall raises ValueError, and one elsewhere does not."""
-    play_against(MODEL, student, play_refusal, random_cases(3, draw_walls_underfoot))
+    squares = [*random_cases(3, draw_walls_underfoot), ("player and wall", [(0, 0)])]
+    play_against(MODEL, student, play_refusal, squares)
 
 
 # 2. Moving
@@ -274,6 +336,8 @@ def test_open_steps(student, way):
 def test_wall_ahead(student, way):
     """A wall stops the player, in each direction."""
     compare(student, play_calls, 3, draw_wall_ahead, way)
+    covered = [with_bounties_on_walls(case) for case in random_cases(1, draw_wall_ahead, way)]
+    play_against(MODEL, student, play_calls, covered, stays_on_walls)
 
 
 @question("moving")
@@ -295,6 +359,12 @@ def test_random_negative_steps(student, seed):
 def test_random_walks(student, seed):
     """A blocked step changes nothing, and later steps go on from there."""
     compare(student, play_calls, 3, draw_walk, 9, 1, 4, seed)
+
+
+@question("moving")
+def test_assigned_walls(student):
+    """A step goes by field, player_x and player_y, even after they are assigned to."""
+    play_against(MODEL, student, play_assigned_calls, each_way(draw_wall_ahead), starts_clear)
 
 
 # 3. Bounties
@@ -324,7 +394,7 @@ def draw_bump(chance, way, obstacle):
     back, blocked = WAYS[WAYS.index(way) ^ 1], ahead(player, way)
     if (blocked in GRID) == (obstacle == "wall") and ahead(player, back) in GRID:
         setting = [blocked] * (blocked in GRID), [(*player, add(4))], player, 0, None
-        return setting, [(way,), (way, 2), (back, 0), (back,), (way,)]
+        return setting, [(way,), (way, 2), (back, 0), (back, -1), (back,), (way,)]
 
 
 @question("bounties")
@@ -357,9 +427,14 @@ def test_random_underfoot(student, seed):
 @question("bounties")
 @cases("obstacle", ["wall", "edge"])
 def test_bumps(student, obstacle):
-    """A blocked step collects nothing, in any direction."""
-    bumps = [case for way in WAYS for case in random_cases(1, draw_bump, way, obstacle)]
-    play_against(MODEL, student, play_calls, bumps, is_possible)
+    """A blocked step, or a move of no steps, collects nothing, in any direction."""
+    play_against(MODEL, student, play_calls, each_way(draw_bump, obstacle), is_possible)
+
+
+@question("bounties")
+def test_assigned_bounties(student):
+    """A step collects what is in bounties, even after that is assigned to."""
+    compare(student, play_assigned_calls, 1, draw_harvest, "gains")
 
 
 # 4. The saved rectangle. Its order is open, so a game's bounties all add or all multiply.
@@ -425,12 +500,27 @@ def has_one_result(case):
     return is_possible(case) and all(factors <= {ahead(player, way)} for (way,) in calls)
 
 
-def draw_bump_in_a_rectangle(chance, way):
+def draw_bump_in_a_rectangle(chance, way, obstacle):
     if case := draw_rectangle(chance, *enough(4, 3)):
         _, bounties, player, score, saved = case[0]
-        wall = ahead(player, way)
-        others = [bounty for bounty in bounties if bounty[:2] != wall]
-        return ([wall] * (wall in GRID), others, player, score, saved), [(way,), *case[1]]
+        blocked, back = ahead(player, way), WAYS[WAYS.index(way) ^ 1]
+        if (blocked in GRID) == (obstacle == "wall"):
+            others = [bounty for bounty in bounties if bounty[:2] != blocked]
+            calls = [(way,), (back, 0), (back, -1), *case[1]]
+            return ([blocked] * (blocked in GRID), others, player, score, saved), calls
+
+
+def bumps_in_a_rectangle():
+    return each_way(draw_bump_in_a_rectangle, "wall") + each_way(draw_bump_in_a_rectangle, "edge")
+
+
+def draw_growing(chance, way):
+    """The first of two steps closes the rectangle, which would hold more after the second."""
+    saved = chance.choice(sorted(GRID))
+    beside = ahead(saved, chance.choice(WAYS[2:] if way in WAYS[:2] else WAYS[:2]), WIDTH - 1)
+    if {beside, ahead(beside, way, HEIGHT)} <= GRID:
+        bounties = [(*ahead(saved, way, n), add(n)) for n in (HEIGHT - 1, HEIGHT)]
+        return ([], bounties, ahead(beside, way, HEIGHT - 2), 0, saved), [(way, 2)]
 
 
 @question("rectangle")
@@ -443,7 +533,11 @@ def draw_bump_in_a_rectangle(chance, way):
 )
 def test_enough_squares(student, sizes):
     """A rectangle of any shape is collected with $rectangle squares or more, and not with fewer."""
-    rectangles(student, sizes)
+    drawn = [case for size in sizes for case in random_cases(1, draw_rectangle, *size)]
+    (walls, _, *rest), calls = drawn[2]  # with nothing to collect, it is still forgotten
+    on_every_side = [image for case in drawn for image in mirrored(case)]
+    empty = (walls, [], *rest), calls
+    play_against(MODEL, student, play_calls, [*on_every_side, empty], is_possible)
 
 
 @question("rectangle")
@@ -454,6 +548,7 @@ def test_enough_squares(student, sizes):
 def test_inside_and_outside(student, sizes):
     """Every bounty inside the rectangle is collected, and none outside, on any side."""
     rectangles(student, sizes)
+    rectangles(student, sizes[:1], "nothings")
 
 
 @question("rectangle")
@@ -479,24 +574,36 @@ def test_random_saving_walks(student, kind):
 
 
 @question("rectangle")
+def test_closes_part_way_in_each_direction(student):
+    """The rectangle is checked after every step of a longer move, in each direction."""
+    play_against(MODEL, student, play_calls, each_way(draw_growing), is_possible)
+
+
+@question("rectangle")
 @twice
 def test_random_saves(student, seed):
     """Each save() starts a new rectangle, in place of any earlier one."""
     compare(student, play_calls, 2, draw_saving_walk, "sums", 3, seed)
+    ready = ready_to_collect((([], [], (seed, LAST), 0, None), [("save",)]))
+    play_against(MODEL, student, play_calls, [ready], is_possible)
 
 
 @question("rectangle")
 def test_closing_steps(student):
     """The square that a step lands on pays before the rest of the rectangle."""
-    steps = [case for way in WAYS for case in random_cases(1, draw_closing_step, way)]
-    play_against(MODEL, student, play_calls, steps, has_one_result)
+    play_against(MODEL, student, play_calls, each_way(draw_closing_step), has_one_result)
 
 
 @question("rectangle")
 def test_bumps_close_nothing(student):
-    """A blocked step does not check the rectangle."""
-    bumps = [case for way in WAYS for case in random_cases(1, draw_bump_in_a_rectangle, way)]
-    play_against(MODEL, student, play_calls, bumps, is_possible)
+    """A blocked step, or a move of no steps, does not check the rectangle."""
+    play_against(MODEL, student, play_calls, bumps_in_a_rectangle(), is_possible)
+
+
+@question("rectangle")
+def test_assigned_rectangle(student):
+    """The rectangle collects what is in bounties, even after that is assigned to."""
+    compare(student, play_assigned_calls, 1, draw_rectangle, *enough(3, 4), valid=is_possible)
 
 
 # 5. Move strings. A text is a list of characters, so that it can shrink.
@@ -531,16 +638,51 @@ def play_texts(code, case):
     yield {"list of bounty squares": filled(game.bounties)}
 
 
+def as_moves(case, letters):
+    """The case, with a call of move in place of each call of left, right, up or down."""
+    setting, calls = case
+
+    def as_move(name, steps=1):
+        return ("move", letters[WAYS.index(name)] * steps) if name in WAYS else (name,)
+
+    return setting, [as_move(*call) for call in calls]
+
+
+def play_small_letters(code, case):
+    return play_calls(code, as_moves(case, LETTERS[:4]))
+
+
+def play_capitals(code, case):
+    return play_calls(code, as_moves(case, LETTERS[4:]))
+
+
+def blocked_steps(student, play):
+    bumps = [*each_way(draw_bump, "wall"), *each_way(draw_bump, "edge"), *bumps_in_a_rectangle()]
+    play_against(MODEL, student, play, [*each_way(draw_wall_ahead), *bumps], is_possible)
+
+
+def closing_steps(student, play):
+    play_against(MODEL, student, play, each_way(draw_growing), is_possible)
+    play_against(MODEL, student, play, each_way(draw_closing_step), has_one_result)
+
+
+def without_a_step(student, *texts):
+    ready = ready_to_collect((([], [], (4, 4), 0, None), [list(text) for text in texts]))
+    play_against(MODEL, student, play_texts, [ready], is_possible)
+
+
 @question("move")
 def test_random_letters(student):
     """Each letter is one step, and an empty string does nothing."""
     compare(student, play_texts, 2, draw_text, "lrud")
+    without_a_step(student, "")
 
 
 @question("move")
 def test_random_bumps(student):
-    """A blocked letter is skipped, and the rest go on."""
+    """A blocked letter changes nothing, and the rest go on."""
     compare(student, play_texts, 3, draw_text, "lrud", 6)
+    blocked_steps(student, play_small_letters)
 
 
 @question("move")
@@ -551,8 +693,9 @@ def test_random_collecting(student):
 
 @question("move")
 def test_random_closing(student):
-    """Each letter's step checks the rectangle."""
+    """Each letter's step checks the rectangle, after it has collected what it lands on."""
     compare(student, play_texts, 4, draw_text, "lrrudd", 0, 10, "sums", True)
+    closing_steps(student, play_small_letters)
 
 
 @question("move")
@@ -562,9 +705,17 @@ def test_random_capitals(student):
 
 
 @question("move")
+def test_capitals_are_ordinary_steps(student):
+    """A capital letter's step is stopped by walls, collects bounties and checks the rectangle."""
+    blocked_steps(student, play_capitals)
+    closing_steps(student, play_capitals)
+
+
+@question("move")
 def test_random_white_space(student):
     """Spaces, tabs and new lines are ignored."""
     compare(student, play_texts, 2, draw_text, "lrud \t\n")
+    without_a_step(student, " ", "\t\n")
 
 
 STRANGERS = "".join(letter for letter in "zqxjkfg" if letter not in LETTERS)[:3]
@@ -575,6 +726,7 @@ STRANGERS = "".join(letter for letter in "zqxjkfg" if letter not in LETTERS)[:3]
 def test_random_strangers(student, strangers):
     """Any other character raises ValueError, which names it, before any step is taken."""
     compare(student, play_texts, 3, draw_bad_text, strangers)
+    without_a_step(student, strangers[0])
 
 
 @question("move")
@@ -602,9 +754,9 @@ def free_routes(walls, player, target):
     return free
 
 
-def play_routes(code, case):
+def play_routes(code, case, make=new_game):
     setting, targets = case
-    game = new_game(code, setting)
+    game = make(code, setting)
     for target in targets:
         route = game.suggest_move(*target)
         code.show({"target": target, "route": str(route), "caption": repr(route)})
@@ -614,6 +766,10 @@ def play_routes(code, case):
         yield route
     if setting[1]:
         yield standing(game) | grids(game)
+
+
+def play_assigned_routes(code, case):
+    return play_routes(code, case, assigned_game)
 
 
 def draw_targets(chance, kind, seed=0):
@@ -689,6 +845,24 @@ def test_random_outside(student, seed):
 def test_random_suggestions_change_nothing(student):
     """Bounties are not in the way, and a suggestion changes nothing in the game."""
     compare(student, play_routes, 2, draw_busy_game)
+    ready = [ready_to_collect(case) for case in random_cases(1, draw_busy_game)]
+    play_against(MODEL, student, play_routes, ready, is_possible)
+
+
+@question("suggest_move")
+def test_only_walls_matter(student):
+    """A wall blocks a route even with a bounty on it, and the saved square blocks nothing."""
+    cluttered = []
+    for case in [*random_cases(1, draw_targets, "one"), *random_cases(1, draw_targets, "neither")]:
+        (*setting, _), targets = with_bounties_on_walls(case)
+        cluttered.append(((*setting, targets[-1]), targets))
+    play_against(MODEL, student, play_routes, cluttered, may_overlap)
+
+
+@question("suggest_move")
+def test_assigned_routes(student):
+    """A route goes by field, player_x and player_y, even after they are assigned to."""
+    compare(student, play_assigned_routes, 1, draw_targets, "neither")
 
 
 # 7. The best score
@@ -708,12 +882,16 @@ def order_picture(game, setting, answer):
     return scene | {"trail": trail, "caption": f"{words} gives {answer!r}"}
 
 
-def play_best(code, case):
-    game = new_game(code, case[0])
+def play_best(code, case, make=new_game):
+    game = make(code, case[0])
     answer = game.max_bounty()
     code.watch(lambda: order_picture(game, case[0], answer))
     yield answer
     yield standing(game) | grids(game)
+
+
+def play_assigned_best(code, case):
+    return play_best(code, case, assigned_game)
 
 
 def draw_prizes(chance, count, kind, score=0, walls=0):
@@ -763,7 +941,13 @@ def test_saved_square_stays(student):
     """The game does not change, and that includes the saved square."""
     drawn = [setting for (setting,) in random_cases(2, draw_prizes, 2, "mixed", 5)]
     saved = [((*setting[:4], setting[2]),) for setting in drawn]
-    play_against(MODEL, student, play_best, saved, is_possible)
+    play_against(MODEL, student, play_best, [*saved, ready_to_collect(saved[0])], is_possible)
+
+
+@question("max_bounty")
+def test_assigned_prizes(student):
+    """The bounties that remain are those in bounties, even after that is assigned to."""
+    compare(student, play_assigned_best, 1, draw_prizes, 2, "gains")
 
 
 @question("max_bounty")
@@ -790,14 +974,21 @@ def test_few_and_many(student):
 # 8. Ready-made games
 
 
+def fill_the_last_square(game):
+    game.field[LAST][LAST], game.bounties[LAST][LAST] = True, abs
+
+
 @question("producer")
 def test_all_are_fresh(student):
-    """Each method makes a new game every time."""
+    """Each method makes a new game every time, with no score, nothing saved and its own grids."""
     for name, player in {"game2": (3, 2), "game3": (4, 1), "game1": (0, 0)}.items():
         game, _ = produce(student, name)
         game.player_x = 8
-        _, expect = produce(student, name)
-        expect.state(player=player)
+        student.run(fill_the_last_square, game)
+        game, expect = produce(student, name)
+        expect.state(player=player, score=0, saved=NOTHING_SAVED)
+        if (LAST, LAST) in filled(game.field) + filled(game.bounties):
+            pytest.fail(f"What was put at ({LAST}, {LAST}) in one game is in the next one too.")
 
 
 @question("producer")
@@ -888,6 +1079,7 @@ def test_random_best_orders(student):
 def test_random_losing_tours(student):
     """A solution starts from the current score, and allows for bounties that lower it."""
     compare(student, play_solution, 3, draw_puzzle, 1, 2, "losses", -3, valid=verdict)
+    compare(student, play_solution, 1, draw_puzzle, 1, 2, "losses", 5, valid=verdict)
 
 
 @question("suggest_solution")

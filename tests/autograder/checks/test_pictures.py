@@ -58,6 +58,18 @@ def pictures_of(monkeypatch):
     return pictures
 
 
+def faults(shown, references):
+    """`references` are the pictures that the same check takes of the reference."""
+    alike = [each for each in references if each.calls == shown.calls]
+    offered = [each.expected for each in alike if each.was_offered]
+    if shown.expected is None:
+        yield "the Expected scene is not whole"
+    elif shown.expected not in [each.actual for each in alike]:
+        yield f"the reference does not reach {shown.expected}"
+    elif offered and shown.expected not in offered:
+        yield f"the reference is not shown {shown.expected}"
+
+
 def false_pictures(name, pictures_of, choose, folder=None):
     answers = Answers(folder or ROOT / "notebooks" / name)
     suite = Suite(replace(answers.assignment, seconds=1))
@@ -78,9 +90,7 @@ def false_pictures(name, pictures_of, choose, folder=None):
                 for check, pictures in run.items():
                     for each in (each for each in pictures if each.was_offered):
                         compared += 1
-                        reached = [it.actual for it in right[check] if it.calls == each.calls]
-                        if each.expected not in reached:
-                            found.append(f"{check}, with {who}: {each.expected} is not {reached}")
+                        found += [f"{check}, with {who}: {it}" for it in faults(each, right[check])]
     assert compared > 20
     return found
 
