@@ -5,11 +5,11 @@ port by which a path enters it. `SPOTS[square][port]` is the spot at that port.
 """
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from . import picture
 from .geometry import AHEAD, SPOTS, SQUARES, Spot, Square, on_board, on_edge
-from .notation import InvalidState, read_state
+from .notation import InvalidState, as_tile, read_state
 from .numbering import COLOURS, SIZE
 from .tiles import EXITS, Tile
 
@@ -20,11 +20,25 @@ class InfiniteLoop(Exception):
     """A tile would send an avatar round for ever."""
 
 
-class Board(NamedTuple):
+Squares = tuple[Tile | None, ...]  # row by row
+Avatars = tuple[tuple[str, Spot], ...]
+NO_TILES: Squares = (None,) * len(SQUARES)
+
+
+class _Contents(NamedTuple):
+    squares: Squares
+    avatars: Avatars
+
+
+class Board(_Contents):
     """An immutable board. `Board()` is empty, and each change gives a new one."""
 
-    squares: tuple[Tile | None, ...] = (None,) * len(SQUARES)  # row by row
-    avatars: tuple[tuple[str, Spot], ...] = ()
+    __slots__ = ()
+
+    def __new__(cls, squares: Squares = NO_TILES, avatars: Avatars = ()) -> Self:
+        if len(squares) != len(SQUARES):  # a student's own Board, in tsuro-board, takes a state
+            raise TypeError("this Board is not made from a state. Use Board.from_state(state)")
+        return tuple.__new__(cls, (squares, avatars))
 
     @property
     def tiles(self) -> dict[Square, Tile]:
@@ -68,12 +82,12 @@ class Board(NamedTuple):
         if not on_board(x, y) or self.tile_at(x, y):
             raise InvalidState(f"({x}, {y}) is not an empty square of the board")
         squares = list(self.squares)
-        squares[y * SIZE + x] = Tile(*tile)
+        squares[y * SIZE + x] = as_tile(tile)
         return Board(tuple(squares), (*self.avatars, (colour, Spot(x, y, port)))).validated()
 
     def place(self, colour: str, tile: Tile | Sequence[int]) -> "Board":
         """The board after `colour` lays `tile` ahead of itself and everyone has moved."""
-        tile = tile if type(tile) is Tile else Tile(*tile)
+        tile = as_tile(tile)
         square, _ = AHEAD[self._standing(colour)]
         squares = list(self.squares)
         squares[square] = tile
@@ -82,7 +96,7 @@ class Board(NamedTuple):
     def survivors(self, colour: str, tile: Tile) -> dict[str, Spot]:
         """Who would be left after `place`, and where."""
         square, _ = AHEAD[self._standing(colour)]
-        return self._moved(square, tile)
+        return self._moved(square, as_tile(tile))
 
     def _moved(self, target: int, new_tile: Tile) -> dict[str, Spot]:
         """Where each avatar stops, once `new_tile` lies on the square numbered `target`.

@@ -66,6 +66,15 @@ def read_tile(value: object) -> Tile:
     raise Malformed(f"a tile-pat is [index, degrees], not {brief(value)}")
 
 
+def as_tile(value: object) -> Tile:
+    """A tile from Python code, which may write it as a tile-pat."""
+    if type(value) is Tile:
+        return value
+    if not isinstance(value, list | tuple):
+        raise Malformed(f"a tile is Tile(index, degrees) or [index, degrees], not {value!r}")
+    return Tile(*value)
+
+
 def read_state(value: object) -> tuple[dict[Square, Tile], dict[str, Spot]]:
     """The tiles and the avatars."""
     if not isinstance(value, list | tuple):

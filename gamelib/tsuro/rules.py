@@ -7,6 +7,7 @@ from typing import NamedTuple
 from .actions import Action, FirstTile, Turn
 from .board import Board, InfiniteLoop, InvalidState
 from .geometry import faces_board, neighbours, on_edge
+from .notation import Malformed, as_tile
 from .tiles import ROTATIONS, Tile
 
 Hand = Sequence[int]  # the indexes of the tiles offered
@@ -62,8 +63,9 @@ def refusal(
     """Which rule the action breaks and why, or None if it is legal."""
     if isinstance(action, Turn) and not board.avatar(action.colour):
         raise InvalidState(f"{action.colour} is not on the board")
-    if action.tile.index not in hand:
-        return Refusal(Rule.OFFERED, f"tile {action.tile.index} is not among {list(hand)}")
+    index = as_tile(action.tile).index
+    if index not in hand:
+        return Refusal(Rule.OFFERED, f"tile {index} is not among {list(hand)}")
     if isinstance(action, FirstTile):
         return _refuse_first_tile(board, action)
     return _refuse_turn(board, action, hand, variant)
@@ -83,6 +85,8 @@ def legal_turns(
 
 def _refuse_first_tile(board: Board, action: FirstTile) -> Refusal | None:
     colour, _, x, y, port = action
+    if isinstance(x, str) or isinstance(y, str):  # the JSON form has another order
+        raise Malformed(f"in FirstTile(colour, tile, x, y, port), ({x!r}, {y!r}) is not a square")
     if board.avatar(colour):
         return Refusal(Rule.ONE_AVATAR, f"{colour} is already on the board")
     if not on_edge(x, y):

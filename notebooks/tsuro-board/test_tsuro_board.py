@@ -1,7 +1,10 @@
 """The public checks. Most ask twice, so that no fixed answer can pass."""
 
 import json
+from collections.abc import Iterable, Sized
+from functools import partial
 from pathlib import Path
+from textwrap import shorten
 
 import pytest
 
@@ -15,19 +18,19 @@ PERIOD = dict.fromkeys([1, 2, 4, 7, 34], 90) | dict.fromkeys(
     [0, 3, 5, 8, 11, 12, 16, 21, 22, 25], 180
 )
 
+# Each tile is in the spelling that `tidy` keeps, so a message quotes it as it was given.
 ALONE = [[[12, 0], "red", "E", 2, 0]]
 CHAIN = [[[15, 270], "red", "B", 1, 3], [[15, 90], 0, 3]]
 PAIR = [[[33, 90], "red", "G", 2, 0], [[33, 0], "blue", "C", 0, 0]]
-FACING = [[[2, 180], "red", "C", 1, 0], [[0, 0], "white", "H", 3, 0]]
+FACING = [[[2, 0], "red", "C", 1, 0], [[0, 0], "white", "H", 3, 0]]
 APART = [[[15, 270], "red", "F", 0, 1], [[33, 270], "white", "F", 1, 0]]
-CORNER = [[[18, 180], "red", "H", 9, 9], [[34, 270], "white", "D", 7, 9]]
+CORNER = [[[18, 180], "red", "H", 9, 9], [[34, 0], "white", "D", 7, 9]]
 SHARING = [
     [[32, 180], "red", "G", 2, 0],
     [[4, 0], "white", "A", 0, 2],
     [[4, 0], "green", "C", 0, 2],
 ]
 THREE = [[[26, 270], "red", "A", 9, 3], [[8, 0], "blue", "H", 9, 1], [[8, 0], "black", "F", 9, 1]]
-SIMPLER = "That case is right, but this simpler one is not."
 # For the pictures: the last tile that each xboard case lays, and the routes that it makes.
 LAST_MOVES = json.loads((Path(__file__).parent / "last_moves.json").read_text())
 
@@ -52,6 +55,10 @@ def meeting(spot, answer):
     said = answer if isinstance(answer, list) else []
     places = [[[2, 0], "white", spot[2], *spot[:2]], [[2, 0], "red", *said[2:], *said[:2]]]
     return {"state": places, "zoom": True, "caption": f"{spot[2]} meets {answer}"}
+
+
+def one_port(port, answer):
+    return {"paths": [str(answer)], "caption": f"{port} goes to {answer}"}
 
 
 def one_path(tile, port, answer):
@@ -95,6 +102,13 @@ def tiles_of(state, *more):
     return [[place[0], *place[-2:]] for place in state] + list(more)
 
 
+def expect_alone(student, picture, answer, expected):
+    """For a call that depends on none before it. An earlier call's picture would only mislead."""
+    if answer != expected:
+        student.show(picture(answer), picture(expected))
+    assert answer == expected
+
+
 def expect_tile(student, state, board, square, expected):
     answer = tidy(board.tile_at(*square))
     student.show(one_square(state, square, answer), one_square(state, square, expected))
@@ -108,9 +122,7 @@ def expect_avatar(student, state, board, colour, expected):
 
 
 def expect_exit(student, tile, port, expected):
-    answer = student.exit_port(tile, port)
-    student.show(one_path(tile, port, answer), one_path(tile, port, expected))
-    assert answer == expected
+    expect_alone(student, partial(one_path, tile, port), student.exit_port(tile, port), expected)
 
 
 def expect_state(student, board, expected):
@@ -121,16 +133,29 @@ def expect_state(student, board, expected):
     assert actual == expected
 
 
-def expect_route(student, state, spot, expected, note=""):
+def expect_route(student, state, spot, expected):
     answer, expected = tidy(make_board(student, state).route(spot)), tidy(expected)
     student.show(red_route(state, spot, answer), red_route(state, spot, expected))
-    assert answer == expected, note
+    assert answer == expected
+
+
+def placed(board, colour, tile):
+    after = board.place(colour, list(tile))
+    if after is board:
+        raise AssertionError("place returned the board that it was called on, and not a new one.")
+    return after
 
 
 def expect_place(student, state, colour, tile, expected):
     after = make_board(student, state).place(colour, tile)
     assert after is not None
+    if type(after) in (list, dict):
+        pytest.fail(f"place returned a {type(after).__name__}, and not a Board.")
     expect_state(student, after, expected)
+
+
+def is_a_loop(error):
+    return "InfiniteLoop" in [kind.__name__ for kind in type(error).__mro__]
 
 
 def expect_loop(student, colour):
@@ -142,7 +167,7 @@ def expect_loop(student, colour):
             move | {"zoom": True, "caption": "InfiniteLoop"},
         )
         pytest.fail("This tile makes a loop, so place should have raised InfiniteLoop.")
-    if "InfiniteLoop" not in [kind.__name__ for kind in caught.type.__mro__]:
+    if not is_a_loop(caught.value):
         raise caught.value
 
 
@@ -150,23 +175,47 @@ def last_move(state, actions):
     return LAST_MOVES[repr([state, actions])]
 
 
-def expect_answer(student, state, actions, expected, note=""):
+def expect_answer(student, state, actions, expected):
     student.start({"state": state, "zoom": True})
     answer, expected = tidy(student.xboard(state, actions)), tidy(expected)
     if answer != expected:
         move = last_move(state, actions)
         shown = move if move["pending"] else as_answered(move, expected)
         student.show(as_answered(move, answer), shown | {"zoom": True, "caption": repr(expected)})
-    assert answer == expected, note
+    assert answer == expected
 
 
-def spelled(pairings):
-    return sorted(" ".join(sorted("".join(sorted(pair)) for pair in way)) for way in pairings)
+def in_order(way):
+    """A pairing with its letters and its pairs sorted. Anything else is left as it came."""
+    try:
+        pairs = sorted("".join(sorted(pair)) for pair in way)
+    except TypeError:
+        return way
+    return pairs if pairs and all(len(pair) == 2 for pair in pairs) else way
 
 
-def first_not_in(ways, others):
-    way = next((way for way in ways if way not in others), "")
-    return {"paths": way.split(), "caption": f"{len(ways)} ways" + f", with {way}" * bool(way)}
+def all_in_order(ways):
+    return sorted(map(in_order, ways), key=str) if isinstance(ways, Iterable) else ways
+
+
+def is_pairing(way, ports):
+    are_pairs = isinstance(way, list) and all(isinstance(it, str) and len(it) == 2 for it in way)
+    return are_pairs and sorted("".join(way)) == sorted(ports)
+
+
+def expect_count(ways, count, what):
+    assert ways is not None
+    if not isinstance(ways, Sized):
+        pytest.fail(f"The result is {ways!r}. It should be a list of pairings.")
+    assert len(ways) == count, f"The number of {what}:"
+
+
+def expect_pairings(answer, *right):
+    """Each of `right` is a right answer."""
+    assert answer is not None
+    if all_in_order(answer) not in right:
+        other = " Any order will do" + ", and any rotation" * (len(right) > 1) + "."
+        pytest.fail(f"The result is {shorten(repr(answer), 200)}. It should be {right[0]}.{other}")
 
 
 # 1. Ports
@@ -180,12 +229,7 @@ def test_turn_port(student, degrees, letters):
     A quarter turn moves a port two letters on, and after H comes A.
     """
     for port, expected in zip(PORTS, letters, strict=True):
-        answer = student.turn_port(port, degrees)
-        student.show(
-            {"paths": [str(answer)], "caption": f"{port} goes to {answer}"},
-            {"paths": [expected], "caption": f"{port} goes to {expected}"},
-        )
-        assert answer == expected
+        expect_alone(student, partial(one_port, port), student.turn_port(port, degrees), expected)
 
 
 @question("ports")
@@ -205,9 +249,7 @@ def test_across(student, side, ports, square, meets):
     """
     for port, met in zip(ports, meets, strict=True):
         spot, expected = (2, 5, port), [*square, met]
-        answer = tidy(student.across(spot))
-        student.show(meeting(spot, answer), meeting(spot, expected))
-        assert answer == expected
+        expect_alone(student, partial(meeting, spot), tidy(student.across(spot)), expected)
 
 
 # 2. Tiles
@@ -240,12 +282,10 @@ def test_exits(student, tile, exits):
 def test_same_tile(student, what, same, different):
     """same_tile tells {what} apart by their paths.
 
-    Compare where every port leads, not the two spellings.
+    Two tile-pats are the same just when each of the eight ports leads to the same place in both.
     """
     for pair, expected in [(same, True), (different, False)]:
-        answer = student.same_tile(*pair)
-        student.show(side_by_side(*pair, answer), side_by_side(*pair, expected))
-        assert answer == expected
+        expect_alone(student, partial(side_by_side, *pair), student.same_tile(*pair), expected)
 
 
 # 3. Why 35 tiles?
@@ -254,9 +294,8 @@ def test_same_tile(student, what, same, different):
 @question("catalogue")
 def test_small_pairings(student):
     """Two ports pair up in one way, and four in three."""
-    for ports, expected in {"AB": ["AB"], "ACEG": ["AC EG", "AE CG", "AG CE"]}.items():
-        ways = spelled(student.pairings(ports))
-        assert ways == expected
+    expect_pairings(student.pairings("AB"), [["AB"]])
+    expect_pairings(student.pairings("ACEG"), [["AC", "EG"], ["AE", "CG"], ["AG", "CE"]])
 
 
 @question("catalogue")
@@ -266,9 +305,13 @@ def test_pairing_counts(student):
     Always pair the first letter first, and each way turns up just once.
     """
     for ports, count in (("ABCDEF", 15), (PORTS, 105)):
-        ways = spelled(student.pairings(ports))
-        assert len(ways) == count, "The number of ways:"
-        assert len({way for way in ways if sorted(way.replace(" ", "")) == list(ports)}) == count
+        ways = all_in_order(student.pairings(ports))
+        expect_count(ways, count, "ways")
+        for way in ways:
+            if not is_pairing(way, ports):
+                pytest.fail(f"The result has {way!r}, which is not a pairing of {ports}.")
+            if ways.count(way) > 1:
+                pytest.fail(f"The result has the pairing {way} more than once, in some order.")
 
 
 @question("catalogue")
@@ -277,19 +320,21 @@ def test_rotations_are_one_tile(student):
 
     Give each pairing a name that all its rotations share, such as the least of their spellings.
     """
-    turns, other = ["AC BH DF EG", "AG BD CE FH"], "AB CD EF GH"
-    one = spelled(student.distinct_tiles([["AC", "BH", "DF", "EG"], ["HF", "EC", "DB", "GA"]]))
-    assert one in [[turn] for turn in turns]
-    two = spelled(student.distinct_tiles([way.split() for way in (turns[0], other, turns[1])]))
-    assert two in [[other, turn] for turn in turns]
+    turns = [["AC", "BH", "DF", "EG"], ["AG", "BD", "CE", "FH"]]
+    other = ["AB", "CD", "EF", "GH"]
+    one = student.distinct_tiles([["AC", "BH", "DF", "EG"], ["HF", "EC", "DB", "GA"]])
+    expect_pairings(one, *([turn] for turn in turns))
+    two = student.distinct_tiles([list(way) for way in (turns[0], other, turns[1])])
+    expect_pairings(two, *([other, turn] for turn in turns))
 
 
 @question("catalogue")
-def test_thirty_five(student):
-    """The 105 pairings make 35 tiles."""
+def test_thirty_five(student, monkeypatch):
+    """The 105 pairings make 35 tiles, found without PATHS, which this check empties."""
+    monkeypatch.setattr(student, "PATHS", [], raising=False)
     ways = student.pairings(PORTS)
-    assert len(student.distinct_tiles(ways)) == 35
-    assert len(student.distinct_tiles(ways[:1])) == 1
+    expect_count(student.distinct_tiles(ways), 35, "tiles")
+    expect_count(student.distinct_tiles(ways[:1]), 1, "tiles")
 
 
 # 4. The board
@@ -360,12 +405,12 @@ def test_state(student, what, state):
     ],
 )
 def test_route(student, what, state, spot, route):
-    """route follows a path that {what}.
+    """route follows a path that {what}, and one that crosses a single tile.
 
     Step across, find the exit, and repeat. Only the same square and the same port make a loop.
     """
     expect_route(student, state, spot, route)
-    expect_route(student, tiles_of(ALONE, [[0, 0], 2, 1]), (2, 0, "E"), [(2, 1, "F")], SIMPLER)
+    expect_route(student, tiles_of(ALONE, [[0, 0], 2, 1]), (2, 0, "E"), [(2, 1, "F")])
 
 
 # 6. Placing a tile
@@ -388,7 +433,7 @@ def test_route(student, what, state, spot, route):
             FACING,
             "red",
             [33, 0],
-            [[[33, 0], "red", "F", 2, 0], [[0, 0], "white", "D", 3, 0], [[2, 180], 1, 0]],
+            [[[33, 0], "red", "F", 2, 0], [[0, 0], "white", "D", 3, 0], [[2, 0], 1, 0]],
         ),
         (
             "removes an avatar that leaves, and no other",
@@ -402,7 +447,7 @@ def test_route(student, what, state, spot, route):
             CORNER,
             "white",
             [21, 90],
-            [[[21, 90], "white", "A", 8, 9], [[34, 270], 7, 9], [[18, 180], 9, 9]],
+            [[[21, 90], "white", "A", 8, 9], [[34, 0], 7, 9], [[18, 180], 9, 9]],
         ),
         (
             "lets two avatars share a spot",
@@ -435,7 +480,7 @@ def test_old_board(student):
     Make a new Board, with collections of its own, before you change anything.
     """
     before = make_board(student, ALONE)
-    after = before.place("red", [0, 0])
+    after = placed(before, "red", [0, 0])
     assert after is not None
     expect_state(student, before, ALONE)
     expect_avatar(student, [*ALONE, [[0, 0], 2, 1]], after, "red", [2, 1, "F"])
@@ -462,12 +507,12 @@ TOGETHER = [*ALONE, [[12, 0], "blue", "E", 2, 0]]
     ],
 )
 def test_xboard(student, what, state, actions, answer):
-    """xboard answers when {what}.
+    """xboard answers when {what}, and after one ordinary move.
 
-    Test for the three endings after every action, in the order given.
+    Steps 1 and 2 come before any action. The three endings are tested after every action, in order.
     """
     expect_answer(student, state, actions, answer)
-    expect_answer(student, ALONE, [["red", [19, 0]]], [[19, 0], "red", "E", 2, 1], SIMPLER)
+    expect_answer(student, ALONE, [["red", [19, 0]]], [[19, 0], "red", "E", 2, 1])
 
 
 # 8. Five tests of your own

@@ -6,9 +6,11 @@ from random import Random
 from typing import NamedTuple
 
 from gamelib.guard import attempt, describe
-from gamelib.tsuro.actions import Turn, read_action
+from gamelib.tsuro.actions import FirstTile, Turn, read_action
+from gamelib.tsuro.tiles import Tile
 
 DEADLINE = 0.1  # seconds of processor time for one move
+FORGED = 4  # the tile that a scripted player writes into its hand
 
 
 class Strategy(NamedTuple):
@@ -52,6 +54,16 @@ def deck(seed):
         yield from sorted(range(35), key=lambda index: shuffler.random())
 
 
+def misdeed(name, colour, hand):
+    """A bad answer. If it is an action, it is of the kind that this hand calls for."""
+    if name in ("nothing", "text"):
+        return "north" if name == "text" else None
+    tile = {"bad tile": "banana", "no tile": None}.get(name, Tile(hand[0], 90))
+    if len(hand) == 2:
+        return Turn(colour, tile)
+    return FirstTile(colour, tile, 9, 4, "Z" if name == "bad port" else "H")
+
+
 def scripted(moves, log):
     """A strategy that makes these moves, whatever it is dealt, and notes what it is asked."""
     waiting = list(moves)
@@ -64,10 +76,8 @@ def scripted(moves, log):
         if move == "raise":
             raise RuntimeError("this player has a bug")
         if move == "new hand":
-            hand[0] = 4
-            return read_action([colour, [4, 90]])
-        nonsense = {"nothing": None, "text": "north", "bad tile": Turn(colour, "banana")}
-        return nonsense[move] if isinstance(move, str) else read_action(move)
+            hand[0] = FORGED
+        return misdeed(move, colour, hand) if isinstance(move, str) else read_action(move)
 
     return Strategy(lambda *view: answer("first_tile", *view), lambda *view: answer("turn", *view))
 

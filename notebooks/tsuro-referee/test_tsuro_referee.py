@@ -1,8 +1,10 @@
 """The public checks. Each asks twice, so that no fixed answer can pass."""
 
 import json
+from collections.abc import Collection
 from itertools import zip_longest
 from pathlib import Path
+from textwrap import shorten
 
 import pytest
 from game_table import ScriptedGame
@@ -31,15 +33,24 @@ BOTTOM = [[[0, 0], x, 9] for x in (7, 4, 1)]
 
 
 def action_of(answer):
-    """The student's action as one of ours, or whatever else was returned."""
+    """The student's action as one of ours. What looks nothing like one is given back as it is."""
+    if type(answer) in (list, tuple) and len(answer) in (2, 5):  # it would equal an action
+        kind = "Turn" if len(answer) == 2 else "FirstTile"
+        raise AssertionError(f"The result is a plain {type(answer).__name__}, and not a {kind}.")
     try:
         match answer:
             case (colour, tile):
                 return read_action([colour, tile])
             case (colour, tile, x, y, port):
                 return read_action([tile, colour, port, x, y])
-    except Malformed:
-        pass
+    except Malformed as error:
+        kind = type(answer).__name__
+        fault = (
+            f"with nonsense inside: {error}"
+            if kind in ("Turn", "FirstTile")
+            else "and not an action"
+        )
+        raise AssertionError(f"The result is a {kind}, {fault}.") from None
     return answer
 
 
@@ -111,6 +122,23 @@ def nobody_after(requests):
     return None, [], requests[-1][2] if requests else []
 
 
+def is_list_of(kind, value):
+    """Any collection will do, but a string is not a list of its letters."""
+    is_list = isinstance(value, Collection) and not isinstance(value, str)
+    return is_list and all(isinstance(item, kind) for item in value)
+
+
+def ranks_and_cheaters(result):
+    match result:
+        case [ranks, cheaters] if is_list_of(Collection, ranks):
+            if all(is_list_of(str, colours) for colours in [*ranks, cheaters]):
+                return ranks, cheaters
+    raise AssertionError(
+        f"The result is {shorten(repr(result), 200)}. It should be a pair, (ranks, cheaters): "
+        "a list of lists of colours, and then a list of colours."
+    )
+
+
 def standings(ranks, cheaters):
     return {"ranking": [sorted(rank) for rank in ranks], "list of cheaters": sorted(cheaters)}
 
@@ -133,8 +161,7 @@ def expect_game(student, scripts, asked, ranks, cheaters):
         student.show(request_scene(*theirs), request_scene(*ours))
         assert theirs[0] == ours[0], f"The player asked in request {number}:"
         assert request(*theirs) == request(*ours), f"Request {number} is not right."
-    their_ranks, their_cheaters = result
-    actual, expected = standings(their_ranks, their_cheaters), standings(ranks, cheaters)
+    actual, expected = standings(*ranks_and_cheaters(result)), standings(ranks, cheaters)
     student.show(standings_scene(asked[-1][2], actual), standings_scene(asked[-1][2], expected))
     assert actual == expected
 
@@ -154,7 +181,7 @@ def expect_game(student, scripts, asked, ranks, cheaters):
     ],
 )
 def test_first_start(student, where, state, start):
-    """first_start looks {where}.
+    """first_start begins at (1, 0), and looks {where}.
 
     List the 36 edge squares in order, try each port on each, and let refusal judge.
     """
@@ -184,9 +211,10 @@ def test_first_s(student):
     ],
 )
 def test_second_s(student, what, state, hand, turn):
-    """second_s {what}.
+    """second_s {what}, and plays a first option that is legal.
 
-    The outer loop is over the tiles, and the inner one over the rotations.
+    The order is the first tile's four rotations, and then the second's. If none of the eight is
+    legal, the answer is the first of them.
     """
     expect_choice(student, "second_s", state, hand, turn)
     expect_choice(student, "second_s", PAIR, [6, 32], ["blue", [6, 0]])
@@ -215,7 +243,7 @@ GOOD_START = [[5, 0], "white", "H", 9, 4]
 def test_bad_turns(student, what, move):
     """ask accepts a legal turn, but not {what}.
 
-    Go through the list in the text, point by point. Which of them stops this player?
+    The text lists four reasons to give None, and asks you to give the player a copy of the hand.
     """
     expect_asking(student, PAIR, "red", [32, 6], ["red", [6, 90]], True)
     expect_asking(student, PAIR, "red", [32, 6], move, False)
@@ -227,12 +255,14 @@ def test_bad_turns(student, what, move):
     [
         ("an illegal one", [[5, 0], "white", "H", 5, 4]),
         ("one for another colour", [[5, 0], "green", "H", 9, 4]),
+        ("one with a tile that the player wrote into its hand", "new hand"),
+        ("a player that never answers", "hang"),
     ],
 )
 def test_bad_starts(student, what, move):
     """ask accepts a legal first tile, but not {what}."""
-    expect_asking(student, PAIR, "white", [3, 4, 5], GOOD_START, True)
-    expect_asking(student, PAIR, "white", [3, 4, 5], move, False)
+    expect_asking(student, PAIR, "white", [3, 6, 5], GOOD_START, True)
+    expect_asking(student, PAIR, "white", [3, 6, 5], move, False)
 
 
 # 4. The referee

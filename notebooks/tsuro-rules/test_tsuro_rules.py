@@ -17,7 +17,7 @@ RINGS = [
     [[32, 270], "green", "A", 9, 9],
     [[32, 270], "blue", "G", 9, 9],
 ]
-CONTRAST = "That case is right, but this contrasting one is not."
+CONTRAST = "The move in the title is judged rightly. This is another, which is tried for contrast."
 
 
 def picture(state, action, verdict):
@@ -45,13 +45,13 @@ def expect_first(student, state, place, hand, legal):
     tile, colour, port, x, y = place
     action = student.FirstTile(colour, tuple(tile), x, y, port)
     answer = student.first_tile_is_legal(Board.from_state(state), action, hand)
-    judged(student, state, place, answer, legal)
+    judged(student, state, place, answer, legal, "This first tile breaks no rule." * legal)
 
 
-def expect_outcome(student, state, colour, tile, expected, note=""):
+def expect_outcome(student, state, colour, tile, expected):
     student.start({"state": state, "zoom": True})
     answer = student.outcome(Board.from_state(state), colour, tile)
-    judged(student, state, [colour, tile], answer, expected, note)
+    judged(student, state, [colour, tile], answer, expected)
 
 
 def expect_turn(student, state, colour, tile, hand, legal, note=""):
@@ -66,10 +66,12 @@ def expect_verdict(student, state, request, expected):
     judged(student, state, request[0], student.xrules(state, request), expected)
 
 
-def fields(student, action, names):
+def expect_fields(student, action, **expected):
     assert action is not None
-    values = student.run(lambda: [getattr(action, name) for name in names.split()])
-    return [list(value) if isinstance(value, tuple) else value for value in values]
+    found = student.run(lambda: {name: getattr(action, name) for name in expected})
+    if isinstance(found.get("tile"), list):  # which is as good as a tuple
+        expected["tile"] = list(expected["tile"])
+    assert found == expected
 
 
 # 1. Actions
@@ -78,14 +80,14 @@ def fields(student, action, names):
 @question("actions")
 def test_turn_fields(student):
     """A Turn has a colour and a tile."""
-    assert fields(student, student.Turn("red", (6, 90)), "colour tile") == ["red", [6, 90]]
+    expect_fields(student, student.Turn("red", (6, 90)), colour="red", tile=(6, 90))
 
 
 @question("actions")
 def test_first_tile_fields(student):
     """A FirstTile has a colour, tile, x, y and port, in that order."""
     action = student.FirstTile("blue", (5, 0), 9, 4, "H")
-    assert fields(student, action, "colour tile x y port") == ["blue", [5, 0], 9, 4, "H"]
+    expect_fields(student, action, colour="blue", tile=(5, 0), x=9, y=4, port="H")
 
 
 @question("actions")
@@ -95,32 +97,34 @@ def test_values(student):
     A plain class compares by identity. A dataclass compares its fields.
     """
     one, twin, other = (student.Turn("red", (6, degrees)) for degrees in (90, 90, 180))
-    assert [one == twin, one == other] == [True, False]
+    assert bool(one == twin), "Two Turns with equal fields should be ==, and these are not."
+    assert not one == other, "Two Turns with different tiles should not be ==."  # noqa: SIM201
 
 
 @question("actions")
 def test_frozen(student):
     """An action cannot be altered.
 
-    Use @dataclass(frozen=True) on both classes.
+    @dataclass(frozen=True) refuses assignments. Each of the two classes needs its own.
     """
     for action in student.Turn("red", (6, 90)), student.FirstTile("red", (5, 0), 9, 4, "H"):
-        assert fields(student, action, "colour") == ["red"]
+        expect_fields(student, action, colour="red")
         with pytest.raises(Exception):  # noqa: B017  (the text names no class)
             action.colour = "blue"
-            pytest.fail("Assigning to its colour should have raised an error.")
+            pytest.fail(f"Assigning to a {type(action).__name__}'s colour should raise an error.")
 
 
 @question("actions")
 def test_reading(student):
     """read_action reads both kinds.
 
-    The JSON form of a first tile has its parts in another order than the class.
+    The JSON forms are [colour, tile-pat] and [tile-pat, colour, port, x, y]. A FirstTile has its
+    fields in another order.
     """
     turn = student.read_action(["red", [6, 90]])
-    assert fields(student, turn, "colour tile") == ["red", [6, 90]]
+    expect_fields(student, turn, colour="red", tile=(6, 90))
     first = student.read_action([[5, 0], "green", "H", 9, 4])
-    assert fields(student, first, "colour tile x y port") == ["green", [5, 0], 9, 4, "H"]
+    expect_fields(student, first, colour="green", tile=(5, 0), x=9, y=4, port="H")
 
 
 @question("actions")
@@ -180,20 +184,20 @@ def test_diagonal(student):
     ],
 )
 def test_unsafe(student, what, colour, tile, expected):
-    """{what}.
+    """{what}, but an ordinary move is safe.
 
     Try board.place, catch InfiniteLoop, and then look for the acting avatar on the new board.
     """
     expect_outcome(student, PAIR, colour, tile, expected)
-    expect_outcome(student, ONE, "white", [0, 0], "safe", CONTRAST)
+    expect_outcome(student, ONE, "white", [0, 0], "safe")
 
 
 @question("outcome")
 @cases(("what", "tile"), [("Pushing another off", [6, 90]), ("A collision", [6, 0])])
 def test_safe(student, what, tile):
-    """{what} is safe."""
+    """{what} is safe, but leaving the board is a suicide."""
     expect_outcome(student, PAIR, "red", tile, "safe")
-    expect_outcome(student, DOOMED, "green", [8, 0], "suicide", CONTRAST)
+    expect_outcome(student, DOOMED, "green", [8, 0], "suicide")
 
 
 # 4. A legal turn. Each row is a state, a colour, a tile, the hand, and whether it is legal.

@@ -93,6 +93,28 @@ def test_a_refusal_says_which_rule_and_why(action, rule, reason):
     assert reason in refused.reason
 
 
+@pytest.mark.parametrize("form", [list, tuple])
+def test_a_tile_may_be_written_as_a_tile_pat(form):
+    assert refusal(PAIR, FirstTile("green", form((5, 0)), 9, 4, "H"), [3, 4, 5]) is None
+    assert refusal(PAIR, Turn("red", form((6, 90))), [32, 6]) is None
+    assert refusal(PAIR, Turn("red", form((32, 0))), [32, 6]).rule is Rule.NO_SUICIDE
+    assert outcome(PAIR, "red", form((32, 180))) is Outcome.LOOP
+
+
+@pytest.mark.parametrize("tile", [6, None, "banana"])
+def test_anything_else_is_said_to_be_no_tile(tile):
+    with pytest.raises(ValueError, match=r"a tile is Tile\(index, degrees\)"):
+        refusal(PAIR, Turn("red", tile), [32, 6])
+    with pytest.raises(ValueError, match=r"a tile is Tile\(index, degrees\)"):
+        PAIR.place("red", tile)
+
+
+@pytest.mark.parametrize("state", [[], PAIR.state(), tuple(PAIR.state())])
+def test_a_state_given_to_the_class_is_sent_to_from_state(state):
+    with pytest.raises(TypeError, match=r"Use Board\.from_state"):
+        Board(state)
+
+
 def test_an_absent_colour_cannot_act():
     with pytest.raises(InvalidState, match="green is not on the board"):
         PAIR.place("green", Tile(0))

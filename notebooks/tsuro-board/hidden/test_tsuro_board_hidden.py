@@ -11,15 +11,19 @@ from pathlib import Path
 
 import pytest
 from test_tsuro_board import (
+    all_in_order,
     as_answered,
     expect_one_of_each,
     fault_of,
-    first_not_in,
+    is_a_loop,
     meeting,
     one_avatar,
+    one_path,
+    one_port,
     one_square,
+    placed,
+    red_route,
     side_by_side,
-    spelled,
     tidy,
     tiles_of,
 )
@@ -60,7 +64,7 @@ def compare(student, play, count, draw, *arguments, valid=is_valid):
 def play_turns(code, case):
     for port, degrees in case:
         answer = code.turn_port(port, degrees)
-        code.show({"paths": [str(answer)], "caption": f"{port} goes to {answer}"})
+        code.show(one_port(port, answer))
         yield answer
 
 
@@ -104,7 +108,7 @@ def play_exits(code, case):
     tile, ports = case
     for port in ports:
         answer = code.exit_port(list(tile), port)
-        code.show({"tile": tile, "paths": [port + str(answer)]})
+        code.show(one_path(tile, port, answer))
         yield answer
 
 
@@ -150,22 +154,18 @@ def test_near_twins(student, seed):
 
 # 3. Why 35 tiles?
 
-FAMILIES = sorted(spelled(family) for family in derive_tiles())
-NAMES = {way: family[0] for family in FAMILIES for way in family}
+FAMILIES = sorted([" ".join(way) for way in all_in_order(family)] for family in derive_tiles())
+LEAST_TURNED = {str(way.split()): family[0].split() for family in FAMILIES for way in family}
 
 
 def play_pairings(code, letters):
-    ways = spelled(code.pairings("".join(letters)))
-    code.show({"paths": ways[0].split() if ways else [], "caption": f"{len(ways)} ways"})
-    yield {"list of pairings": ways}
+    yield {"list of pairings": all_in_order(code.pairings("".join(letters)))}
 
 
 def play_distinct(code, ways):
-    found = spelled(code.distinct_tiles([way.split() for way in ways]))
-    names = sorted(NAMES.get(way, way) for way in found)
-    given = sorted({NAMES[way] for way in spelled(way.split() for way in ways)})
-    code.show(first_not_in(names, given))
-    yield {"list of tiles": names}
+    found = all_in_order(code.distinct_tiles([way.split() for way in ways]))
+    tiles = sorted((LEAST_TURNED.get(str(way), way) for way in found), key=str)
+    yield {"list of tiles, in some rotation,": tiles}
 
 
 def draw_letters(chance, count, in_order):
@@ -307,8 +307,7 @@ def test_boards_share_nothing(student):
 def play_route(code, case):
     state, spot = case
     route = tidy(make_board(code, state).route(spot))
-    drawn = route if isinstance(route, list) else []
-    code.show({"state": state, "zoom": True, "previews": {"red": [spot, *drawn]}})
+    code.show(red_route(state, spot, route))
     yield route
 
 
@@ -406,12 +405,12 @@ def play_places(code, case):
         try:
             board = board.place(colour, list(tile))
         except Exception as error:
-            if "InfiniteLoop" not in [kind.__name__ for kind in type(error).__mro__]:
+            if not is_a_loop(error):
                 raise
             code.watch(lambda: last_move(state, actions) | {"zoom": True, "caption": "A loop"})
             yield {"error": "InfiniteLoop"}
             return
-        code.show({"state": state, "zoom": True, "caption": "No error"})
+        code.show({"state": state, "zoom": True, "caption": "No error. The game began like this"})
         yield {"error": None}
         yield {"state": shown_state(code, board)}
 
@@ -420,9 +419,14 @@ def play_old_board(code, case):
     state, actions = case
     board = make_board(code, state)
     for colour, tile in actions:
-        after = board.place(colour, list(tile))
+        try:
+            after = placed(board, colour, tile)
+        except Exception as error:
+            if not is_a_loop(error):
+                raise
+            after = None
         yield {"old board's state": shown_state(code, board)}
-        yield {"new board's state": shown_state(code, after)}
+        yield {"new board's state": None if after is None else shown_state(code, after)}
 
 
 def is_playable(case):
@@ -488,8 +492,12 @@ def test_random_exits(student, who):
 
 @question("place")
 def test_random_meetings(student):
-    """Two avatars may end on the same spot."""
-    placing(student, 3, "collision, no loops, no leaves")
+    """Two avatars may end on the same spot, and both go on from there."""
+    meet = "collision, no loops, no leaves"
+    drawn = random_cases(3, draw_game, meet) + random_cases(
+        2, draw_game, meet, f"another moves, {meet}"
+    )
+    play_against(MODEL, student, play_places, drawn, is_playable)
 
 
 @question("place")
@@ -510,8 +518,9 @@ def test_random_games(student, length):
 @question("place")
 @cases("step", [PLAIN, "leaves, no loops"])
 def test_random_old_boards(student, step):
-    """place gives a new board, and leaves the old one as it was."""
-    compare(student, play_old_board, 2, draw_game, step, valid=is_playable)
+    """place leaves the old board as it was, even when it raises InfiniteLoop."""
+    drawn = random_cases(2, draw_game, step) + random_cases(1, draw_game, "loops")
+    play_against(MODEL, student, play_old_board, drawn, is_playable)
 
 
 # 7. The board harness

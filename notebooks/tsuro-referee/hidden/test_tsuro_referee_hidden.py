@@ -11,8 +11,16 @@ from pathlib import Path
 from random import Random
 
 import pytest
-from game_table import ScriptedGame
-from test_tsuro_referee import action_of, request, request_scene, scene, standings, standings_scene
+from game_table import FORGED, ScriptedGame, misdeed
+from test_tsuro_referee import (
+    action_of,
+    ranks_and_cheaters,
+    request,
+    request_scene,
+    scene,
+    standings,
+    standings_scene,
+)
 
 from autograder.checks import play_against, random_cases
 from autograder.course.answers import Answers
@@ -43,7 +51,6 @@ twice = cases("seed", [1, 2])
 MODEL = Answers(Path(__file__).parents[1]).model()
 BOARDS = [sample.board for sample in islice(samples(seed=3), 100)]
 GAMES, SECONDS = 90, 30
-FORGED = 4  # the tile that a scripted player writes into its hand
 
 
 def is_valid(case):
@@ -191,8 +198,10 @@ def play_asking(code, case):
     state, colour, hand, move = case
     code.start({"state": state, "zoom": True})
     game = code.run(ScriptedGame, [[move, move]], [])
-    answer = code.ask(game.players[0], Board.from_state(state), colour, list(hand))
+    given = list(hand)
+    answer = code.ask(game.players[0], Board.from_state(state), colour, given)
     yield shown_action(code, state, answer)
+    yield {"own hand, once the player has been asked,": given}
     asked = [(question, request(*view)) for question, *view in game.log]
     yield {"list of what the player was asked": asked}
 
@@ -225,6 +234,8 @@ def draw_answer(chance, size, kind, seed):
         if kind_of(board, action, hand) != kind.replace("another colour", "legal"):
             return None
     elif kind != "wrong kind":
+        if refusal(board, misdeed("new hand", colour, [FORGED, *hand[1:]]), [FORGED]):
+            return None  # so that the misdeed is all that is wrong with the answer
         return shuffled_state(chance, board), colour, hand, kind
     return shuffled_state(chance, board), colour, hand, as_move(action)
 
@@ -243,6 +254,8 @@ def asking(student, size, count, *kinds):
 
 
 either_kind = cases("size", [2, 3])
+NONSENSE = {2: ["nothing", "text", "bad tile", "no tile"]}
+NONSENSE[3] = [*NONSENSE[2], "bad port"]
 
 
 @question("ask")
@@ -254,49 +267,50 @@ def test_random_legal_answers(student, size):
 
 @question("ask")
 def test_random_forced_answers(student):
-    """ask accepts a forced move."""
+    """ask accepts a legal turn, even a forced one."""
     asking(student, 2, 2, "forced")
 
 
 @question("ask")
 @either_kind
 def test_random_illegal_answers(student, size):
-    """ask refuses an illegal action, or a tile that was not dealt."""
+    """ask accepts a legal action, but not an illegal one, or a tile that was not dealt."""
     asking(student, size, 2, "illegal", "not dealt")
 
 
 @question("ask")
 @either_kind
 def test_random_impostors(student, size):
-    """ask refuses an action for another colour."""
+    """ask accepts an action for the right colour, and for no other."""
     asking(student, size, 3, "another colour")
 
 
 @question("ask")
 @either_kind
 def test_random_wrong_kinds(student, size):
-    """ask refuses the other kind of action."""
+    """ask accepts the kind of action that it asked for, and not the other kind."""
     asking(student, size, 3, "wrong kind")
 
 
 @question("ask")
 @either_kind
 def test_random_nonsense(student, size):
-    """ask refuses anything that is not a proper action."""
-    asking(student, size, 1, "nothing", "text", "bad tile")
+    """ask accepts a proper action, and nothing else."""
+    asking(student, size, 1, *NONSENSE[size])
 
 
 @question("ask")
 @either_kind
 def test_random_errors(student, size):
-    """ask gives None if the player raises an error, and does not ask again."""
+    """ask puts one question, and returns a legal answer, or None if the player raises an error."""
     asking(student, size, 2, "raise")
 
 
 @question("ask")
-def test_random_forgers(student):
-    """ask gives the player a copy of the hand."""
-    asking(student, 2, 4, "new hand")
+@either_kind
+def test_random_forgers(student, size):
+    """ask gives the player a copy of the hand, and accepts a legal answer from the real one."""
+    asking(student, size, 3, "new hand")
 
 
 # 4. The referee
@@ -307,13 +321,15 @@ def play_referee(code, case):
     scripts, tiles, aspects = case
     code.start({"state": [], "zoom": True})
     game = code.run(ScriptedGame, scripts, tiles)
-    ranks, cheaters = code.referee(game.players, game.tiles)
+    ranks, cheaters = ranks_and_cheaters(code.referee(game.players, game.tiles))
     log = [entry[1:] for entry in game.log]
     last = log[-1][2] if log else []
     for number, view in enumerate([*log, (None, [], last)] * ("requests" in aspects), start=1):
         code.show(request_scene(*view))
         yield {f"player in request {number}": view[0]}
         yield {f"{name} in request {number}": value for name, value in request(*view).items()}
+    if "requests" in aspects:
+        yield {"list of the functions called": [entry[0] for entry in game.log]}
     code.show(standings_scene(last, result := standings(ranks, cheaters)))
     result["list of ranks, in any order,"] = sorted(result["ranking"])
     result["list of ranked players"] = sorted(colour for rank in ranks for colour in rank)
@@ -328,6 +344,11 @@ def has_moves(case):
 def is_honest(case):
     game = ScriptedGame(*case[:2])
     return has_moves(case) and not MODEL.referee(game.players, game.tiles)[1]
+
+
+def as_it_stands(case):
+    """For a game that is small already."""
+    return False
 
 
 def any_start(chance, table, squares):
@@ -437,6 +458,15 @@ def test_random_forced_loops(student):
 
 
 @question("referee")
+def test_anothers_loop(student):
+    """A legal loop removes the acting player, even when it is another avatar that would loop."""
+    white = [((0, 0), "white", "C", 0, 0), ("white", (34, 0))]
+    others = [[((34, 0), "black", "H", 2, 0)], [((7, 0), "red", "A", 4, 9)]]
+    game = [white, *others], [0, 1, 2, 34, 5, 6, 7, 8, 9, 34, 34], VERDICTS
+    compare(student, play_referee, [game], valid=as_it_stands)
+
+
+@question("referee")
 def test_random_false_starts(student):
     """A player that cheats with its first tile gets no avatar, and is not ranked."""
     refereeing(student, 3, VERDICTS, "cheat at the start", unless=("loops", "cheat in a turn"))
@@ -453,6 +483,48 @@ def test_random_cheaters(student, players):
 def test_cheaters_go_at_once(student):
     """A cheater lays no tile, and its avatar is removed before the next player's turn."""
     refereeing(student, 4, REQUESTS, "cheat in mid-round", unless=("loops", "alone"))
+
+
+OPENINGS = [((0, 0), "white", "C", 0, 4), ((3, 0), "black", "E", 4, 0), ((7, 0), "red", "A", 4, 9)]
+DEALT = [0, 1, 2, 3, 5, 6, 7, 8, 9, 0, 34]  # three first hands, and then white's first turn
+CHEATS = {  # something illegal, a tile that was not dealt, another colour, and the other kind
+    "first tile": [
+        ((0, 0), "white", "C", 4, 4),
+        ((9, 0), "white", "C", 0, 4),
+        ((0, 0), "green", "C", 0, 4),
+        ("white", (0, 0)),
+        *NONSENSE[3],
+    ],
+    "turn": [
+        ("white", (34, 0)),
+        ("white", (1, 0)),
+        ("black", (0, 0)),
+        ((0, 0), "green", "H", 9, 4),
+        *NONSENSE[2],
+    ],
+}
+
+
+def cheating(student, phase, moves):
+    """A game for each move, which white makes in that phase. The others start, and then fail."""
+    white, *others = ([opening] for opening in OPENINGS)
+    before = white if phase == "turn" else []
+    games = [([[*before, move], *others], DEALT, VERDICTS) for move in moves]
+    compare(student, play_referee, games, valid=as_it_stands)
+
+
+@question("referee")
+@cases("phase", CHEATS)
+def test_every_kind_of_cheat(student, phase):
+    """Whatever ask refuses makes a cheater, for first tiles and for turns."""
+    cheating(student, phase, [*CHEATS[phase], "raise", "new hand"])
+
+
+@question("referee")
+@cases("phase", CHEATS)
+def test_deadlines(student, phase):
+    """A player that misses its deadline is a cheater, for first tiles and for turns."""
+    cheating(student, phase, ["hang"])
 
 
 # 5. A strategy of your own

@@ -111,7 +111,7 @@ def test_random_reading(student, kind):
 
 @question("actions")
 def test_other_lengths(student):
-    """read_action raises ValueError for a list of any length but 2 and 5."""
+    """read_action reads a first tile, but raises ValueError for any length but 2 and 5."""
     turn, first = ("black", (30, 180)), ((30, 180), "black", "B", 2, 9)
     values = [turn[:1], (*turn, 0), first[:4], first, (*first, 0), (*first, 0, 0)]
     compare(student, play_reading, [("FirstTile", value) for value in values], valid=as_drawn)
@@ -396,8 +396,12 @@ def test_random_forced_suicides(student, seed):
 
 @question("turn")
 def test_random_forced_offers(student):
-    """Even a forced suicide needs a tile from the hand."""
-    compare(student, play_turn, turns(2, "suicide", "suicide", False), legal_and_not(3))
+    """Even a forced suicide or loop needs a tile from the hand."""
+    loops = [
+        (state, (colour, (34, 0)), hand)
+        for state, (colour, _), hand in on_other_sides("forced loop")
+    ]
+    compare(student, play_turn, turns(2, "suicide", "suicide", False), loops, legal_and_not(3))
 
 
 @question("turn")
@@ -431,15 +435,17 @@ def test_random_turn_hands(student):
 
 @question("xrules")
 def test_random_unsafe_turns(student):
-    """xrules calls a needless suicide or loop cheating."""
-    compare(student, play_harness, turns(2, "loop", "safe loop"), legal_and_not(1))
+    """xrules calls a suicide or a loop cheating, unless all eight options are of its kind."""
+    mixed = islice(on_other_sides("mix"), 2, 4)  # a loop and a suicide
+    compare(student, play_harness, turns(2, "loop", "safe loop"), mixed, legal_and_not(1))
 
 
 @question("xrules")
 def test_forced_verdicts(student):
-    """xrules calls a forced move legal."""
+    """xrules calls a forced move legal, if its tile is from the hand."""
     loop = islice(on_other_sides("forced loop"), 1)
-    compare(student, play_harness, turns(2, "suicide", "suicide"), loop, legal_and_not(2))
+    suicides = [*turns(2, "suicide", "suicide"), *turns(2, "suicide", "suicide", False)]
+    compare(student, play_harness, suicides, loop, legal_and_not(2))
 
 
 @question("xrules")
@@ -449,7 +455,7 @@ def test_random_first_hands(student):
 
 
 @question("xrules")
-@cases("faults", [["inland", "outwards"], ["twice", "left"]])
+@cases("faults", [["inland", "outwards", "taken"], ["twice", "above", "right", "below", "left"]])
 def test_random_first_verdicts(student, faults):
     """xrules judges a first tile by the rule for first tiles."""
     compare(student, play_harness, *(firsts(1, fault) for fault in faults), firsts(2, "diagonal"))
