@@ -52,6 +52,7 @@ nav:
       - instructors/upgrade.md
   - Authors:
       - authors/write.md
+      - authors/first-year.md
       - authors/tables-and-plots.md
       - authors/stronger-checks.md
       - authors/refused.md

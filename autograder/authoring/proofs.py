@@ -36,7 +36,8 @@ from .rehearsal import (
 from .release import release_zip, released_files
 from .stubs import PLAIN, described, paying_stubs, stubbed
 
-_STUBS = "A stub that prints, or returns a constant, earns nothing"
+_STUBS = "A stub that prints, or returns a constant, earns little"
+_LARGE_PART = 0.5  # of a question
 _MEND_A_LEAK = "Remove each from the source. If students should have a file, add --allow FILE."
 
 
@@ -129,13 +130,28 @@ def stub_proof(master: Master, pool: Pool) -> Proof:
     results = {result.student: result for result in pool.grade([blank, *jobs])}
     if untried := ungraded(results.values()):
         return Proof(_STUBS, untried)
-    paying = [
-        f"{described(stub)} earns {score:g} in {cell}. Have its test ask twice."
-        for stub in PLAIN
-        for cell, score in results[stub].scores.items()
-        if score > results[""].scores.get(cell, 0)
-    ]
-    return Proof(_STUBS, paying)
+    earned: dict[str, dict[str, float]] = {}
+    for stub in PLAIN:
+        for cell, score in results[stub].scores.items():
+            if score > results[""].scores.get(cell, 0):
+                earned.setdefault(cell, {})[stub] = score
+    points = {
+        cell.grade_id: cell.points for book in master.notebooks.values() for cell in book.tests
+    }
+    return _what_stubs_earn(earned, points)
+
+
+def _what_stubs_earn(earned: dict[str, dict[str, float]], points: dict[str, float]) -> Proof:
+    """With one case to a check, some constant is bound to pass one."""
+    problems, warnings = [], []
+    for name, scores in earned.items():
+        for stub, score in scores.items():
+            words = f"{described(stub)} earns {score:g} of {points[name]:g} in {name}."
+            if score >= _LARGE_PART * points[name]:
+                problems.append(f"{words} Have a check ask twice, or add other cases.")
+            elif stub == max(scores, key=scores.__getitem__):
+                warnings.append(words)
+    return Proof(_STUBS, problems, warnings)
 
 
 def suite_proofs(master: Master, answers: Answers, pool: Pool) -> Iterator[Proof]:
@@ -147,12 +163,8 @@ def suite_proofs(master: Master, answers: Answers, pool: Pool) -> Iterator[Proof
         yield bug_proof(master, answers, pool)
     model = submission(master, answers.cells)
     found = pool.map(paying_stubs, [(question, model) for question in master.questions])
-    paying = [
-        f"{described(constant)} passes a check of {question}. Have each check ask twice."
-        for question, constants in zip(master.questions, found, strict=True)
-        for constant in constants
-    ]
-    yield Proof(_STUBS, paying)
+    points = {name: question.points for name, question in master.questions.items()}
+    yield _what_stubs_earn(dict(zip(master.questions, found, strict=True)), points)
 
 
 def bug_proof(master: Master, answers: Answers, pool: Pool) -> Proof:

@@ -19,12 +19,15 @@ def described(stub: str) -> str:
     return "Only printing" if stub == PRINTING else f"Returning {stub[:60]}"
 
 
-def paying_stubs(master: Master, task: tuple[str, Files]) -> list[str]:
-    """Try plain constants, and the answers that the model gives most, in the model's place."""
+def paying_stubs(master: Master, task: tuple[str, Files]) -> dict[str, float]:
+    """Try plain constants, and the answers that the model gives most, in the model's place.
+
+    Give the points of each that earns any.
+    """
     question, model = task
     grader = grader_for(master)
     if grader.suite is None:
-        return []
+        return {}
     provides = master.questions[question].provides
     names = {name.rpartition(".")[2] for name in provides}
     answers: Counter[str] = Counter()
@@ -41,12 +44,12 @@ def paying_stubs(master: Master, task: tuple[str, Files]) -> list[str]:
         link.on_return = None
         # A function with just one right answer is a constant by nature.
         common = [text for text, _ in (+answers).most_common(6)] if len(+answers) > 1 else []
-        paying = []
+        paying = {}
         for constant in dict.fromkeys(PLAIN + common):
             stubs = "\n".join(f"{name} = lambda *a, **k: {constant}" for name in provides)
             session.run_cell(stubs, test=False)
-            if grader.suite.run(question, link, {}).passed:
-                paying.append(constant)
+            if score := grader.suite.run(question, link, {}).score:
+                paying[constant] = score
         return paying
 
 

@@ -32,7 +32,7 @@ def supply_kit(folder: Path) -> None:
     with using_games(games):
         suite = Suite(assignment, hidden=True)
     notes = before._replace(
-        hidden=suite.hidden_counts(), names=suite.names_asked_for, helpers=helpers_of(assignment)
+        hidden=suite.hidden_weights(), names=suite.names_asked_for, helpers=helpers_of(assignment)
     )
     asked = list(asked_for(assignment, notes))
     notes = notes._replace(called=called_by_the_model(assignment, asked))

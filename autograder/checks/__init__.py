@@ -5,14 +5,20 @@ from .fixture.plots import plot_of
 from .fixture.student import Student, StudentError
 from .notebook import check, summary
 from .process.methods import keeps_methods, method_of
+from .suites.conversation import conversation
+from .suites.how_written import assert_avoids, assert_recurses, assert_style
 from .suites.random_play import play_against, random_cases
 from .suites.same_as_model import same_as_model
 
 __all__ = [
     "Student",
     "StudentError",
+    "assert_avoids",
+    "assert_recurses",
     "assert_same",
+    "assert_style",
     "check",
+    "conversation",
     "keeps_methods",
     "method_of",
     "play_against",

@@ -16,7 +16,7 @@ from .fixture.link import Link, local_link
 from .fixture.student import Student
 from .fixture.trial import Trial
 from .fixture.watchers import refusing_watchers
-from .suites.collecting import MARKER
+from .suites.markers import HELP
 
 
 def _folder_of(path: Path) -> Path | None:
@@ -24,7 +24,7 @@ def _folder_of(path: Path) -> Path | None:
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    config.addinivalue_line("markers", MARKER)
+    config.addinivalue_line("markers", HELP)
 
 
 def pytest_collect_file(file_path: Path) -> None:

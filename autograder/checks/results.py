@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from math import fsum
 from typing import Any, NamedTuple
 
 Scene = dict[str, object]  # plain data, which only the assignment's own view understands
@@ -52,6 +53,8 @@ class CheckResult:
     shows_its_case: bool = False  # though it is hidden
     behaviour: str = ""  # a digest of how it failed
     on_its_word: bool = False  # it passed by asking the student's own object to compare itself
+    weight: float = 1  # its shares of the question's points
+    gate: bool = False  # the question earns nothing unless it passes
 
     @property
     def passed(self) -> bool:
@@ -69,7 +72,7 @@ class CheckResult:
         return {
             name: value
             for name, value in vars(self).items()
-            if value or name in ("title", "hidden")
+            if value or name in ("title", "hidden", "weight")
         }
 
     @staticmethod
@@ -97,28 +100,37 @@ class QuestionResult:
     title: str
     points: float
     checks: list[CheckResult]
-    untested: int = 0  # the hidden checks, which only marking runs
-
-    @property
-    def passed(self) -> int:
-        return sum(check.passed for check in self.checks)
+    untested: float = 0  # the weight of the hidden checks, which only marking runs
 
     @property
     def complete(self) -> bool:
-        return self.passed == len(self.checks)
+        return all(check.passed for check in self.checks)
 
-    def _share(self, checks: int) -> float:
-        total = len(self.checks) + self.untested
-        return float(
-            self.points
-            if checks == total
-            else min(round(self.points * checks / total, 2), self.points)
-        )
+    @property
+    def shut_gates(self) -> list[CheckResult]:
+        return [check for check in self.checks if check.gate and not check.passed]
+
+    @property
+    def shares(self) -> float:
+        return self.tested_shares + self.untested
+
+    @property
+    def tested_shares(self) -> float:
+        return fsum(check.weight for check in self.checks)
+
+    @property
+    def earned_shares(self) -> float:
+        return 0 if self.shut_gates else fsum(c.weight for c in self.checks if c.passed)
 
     @property
     def score(self) -> float:
-        return self._share(self.passed)
+        return self._points_for(self.earned_shares)
 
     @property
     def tested_points(self) -> float:
-        return self._share(len(self.checks))
+        return self._points_for(self.tested_shares)
+
+    def _points_for(self, shares: float) -> float:
+        if shares == self.shares:
+            return float(self.points)
+        return float(min(round(self.points * shares / self.shares, 2), self.points))

@@ -21,6 +21,8 @@ _distributions = cache(packages_distributions)
 def _imports(sources: Iterable[str]) -> Iterator[str]:
     for source in sources:
         yield from re.findall(r"(?m)^%(matplotlib)\b", source)
+        if "assert_style" in source:
+            yield "ruff"
         yield from (module.partition(".")[0] for module in imported_by(source))
 
 

@@ -10,6 +10,7 @@ from autograder.checks.suites.checker import Checker
 
 _UNTOLD = "It failed only after hidden checks had run. Does your code keep anything between calls?"
 _QUOTED = re.compile(r"in <?(\w+)>?, line \d{1,4}: (.*)")
+_AS_MARKED = ("rule", "on_its_word", "weight", "gate")
 _NO_REPORT = Report({}, 0, False)
 
 
@@ -47,7 +48,8 @@ def retold(marked: QuestionResult, again: QuestionResult | None) -> QuestionResu
             return replace(other, on_its_word=check.on_its_word)
         message = "" if check.passed else _UNTOLD
         bare = CheckResult(check.id, check.title, check.hidden, check.status, message)
-        return replace(bare, rule=check.rule, on_its_word=check.on_its_word)
+        marking = {name: getattr(check, name) for name in _AS_MARKED}
+        return replace(bare, **marking)
 
     return replace(marked, checks=list(map(told, marked.checks)))
 

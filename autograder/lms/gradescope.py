@@ -96,13 +96,15 @@ def build(master: Master, minutes: int = 10, chosen: Confining = Confining.AUTO)
     return zipped(files, executable=("setup.sh", "run_autograder"))
 
 
-def _check_row(question: str, check: CheckResult, share: float, show_hidden: bool) -> Json:
+def _check_row(result: QuestionResult, check: CheckResult, show_hidden: bool) -> Json:
     """As in feedback, a hidden check gives its rule, and not its case."""
+    share = result.points * check.weight / result.shares
+    is_paid = check.passed and not result.shut_gates
     secret = check.hidden and not show_hidden
     rule = check.rule or "a hidden check"  # only one that did not pass has its rule
     return {
-        "name": f"{question}: {rule if secret else check.title}",
-        "score": round(share * check.passed, 4),
+        "name": f"{result.name}: {rule if secret else check.title}",
+        "score": round(share, 4) if is_paid else 0,
         "max_score": round(share, 4),
         "status": "passed" if check.passed else "failed",
         "output": "" if check.passed or secret else failure_text(check),
@@ -128,9 +130,9 @@ def results(master: Master, result: Result) -> Json:
             question, points = cell.grade_id, cell.points
             total += (score := result.notebooks[name].scores[question] or 0)
             if checks := result.checks.get(question):
-                share, show_hidden = points / len(checks), master.settings.show_hidden
-                rows += [_check_row(question, check, share, show_hidden) for check in checks]
-                rows += _reasons(QuestionResult(question, question, points, checks))
+                checked = QuestionResult(question, question, points, checks)
+                rows += [_check_row(checked, it, master.settings.show_hidden) for it in checks]
+                rows += _reasons(checked)
             else:
                 visibility = "visible" if cell.source == released.source else _AT_MARKING
                 marks = {"score": score, "max_score": points}

@@ -17,7 +17,7 @@ FILE, FORMAT = "autograder/release.json", 1
 
 
 class ReleaseNotes(NamedTuple):
-    hidden: dict[str, int]  # how many checks, by question
+    hidden: dict[str, float]  # the weight of its hidden checks, by question
     mistakes: dict[str, str]
     made_from: str = ""  # a digest of what `mistakes` came from
     names: list[str] = []  # noqa: RUF012  (the model's, that the `student` fixture has too)

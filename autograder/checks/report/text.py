@@ -55,11 +55,15 @@ def hidden_lines(result: QuestionResult, assignment: Assignment) -> list[str]:
 
 
 def notes(result: QuestionResult) -> list[str]:
-    return list(dict.fromkeys(note for check in result.checks for note in check.notes))
+    lines = [note for check in result.checks for note in check.notes]
+    for gate in result.shut_gates:
+        if gate.status is CheckStatus.FAILED:
+            lines.append(f"The question earns nothing unless this holds: {gate.rule or gate.title}")
+    return list(dict.fromkeys(lines))
 
 
 def points(*results: QuestionResult) -> str:
-    if not any(result.checks for result in results):
+    if not any(result.tested_shares for result in results):
         return "checked at marking"
     earned, tested = sum(r.score for r in results), sum(r.tested_points for r in results)
     return f"{round(earned, 2):g} / {round(tested, 2):g} points"
@@ -67,7 +71,7 @@ def points(*results: QuestionResult) -> str:
 
 def at_marking(*results: QuestionResult) -> str:
     later = round(sum(r.points - r.tested_points for r in results), 2)
-    if not any(result.checks for result in results):
+    if not any(result.tested_shares for result in results):
         return f"worth {later:g} {'point' if later == 1 else 'points'}"
     return f"{later:g} more are decided at marking" if later else ""
 
@@ -78,15 +82,16 @@ def why_fractions(*results: QuestionResult) -> str:
         return ""
     if len(results) > 1:
         return (
-            "A question's points are shared equally among its checks, hidden ones included, "
+            "A question's points are shared among its checks, hidden ones included, "
             "so they need not be whole numbers."
         )
     (result,) = results
-    total, most = len(result.checks) + result.untested, f"{result.points:g}"
-    hidden = result.untested or any(check.hidden for check in result.checks)
+    total, most = f"{result.shares:g}", f"{result.points:g}"
+    has_hidden = result.untested or any(check.hidden for check in result.checks)
+    checks = "checks, hidden ones included," if has_hidden else "checks"
     return (
-        f"The question's {total} checks{', hidden ones included,' if hidden else ''} share its "
-        f"{most} points equally: {most} × {result.passed} ÷ {total} gives {result.score:g}."
+        f"The question's {checks} have {total} shares of its {most} points: "
+        f"{most} × {result.earned_shares:g} ÷ {total} gives {result.score:g}."
     )
 
 

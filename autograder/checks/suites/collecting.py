@@ -16,9 +16,9 @@ from autograder.checks.calls.origins import is_a_suite
 from autograder.checks.calls.suite_type import SuiteType
 from autograder.errors import KitError
 
+from .markers import HELP, worth_of
 from .verdict import CheckRunner
 
-MARKER = "question(name): the question that this check counts towards"
 _UNUSED_PLUGINS = "cacheprovider faulthandler logging warnings threadexception unraisableexception"
 
 Modules = dict[str, ModuleType]
@@ -37,7 +37,7 @@ def collect(
     with importing_from(assignment) as modules, chdir(folder), redirect_stdout(io.StringIO()):
         names = [str(file.relative_to(folder)) for file in files]  # pytest refuses a [ in a path
         config = _prepareconfig([*options, *names], [runner, runner.fixtures])
-        config.addinivalue_line("markers", MARKER)
+        config.addinivalue_line("markers", HELP)
         config._do_configure()
         session = pytest.Session.from_config(config)
         config.hook.pytest_sessionstart(session=session)
@@ -56,30 +56,16 @@ def collect(
 def _by_question(items: list[Any], assignment: Assignment) -> dict[str, list[pytest.Function]]:
     checks: dict[str, list[pytest.Function]] = {name: [] for name in assignment.questions}
     for item in items:
-        checks[_question_of(item, list(checks))].append(item)
-    return checks
-
-
-def _question_of(item: pytest.Function, questions: list[str]) -> str:
-    names, markers = ", ".join(questions), list(item.iter_markers("question"))
-    for marker in markers:
-        for unknown in [*map(repr, marker.args[1:]), *(f"{key}=" for key in marker.kwargs)]:
+        name = worth_of(item).question
+        if name not in list(checks):
             raise KitError(
-                f"{item.nodeid} gives {unknown} to @pytest.mark.question, which takes only the "
-                "question's name. A question's points are shared equally among its checks."
+                f"{item.nodeid} is for {name!r}, but the saved notebook has a "
+                f"check(...) only for: {', '.join(checks)}. Spell it the same way in both."
             )
-    if not (markers and markers[0].args):
-        raise KitError(f"Mark {item.nodeid} with @pytest.mark.question, one of: {names}.")
-    if sum(marker.name == "question" for marker in item.own_markers) > 1:
-        raise KitError(f"{item.nodeid} is marked for two questions. A check counts towards one.")
-    if item.get_closest_marker("filterwarnings"):
-        raise KitError(f"{item.nodeid} is marked filterwarnings. Use warnings.catch_warnings.")
-    if (name := markers[0].args[0]) not in questions:
-        raise KitError(
-            f"{item.nodeid} is for {name!r}, but the saved notebook has a "
-            f"check(...) only for: {names}. Spell it the same way in both."
-        )
-    return str(name)
+        if item.get_closest_marker("filterwarnings"):
+            raise KitError(f"{item.nodeid} is marked filterwarnings. Use warnings.catch_warnings.")
+        checks[name].append(item)
+    return checks
 
 
 @contextmanager

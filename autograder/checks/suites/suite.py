@@ -4,7 +4,7 @@ import inspect
 import os
 import sys
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import chdir, contextmanager, redirect_stderr, redirect_stdout
 from functools import cache, cached_property
 from pathlib import Path
@@ -36,6 +36,7 @@ from gamelib.guard import Sink
 from .collecting import collect
 from .diagnosis import Diagnosis, asked_for
 from .facts import Evidence, state_the_facts
+from .markers import worth_of
 from .model_run import questions_reached
 from .verdict import CheckRunner, Verdict
 
@@ -54,15 +55,20 @@ class Suite:
         )
         self.checks, self._modules = collect(assignment, hidden, self._runner)
         self._checkpoints: dict[pytest.Function, Checkpoint] = {}
-        for name in self._unchecked():
-            if hidden or not self._notes.hidden.get(name):  # or else it is checked at marking
+        for name in self._unpaid():
+            if not hidden and self._notes.hidden.get(name):
+                continue  # it is paid at marking
+            if self.checks[name]:
                 raise KitError(
-                    f"Question {name!r} has no check in a test_*.py of {assignment.folder}. "
-                    + ("Add one." if hidden else "Unpack the whole assignment.")
+                    f"No check of {name!r} has a weight above 0, so nothing earns its points."
                 )
+            raise KitError(
+                f"Question {name!r} has no check in a test_*.py of {assignment.folder}. "
+                + ("Add one." if hidden else "Unpack the whole assignment.")
+            )
 
-    def _unchecked(self) -> list[str]:
-        return [name for name, items in self.checks.items() if not items]
+    def _unpaid(self) -> list[str]:
+        return [name for name, items in self.checks.items() if not _weight(items)]
 
     @cached_property
     def names_asked_for(self) -> list[str]:
@@ -77,12 +83,12 @@ class Suite:
     def _notes(self) -> ReleaseNotes:
         notes = ReleaseNotes.load(self.assignment.folder)
         if (
-            (notes is None or not all(map(notes.hidden.get, self._unchecked())))
+            (notes is None or not all(map(notes.hidden.get, self._unpaid())))
             and not self.hidden
             and self.assignment.suites(True) != self.assignment.suites(False)
         ):
             whole = Suite(self.assignment, hidden=True)  # an author's
-            return ReleaseNotes(whole.hidden_counts(), {})
+            return ReleaseNotes(whole.hidden_weights(), {})
         return notes or ReleaseNotes({}, {})
 
     @contextmanager
@@ -111,8 +117,8 @@ class Suite:
     def public_ids(self) -> set[str]:
         return {i.nodeid for items in self.checks.values() for i in items if not _is_hidden(i)}
 
-    def hidden_counts(self) -> dict[str, int]:
-        return {name: sum(map(_is_hidden, items)) for name, items in self.checks.items()}
+    def hidden_weights(self) -> dict[str, float]:
+        return {name: _weight(filter(_is_hidden, items)) for name, items in self.checks.items()}
 
     @contextmanager
     def _running(self, link: Link) -> Iterator[None]:
@@ -229,6 +235,7 @@ class Suite:
         title, rule, hint = _wording(item)
         result = CheckResult(item.nodeid, title, _is_hidden(item), CheckStatus.PASSED)
         result.rule = rule * result.hidden
+        _, result.weight, result.gate = worth_of(item)
         with self._trial(item, link) as (trial, verdict):
             result.notes = trial.record.notes
             if verdict.passed:
@@ -262,6 +269,10 @@ class Suite:
 
 def _parameters(item: Any) -> Namespace:
     return item.callspec.params if hasattr(item, "callspec") else {}
+
+
+def _weight(items: Iterable[pytest.Function]) -> float:
+    return sum(worth_of(item).weight for item in items)
 
 
 def _is_hidden(item: pytest.Function) -> bool:

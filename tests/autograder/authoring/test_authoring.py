@@ -280,8 +280,8 @@ def test_verify_reports_every_kind_of_weakness(course):
         suite.write("\n@pytest.mark.question('take')\ndef check_it(): ...\n")
     output = autograder("verify", "nim", status=1)
     assert "Warning: check_it, in test_nim.py, never runs" in output
-    assert "Only printing passes a check of take" in output
-    assert "Returning 1 passes a check of best_move" in output
+    assert "Only printing earns 8 of 40 in take" in output  # one check of its five
+    assert re.search(r"Returning 1 earns \d+ of 60 in best_move", output)
     assert "No check of take fails on “The size of the pile is ignored”" in output
     assert "alternative.py fails test_nim.py::test_take" in output
     assert "notes.py holds this from hidden/test_nim_hidden.py" in output

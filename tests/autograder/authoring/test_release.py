@@ -190,8 +190,8 @@ def test_verify_names_each_test_that_pays_a_stub_or_lacks_a_file(course):
     said = autograder("verify", "hw", status=1)
     for words in [
         "FAILED The zip works on a student's machine",
-        "Only printing earns 1 in weak",
-        "Returning 0 earns 1 in reads",
+        "Only printing earns 1 of 1 in weak",
+        "Returning 0 earns 1 of 1 in reads",
         "The model answer, in cell reads of hw.ipynb: FileNotFoundError",
     ]:
         assert words in said

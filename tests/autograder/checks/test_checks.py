@@ -162,7 +162,7 @@ class TestGroup:
 def public_points(source):
     """A question's checks share its points equally, and students are given only some of them."""
     suite = Suite(Assignment.load(source), hidden=True)
-    hidden, questions = suite.hidden_counts(), suite.assignment.questions
+    hidden, questions = suite.hidden_weights(), suite.assignment.questions
     shares = {name: 1 - hidden[name] / len(checks) for name, checks in suite.checks.items()}
     return sum(round(share * questions[name].points, 2) for name, share in shares.items())
 

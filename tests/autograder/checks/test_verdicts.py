@@ -84,12 +84,6 @@ def test_a_check_that_only_a_submission_breaks_has_failed(quick_course):
     assert exported("nim") == {"s1": ("graded", "40")}
 
 
-@pytest.mark.parametrize("arguments", ["'all', points=9", "'all', 9", "name='all'"])
-def test_an_unknown_argument_of_the_marker_is_refused(tmp_path, arguments):
-    with pytest.raises(KitError, match="takes only the question's name"):
-        checks(tmp_path, f"@pytest.mark.question({arguments})\ndef test(student): pass")
-
-
 @pytest.mark.parametrize(
     ("body", "fixtures", "words"),
     [

@@ -9,5 +9,5 @@ def result(passed, untested):
 
 def test_points_that_are_not_whole_are_worked_out_for_the_student():
     assert why_fractions(result(2, untested=1)).endswith("10 × 2 ÷ 3 gives 6.67.")
-    assert "shared equally" in summary_text([result(2, untested=1), result(1, untested=0)])
+    assert "shared among" in summary_text([result(2, untested=1), result(1, untested=0)])
     assert why_fractions(result(1, untested=1)) == ""

@@ -1,0 +1,84 @@
+"""Checks on how an answer is written. Each covers the student's helpers too."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+from autograder.checks.calls.protocol import Operation
+from autograder.checks.calls.standins import Method, is_stand_in, real_method
+from autograder.checks.compare.showing import brief
+from autograder.checks.fixture.link import check_behind
+from autograder.checks.process import reading
+from autograder.errors import KitError
+
+MOST_LINES = 10
+_STYLE = "ruff.toml"
+_UNFAIR = "F401,F811,E402,I001,D100"  # these judge a whole file, and a cell is only part of one
+
+
+def assert_recurses(function: Any, /, *arguments: Any, **keywords: Any) -> None:
+    """With these arguments, the function or one of its helpers really calls itself."""
+    if not _beside(function, reading.recurses, *arguments, **keywords):
+        call = f"{function.__name__}({', '.join(map(brief, arguments))})"
+        raise AssertionError(f"It must use recursion, but in {call} no function calls itself.")
+
+
+def assert_avoids(subject: Any, /, *banned: str) -> None:
+    """A function or class uses none of these: "loops", "while", "sorted", "math" and so on."""
+    for word in banned or [""]:
+        is_a_name = type(word) is str and all(map(str.isidentifier, word.split(".")))
+        if not is_a_name or word in ("loop", "recursion", "comprehension", "imports"):
+            words = ", ".join(sorted(reading.CONSTRUCTS))
+            raise KitError(f"assert_avoids takes names, or one of: {words}. It got {word!r}.")
+    uses = _beside(subject, reading.uses_of, list(banned))
+    if uses is None:
+        raise KitError(f"The text of {subject.__name__} cannot be read.")
+    if uses:
+        words = ", ".join(dict.fromkeys(word for word, _ in uses))
+        _fail(f"It may not use: {words}.", [line for _, line in uses])
+
+
+def assert_style(subject: Any, /, rules: str = "") -> None:
+    """ruff finds nothing in the cells of a function or class, by `rules` or by ruff.toml."""
+    if not (rules or Path(_STYLE).exists()):
+        raise KitError(f'Give assert_style some rules, such as "E,N", or write a {_STYLE}.')
+    cells, names = _beside(subject, reading.cells_of)
+    if not cells:
+        raise KitError(f"The text of {subject.__name__} cannot be read.")
+    faults = []
+    for name, text in cells.items():
+        lines = text.split("\n")
+        for fault in _ruff(text.rstrip("\n") + "\n", rules, names):
+            number = fault["location"]["row"]
+            place = f"in the cell of {name}, line {number}: {lines[number - 1].strip()}"
+            faults.append(f"{fault['message']} ({fault['code']}), {place}")
+    if faults:
+        _fail("Its style breaks these rules:", faults)
+
+
+def _ruff(text: str, rules: str, names: list[str]) -> Any:
+    settings = ["--select", rules, "--isolated"] if rules else ["--config", _STYLE]
+    options = ["--config", f"builtins={json.dumps(names)}", "--ignore", _UNFAIR, "--ignore-noqa"]
+    options += ["--no-cache", "--no-fix", "--exit-zero", "--output-format=json", "-"]
+    command = [sys.executable, "-P", "-m", "ruff", "check", *settings, *options]
+    try:
+        done = subprocess.run(command, input=text.encode(), capture_output=True)
+    except OSError:
+        raise KitError("ruff cannot run here, as in a browser.") from None
+    if done.returncode:
+        raise KitError(f"ruff could not run: {done.stderr.decode(errors='replace').strip()}")
+    return json.loads(done.stdout)
+
+
+def _beside(subject: Any, work: Any, /, *arguments: Any, **keywords: Any) -> Any:
+    subject = real_method(subject) if type(subject) is Method else subject
+    if not is_stand_in(subject):
+        raise AssertionError(f"It is {brief(subject, 80)}, and should be a function of your own.")
+    return check_behind(subject).ask(Operation.RUN, "", work, subject, *arguments, **keywords)
+
+
+def _fail(opening: str, lines: list[str]) -> None:
+    more = [f"and {len(lines) - MOST_LINES} more"] if len(lines) > MOST_LINES else []
+    raise AssertionError("\n".join([opening, *lines[:MOST_LINES], *more]))
