@@ -75,9 +75,9 @@ class BountyBoard(Panel):
             self._make_any = lambda: type(latest()())
             self._note = f" {game.__name__} was given without (), so the board has called it."
         elif callable(game):
-            self._own_name, self._make_any = "Game", follow(game)
+            self._own_name, self._make_any = getattr(game, "__name__", "Game"), follow(game)
         else:
-            self._own_name, self._make_any = "Game", follow(type(game))
+            self._own_name, self._make_any = type(game).__name__, follow(type(game))
             self._make_yours = self._way_to_remake(game, sys._getframe(1))
         self._names = [YOURS, *levels] if self._make_yours else [*levels]
         self._level = self._names[0]

@@ -34,6 +34,7 @@ class CaseBuilder(Editor):
         self._state: State = []
         self._actions: list[Any] = []
         self._step = 0  # how many of the actions are shown as played
+        self._played = 0  # fewer, if one of them failed
         self._position, self._loop, self._problem = Position([], {}), "", ""
         self._form = FORMS[0]
         self.tool, self._tile, self._colour, self._port = "avatar", [0, 0], "red", "E"
@@ -147,14 +148,16 @@ class CaseBuilder(Editor):
     def _play(self) -> Scene:
         """Play up to the step from the very start, since the board's code may have changed."""
         self._position, self._loop, self._problem = Position(self._state, {}), "", self._flaw()
+        self._played = 0
         for number, (colour, tile) in enumerate(self._actions[: self._step], start=1):
             if self._problem:
                 break
             before = self._position
             try:
                 self._position = before.after(self._make_board, colour, tile)
+                self._played = number
             except Loop as loop:
-                self._step, self._loop = number, str(loop)
+                self._step, self._played, self._loop = number, number, str(loop)
                 routes = before.routes(self._make_board, colour, tile)
                 pending = before.pending(colour, tile)
                 return {**before.scene(), "pending": pending, "previews": routes}
@@ -169,7 +172,7 @@ class CaseBuilder(Editor):
         return self._problem if self._state else self._refused or self._problem
 
     def status(self) -> str:
-        step = f"After {self._step} of {len(self._actions)} actions"
+        step = f"After {self._played} of {len(self._actions)} actions"
         outcome = self._loop or picture.summary(self._position.state)
         return f"{step}: {outcome} Cursor at {self.cursor}."
 

@@ -2,6 +2,7 @@
 
 const PATIENCE = 4000; // milliseconds to wait for an answer
 const PACE = 450; // milliseconds between the moves of a game that is playing
+const GRACE = 500; // milliseconds for which a kernel's answer may trail its word that it is idle
 const NO_ANSWER = "The kernel has not answered. If no cell is running, run the cells from the top.";
 
 // Saving, running the cell and leaving it are for the notebook, wherever the keyboard is.
@@ -16,7 +17,7 @@ function initialize({ model }) {
   model.on("msg:custom", () => (heard = true));
   function status({ content }) {
     if (content.execution_state !== "idle") return;
-    setTimeout(() => heard || model.send({ hearing: "lost" }));
+    setTimeout(() => heard || model.send({ hearing: "lost" }), GRACE);
   }
   model.send({ hearing: "test" }, { iopub: { status } });
 }

@@ -81,6 +81,20 @@ class Game(bounty.Game):
     expect(cells.nth(1).locator(".jp-InputPrompt")).to_have_text(f"[{last_run + 1}]:")
 
 
+def test_reset_makes_a_level_again_from_the_cell_that_made_it(page):
+    cell = """from gamelib import bounty, views
+versions = globals().get("versions", 0) + 1
+class Game(bounty.Game):
+    def __init__(self, x, y=versions):
+        super().__init__(player_x=x, player_y=y)"""
+    run_instead(page, cell, "%precision 3\nlevel = Game(4)", "views.BountyBoard(level)")
+    expect(page.locator(".gk-status")).to_contain_text("Player at (4, 1)")
+    page.locator(".jp-CodeCell").first.locator(".cm-content").click()
+    command(page, "notebook:run-cell")
+    page.get_by_role("button", name="Reset").click()
+    expect(page.locator(".gk-status")).to_have_text("Player at (4, 2). Score 0.")
+
+
 def test_an_endless_loop_leaves_the_board_usable(page):
     mine = (
         "from gamelib.bounty import Game\nclass Mine(Game):\n  def up(self):\n    while True: pass"
@@ -180,6 +194,7 @@ def test_boards_come_back_after_a_reload_on_a_busy_machine(browser, lab):
     page.reload()
     expect(page.locator(".gk-panel")).to_have_count(2)
     assert page.evaluate("window.heldUp")
+    expect(page.locator(".gk-still:visible")).to_have_count(0)
     editor.locator('[data-action="square 7 6"]').click()
     expect(editor).to_contain_text("Walls: 2.")
     board.get_by_role("application").press("ArrowDown")

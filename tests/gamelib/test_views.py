@@ -425,6 +425,11 @@ def test_a_board_names_the_code_that_failed(run_cell, change, told):
     assert told in after(TsuroBoard(board=run_cell(change).Board), "place")["problem"]
 
 
+def test_an_action_that_failed_is_not_counted_as_played():
+    builder = CaseBuilder(f'{json.dumps(PAIR)} ["red", [6, 0]]', board=lambda state: None)
+    assert after(builder, "forward")["status"].startswith("After 0 of 1 actions")
+
+
 @pytest.mark.parametrize("part", ["picture", "status", "controls", "standing_problem"])
 def test_an_error_while_drawing_is_shown(part):
     gallery = TileGallery()
