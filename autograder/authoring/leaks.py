@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from autograder.cells import Cell, Notebook, read_notebook
 from autograder.checks.assignment.settings import HIDDEN
+from autograder.checks.report.cell_names import by_number, cell_name
 from autograder.errors import Unreadable
 from autograder.files import Files, Json
 from autograder.library import is_game
@@ -70,7 +71,7 @@ def _pieces(lines: list[str]) -> Iterator[str]:
 
 
 def _label(notebook: str, number: int, cell: Cell) -> str:
-    return f"cell {cell.grade_id or number} of {notebook}"
+    return f"{by_number(number, cell)} of {notebook}"
 
 
 def _removed_from(where: str, cell: Cell, released: Cell) -> Iterator[Secret]:
@@ -226,7 +227,7 @@ def _quoted(text: str) -> str:
 
 def _copies(master: Master, files: Files) -> Iterator[str]:
     """A copy of a notebook gives away even an answer that is too short to search for."""
-    cells = (cell for notebook in master.released.values() for cell in notebook.cells)
+    cells = [cell for notebook in master.released.values() for cell in notebook.cells]
     blanks = {cell.grade_id: cell.text for cell in cells if cell.is_answer}
     for name, data in files.items():
         if name.removesuffix(".ipynb") not in master.released and b"nbgrader" in data:
@@ -234,7 +235,7 @@ def _copies(master: Master, files: Files) -> Iterator[str]:
                 for cell in read_notebook(name, data).cells:
                     text = cell.text
                     if cell.grade_id in blanks and text != blanks[cell.grade_id]:
-                        yield f"{name} holds an answer to cell {cell.grade_id}: {_quoted(text)}"
+                        yield f"{name} holds an answer to {cell_name(cell, cells)}: {_quoted(text)}"
                         break
 
 

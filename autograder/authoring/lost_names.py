@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from autograder.cells import Cell, parse
 from autograder.checks.assignment.outline import statements
+from autograder.checks.report.cell_names import cell_name
 from autograder.model import Master
 
 _TO_IMPORT = r"(?<!may )(?<!can )(?<!could )(?<!not )\b(?i:import)\b[^.\n]*?"
@@ -56,7 +57,7 @@ def lost_in(notebook: str, model: list[Cell], released: list[Cell]) -> Iterator[
     students_have = set(dir(builtins))
     of_tests: set[str] = set()
     of_answers: set[str] = set()
-    for number, (whole, cell) in enumerate(zip(model, released, strict=True), start=1):
+    for whole, cell in zip(model, released, strict=True):
         if not cell.is_code:
             continue
         if re.search(r"(?m)^from \S+ import \*", cell.source):  # which may bind any name
@@ -68,7 +69,7 @@ def lost_in(notebook: str, model: list[Cell], released: list[Cell]) -> Iterator[
             of_answers |= before.imported
             continue
         of_tests |= before.imported | before.defined
-        place = f"Cell {cell.grade_id or number} of {notebook}"
+        place = f"In {notebook}, {cell_name(cell, released)}"
         for name in sorted(after.used & of_tests - students_have):
             yield (
                 f"{place} uses {name}, which only a hidden test imports or defines. "

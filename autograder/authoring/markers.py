@@ -10,6 +10,7 @@ from nbgrader.converters import GenerateAssignment
 from autograder.cells import Cell, read_notebook
 from autograder.checks.assignment.outline import checked_in
 from autograder.checks.assignment.settings import is_outlined
+from autograder.checks.report.cell_names import by_number
 from autograder.course.folder import Course
 from autograder.errors import KitError, Unreadable
 
@@ -163,5 +164,4 @@ def _faults(markers: Markers, paths: list[Path]) -> Iterator[str]:
             raise KitError(f"{error}. Correct it, in {path.parent}.") from None
         for number, cell in enumerate(cells, start=1):
             if fault := markers.fault_in(cell):
-                label = f" ({cell.grade_id})" if cell.grade_id else ""
-                yield f"In cell {number}{label} of {path.name}, {fault}."
+                yield f"In {by_number(number, cell)} of {path.name}, {fault}."

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from autograder.cells import Cell, read_notebook, uncoloured
 from autograder.checks.assignment import limits
+from autograder.checks.report.cell_names import cell_name
 from autograder.course.own_submissions import submission
 from autograder.engine.scoring import score_of
 from autograder.files import Files, write_files
@@ -66,9 +67,9 @@ def errors_in(result: Result, who: str) -> Iterator[str]:
     """What each cell raised when it was graded."""
     for name, graded in result.notebooks.items():
         cells = read_notebook(name, graded.notebook).cells if graded.notebook else []
-        for number, cell in enumerate(cells, start=1):
+        for cell in cells:
             if words := _in_one_line(*_error_of(cell)):
-                yield f"{who}, in cell {cell.grade_id or number} of {name}.ipynb: {words}"
+                yield f"{who}, in {cell_name(cell, cells)} of {name}.ipynb: {words}"
 
 
 def _model_answer(master: Master) -> Files:
@@ -91,12 +92,13 @@ def _rehearse(master: Master, notebooks: Files, unpack: bool) -> Iterator[tuple[
             with closing(RestartingSession(start, seconds, len(notebook.cells))) as session:
                 if notebook.kernelspec.get("language", "python") == "python":
                     session.run_cell(setup, test=False)
-                for number, cell in enumerate([*first, *notebook.cells], start=1 - len(first)):
+                cells = [*first, *notebook.cells]
+                for cell in cells:
                     if not cell.is_code or cell.is_skipped:
                         continue
                     outputs = session.run_cell(cell.source, cell.is_test).outputs
                     shown = [output for output in outputs if output.get("name") != "stderr"]
-                    yield f"cell {cell.grade_id or number} of {name}", replace(cell, outputs=shown)
+                    yield f"{cell_name(cell, cells)} of {name}", replace(cell, outputs=shown)
 
 
 def _hand_out(master: Master, folder: Path, unpack: bool) -> None:

@@ -17,11 +17,12 @@ from gamelib.svg import tag
 from .assignment.settings import HIDDEN, SETTINGS, Assignment
 from .calls.channel import Channel, Door
 from .calls.protocol import Ask, Broken, Call, Namespace, Report
+from .leftovers import left_out, leftovers, saved_notebook
 from .process.advice import advice_on
 from .process.call_server import CallServer
 from .process.cell_log import CHECKED_ELSEWHERE, keep_log
 from .report import release_notes
-from .stale_code import out_of_order, stale_code
+from .stale_code import not_run, on_leftovers, out_of_order, perhaps_emptied
 
 if TYPE_CHECKING:
     from .suites.checker import Checker
@@ -83,17 +84,27 @@ def _run_here(question: str | None) -> Report:
         files += folder.glob("*.ipynb")  # which holds the questions and the model answer
     checker = _checker(folder, tuple(path.stat().st_mtime_ns for path in files))
     checker.results.clear()  # any cell may have changed since
-    assignment = checker.assignment
+    assignment, namespace = checker.assignment, _namespace()
+    saved = saved_notebook(assignment, namespace)
+    reasons = leftovers(saved, namespace)
+    with left_out(reasons, namespace) as hidden:
+        report = checker.check(question) if question else checker.summary()
+    results = [checker.results[question]] if question else checker.results.values()
+    lacking = [
+        name for r in results if not r.complete for name in assignment.questions[r.name].provides
+    ]
+    warnings = on_leftovers({name: reasons[name] for name in hidden}, lacking)
+    provides = [name for r in results for name in assignment.questions[r.name].provides]
+    if doubts := perhaps_emptied((name for name in provides if name not in hidden), saved):
+        report.bundle["text/html"] = tag("div", report.bundle["text/html"], class_="gk-lost")
+        warnings += doubts
     if question:
-        report = checker.check(question)
         _at_own_cell[question] = report.score
-        warnings = stale_code(assignment, question, _namespace(), report.complete)
+        reminders = not_run(assignment, question, saved, report.complete)
+        warnings = warnings or reminders
     else:
-        report = checker.summary()
-        risen = [
-            r.name for r in checker.results.values() if r.score > _at_own_cell.get(r.name, r.score)
-        ]
-        warnings = list(out_of_order(assignment, risen))
+        risen = [r.name for r in results if r.score > _at_own_cell.get(r.name, r.score)]
+        warnings += out_of_order(assignment, saved, risen)
     if is_source and checker.suite.expected and not report.complete:
         warnings.append("expected values come from this notebook as it was last saved.")
     for warning in warnings:

@@ -1,36 +1,65 @@
-"""Is the code that the checks ran the code that the student sees, in the order of marking?"""
+"""What to tell a student whose kernel does not hold the code that marking will run."""
 
-import os
 import re
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Iterable, Iterator
 
-from autograder.cells import Cell, defined_names, read_notebook
-from autograder.errors import Unreadable
+from autograder.cells import defined_names
 
 from .assignment.settings import Assignment
-from .calls.protocol import Namespace
-from .opening import NOTEBOOK_FOLDER
+from .leftovers import Saved, held_now
 from .process import cell_log
-from .process.findings import cell_failure
+
+MOST_TOLD = 3
 
 _last_checked: dict[str, object] = {}  # the latest code that had been run by then
 
 
-def _saved(assignment: Assignment) -> tuple[list[Cell], float]:
-    """The notebook's code cells as it was last saved, and when that was."""
-    name = Path(os.environ.get("JPY_SESSION_NAME", f"{assignment.name}.ipynb")).name
-    folder = Path(os.environ.get(NOTEBOOK_FOLDER, assignment.folder))
-    try:
-        cells = read_notebook(name, (path := folder / name).read_bytes()).cells
-        return [cell for cell in cells if cell.is_code], path.stat().st_mtime
-    except (OSError, Unreadable):
-        return [], 0
+def on_leftovers(reasons: dict[str, str], provides: Iterable[str]) -> list[str]:
+    """Only on those that the answer can reach. A cell for trying things out leaves many others."""
+    needed = _needed_by(provides)
+    by_reason: dict[str, dict[str, None]] = {}
+    for name, reason in reasons.items():
+        bare = name.rpartition(".")[2]
+        if (f".{bare}" if "." in name else name) in needed:
+            by_reason.setdefault(reason, {})[bare] = None
+    return [
+        f"the checks left out the old {', '.join(names)}, which the kernel still holds. {reason}"
+        for reason, names in list(by_reason.items())[:MOST_TOLD]
+    ]
 
 
-def stale_code(
-    assignment: Assignment, question: str, namespace: Namespace, complete: bool
-) -> list[str]:
+def perhaps_emptied(provides: Iterable[str], saved: Saved) -> list[str]:
+    """With no ids from the editor, an emptied method is like a blank below its answer."""
+    held = held_now()
+    for name in provides:
+        bare = name.partition(".")[2]
+        if name not in held or bare not in held or held[name].cell.id:
+            continue
+        written, last = held[name].cell, held[bare].cell
+        both_are_saved = {written.source, last.source} <= {cell.source for cell in saved.cells}
+        if last is not written and "method_of" in last.source and not both_are_saved:
+            return [
+                f"{bare} was blank when it was last run, so the checks used an earlier one. "
+                "Save the notebook and run this again, or restart the kernel."
+            ]
+    return []
+
+
+def _needed_by(provides: Iterable[str]) -> set[str]:
+    """Names, and attributes such as `.left`."""
+    uses: dict[str, set[str]] = {}
+    for name, held in held_now().items():
+        uses.setdefault(name[max(name.find("."), 0) :], set()).update(held.definition.uses)
+    waiting = [part for name in provides for part in re.findall(r"\.?\w+", name)]
+    needed = set(waiting)
+    for name in waiting:
+        waiting += uses.get(name, set()) - needed
+        needed |= uses.get(name, set())
+    return needed
+
+
+def not_run(assignment: Assignment, question: str, saved: Saved, complete: bool) -> list[str]:
+    """A reminder to run an edited cell."""
     names = [name.rpartition(".")[2] for name in assignment.questions[question].provides]
     code = [
         cell
@@ -39,41 +68,31 @@ def stale_code(
     ]
     again = bool(code) and _last_checked.get(question) is code[-1]
     _last_checked[question] = code and code[-1]
-    warnings = list(_not_run(names, assignment, namespace))[:1]
-    if again and not (complete or warnings):
+    for name in names:
+        if _is_edited(name, saved):
+            return [
+                f"the cell that defines {name} has been edited, but not run. Run it, then this."
+            ]
+    if again and not complete:
         return [
-            "no function has been defined since this check last ran, so it tested the same code. "
+            "no function has been defined since this check last ran. "
             "If you have edited a cell, run that cell first."
         ]
-    return warnings
+    return []
 
 
-def _not_run(names: list[str], assignment: Assignment, namespace: Namespace) -> Iterator[str]:
-    cells, saved_at = _saved(assignment)
+def _is_edited(name: str, saved: Saved) -> bool:
+    last = cell_log.last_to_define(name)
+    if not last or saved.at <= last.at:
+        return False
+    written = {cell.text for cell in saved.cells if cell_log.defines(cell.source, name)}
     run = {cell.source.strip() for cell in cell_log.ran}
-    for name in names:
-        if not (last := cell_log.last_to_define(name)):
-            continue
-        older = any(cell_log.defines(c.source, name) and not c.error for c in cell_log.ran)
-        if last.error and older:
-            why = cell_failure(last, namespace)
-            yield (
-                f"the checks may have used an older {name}. {why.message} ({why.lines[0]}) "
-                f"{why.advice}".strip()
-            )
-        written = [cell.text for cell in cells if cell_log.defines(cell.source, name)]
-        if (
-            saved_at > last.at
-            and written
-            and last.source.strip() not in written
-            and set(written) - run
-        ):
-            yield f"the cell that defines {name} has been edited, but not run. Run it, then this."
+    return last.source.strip() not in written and bool(written - run)
 
 
-def out_of_order(assignment: Assignment, risen: list[str]) -> Iterator[str]:
+def out_of_order(assignment: Assignment, saved: Saved, risen: list[str]) -> Iterator[str]:
     """`risen` are the questions that now score more than they did at their own cells."""
-    cells, _ = _saved(assignment)
+    cells = saved.cells
     for name in risen:
         at = next((n for n, cell in enumerate(cells) if cell.grade_id == name), len(cells))
         above = " ".join(cell.source for cell in cells[:at])

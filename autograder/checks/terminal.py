@@ -19,6 +19,7 @@ from .assignment.settings import SETTINGS, Assignment, is_assignment
 from .calls import chance
 from .calls.protocol import Ending, RunCell
 from .process.cell_runner import CellRunner
+from .report.cell_names import cell_name
 from .report.symbols import readable
 from .suites.checker import Checker
 from .suites.suite import Suite, local_link
@@ -58,13 +59,14 @@ def _check(path: Path, cells: list[Cell], assignment: Assignment, questions: Seq
         cell_runner = CellRunner(shell, PATIENCE)
         chance.seed_everything()
         checker = Checker(suite, local_link(assignment, shell.user_ns))
-        for number, cell in enumerate(cells, start=1):
+        for cell in (cell for cell in cells if cell.is_code):
             question = cell.grade_id or checked_in(cell) or ""
             test = question in assignment.questions
             cell_runner.prepare(RunCell(cell.source, seconds, test, [], forgiving=True))
             problems = _run(shell, cell_runner)
             for problem in problems:
-                print(f"Cell {number}, {problem}" if len(cells) > 1 else f"{path.name}, {problem}")
+                where = f"In {cell_name(cell, cells)}" if len(cells) > 1 else path.name
+                print(readable(f"{where}, {problem}"))
             if question in waiting:  # at the same point as in grading
                 cells_passed = cells_passed and not problems
                 examine(question)
@@ -93,11 +95,11 @@ def _run(shell: Any, cell_runner: CellRunner) -> list[str]:
 
 
 def _cells(path: Path) -> list[Cell]:
-    """The code cells. A `.py` file is one."""
+    """A `.py` file is one cell."""
     try:
         if path.suffix.lower() != ".ipynb":
             return [Cell("code", decode(path.read_bytes()))]
-        return [cell for cell in read_notebook(str(path), path.read_bytes()).cells if cell.is_code]
+        return read_notebook(str(path), path.read_bytes()).cells
     except OSError as error:
         raise KitError(f"{path}: {error.strerror}. Check the file's name.") from None
     except Unreadable as error:

@@ -19,6 +19,7 @@ def offer_mutants(master: Master, most: int) -> None:
         )
         return
     from autograder.authoring.survivors import bug_entry, try_mutants
+    from autograder.checks.report.cell_names import cell_name
 
     with progress_bar("Grading mutants") as progress:
         probe = try_mutants(master, most, progress)
@@ -31,8 +32,9 @@ def offer_mutants(master: Master, most: int) -> None:
     if master.has_suites:
         say("Then copy its entry to hidden/bugs.toml, and give it a name that students may read.")
     for survivor in probe.survivors:
+        cells = next(each for each in master.model.values() if survivor.cell in each)
         mutant = survivor.mutant
-        place = f"line {mutant.line + 1} of {survivor.cell.grade_id}"
+        place = f"line {mutant.line + 1} of {cell_name(survivor.cell, cells)}"
         say(f"\n# {survivor.question}, {place}: {mutant.words}", "bold")
         if entry := bug_entry(master, survivor):
             say(entry.strip())

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from autograder.cells import Cell
+from autograder.checks.report.cell_names import cell_name
 from autograder.engine.pools import Pool
 from autograder.files import Files
 from autograder.model import Job, Master, Progress, Result
@@ -70,7 +71,7 @@ def shortfall(master: Master, result: Result) -> list[str]:
     if not result.status.has_marks:
         return [f"{who} could not be graded: {' '.join(result.notes).rstrip('.')}."]
     lost = [
-        f"{cell.grade_id} ({score:g} of {cell.points:g})"
+        f"{cell_name(cell, master.released[name].cells)} ({score:g} of {cell.points:g})"
         for name, notebook in master.notebooks.items()
         for cell in notebook.tests
         if (score := result.notebooks[name].scores[cell.grade_id] or 0) < cell.points

@@ -11,10 +11,12 @@ from pathlib import Path
 
 from autograder.cells import Cell, defined_names, parse, stated_rules
 from autograder.checks.calls.protocol import Cause, Ending, Obstacle
+from autograder.checks.report.cell_names import cell_name
 from autograder.kit import answers_in_the_kit
 from autograder.model import Master, Result
 from autograder.submissions.finding import Found
 from autograder.submissions.mistaken import meant_for
+from autograder.submissions.rebuilding import Sources
 
 from .runs import Ran, Run
 
@@ -38,9 +40,8 @@ def in_words(obstacle: Obstacle) -> str:
 
 
 class Doubter:
-    def __init__(self, master: Master, own_folder: Path, saved: list[Cell]) -> None:
-        """`saved` are the cells as the student handed them in."""
-        self._master, self._saved = master, saved
+    def __init__(self, master: Master, own_folder: Path, sources: Sources) -> None:
+        self._master, self._sources, self._saved = master, sources, sources.submitted.cells
         self._secrets = [own_folder, *answers_in_the_kit(), *map(Path, master.settings.secrets)]
 
     def is_ours(self, obstacle: Obstacle) -> bool:
@@ -75,8 +76,8 @@ class Doubter:
                 if obstacle.cause is not Cause.PACKAGE or _was_needed(obstacle.detail, ran, run):
                     yield in_words(obstacle)
             if ran.excess is not None:
-                points = ran.cell.points
-                yield f"cell {ran.cell.grade_id} gave {ran.excess:g}, but has {points:g} points"
+                name = self._sources.name_of(ran.cell)
+                yield f"{name} gave {ran.excess:g}, but has {ran.cell.points:g} points"
 
 
 def other_rules(given: list[Cell], saved: list[Cell]) -> Iterator[str]:
@@ -157,7 +158,8 @@ def beside_the_model(master: Master, result: Result, model: Result) -> list[str]
             if not model.status.has_marks:
                 return ["it lost points, and the model answer could not be graded"]
             if (model.notebooks[name].scores[test] or 0) < points:
-                reasons.append(f"it lost points in {test}, as the model answer does")
+                where = cell_name(cell, master.released[name].cells)
+                reasons.append(f"it lost points in {where}, as the model answer does")
     usual = {c.id for checks in model.checks.values() for c in checks if c.on_its_word}
     return reasons + [
         f"it passed a check of {question} only on the word of its own object's comparison, "

@@ -14,7 +14,7 @@ from autograder.submissions.blanks import left_for_the_marker, their_own, unansw
 from autograder.submissions.finding import Found
 from autograder.submissions.misplaced import Misplaced
 from autograder.submissions.mistaken import meant_for
-from autograder.submissions.rebuilding import as_notebook
+from autograder.submissions.rebuilding import Sources, as_notebook
 from autograder.submissions.repairs import answered_again
 from autograder.submissions.unrun import Unrun
 
@@ -34,13 +34,16 @@ class Entering:
     def enter(self, name: str, marked: Run, shown: Shown, restored: list[str]) -> None:
         result, master, found = self.result, self.master, self.found[name]
         repairs = found.repairs + restored + marked.repairs
-        if (repairs or marked.forgiving) and not result.doubts:
+        sources = Sources.of(found.notebook, master, name)
+        if (repairs or marked.gained) and not result.doubts:
             result.status = Status.REPAIRED
-        self._doubt(name, marked)
+        self._doubt(name, marked, sources)
 
         cells, unanswered, elsewhere = self._look_for_answers(name, marked, shown)
-        late = answered_again(marked.given, master.released[name].cells) if marked.suspects else []
-        notes = found.notes + repairs + shown.run.stops + late + elsewhere
+        late = answered_again(marked.given, sources) if marked.suspects else []
+        # A stop that cost nothing is shown only in its own cell.
+        stops = shown.run.stops(sources) if marked.suspects or marked.gained else []
+        notes = found.notes + repairs + stops + late + elsewhere
         result.notes += self._prefixed(name, notes)
 
         scores: dict[str, float | None] = {}
@@ -71,10 +74,10 @@ class Entering:
                 f"the limit is {MOST_KEPT_FILES:,} files and {MOST_KEPT_BYTES // 2**20} MB"
             )
 
-    def _doubt(self, name: str, run: Run) -> None:
+    def _doubt(self, name: str, run: Run, sources: Sources) -> None:
         result, found = self.result, self.found[name]
         saved, released = found.notebook.cells, self.master.released[name].cells
-        doubter = Doubter(self.master, self.own_folder, saved)
+        doubter = Doubter(self.master, self.own_folder, sources)
         doubts = list(doubter.about(run))
         if run.suspects:
             doubts += other_rules(released, saved)
@@ -110,7 +113,7 @@ class Entering:
             if cell.is_test:
                 self._hold_for(name, cell, writings)
             else:
-                notes.append(left_for_the_marker(cell, writings[0].where))
+                notes.append(left_for_the_marker(cell, released, writings[0].where))
             answers = misplaced.answers_for(place) or [place]
             answered_elsewhere.update(released[n].grade_id for n in answers)
             cells = _with_below(cells, answers[-1], writings)

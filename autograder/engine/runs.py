@@ -14,7 +14,7 @@ from autograder.runtime import outputs
 from autograder.runtime.restarting import RestartingSession
 from autograder.submissions.copying_up import copy_up
 from autograder.submissions.rebuilding import Repaired, Sources
-from autograder.submissions.repairs import REPAIRS, name_of
+from autograder.submissions.repairs import REPAIRS
 
 from .scoring import score_of
 
@@ -50,6 +50,7 @@ class Run:
     ran: list[Ran] = field(default_factory=list)
     checker: Checker | None = None
     files: Path | None = None  # as it left them
+    gained: bool = False  # points, over the run of the notebook as written
 
     @property
     def scores(self) -> dict[str, float]:
@@ -61,12 +62,11 @@ class Run:
         last = max((n for n, ran in enumerate(self.ran) if ran.lost_points), default=-1)
         return self.ran[: last + 1]
 
-    @property
-    def stops(self) -> list[str]:
+    def stops(self, sources: Sources) -> list[str]:
         """A note on each statement that was stopped, or in a forgiving run, skipped."""
         rest = "The cell went on without it." if self.forgiving else "The cell ended there."
         return [
-            f"in {name_of(ran.cell)}, line {m.line} was stopped. "
+            f"in {sources.name_of(ran.cell)}, line {m.line} was stopped. "
             f"{m.message}{'' if m.message.endswith(('.', '?')) else '.'} {rest}"
             for ran in self.ran
             for m in ran.mishaps
@@ -143,6 +143,7 @@ def best_run(first: Run, notebook: Sources, carry_out: Callable[[Run], None]) ->
             if all(new[name] >= score for name, score in old.items()):
                 only_skips = latest is best and trial.given is best.given
                 latest, best = trial, trial if new != best.scores or only_skips else best
+    best.gained = best.scores != first.scores
     return best
 
 

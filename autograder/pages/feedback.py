@@ -34,15 +34,22 @@ class FeedbackPages:
         graded, rubrics = mark.notebooks[notebook], self._rubrics[notebook]
         panels = with_current_tables(panels, rubrics)
         fractions = any((it.automatic or 0) % 1 for it in graded.cells.values())
+        known = self._titles[notebook]
         html = page(
-            "feedback", notebook=notebook, panels=panels, graded=graded, notes=notes,
-            titles=self._titles[notebook],
+            "feedback", notebook=notebook, panels=panels, graded=graded, titles=known,
+            notes=[_with_title(note, known) for note in notes],
             reasons={name: _reasons(name, graded, notes) for name in graded.cells},
             remarks={name: Remarks.of(text) for name, text in graded.comments.items() if text},
             missed=missed_items(rubrics, graded), fractions=fractions and self._has_suites,
             whole=mark, assignment=self._name, unsettled=_why_not_final(mark),
         )  # fmt: skip
         return with_linked_pictures(html, files)
+
+
+def _with_title(note: str, titles: dict[str, str]) -> str:
+    """A note of --never-lower is stored under its question's id."""
+    name, keeps, rest = note.partition(" keeps ")
+    return f"{titles.get(name, name)}{keeps}{rest}"
 
 
 def as_outdated(html: bytes, name: str, mark: Mark) -> bytes:

@@ -26,6 +26,12 @@ _OF_A_SUMMARY = (
     "These are the checks’ own points, with the hidden checks counted. They leave out whatever a "
     "marker gave or changed, and any late penalty. Your marks are at the top of the page."
 )
+_ASKED = "It asks for input here. Nobody types during marking, so this statement went no further."
+_NO_FAULTS = {
+    "NoKeyboard": _ASKED,
+    "StdinNotImplementedError": _ASKED,
+    "SystemExit": "It exits here.",
+}
 _LINES = re.compile(r"""(?s)(?=.)(?:"{3}.*?"{3}|'{3}.*?'{3}|[^\n])*\n?""")
 
 
@@ -90,7 +96,8 @@ def _html(cell: Cell, original: Cell | None) -> str:
     if cell.is_report:
         return str(cell.outputs[0]["data"]["text/html"]).removeprefix(STYLE)
     if cell.is_code:
-        return tag("pre", _code(cell.source), class_="code") + outputs_html(cell.outputs)
+        outputs = cell.outputs if cell.is_test else list(map(_calmed, cell.outputs))
+        return tag("pre", _code(cell.source), class_="code") + outputs_html(outputs)
     given = bool(original and (cell.is_locked or cell.source == original.source))
     source = cell.source
     for name in cell.attachments:  # a space or a bracket would end the link
@@ -98,6 +105,13 @@ def _html(cell: Cell, original: Cell | None) -> str:
         source = source.replace(f"(attachment:{name})", f"(attachment:{link})")
     html = with_attachments(markdown(source, given), cell.attachments)
     return tag("div", html, class_="given" if given else "written")
+
+
+def _calmed(output: Output) -> Output:
+    """To ask for input, or to exit, is no error in a notebook that somebody sits at."""
+    if words := _NO_FAULTS.get(str(output.get("ename"))):
+        return {"output_type": "stream", "text": words}
+    return output
 
 
 def _code(source: str) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from itertools import dropwhile
 
 from autograder.cells import Cell, defined_names
+from autograder.checks.report.cell_names import cell_name
 from autograder.files import Files
 
 _DOCUMENTS = (".pdf", ".doc", ".docx", ".odt", ".rtf", ".md", ".txt", ".png", ".jpg", ".jpeg")
@@ -18,14 +19,14 @@ def unanswered_cells(
     prose = _own_prose(cells, originals, own_files)
     for cell in _left_as_released(cells, originals):
         if cell.has_points and prose:
-            notes.append(left_for_the_marker(cell, prose))
+            notes.append(left_for_the_marker(cell, originals, prose))
         else:
             blank.append(cell.grade_id)
     return blank, notes
 
 
-def left_for_the_marker(answer: Cell, where: str) -> str:
-    return f"{answer.grade_id} is blank, but is left for the marker: see {where}"
+def left_for_the_marker(answer: Cell, originals: list[Cell], where: str) -> str:
+    return f"{cell_name(answer, originals)} is blank, but is left for the marker: see {where}"
 
 
 def may_hold_prose(file: str) -> bool:

@@ -6,6 +6,7 @@ from hashlib import md5
 from typing import NamedTuple
 
 from autograder.cells import Cell, Notebook
+from autograder.checks.report.cell_names import cell_name
 from autograder.files import Json
 from autograder.model import Master
 
@@ -29,6 +30,17 @@ class Sources(NamedTuple):
         ours = master.notebooks[name], master.released[name], master.model[name]
         return Sources(name, submitted, *ours)
 
+    def name_of(self, cell: Cell) -> str:
+        """A cell as it is graded may hold hidden tests, so it is named as its student saw it."""
+        is_theirs = any(cell.source == each.source for each in self.submitted.cells)
+        if cell.origin is None or (is_theirs and not cell.is_locked):
+            return cell_name(cell, self.submitted.cells)
+        return self.name_at(cell.origin)
+
+    def name_at(self, place: int) -> str:
+        """Of a released cell."""
+        return cell_name(self.released.cells[place], self.released.cells)
+
 
 class Repaired(NamedTuple):
     cells: list[Cell]
@@ -46,7 +58,7 @@ def rebuild(sources: Sources) -> Repaired:
     placed = {i: _own(cell) for i, cell in enumerate(cells) if i not in matches and cell.text}
     for j, group in copies.items():
         if len(group) > 1:
-            repairs.append(f"cell {originals[j].grade_id} was copied or split into {len(group)}")
+            repairs.append(f"{sources.name_at(j)} was copied or split into {len(group)}")
         placed |= _settle(j, {i: cells[i] for i in group}, sources, repairs)
     rebuilt = [cell for _, cell in sorted(placed.items())]
     for j, original in enumerate(originals):
@@ -132,12 +144,12 @@ def _settle(
 
 def _filled(j: int, theirs: Cell, sources: Sources, repairs: list[str]) -> Cell:
     cell = from_master(j, sources)
-    name, kind = cell.grade_id, cell.kind
-    if not name:
+    kind = cell.kind
+    if not cell.grade_id:
         own = _own(theirs)
         return replace(own, metadata=cell.metadata | own.metadata, origin=j)
     if theirs.kind != kind:
-        repairs.append(f"cell {name} was changed back from {theirs.kind} to {kind}")
+        repairs.append(f"{sources.name_at(j)} was changed back from {theirs.kind} to {kind}")
     if not cell.is_locked:
         return replace(
             cell,
@@ -145,7 +157,7 @@ def _filled(j: int, theirs: Cell, sources: Sources, repairs: list[str]) -> Cell:
             attachments=_pictures(replace(theirs, kind=kind)) or cell.attachments,
         )
     if theirs.text != sources.released.cells[j].text and not is_as_released(theirs):
-        repairs.append(f"locked cell {name} differs from the master, and was restored")
+        repairs.append(f"{sources.name_at(j)} is read-only but was changed, and was restored")
     return cell
 
 
@@ -161,8 +173,8 @@ def is_as_released(cell: Cell) -> bool:
 def _restored(j: int, sources: Sources, repairs: list[str]) -> Cell:
     cell = from_master(j, sources)
     if cell.is_answer:  # the blank would undo an answer written in another cell
-        repairs.append(f"answer cell {cell.grade_id} is missing")
+        repairs.append(f"{sources.name_at(j)} is missing")
         return replace(cell, source=f"# {LOST}" if cell.is_code else LOST)
     if cell.is_code or cell.points:
-        repairs.append(f"cell {cell.grade_id} was missing, and was restored")
+        repairs.append(f"{sources.name_at(j)} was missing, and was restored")
     return cell

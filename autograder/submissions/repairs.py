@@ -8,10 +8,6 @@ from autograder.cells import Cell, defined_names, parse
 from .rebuilding import Repaired, Sources, from_master, place_for
 
 
-def name_of(cell: Cell) -> str:
-    return f"cell {cell.grade_id}" if cell.grade_id else "a cell"
-
-
 def is_blank_answer(cell: Cell, originals: list[Cell]) -> bool:
     """Whether it is an answer cell, or a copy of one, that is still as it was released."""
     place = cell.origin if cell.copy_of is None else cell.copy_of
@@ -30,7 +26,7 @@ def join_halves(cells: list[Cell], sources: Sources) -> Repaired | None:
         code = cell.is_code and last.is_code
         if code and last.is_answer and cell.origin is None and _are_halves(last, cell, both):
             joined[-1] = replace(last, source=both)
-            repairs.append(f"the halves of {name_of(last)} were joined")
+            repairs.append(f"the halves of {sources.name_of(last)} were joined")
         else:
             joined.append(cell)
     return Repaired(joined, list(dict.fromkeys(repairs))) if repairs else None
@@ -54,7 +50,7 @@ def restore_given_code(cells: list[Cell], sources: Sources) -> Repaired | None:
     for j, original in enumerate(sources.released.cells):
         if j not in present and original.text:
             cells.insert(place_for(j, cells, original), from_master(j, sources))
-            repairs.append(f"cell number {j + 1} was missing, and was restored")
+            repairs.append(f"{sources.name_at(j)} was missing, and was restored")
     return Repaired(cells, repairs) if repairs else None
 
 
@@ -83,16 +79,15 @@ REPAIRS: list[Callable[[list[Cell], Sources], Repaired | None]] = [
 ]
 
 
-def answered_again(cells: list[Cell], originals: list[Cell]) -> list[str]:
+def answered_again(cells: list[Cell], sources: Sources) -> list[str]:
     """A note on each answer that the student wrote a second time, too late to be tested."""
-    notes = []
+    notes, originals = [], sources.released.cells
     for n, cell in enumerate(cells):
         if cell.is_answer and not is_blank_answer(cell, originals):
             asked = defined_names(originals[cell.origin or 0].source)
             test = next((at for at in range(n, len(cells)) if cells[at].is_test), len(cells))
             later = (other.source for other in cells[test:] if other.origin is None)
             if any(text != cell.source and asked & defined_names(text) for text in later):
-                notes.append(
-                    f"{cell.grade_id} is answered again below its check; the first counted"
-                )
+                name = sources.name_of(cell)
+                notes.append(f"{name} is answered again below its check; the first counted")
     return notes

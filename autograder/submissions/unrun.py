@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from autograder.cells import Cell, is_notebook, read_notebook
+from autograder.checks.report.cell_names import cell_name
 from autograder.errors import Unreadable
 from autograder.files import Files, decode
 from autograder.model import Master
@@ -77,7 +78,8 @@ def _in_its_own_notebook(saved: list[Cell], master: Master, name: str) -> Iterat
         if not added or original.is_answer or is_as_released(cell):
             continue
         if original.is_locked:
-            yield Unrun(f"the read-only cell {original.grade_id}", added, place, is_read_only=True)
+            where = f"the read-only {cell_name(original, released).removeprefix('the ')}"
+            yield Unrun(where, added, place, is_read_only=True)
         elif not cell.is_code:
             yield Unrun(f"a {'Markdown' if cell.kind == 'markdown' else 'raw'} cell", added, place)
         elif cell.is_skipped:

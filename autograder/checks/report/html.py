@@ -32,29 +32,33 @@ def question_html(result: QuestionResult, assignment: Assignment, apart: bool = 
     """With `apart`, checks that fail in the same way are each shown."""
     checks = visible(result.checks, assignment)
     passes = [check for check in checks if check.passed]
-    head = [points(result), _bar(checks), counts(checks), at_marking(result)]
+    head = [points(result), _bar(result), counts(result.checks), at_marking(result)]
     spans = (tag("span", part) for part in head if part)
     parts = [_row(tag("b", escape(result.title)), *spans, kind="gk-head")]
     groups = shown_failures(result.checks, assignment)
     for number, group in enumerate([[c] for g in groups for c in g] if apart else groups):
         parts.append(failure_html(group, assignment, not number or group[0].shows_its_case))
     parts += [_list(words, group, "waiting") for words, group in unfinished(checks)]
+    lost_on_hidden = any(check.hidden and not check.passed for check in result.checks)
+    hidden = hidden_lines(result, assignment)
+    if lost_on_hidden:
+        parts.append(_note(hidden, "gk-note failed"))
     if passes:
-        parts.append(_list(f"{MARKS[CheckStatus.PASSED]} {len(passes)} passed", passes, "passed"))
-    for lines in filter(None, [notes(result), hidden_lines(result, assignment)]):
-        parts.append(tag("div", *(tag("div", escape(line)) for line in lines), class_="gk-note"))
+        words = f"{len(passes)} passed"
+        if hidden:
+            words = f"Public checks: {len(passes)} of {len(checks)} passed."
+        if result.complete:
+            parts.append(_list(f"{MARKS[CheckStatus.PASSED]} {words}", passes, "passed"))
+        else:
+            parts.append(_list(words, passes, "partly"))
+    parts.append(_note(notes(result)))
+    if not lost_on_hidden:
+        parts.append(_note(hidden))
     return boxed(*parts, _aside(why_fractions(result)))
 
 
 def summary_html(results: Sequence[QuestionResult], assignment: Assignment) -> str:
-    rows = [
-        _row(
-            tag("span", escape(r.title)),
-            tag("span", points(r)),
-            _bar(visible(r.checks, assignment)),
-        )
-        for r in results
-    ]
+    rows = [_row(tag("span", escape(r.title)), tag("span", points(r)), _bar(r)) for r in results]
     total = _row(tag("b", "So far"), tag("b", points(*results)), tag("span", at_marking(*results)))
     return boxed(tag("div", *rows, total, class_="gk-totals"), _aside(why_fractions(*results)))
 
@@ -69,10 +73,10 @@ def boxed(*parts: str) -> str:
 
 def failure_html(group: Sequence[CheckResult], assignment: Assignment, opened: bool = True) -> str:
     check = group[0]
-    parts = [_summary(tag("b", escape(heading(group)))), tag("p", escape(check.message))]
+    parts = [_summary(tag("b", escape(heading(group)))), tag("p", _text(check.message))]
     if check.lines:
         parts.append(tag("pre", escape("\n".join(check.lines))))
-    parts += [tag("p", escape(line)) for line in explanations(check)]
+    parts += [tag("p", _text(line)) for line in explanations(check)]
     parts += [replay_html(check.steps, assignment), exhibits_html(check.exhibits)]
     if check.printed:
         parts += [tag("b", "Your code printed"), tag("pre", escape(check.printed))]
@@ -88,11 +92,22 @@ def _summary(heading: str) -> str:
     return tag("summary", heading, **OWN_KEYS)
 
 
-def _bar(checks: Sequence[CheckResult]) -> str:
-    squares = (tag("i", class_=check.status.name.lower()) for check in checks)
-    return tag("span", *squares, class_="gk-bar", aria_hidden="true")
+def _text(words: str) -> str:
+    """With its line breaks, even where our styles are dropped."""
+    return escape(words).replace("\n", "<br>")
+
+
+def _note(lines: Sequence[str], kind: str = "gk-note") -> str:
+    return tag("div", *(tag("div", _text(line)) for line in lines), class_=kind) if lines else ""
+
+
+def _bar(result: QuestionResult) -> str:
+    """A square for each check that ran, hidden or not. They are green only if all passed."""
+    squares = (tag("i", class_=check.status.name.lower()) for check in result.checks)
+    kind = "gk-bar" if result.complete else "gk-bar partly"
+    return tag("span", *squares, class_=kind, aria_hidden="true")
 
 
 def _list(heading: str, checks: Sequence[CheckResult], kind: str) -> str:
     titles = (tag("li", escape(check.title)) for check in checks)
-    return tag("details", _summary(escape(heading)), tag("ul", *titles), class_=kind)
+    return tag("details", _summary(_text(heading)), tag("ul", *titles), class_=kind)

@@ -164,6 +164,6 @@ def test_release_names_each_cell_and_writes_nothing(tmp_path, monkeypatch):
     cells = [solution("a", "x = 1"), hidden, cell("x", "notes", remove=True)]
     write_files(Path("source/hw"), {"hw.ipynb": notebook(*cells)})
     said = autograder("release", "hw", "--unproven", status=1)
-    assert "In cell 2 (t) of hw.ipynb, line 2, “### START HIDDEN TESTS”, looks like a" in said
-    assert "In cell 3 (notes) of hw.ipynb, CoCalc's" in said
+    assert "In cell 2 (“assert x”) of hw.ipynb, line 2, “### START HIDDEN TESTS”, looks" in said
+    assert "In cell 3 (“x”) of hw.ipynb, CoCalc's" in said
     assert not Path("release").exists()

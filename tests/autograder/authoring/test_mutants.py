@@ -89,7 +89,7 @@ def test_a_mutant_is_caught_or_survives_or_has_no_mark(course, capsys):
     said = capsys.readouterr().out
     assert "all 6 mutants of the model answer: 2 caught, 3 not caught, 1 with no mark." in said
     assert "No mark for this mutant in t: fair = False" in said
-    assert "# t, line 3 of a: untested = False" in said
+    assert "# t, line 3 of cell 1 (“tested = True”): untested = False" in said
     assert "[[bug]]" not in said  # it has no suites, and so no seeded bugs
 
 

@@ -75,24 +75,24 @@ def released():
 
 def test_every_kind_of_copy_is_refused_by_name(course):
     leaks = {
-        "hw.ipynb.bak": (notebook(*CELLS), "cell code of hw.ipynb: “def f(numbers"),
-        "old/short.json": (notebook(CELLS[1]), "cell short: “k = 7”"),
-        "export.py": (ANSWER.replace("    ", "\t").encode("utf-16"), "cell code"),
-        "export.html": (f"<pre><b>def</b>{html.escape(ANSWER[3:])}</pre>".encode(), "cell code"),
-        "pack.zip": (zipped({"in.gz": gzip.compress(BODY.encode())}), "cell code"),
+        "hw.ipynb.bak": (notebook(*CELLS), "cell 1 of hw.ipynb: “def f(numbers"),
+        "old/short.json": (notebook(CELLS[1]), "cell 2: “k = 7”"),
+        "export.py": (ANSWER.replace("    ", "\t").encode("utf-16"), "cell 1"),
+        "export.html": (f"<pre><b>def</b>{html.escape(ANSWER[3:])}</pre>".encode(), "cell 1"),
+        "pack.zip": (zipped({"in.gz": gzip.compress(BODY.encode())}), "cell 1"),
         "notes.docx": (
             zipped({"d.xml": f"<t>{ESSAY.replace('**', '</t><t>')}</t>".encode()}),
-            "cell essay",
+            "cell 4",
         ),
-        "old.xz": (lzma.compress(BODY.encode()), "cell code"),
+        "old.xz": (lzma.compress(BODY.encode()), "cell 1"),
         "listing.txt": (
             "".join(f"{n} {s}\n" for n, s in enumerate(BODY.split("\n"))).encode(),
-            "cell code",
+            "cell 1",
         ),
-        "remarks.py": (BODY.replace("\n", "  # so\n").encode(), "cell code"),
-        "tests.txt": (HIDDEN.split("\n")[2].encode(), "cell t of"),
-        "sketch.png": (PICTURE, "the attachment a.png of cell essay"),
-        "log.txt": (PRINTED.encode(), "the output of cell code"),
+        "remarks.py": (BODY.replace("\n", "  # so\n").encode(), "cell 1"),
+        "tests.txt": (HIDDEN.split("\n")[2].encode(), "cell 3 (“assert f([1]) == 1”) of"),
+        "sketch.png": (PICTURE, "the attachment a.png of cell 4"),
+        "log.txt": (PRINTED.encode(), "the output of cell 1"),
     }
     said = release({name: data for name, (data, _) in leaks.items()}, status=1).splitlines()
     for name, (_, words) in leaks.items():
@@ -114,7 +114,8 @@ def test_a_picture_in_the_model_answer_stays_behind(course):
 def test_what_students_are_given_on_purpose_is_a_warning(course):
     example = cell(f"def example(numbers, limit):\n{BODY}\nopen('data.txt')")
     said = release({"data.txt": PRINTED.encode()}, [example, *CELLS])
-    assert "Warning: Students are given, in cell 1 of hw.ipynb, this from cell code of" in said
+    assert "Warning: Students are given, in cell 1 (“def example(numbers, limit):”)" in said
+    assert "this from cell 2 of hw.ipynb" in said
     assert "Warning: data.txt holds" in said
 
 
@@ -176,7 +177,7 @@ def test_the_zip_is_run_where_the_kit_is_absent(course):
     suite = course.source("nim") / "test_nim.py"
     edit(suite, "import pytest", "import pytest, gamelib.tsuro.rules")
     trouble, *_ = troubles_of_the_blank(load_master(course, "nim"))
-    assert trouble.startswith("The blank, in cell take of nim.ipynb")
+    assert trouble.startswith('The blank, in the cell “check("take")” under “Taking stones”')
     assert "No module named 'gamelib.tsuro'" in trouble
 
 
@@ -192,7 +193,7 @@ def test_verify_names_each_test_that_pays_a_stub_or_lacks_a_file(course):
         "FAILED The zip works on a student's machine",
         "Only printing earns 1 of 1 in weak",
         "Returning 0 earns 1 of 1 in reads",
-        "The model answer, in cell reads of hw.ipynb: FileNotFoundError",
+        "The model answer, in cell 3 (“f()”) of hw.ipynb: FileNotFoundError",
     ]:
         assert words in said
 

@@ -122,7 +122,7 @@ def test_a_name_that_clearing_takes_from_a_test_is_found(text, answer, test, los
 
     found = list(lost_in("hw.ipynb", cells("[<>]"), cells("<[^>]*>")))
     assert len(found) == bool(lost)
-    assert all(words.startswith(f"Cell t of hw.ipynb uses {lost}") for words in found)
+    assert all(re.match(rf"In hw.ipynb, cell 3\b.* uses {lost}", words) for words in found)
 
 
 def test_an_ordinary_assignment_is_told_all_that_is_wrong_with_it():
@@ -133,8 +133,8 @@ def test_an_ordinary_assignment_is_told_all_that_is_wrong_with_it():
     files["solutions.py"] = b"def grid(size): return [0 for _ in range(size)]"
     write_files(Path("source/hw"), files | {"hw.ipynb": notebook(*cells)})
     said = autograder("release", "hw", status=1)
-    assert "Cell u of hw.ipynb uses cases, which only a hidden test" in said
-    assert "The model answer, in cell u of hw.ipynb: AssertionError: not eight" in said
+    assert "'not eight'”) uses cases, which only a hidden test" in said
+    assert "'not eight'”) of hw.ipynb: AssertionError: not eight" in said
     assert "cases.py would be released" in said and "tools.py" not in said
     assert "solutions.py defines the answer to grid" in said
     assert not Path("release/hw").exists()

@@ -166,7 +166,7 @@ def test_a_cell_that_did_not_take_effect_is_not_called_unattempted(template):
     assert "needs the line @method_of(Game)" in told[1]
     assert "not attempted" not in told[0] + told[1]
     assert "If you have edited a cell, run that cell first." in told[2]
-    assert "the checks may have used an older left" in told[3]
+    assert "the checks left out the old" in told[3] and "SyntaxError" in told[3]
     assert "more are decided at marking" in told[3]
 
 
@@ -179,6 +179,6 @@ def test_a_seeded_bug_is_named_from_a_file_that_gives_none_away(course):
     start, moving = model("start", "moving")
     mine = moving.replace("self.step(0, -1)", "self.step(0, +1)  # in my own words")
     (told,) = in_a_kernel(course, start, mine, "check('moving')")
-    assert "This looks like: Up goes down." in told
+    assert "this common mistake: Up goes down." in told
     notes = (course.root / "release" / "bounty" / FILE).read_text()
     assert not any(bug.name in notes or bug.name.encode().hex() in notes for bug in BOUNTY.bugs)

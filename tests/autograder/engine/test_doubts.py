@@ -85,8 +85,8 @@ def test_a_repair_that_lowers_any_mark_is_not_kept(course):
     result = graded(course, "lab", json.loads(notebook(*cells)))
     assert (result.status, result.scores) == ("graded", {"t1": 1, "t2": 0})
     assert result.notes == [
-        "in cell a, line 2 was stopped. It called input(), but nobody is there to type. "
-        "The cell ended there."
+        "in cell 1 (“x, y = 1, 0”), line 2 was stopped. It called input(), "
+        "but nobody is there to type. The cell ended there."
     ]
 
 

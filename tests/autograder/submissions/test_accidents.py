@@ -152,7 +152,7 @@ REPAIRS = {
     split: "copied or split",
     blank_copy_after_the_answer: "copied or split",
     old_schema: "schema version",
-    deleted: "cell take was missing",
+    deleted: '“check("take")” under “Taking stones” was missing',
     stripped: "without nbgrader metadata",
     stripped_of_ids_too: "without nbgrader metadata",
     reordered: "released order",
@@ -259,7 +259,10 @@ def test_an_answer_given_again_too_late_is_pointed_out(master, book):
     answer(book)["source"] = "def take(pile, stones): return -1"
     result = graded(master, book)
     assert (result.status, result.scores) == ("graded", NO_TAKE)
-    assert result.notes == ["take-answer is answered again below its check; the first counted"]
+    assert result.notes == [
+        "the answer cell “def take(pile, stones): return -1” under “Taking stones” "
+        "is answered again below its check; the first counted"
+    ]
 
 
 def test_a_tie_between_two_different_notebooks_is_pointed_out(master, right, book):
@@ -345,7 +348,7 @@ def test_a_memo_in_a_cell_of_its_own_or_in_a_file_reaches_the_marker(tmp_path):
     blank["cells"].insert(0, cell("My name", kind="markdown"))
     edited["cells"][1]["source"] += "My memo"
     assert memo(coded)[0] is None
-    note = "memo is blank, but is left for the marker: see "
+    note = "cell 3 is blank, but is left for the marker: see "
     assert memo(added) == memo(edited) == (None, note + "the text that the student added")
     assert memo(blank, **{"Memo.PDF": b""}) == (None, note + "Memo.PDF")
     assert memo(blank, **{"timestamp.txt": b"", "README.txt": b""}) == (0, "")

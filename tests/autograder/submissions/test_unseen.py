@@ -142,7 +142,10 @@ def test_a_partly_right_answer_with_a_correction_is_held_under_its_title(tmp_pat
     named(book, "a")["source"], named(book, "t")["source"] = WRONG, RIGHT
     result = grade(master, Job("s", {"hw.ipynb": json.dumps(book).encode()}))
     assert result.scores == {"t": 1}
-    assert result.doubts == ["the answer to Q1 may be in the read-only cell t, which was not run"]
+    assert result.doubts == [
+        "the answer to Q1 may be in the read-only cell “1 + (square(3) == 9)” under “Q1”, "
+        "which was not run"
+    ]
 
 
 def test_only_a_checkpoint_with_the_only_answer_is_reported(masters, tmp_path):
