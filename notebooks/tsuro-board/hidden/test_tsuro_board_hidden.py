@@ -276,7 +276,7 @@ def test_random_tiles(student):
 @question("board")
 @cases("where", ["empty", "outside"])
 def test_random_gaps(student, where):
-    """tile_at gives None for a square that is empty or off the board."""
+    """tile_at gives a square's tile, or None if the square is empty or off the board."""
     compare(student, play_tiles, 4, draw_squares, where)
 
 
@@ -581,44 +581,44 @@ def test_random_places(student, count, length):
 
 @question("xboard")
 def test_others_leave(student):
-    """The game goes on when other avatars leave the board, even by the same spot."""
+    """It gives red's place when only other avatars leave the board, even by the same spot."""
     answering(student, games(3, f"leaves, {GOES_ON}"), games(1, f"leave together, {GOES_ON}"))
 
 
 @question("xboard")
 @cases("together", [False, True])
 def test_no_red(student, together):
-    """A state with no red avatar gives "red never played", whatever else is true."""
+    """It gives red's place, but "red never played" if there is no red, whatever else is true."""
     answering(student, random_cases(3, draw_start, False, together))
 
 
 @question("xboard")
 def test_first_collisions(student):
-    """A state that begins with two avatars on one spot gives "collision"."""
+    """It gives red's place, but "collision" if the state begins with two avatars on one spot."""
     answering(student, random_cases(6, draw_start, True, True))
 
 
 @question("xboard")
 def test_random_deaths(student):
-    """The answer is "red died" when red leaves the board, whoever laid the tile."""
+    """It gives red's place, but "red died" when red leaves the board, whoever laid the tile."""
     answering(student, games(3, DIES), games(2, GOES_ON, f"no actor leaves, {DIES}"))
 
 
 @question("xboard")
 def test_random_collisions(student):
-    """The answer is "collision" when any two avatars come to share a spot."""
+    """It gives red's place, but "collision" when any two avatars come to share a spot."""
     answering(student, games(3, MEET), games(2, f"red stays, {MEET}"))
 
 
 @question("xboard")
 def test_random_infinite(student):
-    """The answer is "infinite" when any avatar loops."""
+    """It gives red's place, but "infinite" when any avatar loops."""
     answering(student, games(2, "actor loops"), games(2, "loops, no actor loops, no red loops"))
 
 
 @question("xboard")
 def test_loops_come_first(student):
-    """A loop is reported before a collision or red's death."""
+    """It gives red's place, or an ending: a loop comes before a collision or red's death."""
     pair = [((25, 270), "black", "F", 1, 5), ((25, 270), "green", "A", 1, 5)]
     state = [((34, 90), "red", "D", 0, 6), ((22, 180), 0, 5), *pair]
     loop_and_collision = state, [("red", (32, 270))]  # too rare to be drawn
@@ -627,14 +627,14 @@ def test_loops_come_first(student):
 
 @question("xboard")
 def test_collisions_come_second(student):
-    """A collision is reported before red's death."""
+    """It gives red's place, or an ending: a collision comes before red's death."""
     answering(student, games(2, "collision, red leaves, no loops"))
 
 
 @question("xboard")
 @cases("first", [DIES, MEET, "loops"])
 def test_stops_at_once(student, first):
-    """The endings are tested after every action, and no action is applied after one."""
+    """It gives red's place, or the first ending. The endings are tested after every action."""
     later = {DIES: [MEET, "loops"], MEET: ["leave together", "loops"], "loops": [DIES, GOES_ON]}
     answering(student, *(games(1, first, then) for then in later[first]))
 

@@ -180,7 +180,7 @@ def test_random_hands(student):
 
 @question("first_tile")
 def test_random_colours(student):
-    """A colour that is on the board cannot start again."""
+    """A new colour can start, and one that is on the board cannot start again."""
     compare(student, play_first, firsts(4, "twice"), firsts(2, "free", 1))
 
 
@@ -198,27 +198,27 @@ def test_every_side(student):
 
 @question("first_tile")
 def test_outside(student):
-    """A square off the board is not on the edge."""
+    """A first tile may go on the edge, but not on a square off the board."""
     outside = round_the_edge(-1, {0: "E", 5: "E", 9: "F"})
     compare(student, play_first, outside, firsts(2, "free", 3))
 
 
 @question("first_tile")
 def test_random_taken(student):
-    """A first tile needs an empty square."""
+    """A first tile may go on an empty square, but not on one that is taken."""
     compare(student, play_first, firsts(3, "taken"), firsts(2, "free", 4))
 
 
 @question("first_tile")
 @cases("side", ["above", "right", "below", "left"])
 def test_random_neighbours(student, side):
-    """A first tile has no tile above, below, left or right of it."""
+    """A first tile may go on the edge, unless a tile is above, below, left or right of it."""
     compare(student, play_first, firsts(4, side), firsts(3, "free", side))
 
 
 @question("first_tile")
 def test_far_side(student):
-    """A tile on the far side of the board is no neighbour."""
+    """A tile beside the square is a neighbour, but one on the far side of the board is not."""
     opposites = [((0, 4, "C"), (9, 4, "H")), ((6, 0, "E"), (6, 9, "A"))]
     facing = [
         ([((5, 0), "red", far[2], *far[:2])], ((5, 0), "green", near[2], *near[:2]), (3, 4, 5))
@@ -230,7 +230,7 @@ def test_far_side(student):
 
 @question("first_tile")
 def test_random_diagonals(student):
-    """A diagonal neighbour does not matter."""
+    """A first tile on the edge may have a diagonal neighbour, but none may go further in."""
     compare(student, play_first, firsts(10, "diagonal"), firsts(2, "inland", 1))
 
 
@@ -268,32 +268,32 @@ def suicides(count, *wanted, seed=0):
 @question("outcome")
 @cases("seed", [1, 2])
 def test_random_suicides(student, seed):
-    """It is a suicide when the acting avatar would leave the board, whatever its colour."""
+    """It is a suicide if the acting avatar would leave, and safe if not, whatever its colour."""
     compare(student, play_outcome, suicides(4, seed=seed), moves(3, seed=seed))
 
 
 @question("outcome")
 def test_random_joint_exits(student):
-    """It is a suicide even if another avatar leaves too."""
+    """It is a suicide even if another avatar leaves too, but a long move is safe."""
     compare(student, play_outcome, suicides(3, "another leaves"), moves(2, "long"))
 
 
 @question("outcome")
 def test_random_own_loops(student):
-    """It is a loop when the acting avatar would loop."""
+    """It is a loop when the acting avatar would loop, but a long move is safe."""
     compare(student, play_outcome, moves(3, "actor loops", unless=()), moves(2, "long", seed=1))
 
 
 @question("outcome")
 def test_random_other_loops(student):
-    """It is a loop when any other avatar would loop."""
+    """It is a loop when any other avatar would loop, but safe if that one only moves."""
     loops = moves(3, "another loops", "actor moves", unless=())
     compare(student, play_outcome, loops, moves(2, "another moves"))
 
 
 @question("outcome")
 def test_loops_come_first(student):
-    """A loop comes before a suicide."""
+    """Leaving the board is a suicide, unless another avatar loops."""
     loops = moves(2, "loops", "actor leaves", unless=())
     compare(student, play_outcome, loops, suicides(2, "another moves"))
 
@@ -301,13 +301,13 @@ def test_loops_come_first(student):
 @question("outcome")
 @cases("who", ["another leaves", "red leaves"])
 def test_random_pushes(student, who):
-    """Pushing somebody else off is safe."""
+    """Pushing somebody else off is safe, but leaving the board is a suicide."""
     compare(student, play_outcome, moves(3, who), suicides(2, seed=who))
 
 
 @question("outcome")
 def test_random_collisions(student):
-    """A collision is safe."""
+    """A collision is safe, but leaving the board is a suicide."""
     compare(student, play_outcome, moves(3, "collision"), suicides(2, seed=3))
 
 
@@ -354,35 +354,35 @@ def on_other_sides(words):
 
 @question("turn")
 def test_random_offers(student):
-    """A safe tile is legal only if it is from the hand."""
+    """A safe tile is legal if it is from the hand, and only then."""
     compare(student, play_turn, turns(3, "safe", "safe", False), turns(3, "safe", "safe"))
 
 
 @question("turn")
 @cases("among", ["safe suicide", "safe loop"])
 def test_random_safe_turns(student, among):
-    """A safe option is legal, whatever the other options do."""
+    """A safe option is legal, whatever the others do, and a needless suicide is not."""
     compare(student, play_turn, turns(3, "safe", among), legal_and_not(among))
 
 
 @question("turn")
 @cases("where", ["its own", "the other"])
 def test_random_needless_suicides(student, where):
-    """A suicide is illegal when any rotation of either tile is safe."""
+    """When any rotation of either tile is safe, that is legal, and a suicide is not."""
     needless = turns(5, "suicide", "safe suicide", only_safe=where)
     compare(student, play_turn, needless, legal_and_not(where))
 
 
 @question("turn")
 def test_one_safe_option(student):
-    """One safe option of the eight is enough to forbid the rest."""
+    """One safe option of the eight is legal, and is enough to forbid the rest."""
     compare(student, play_turn, on_other_sides("very last"))
 
 
 @question("turn")
 @cases("where", ["its own", "the other"])
 def test_random_needless_loops(student, where):
-    """A loop is illegal when any rotation of either tile is safe."""
+    """When any rotation of either tile is safe, that is legal, and a loop or a suicide is not."""
     needless = turns(2, "loop", "safe loop", only_safe=None if where == "its own" else where)
     compare(student, play_turn, needless, legal_and_not(f"{where} loop"))
 
@@ -390,13 +390,13 @@ def test_random_needless_loops(student, where):
 @question("turn")
 @cases("seed", [1, 2])
 def test_random_forced_suicides(student, seed):
-    """A suicide is legal when all eight options are suicides."""
+    """A safe option is legal, and a suicide just when all eight options are suicides."""
     compare(student, play_turn, turns(3, "suicide", "suicide", seed=seed), legal_and_not(seed))
 
 
 @question("turn")
 def test_random_forced_offers(student):
-    """Even a forced suicide or loop needs a tile from the hand."""
+    """A turn is legal if it is safe or forced, but even a forced one needs a tile from the hand."""
     loops = [
         (state, (colour, (34, 0)), hand)
         for state, (colour, _), hand in on_other_sides("forced loop")
@@ -406,14 +406,14 @@ def test_random_forced_offers(student):
 
 @question("turn")
 def test_forced_loops(student):
-    """A loop is legal when all eight options are loops."""
+    """A loop is legal when all eight are loops. So is a safe option, but no needless suicide."""
     compare(student, play_turn, on_other_sides("forced loop"), legal_and_not(4))
 
 
 @question("turn")
 @cases("chosen", ["suicide", "loop"])
 def test_mixed_hands(student, chosen):
-    """With some loops, some suicides and nothing safe, no option is legal."""
+    """A safe option is legal, but no suicide or loop in a hand of mixed outcomes is."""
     rows = islice(on_other_sides("mix"), 6)
     own = [row for row in rows if MODEL.outcome(Board.from_state(row[0]), *row[1]) == chosen]
     compare(student, play_turn, own, legal_and_not(chosen))
@@ -435,14 +435,14 @@ def test_random_turn_hands(student):
 
 @question("xrules")
 def test_random_unsafe_turns(student):
-    """xrules calls a suicide or a loop cheating, unless all eight options are of its kind."""
+    """xrules calls a safe turn legal, and a suicide or a loop that is not forced cheating."""
     mixed = islice(on_other_sides("mix"), 2, 4)  # a loop and a suicide
     compare(student, play_harness, turns(2, "loop", "safe loop"), mixed, legal_and_not(1))
 
 
 @question("xrules")
 def test_forced_verdicts(student):
-    """xrules calls a forced move legal, if its tile is from the hand."""
+    """xrules calls a turn legal just when it is safe or forced, and its tile is from the hand."""
     loop = islice(on_other_sides("forced loop"), 1)
     suicides = [*turns(2, "suicide", "suicide"), *turns(2, "suicide", "suicide", False)]
     compare(student, play_harness, suicides, loop, legal_and_not(2))
