@@ -974,8 +974,8 @@ def test_few_and_many(student):
 # 8. Ready-made games
 
 
-def fill_the_last_square(game):
-    game.field[LAST][LAST], game.bounties[LAST][LAST] = True, abs
+def fill_a_spare_square(game):
+    game.field[7][7], game.bounties[7][7] = True, abs
 
 
 @question("producer")
@@ -984,11 +984,11 @@ def test_all_are_fresh(student):
     for name, player in {"game2": (3, 2), "game3": (4, 1), "game1": (0, 0)}.items():
         game, _ = produce(student, name)
         game.player_x = 8
-        student.run(fill_the_last_square, game)
+        student.run(fill_a_spare_square, game)
         game, expect = produce(student, name)
         expect.state(player=player, score=0, saved=NOTHING_SAVED)
-        if (LAST, LAST) in filled(game.field) + filled(game.bounties):
-            pytest.fail(f"What was put at ({LAST}, {LAST}) in one game is in the next one too.")
+        if (7, 7) in filled(game.field) + filled(game.bounties):
+            pytest.fail("What was put at (7, 7) in one game is in the next one too.")
 
 
 @question("producer")
