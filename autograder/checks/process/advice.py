@@ -71,10 +71,16 @@ def _on_a_name(name: str, frame: FrameType) -> str:
     for module in ("itertools", "copy", "math", "collections", "dataclasses", "random"):
         if name in vars(__import__(module)):
             return f"Import it first: from {module} import {name}"
-    if other := near(name, [*vars(builtins), *frame.f_globals, *frame.f_locals]):
+    if other := near(name, frame.f_globals | frame.f_locals) or _builtin_like(name):
         return f"Did you mean {other}?"
     other = near(name, dir(subject) if subject is not None else ())
     return f"Did you mean self.{other}?" if other else ""
+
+
+def _builtin_like(name: str) -> str | None:
+    """Python has so many names that only a very near one is likely to be meant."""
+    other = near(name, vars(builtins))
+    return other if other and name[0].lower() == other[0].lower() else None
 
 
 def _on_an_attribute(name: str, subject: object, namespace: Namespace) -> str:

@@ -1,6 +1,7 @@
 """How the student's code is written. These run in the student's process, at a check's request."""
 
 import ast
+import builtins
 import inspect
 import linecache
 import sys
@@ -118,7 +119,7 @@ def _meanings(node: ast.AST, function: FunctionType) -> list[str]:
         case ast.Attribute(owner, name):
             return [name, *(f"{each}.{name}" for each in _meanings(owner, function))]
         case ast.Name(name, ast.Load()) if not _is_a_variable(name, function.__code__):
-            thing = function.__globals__.get(name, function.__builtins__.get(name))
+            thing = function.__globals__.get(name, vars(builtins).get(name))
             if isinstance(thing, ModuleType):
                 return [thing.__name__]
             home = getattr(thing, "__module__", None) if callable(thing) else None

@@ -125,7 +125,7 @@ def failure_text(*group: CheckResult) -> str:
 
 def question_text(result: QuestionResult, assignment: Assignment) -> str:
     checks = visible(result.checks, assignment)
-    head = f"{result.title}: {points(result)}" + f" ({counts(checks)})" * bool(checks)
+    head = f"{result.title}: {points(result)}" + f" ({counts(result.checks)})" * bool(checks)
     lines = ["; ".join(filter(None, [head, at_marking(result)]))]
     lines += [failure_text(*group) for group in shown_failures(result.checks, assignment)]
     lines += [words for words, _ in unfinished(checks)]

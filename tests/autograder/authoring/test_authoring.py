@@ -98,7 +98,7 @@ def test_following_the_guide_makes_an_assignment(course):
     autograder("grade", "words")
     assert auto_scores(course) == {("s1", "words", "counts"): 35, ("s1", "words", "speed"): 0}
     feedback = (course.root / "feedback/s1/words/words.html").read_text()
-    assert "This looks like: Capitals count as other letters" in feedback
+    assert "this common mistake: Capitals count as other letters" in feedback
     assert "random texts. The smallest case" in feedback
     assert 'alt="{' in feedback
 

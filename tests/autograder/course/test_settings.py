@@ -49,4 +49,4 @@ def test_feedback_names_a_seeded_bug_as_the_last_release_does(quick_course):
     hand_in(quick_course, "nim", "s1", work(quick_course, "nim", "A losing pile"))
     for command in "grade", "release", "grade":
         autograder(command, "nim")
-    assert "looks like: A losing pile" in Path("feedback/s1/nim/nim.html").read_text()
+    assert "common mistake: A losing pile" in Path("feedback/s1/nim/nim.html").read_text()
