@@ -21,6 +21,7 @@ class Step(NamedTuple):
     actual: Scene | None
     expected: Scene | None
     raised: str = ""  # the class of the error
+    is_before: bool = False  # the picture is from before the call, which gave none
 
 
 class Exhibit(NamedTuple):

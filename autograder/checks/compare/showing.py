@@ -7,7 +7,7 @@ from typing import Any
 
 from autograder.checks.calls import numpy_pandas
 from autograder.checks.calls.origins import module_of
-from autograder.checks.calls.standins import Over, is_stand_in
+from autograder.checks.calls.standins import Over, facts_of, is_stand_in
 from autograder.checks.calls.values import base_of, contents
 
 MOST_KEPT, MOST_DEPTH, MOST_LISTED = 2_000, 8, 4
@@ -51,7 +51,13 @@ def as_it_is(value: Any, opaque: Callable[[Any], Any] = lambda it: it, depth: in
         if base is None:
             return opaque(value)
         inside = contents(value)
-        return as_it_is(tuple(inside) if base is tuple else inside, opaque, depth)
+        copy = as_it_is(tuple(inside) if base is tuple else inside, opaque, depth)
+        real = facts_of(kind).real
+        return (
+            tuple.__new__(real, copy)
+            if real and hasattr(real, "_fields") and base is tuple
+            else copy
+        )
     copied = (
         base_of(kind) and hasattr(kind, "copy") and module_of(kind) in ("builtins", "collections")
     )

@@ -5,7 +5,6 @@ import runpy
 from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
 from html import escape
-from itertools import takewhile
 from pathlib import Path
 
 from autograder.checks.assignment.settings import Assignment
@@ -30,9 +29,11 @@ def replay_html(steps: Sequence[Step], assignment: Assignment) -> str:
     if not (assignment.view and any(step.actual for step in steps)):
         return tag("ul", *(tag("li", line) for line in lines))
     draw = _view(assignment.view, assignment.folder)
-    parts, frame = [], ""
+    parts, scene = [], None
     for step, line in zip(steps, lines, strict=True):
-        frame = _frame(step, draw) or (_as_before(steps, step, draw) if frame else "")
+        # A call with no picture of its own shows the last that was taken.
+        frame = _frame(step if step.actual else step._replace(actual=scene, is_before=True), draw)
+        scene = step.actual or scene
         checked, display = ("", "flex") if step is steps[-1] else (None, "none")
         button = tag("input", type="radio", checked=checked, name_="step")
         parts.append(tag("label", button, line, style=_CALL))
@@ -52,20 +53,14 @@ def _view(name: str, folder: Path) -> Draw:
     return draw
 
 
-def _as_before(steps: Sequence[Step], step: Step, draw: Draw) -> str:
-    """A call with no picture of its own shows the last that was taken, and says so."""
-    earlier = takewhile(lambda each: each is not step, steps)
-    scene = [each.actual for each in earlier if each.actual][-1]
-    return _frame(Step(step.call, "", scene, None), draw, "Before this call")
-
-
-def _frame(step: Step, draw: Draw, heading: str = "After this call") -> str:
+def _frame(step: Step, draw: Draw) -> str:
     if not step.actual:
         return ""
     try:
         if step.expected and step.expected != step.actual:
             expected = _titled("Expected", draw(step.expected, step.actual))
             return expected + _titled("Actual", draw(step.actual, step.expected))
+        heading = "Before this call" if step.is_before else "After this call"
         return _titled(heading if step.call else "Start", draw(step.actual, None))
     except (TypeError, ValueError, LookupError, AttributeError):
         return tag("div", "This result is too odd to draw.")

@@ -221,3 +221,4 @@ def test_two_boards(student):
     suite.assignment = replace(suite.assignment, view="unused:draw")
     (check,) = examine(suite, "def f(n): return 1 / n").run("f").checks
     assert [step.actual["board"] for step in check.steps] == [1, 1, 0]
+    assert [step.is_before for step in check.steps] == [False, False, True]

@@ -73,6 +73,12 @@ def test_what_matters_most_is_said(actual, expected, words):
     assert str(Mismatch(actual, expected)).endswith(words)
 
 
+def test_a_named_tuple_keeps_its_name_in_the_replay(tmp_path):
+    code = "from gamelib.tsuro.board import Spot\ndef f(): return Spot(1, 2, 'A')"
+    (step,) = told(tmp_path, "assert student.f() is None", code).steps
+    assert step.outcome.startswith("gave Spot(")
+
+
 SWALLOWS = "def f(g):\n    try:\n        {}\n    except {}:\n        return None"
 
 
