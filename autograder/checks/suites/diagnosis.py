@@ -49,7 +49,7 @@ class Diagnosis:
             for each in failed:
                 self._tell_untouched(each)
             return
-        bugs = self._notes.bugs_like(checks)
+        bugs = [bug for bug in self._notes.bugs_like(checks) if self._could_be_in(bug[0])]
         unexplained = [each for each in failed if not self._explain(each, bugs)]
         visible = [each for each in failed if not each.result.hidden]
         if not visible or any(each not in unexplained for each in visible):
@@ -68,6 +68,11 @@ class Diagnosis:
             return False
         names = self._reached_from(each.called)
         return any(self._functions[name].catches_all for name in names if name in self._functions)
+
+    def _could_be_in(self, question: str) -> bool:
+        """An earlier question's bug would have failed that question's own checks."""
+        is_earlier = any(each.name == question for each in self._earlier)
+        return not is_earlier or bool(self._failures_of(question))
 
     def _tell_untouched(self, each: Evidence) -> None:
         wanted = each.failure.wanted if each.failure else ""
