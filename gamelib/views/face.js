@@ -44,7 +44,7 @@ function render({ model, el }) {
         <pre class="gk-printed" role="log" aria-label="What your code printed" tabindex="0"></pre>
       </div>
       <div class="gk-side">
-        <button class="gk-restore" data-action="restore" hidden>Bring back my last drawing</button>
+        <button class="gk-restore" data-action="restore">Bring back my last drawing</button>
         <input class="gk-slider" type="range" min="0" aria-label="Move" hidden>
         <div class="gk-controls"></div>
         <div class="gk-help"></div>
@@ -57,14 +57,14 @@ function render({ model, el }) {
   let shownControls, waiting, frozen, browsingMenu, playing;
   let shownDrawing = model.get("view").drawing;
   const earlierDrawing = keptDrawing(model.get("view"));
-  part("restore").hidden = !earlierDrawing || earlierDrawing === shownDrawing;
+  if (!earlierDrawing || earlierDrawing === shownDrawing) part("restore").remove();
 
   function send(action) {
     if (frozen) return;
     const fields = Object.fromEntries(typed().map((box) => [box.dataset.field, box.value]));
     if (action === "restore") {
       fields.drawing = earlierDrawing;
-      part("restore").hidden = true;
+      part("restore").remove();
       focusBoard();
     }
     waiting ??= setTimeout(() => (part("problem").textContent = NO_ANSWER), PATIENCE);
@@ -125,7 +125,8 @@ function render({ model, el }) {
     part("problem").textContent = model.get("advice");
     part("controls").replaceChildren(...panel.querySelectorAll(".gk-copyable"));
     part("help").textContent = "";
-    part("slider").hidden = part("restore").hidden = true;
+    part("slider").hidden = true;
+    part("restore")?.remove();
   }
 
   async function copy(button) {

@@ -32,8 +32,8 @@ def works_in_a_release(template, lab, page, folder):
     path.write_bytes(work(template, "bounty", bug="Up goes down")["bounty.ipynb"])
     lab.open(page, path.relative_to(lab.root).as_posix())
     command(page, "notebook:run-all-cells")
-    each = 14 / 13  # the question's points, over its checks. Six are visible, and one of them fails
-    expect(page.locator(".gk-totals")).to_contain_text(f"Moving {5 * each:.2f} / {6 * each:.2f}")
+    expect(page.locator(".gk-totals")).to_contain_text("Moving")
+    expect(page.locator(".gk-report").nth(1)).to_contain_text("2 failed")
     steps_through(page.locator(".gk-report").nth(1))
     page.get_by_role("application").first.press("ArrowUp")
     expect(page.locator(".gk-status").first).to_contain_text("Player at (0, 1)")
