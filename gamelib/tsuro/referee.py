@@ -130,7 +130,7 @@ def ask(table: Table, strategy: Strategy, deadline: float) -> str:
     if type(strategy) is Choices and strategy.built_in:
         table.play(getattr(strategy, question)(*view))
         return ""
-    from gamelib.guard import attempt, describe, own_lines  # the harnesses start quicker without
+    from gamelib.guard import attempt, describe, explained  # the harnesses start quicker without
 
     action, error, printed = attempt(lambda: _checked(getattr(strategy, question)(*view)), deadline)
     if error:
@@ -142,7 +142,7 @@ def ask(table: Table, strategy: Strategy, deadline: float) -> str:
         return printed
     # With a hand that has no legal turn, there is nothing for the strategy's author to mend.
     if error or question == "first_tile" or legal_turns(*view, table.variant):
-        lines = own_lines(error) if error else []
+        lines = explained(error)[1:] if error else []
         table.events[-1] = event._replace(foul=Foul(event.foul, lines, printed))
     return printed
 

@@ -27,9 +27,10 @@ CHART = "plot_win_rates({'mine': win_rate(second_s, games=3)})"
 
 
 @pytest.fixture(scope="module")
-def lab(browser, tmp_path_factory):
+def lab(browser, template, tmp_path_factory):
     folder = tmp_path_factory.mktemp("lab") / "bounty"
     shutil.copytree(ROOT / "notebooks/bounty", folder)
+    shutil.copy(template.root / "release/bounty/assignment.toml", folder)  # it lists the questions
     with jupyterlab(folder) as lab:
         yield lab
 

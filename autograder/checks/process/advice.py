@@ -102,7 +102,8 @@ def _on_an_attribute(name: str, subject: object, namespace: Namespace) -> str:
         return f"{name} is defined, but not as a method. Put the line {attach} above it."
     if own and (advice := _on_a_constructor(type(subject))):
         return advice
-    if other := near(name, dir(subject)):
+    others = [it for it in dir(subject) if not it.startswith(f"{name}_")]  # save_x is no `save`
+    if other := near(name, others):
         return f"It has {other}. Is one of the two misspelt?" if own else f"Did you mean {other}?"
     return ""
 

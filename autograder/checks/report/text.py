@@ -78,7 +78,8 @@ def at_marking(*results: QuestionResult) -> str:
 
 def why_fractions(*results: QuestionResult) -> str:
     """Where points such as 44.9 come from, which could look like an error."""
-    if not any(r.score % 1 or r.tested_points % 1 for r in results):
+    is_begun = any(r.score for r in results)
+    if not (is_begun and any(r.score % 1 or r.tested_points % 1 for r in results)):
         return ""
     if len(results) > 1:
         return (
