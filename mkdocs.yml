@@ -56,6 +56,7 @@ nav:
       - authors/tables-and-plots.md
       - authors/stronger-checks.md
       - authors/refused.md
+      - authors/otter.md
       - authors/vary-bounty.md
   - Students:
       - students/start.md

@@ -23,6 +23,7 @@ from .near_markers import (
     looks_like_otters_tag,
     opens_a_secret,
 )
+from .otter.reading import is_otters
 
 
 class Region(NamedTuple):
@@ -162,6 +163,12 @@ def _faults(markers: Markers, paths: list[Path]) -> Iterator[str]:
             cells = read_notebook(path.name, path.read_bytes()).cells
         except Unreadable as error:
             raise KitError(f"{error}. Correct it, in {path.parent}.") from None
+        if is_otters(cells):
+            yield (
+                f"{path.name} is an otter-grader master notebook. Move its folder out of the "
+                f"course's source, and convert it: autograder new NAME --from FOLDER/{path.name}"
+            )
+            continue
         for number, cell in enumerate(cells, start=1):
             if fault := markers.fault_in(cell):
                 yield f"In {by_number(number, cell)} of {path.name}, {fault}."

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
+from click.core import ParameterSource
 
 from autograder.checks.assignment.settings import Assignment
 from autograder.errors import KitError
@@ -28,14 +29,28 @@ if TYPE_CHECKING:
     default="plain",
     help="plain has two functions; data has tables, arrays, a plot and a written answer.",
 )
-def new(name: str, template: str) -> None:
+@click.option(
+    "--from",
+    "master",
+    metavar="FILE",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="Convert this otter-grader master notebook, in place of a template.",
+)
+def new(name: str, template: str, master: Path | None) -> None:
     """Make a small working assignment for you to edit: a notebook and a test file.
 
     Example: autograder new rainfall --template data
     """
-    from autograder.authoring.creation import missing_packages, new_assignment
+    from autograder.authoring.creation import from_otter, missing_packages, new_assignment
 
-    folder = new_assignment(here(), name, template)
+    if not master:
+        folder = new_assignment(here(), name, template)
+    elif click.get_current_context().get_parameter_source("template") is ParameterSource.DEFAULT:
+        folder, notes = from_otter(here(), name, master)
+        for note in notes:
+            warn(note)
+    else:
+        raise KitError("Give either --from or --template.")
     say(
         f"Made {shown(folder)}. Edit its notebook and test file, then run: autograder verify {name}"
     )

@@ -1,0 +1,1 @@
+"""Convert an otter-grader master notebook to an assignment of ours."""
