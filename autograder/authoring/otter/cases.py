@@ -9,7 +9,7 @@ from typing import Any
 from autograder.cells import Cell
 from autograder.errors import KitError
 
-from .reading import Question, read_settings
+from .reading import QuestionBlock, read_settings
 
 _CONFIG = re.compile(
     r"(?ims)^[^\n]*#\s*BEGIN\s*TEST\s*CONFIG[^\n]*\n(.*?)^[^\n]*#\s*END\s*TEST\s*CONFIG[^\n]*"
@@ -27,7 +27,7 @@ class Case:
     shown: str | None = None  # as the last statement's value, or None if that is not tested
 
 
-def cases_of(question: Question, are_functions: bool, notes: list[str]) -> list[Case]:
+def cases_of(question: QuestionBlock, are_functions: bool, notes: list[str]) -> list[Case]:
     cases, functions = [], set()
     for cell, number, _ in question.tests:
         case = _case(cell, number, notes)
@@ -99,7 +99,7 @@ def as_points(value: Any, place: str) -> float | None:
     return value if value is None else float(value)
 
 
-def shares_of(question: Question, cases: list[Case], notes: list[str]) -> list[float]:
+def shares_of(question: QuestionBlock, cases: list[Case], notes: list[str]) -> list[float]:
     """Each case's points. Those that state none share what is left of the question's."""
     name, total = question.name, question.settings.get("points")
     stated = [case.points for case in cases]

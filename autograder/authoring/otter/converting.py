@@ -12,7 +12,7 @@ from autograder.files import Files, Json, decode
 
 from .data_files import data_files
 from .questions import loose_cells, question_cells
-from .reading import Question, read_blocks, read_settings
+from .reading import QuestionBlock, read_blocks, read_settings
 from .suites import Suites
 
 _KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
@@ -32,18 +32,20 @@ def _files(master: Path, name: str, suite: str, notes: list[str]) -> Files:
     if (language := str(notebook.kernelspec.get("language", "python"))).lower() != "python":
         raise KitError(f"It is in {language}, and checks are for Python.")
     settings, parts = read_blocks(notebook.cells, notes)
-    if not any(isinstance(part, Question) for part in parts):
+    if not any(isinstance(part, QuestionBlock) for part in parts):
         raise KitError("It has no raw cell that says # BEGIN QUESTION. Give otter's master.")
     settings = _from_config_file(master.parent, settings) | settings
     tests = settings.get("tests")
     are_functions = isinstance(tests, dict) and not tests.get("ok_format", True)
 
     # A name that only a test defines is not the notebook's.
-    placed = [it for part in parts for it in (part.cells if isinstance(part, Question) else [part])]
+    placed = [
+        it for part in parts for it in (part.cells if isinstance(part, QuestionBlock) else [part])
+    ]
     suites = Suites([each.cell for each in placed])
     cells = [Cell("code", "from autograder.checks import check")]
     for part in parts:
-        if isinstance(part, Question):
+        if isinstance(part, QuestionBlock):
             cells += question_cells(part, suites, are_functions, notes)
         else:
             cells += loose_cells(part, notes)

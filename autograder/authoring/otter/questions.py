@@ -8,7 +8,7 @@ from autograder.checks.assignment.outline import BEGIN, headings
 
 from .cases import as_points, cases_of, shares_of
 from .marker_lines import commented, converted_code, hidden, without_ignored, without_markers
-from .reading import Placed, Question
+from .reading import Placed, QuestionBlock
 from .suites import Suites
 
 
@@ -22,7 +22,7 @@ def loose_cells(placed: Placed, notes: list[str]) -> list[Cell]:
 
 
 def question_cells(
-    question: Question, suites: Suites, are_functions: bool, notes: list[str]
+    question: QuestionBlock, suites: Suites, are_functions: bool, notes: list[str]
 ) -> list[Cell]:
     name = question.name
     cases = cases_of(question, are_functions, notes)
@@ -58,7 +58,7 @@ def _by_hand(name: str, points: float | None, cells: list[Cell], notes: list[str
     return laid_out
 
 
-def _answered(question: Question, is_checked: bool, notes: list[str]) -> list[Cell]:
+def _answered(question: QuestionBlock, is_checked: bool, notes: list[str]) -> list[Cell]:
     """Its cells, of which at least one is an answer. Students can write only in those."""
     cells: list[Cell] = []
     prompts: list[Cell] = []

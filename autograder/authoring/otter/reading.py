@@ -25,7 +25,7 @@ class Placed(NamedTuple):
 
 
 @dataclass
-class Question:
+class QuestionBlock:
     name: str
     settings: Json
     cells: list[Placed] = field(default_factory=list)
@@ -39,10 +39,10 @@ def is_otters(cells: list[Cell]) -> bool:
     )
 
 
-def read_blocks(cells: list[Cell], notes: list[str]) -> tuple[Json, list[Placed | Question]]:
+def read_blocks(cells: list[Cell], notes: list[str]) -> tuple[Json, list[Placed | QuestionBlock]]:
     """The assignment's settings, and its questions among the cells that are in none."""
     settings: Json = {}
-    parts: list[Placed | Question] = []
+    parts: list[Placed | QuestionBlock] = []
     opened: list[str] = []
     for cell, number, _ in _unfenced(cells):
         verb, block = _boundary(cell)
@@ -62,7 +62,7 @@ def read_blocks(cells: list[Cell], notes: list[str]) -> tuple[Json, list[Placed 
         elif verb:
             where = f"inside a {opened[-1]} block" if opened else "outside any question"
             raise KitError(f"Cell {number} has # {verb.upper()} {block.upper()} {where}.")
-        elif not isinstance(question, Question):
+        elif not isinstance(question, QuestionBlock):
             parts.append(Placed(cell, number))
         elif opened[-1] == "tests":
             question.tests.append(Placed(cell, number))
@@ -84,20 +84,20 @@ def read_settings(text: str, place: str) -> Json:
 
 
 def _question(
-    cell: Cell, number: int, earlier: list[Placed | Question], notes: list[str]
-) -> Question:
+    cell: Cell, number: int, earlier: list[Placed | QuestionBlock], notes: list[str]
+) -> QuestionBlock:
     settings = read_settings(cell.source, f"Cell {number}")
     if settings.get("name") in (None, ""):
         raise KitError(f"Cell {number} begins a question, and gives it no name.")
     written = str(settings.pop("name"))
     name = re.sub(r"[^A-Za-z0-9_-]", "_", written)
-    if any(isinstance(part, Question) and part.name == name for part in earlier):
+    if any(isinstance(part, QuestionBlock) and part.name == name for part in earlier):
         raise KitError(f"Cell {number} begins a second question called {name}.")
     if name != written:
         notes.append(f"{written} is now called {name}.")
     if unknown := settings.keys() - {"points", "manual", "all_or_nothing"}:
         notes.append(f"These settings of {name} are left out: {', '.join(sorted(unknown))}.")
-    return Question(name, settings)
+    return QuestionBlock(name, settings)
 
 
 def _unfenced(cells: list[Cell]) -> Iterator[Placed]:
