@@ -21,17 +21,23 @@ def helpers_of(assignment: Assignment) -> dict[str, list[str]]:
     return helpers
 
 
-def called_by_the_model(assignment: Assignment, names: list[str]) -> list[str]:
-    """Those of these functions that another of the model answer's calls."""
+def needs_of(assignment: Assignment, asked: list[str]) -> dict[str, list[str]]:
+    """For each function that is asked for, the others that the model answer's own leads to."""
     books = notebooks_in(assignment.folder).values()
     code = (cell.source for book in books for cell in book.cells if cell.is_code)
-    called = set()
+    calls: dict[str, set[str]] = {}
     for function in functions_in([node for source in code for node in statements(source)]):
         for node in ast.walk(function):
             match node:
-                case ast.Call(ast.Name(name) | ast.Attribute(attr=name)) if name != function.name:
-                    called.add(name)
-    return [name for name in names if name.rpartition(".")[2] in called]
+                case ast.Call(ast.Name(name) | ast.Attribute(attr=name)):
+                    calls.setdefault(function.name, set()).add(name)
+    names, needs = [name.rpartition(".")[2] for name in asked], {}
+    for name in names:
+        reached = [name]
+        for each in reached:  # which grows as we go
+            reached += sorted(calls.get(each, set()).difference(reached))
+        needs[name] = [other for other in reached[1:] if other in names]
+    return needs
 
 
 def functions_in(body: list[ast.stmt]) -> Iterator[ast.FunctionDef]:

@@ -13,7 +13,7 @@ from autograder.files import replace_folder
 from autograder.kit import PACKAGES, kit_files, require_whole_modules
 from autograder.library import MARKER, games_of, keep_games, using_games
 
-from .helpers import called_by_the_model, helpers_of
+from .helpers import helpers_of, needs_of
 from .outlines import save_outline
 from .release import companions
 
@@ -35,7 +35,7 @@ def supply_kit(folder: Path) -> None:
         hidden=suite.hidden_weights(), names=suite.names_asked_for, helpers=helpers_of(assignment)
     )
     asked = list(asked_for(assignment, notes))
-    notes = notes._replace(called=called_by_the_model(assignment, asked))
+    notes = notes._replace(needs=needs_of(assignment, asked))
     kit = kit_files(assignment.modules, games) | {release_notes.FILE: notes.to_bytes()}
     keep_games(folder, games)
     for package in PACKAGES:

@@ -182,14 +182,15 @@ class Diagnosis:
         return f"{hidden} {error.advice}".strip()
 
     def _on_a_helper(self, each: Evidence) -> str:
-        """One that the model answer calls, and that here does nothing or is never called."""
+        """One that the model answer would call, and that does nothing or is never called."""
         if each.result.lines:
             return ""
         mentioned = {
             name for f in self._functions.values() for name in f.mentions if name != f.name
         }
+        needed = {name for called in each.called for name in self._notes.needs.get(called, [])}
         for name in self._own:
-            if name not in self._notes.called or _bare(name) in each.called:
+            if _bare(name) not in needed or _bare(name) in each.called:
                 continue
             why, is_called = self._absent.get(name), _bare(name) in mentioned
             if why and is_called and _bare(name) in self._reached_from(each.called):

@@ -15,7 +15,7 @@ from autograder.course.answers import Answers
 from autograder.course.folder import Course
 from autograder.course.master import load_master
 
-from .half_finished import run_cells, states
+from .half_finished import honest_states, run_cells, states
 
 NAMES = ["bounty", "tsuro-board", "tsuro-rules", "tsuro-referee"]
 SAID_ONLY_OF = {
@@ -93,6 +93,25 @@ def test_a_bug_is_not_named_in_a_half_written_rectangle(tmp_path, monkeypatch):
         return [state for state in states if state.at == "rectangle"]
 
     assert every_falsehood(source, rectangles) == []
+
+
+@pytest.mark.parametrize(
+    ("name", "question", "old", "new", "is_told"),
+    [
+        ("bounty", "bounties", "        self.check_bounty()\n", "", True),
+        ("tsuro-board", "ports", "x + dx", "x - dx", False),  # only exit_port needs turn_port
+    ],
+)
+def test_a_helper_that_is_never_called(name, question, old, new, is_told, tmp_path, monkeypatch):
+    answers = Answers(source_of(name, tmp_path, monkeypatch))
+    state = next(it for it in honest_states(answers) if question in it.finished)
+    state.cells = [(at, source.replace(old, new)) for at, source in state.cells]
+    suite = Suite(answers.assignment)
+    result = suite.run(
+        question, local_link(suite.assignment, run_cells(suite.assignment, state)), {}
+    )
+    assert not result.complete
+    assert any("nothing in your code calls it" in c.advice for c in result.checks) == is_told
 
 
 @pytest.mark.slow
