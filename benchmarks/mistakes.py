@@ -88,6 +88,9 @@ def main() -> None:
         for name in dict.fromkeys(mistake["assignment"] for mistake in mistakes):
             own = [mistake for mistake in mistakes if mistake["assignment"] == name]
             for mistake, message in first_messages(Course(Path(root)), name, own):
+                if "says" not in mistake:  # it is for a reader to judge
+                    print(f"{name}: {mistake['cause']}\n{message}\n")
+                    continue
                 hit = all(re.search(words, message, re.IGNORECASE) for words in mistake["says"])
                 tried[mistake["kind"]] += 1
                 hits[mistake["kind"]] += hit
@@ -95,7 +98,8 @@ def main() -> None:
                     print(f"{'hit' if hit else 'MISS'}: {name}: {mistake['cause']}\n{message}\n")
     for kind in tried:
         print(f"{kind}: {hits[kind]} of {tried[kind]}")
-    print(f"All: {hits.total()} of {tried.total()}, {hits.total() / tried.total():.1%}")
+    if tried:
+        print(f"All: {hits.total()} of {tried.total()}, {hits.total() / tried.total():.1%}")
 
 
 if __name__ == "__main__":

@@ -28,8 +28,9 @@ def examine(namespace: Namespace, wanted: list[str]) -> Findings:
 
 
 def _describe(function: ast.FunctionDef, reader: Reader, namespace: Namespace) -> Function:
-    names = {node.id for node in nodes(function, ast.Name)}
-    names |= {node.attr for node in nodes(function, ast.Attribute)}
+    idle = {statement.value for statement in nodes(function, ast.Expr)}  # named, with no ( )
+    names = {node.id for node in nodes(function, ast.Name) if node not in idle}
+    names |= {node.attr for node in nodes(function, ast.Attribute) if node not in idle}
     names |= {node.value for node in nodes(function, ast.Constant) if _is_a_name(node.value)}
     names |= {"__init__" for kind in own_code.own_classes(namespace) if kind.__name__ in names}
     returns = list(own_code.own_nodes(function, ast.Return))

@@ -5,6 +5,7 @@ a failed check that ran that function.
 """
 
 import ast
+import builtins
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -252,8 +253,12 @@ class Reader:
         for node in nodes(function, ast.AST):
             match node:
                 case ast.Return(ast.Call(ast.Name(name))) | ast.Expr(ast.Call(ast.Name(name))):
-                    if name.endswith(("Error", "Exception")):
-                        yield node, f"makes a {name}, but does not raise it. Write raise {name}."
+                    kind = self._namespace.get(name, getattr(builtins, name, None))
+                    if isinstance(kind, type) and issubclass(kind, Exception):
+                        yield (
+                            node,
+                            f"makes the error {name}, but does not raise it. Write raise {name}.",
+                        )
 
     def _unused(self, function: ast.FunctionDef) -> Iterator[tuple[ast.expr, str]]:
         read = {node.id for node in nodes(function, ast.Name) if isinstance(node.ctx, ast.Load)}
