@@ -37,12 +37,12 @@ WORDS = {
 cases, spell = pytest.mark.parametrize, RULES.spell
 
 
-def question(name):
+def question(name, weight=1):
     """Mark a check, and fill in each $word of its docstring."""
 
     def mark(check):
         check.__doc__ = Template(check.__doc__ or "").safe_substitute(WORDS)
-        return pytest.mark.question(name)(check)
+        return pytest.mark.question(name, weight=weight)(check)
 
     return mark
 
@@ -220,14 +220,14 @@ class Expect:
 # 1. A new game
 
 
-@question("start")
+@question("start", weight=2)
 def test_defaults(student):
     """Game() has the player at (0, 0), no score and nothing saved."""
     _, expect = start(student)
     expect.state(player=(0, 0), score=0, saved=NOTHING_SAVED)
 
 
-@question("start")
+@question("start", weight=2)
 def test_empty_grids(student):
     """An empty game has $size by $size grids of False and None."""
     _, expect = start(student)
@@ -773,7 +773,7 @@ def test_fresh_games(student):
 # 9. Stretch
 
 
-@question("suggest_solution")
+@question("suggest_solution", weight=2)
 def test_simple_tours(student):
     """A solution collects the bounties."""
     _, expect = start(student, "p . +5")

@@ -221,7 +221,7 @@ def expect_pairings(answer, *right):
 # 1. Ports
 
 
-@question("ports")
+@question("ports", weight=2)
 @cases(("degrees", "letters"), [(0, "ABCDEFGH"), (90, "CDEFGHAB"), (270, "GHABCDEF")])
 def test_turn_port(student, degrees, letters):
     """turn_port turns every port by {degrees} degrees.
@@ -291,14 +291,14 @@ def test_same_tile(student, what, same, different):
 # 3. Why 35 tiles?
 
 
-@question("catalogue")
+@question("catalogue", weight=2)
 def test_small_pairings(student):
     """Two ports pair up in one way, and four in three."""
     expect_pairings(student.pairings("AB"), [["AB"]])
     expect_pairings(student.pairings("ACEG"), [["AC", "EG"], ["AE", "CG"], ["AG", "CE"]])
 
 
-@question("catalogue")
+@question("catalogue", weight=2)
 def test_pairing_counts(student):
     """Six ports pair up in 15 ways, and eight in 105.
 
@@ -340,7 +340,7 @@ def test_thirty_five(student, monkeypatch):
 # 4. The board
 
 
-@question("board")
+@question("board", weight=2)
 def test_tile_at(student):
     """tile_at finds tiles with and without an avatar."""
     board = make_board(student, CHAIN)
@@ -348,7 +348,7 @@ def test_tile_at(student):
     expect_tile(student, CHAIN, board, (0, 3), [15, 90])
 
 
-@question("board")
+@question("board", weight=2)
 def test_no_tile(student):
     """tile_at gives None for an empty square, and off the board.
 
@@ -360,7 +360,7 @@ def test_no_tile(student):
         expect_tile(student, CORNER, board, square, None)
 
 
-@question("board")
+@question("board", weight=2)
 def test_avatar(student):
     """avatar gives (x, y, port), or None."""
     board = make_board(student, SHARING)

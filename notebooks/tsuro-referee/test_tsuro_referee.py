@@ -268,7 +268,7 @@ def test_bad_starts(student, what, move):
 # 4. The referee
 
 
-@question("referee")
+@question("referee", weight=2)
 @cases("what", GAMES)
 def test_game(student, what):
     """{what}.

@@ -173,7 +173,7 @@ def test_diagonal(student):
 # 3. What a tile would do
 
 
-@question("outcome")
+@question("outcome", weight=2)
 @cases(
     ("what", "colour", "tile", "expected"),
     [

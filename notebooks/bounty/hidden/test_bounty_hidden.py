@@ -245,7 +245,7 @@ def play_refusal(code, case):
             yield {"error": error}
 
 
-@question("start")
+@question("start", weight=2)
 def test_games_share_nothing(student):
     """Each game has grids of its own."""
     level = Level([(LAST, LAST)], [(LAST, 0, add(1))], 0, LAST)
@@ -256,39 +256,39 @@ def test_games_share_nothing(student):
     expect.state(walls=[(LAST, LAST)], bounties=[(LAST, 0)], player=(0, LAST))
 
 
-@question("start")
+@question("start", weight=2)
 def test_random_players(student):
     """The player starts where it is told to, with no score and nothing saved."""
     compare(student, play_start, 3, draw_level, 0, 0)
 
 
-@question("start")
+@question("start", weight=2)
 @twice
 def test_random_walls(student, seed):
     """Every wall goes in field[x][y], and nowhere else."""
     compare(student, play_start, 2, draw_level, 25, 0, seed)
 
 
-@question("start")
+@question("start", weight=2)
 def test_random_bounties(student):
     """Every bounty's function goes in bounties[x][y]."""
     compare(student, play_start, 3, draw_level, 0, 12)
 
 
-@question("start")
+@question("start", weight=2)
 def test_bounties_on_walls(student):
     """A bounty may lie on a wall."""
     levels = [walled_in(case) for case in random_cases(2, draw_level, 2, 3)]
     play_against(MODEL, student, play_start, levels, may_overlap)
 
 
-@question("start")
+@question("start", weight=2)
 def test_random_starts_on_a_bounty(student):
     """A bounty under the starting square is not collected."""
     compare(student, play_start, 2, draw_start_on_a_bounty, valid=is_possible)
 
 
-@question("start")
+@question("start", weight=2)
 @cases("thing", ["player", "wall", "bounty"])
 def test_off_the_grid(student, thing):
     """A player, wall or bounty off the grid raises ValueError, and one on its edge does not."""
@@ -296,7 +296,7 @@ def test_off_the_grid(student, thing):
     play_against(MODEL, student, play_refusal, lines)
 
 
-@question("start")
+@question("start", weight=2)
 def test_player_on_a_wall(student):
     """A player on a wall raises ValueError, and one elsewhere does not."""
     squares = [*random_cases(3, draw_walls_underfoot), ("player and wall", [(0, 0)])]
@@ -361,7 +361,7 @@ def test_random_walks(student, seed):
     compare(student, play_calls, 3, draw_walk, 9, 1, 4, seed)
 
 
-@question("moving")
+@question("moving", weight=2)
 def test_assigned_walls(student):
     """A step goes by field, player_x and player_y, even after they are assigned to."""
     play_against(MODEL, student, play_assigned_calls, each_way(draw_wall_ahead), starts_clear)
@@ -397,20 +397,20 @@ def draw_bump(chance, way, obstacle):
         return setting, [(way,), (way, 2), (back, 0), (back, -1), (back,), (way,)]
 
 
-@question("bounties")
+@question("bounties", weight=2)
 @twice
 def test_random_harvests(student, seed):
     """Each bounty that is stepped on is applied to the score, once."""
     compare(student, play_calls, 3, draw_harvest, "mixed", seed)
 
 
-@question("bounties")
+@question("bounties", weight=2)
 def test_random_losses(student):
     """A bounty may take the score to zero, or below it."""
     compare(student, play_calls, 4, draw_harvest, "losses")
 
 
-@question("bounties")
+@question("bounties", weight=2)
 def test_random_functions(student):
     """A bounty may be any function, and the score any number."""
     compare(student, play_calls, 3, draw_harvest, "functions")
@@ -431,7 +431,7 @@ def test_bumps(student, obstacle):
     play_against(MODEL, student, play_calls, each_way(draw_bump, obstacle), is_possible)
 
 
-@question("bounties")
+@question("bounties", weight=2)
 def test_assigned_bounties(student):
     """A step collects what is in bounties, even after that is assigned to."""
     compare(student, play_assigned_calls, 1, draw_harvest, "gains")
@@ -551,7 +551,7 @@ def test_inside_and_outside(student, sizes):
     rectangles(student, sizes[:1], "nothings")
 
 
-@question("rectangle")
+@question("rectangle", weight=2)
 def test_walls_inside(student):
     """Walls inside the rectangle count as squares, and hide nothing."""
     rectangles(student, all_enough((3, 3), (2, 5), (9, 1)), "sums", 5)
@@ -566,7 +566,7 @@ def test_one_after_another(student):
     rectangles(student, [enough(4, 4)], "half sums")
 
 
-@question("rectangle")
+@question("rectangle", weight=2)
 @cases("kind", ["gains", "sums", "factors"])
 def test_random_saving_walks(student, kind):
     """The rectangle closes at the first step that gives it $rectangle squares, and is forgotten."""
@@ -579,7 +579,7 @@ def test_closes_part_way_in_each_direction(student):
     play_against(MODEL, student, play_calls, each_way(draw_growing), is_possible)
 
 
-@question("rectangle")
+@question("rectangle", weight=2)
 @twice
 def test_random_saves(student, seed):
     """Each save() starts a new rectangle, in place of any earlier one."""
@@ -671,14 +671,14 @@ def without_a_step(student, *texts):
     play_against(MODEL, student, play_texts, [ready], is_possible)
 
 
-@question("move")
+@question("move", weight=2)
 def test_random_letters(student):
     """Each letter is one step, and an empty string does nothing."""
     compare(student, play_texts, 2, draw_text, "lrud")
     without_a_step(student, "")
 
 
-@question("move")
+@question("move", weight=2)
 def test_random_bumps(student):
     """A blocked letter changes nothing, and the rest go on."""
     compare(student, play_texts, 3, draw_text, "lrud", 6)
@@ -801,13 +801,13 @@ def draw_busy_game(chance):
     return (walls, bounties, player, 3, player), [bounty[:2] for bounty in bounties[:3]]
 
 
-@question("suggest_move")
+@question("suggest_move", weight=2)
 def test_random_straight_lines(student):
     """A target in a free straight line needs no turn."""
     compare(student, play_routes, 3, draw_targets, "straight")
 
 
-@question("suggest_move")
+@question("suggest_move", weight=2)
 @twice
 def test_random_two_routes(student, seed):
     """If both routes are free, one of them is given."""
@@ -828,7 +828,7 @@ def test_random_no_route(student, kind):
     compare(student, play_routes, 3, draw_targets, kind)
 
 
-@question("suggest_move")
+@question("suggest_move", weight=2)
 def test_random_wall_targets(student):
     """A target that is a wall gives the empty string."""
     compare(student, play_routes, 2, draw_targets, "wall")
@@ -903,32 +903,32 @@ def draw_prize_underfoot(chance):
     return ((walls, [*bounties, (*player, add(5))], player, *rest),)
 
 
-@question("max_bounty")
+@question("max_bounty", weight=2)
 def test_random_orders(student):
     """The bounties are applied in the best order."""
     compare(student, play_best, 3, draw_prizes, 4, "mixed")
 
 
-@question("max_bounty")
+@question("max_bounty", weight=2)
 def test_random_scores(student):
     """The best score starts from the current one, whatever that is."""
     compare(student, play_best, 4, draw_prizes, 2, "mixed", 20)
 
 
-@question("max_bounty")
+@question("max_bounty", weight=2)
 def test_random_losing_bounties(student):
     """Every bounty is applied, even one that lowers the score."""
     compare(student, play_best, 5, draw_prizes, 3, "losses", 3)
 
 
-@question("max_bounty")
+@question("max_bounty", weight=2)
 def test_random_odd_bounties(student):
     """The best order is found for bounties that are any functions."""
     compare(student, play_best, 4, draw_prizes, 3, "functions", 9)
     compare(student, play_best, 3, draw_prizes, 3, "halves", 9)
 
 
-@question("max_bounty")
+@question("max_bounty", weight=2)
 def test_random_walled_prizes(student):
     """Walls make no difference to the best score."""
     compare(student, play_best, 2, draw_prizes, 3, "gains", 0, 12)
@@ -936,7 +936,7 @@ def test_random_walled_prizes(student):
     play_against(MODEL, student, play_best, covered, may_overlap)
 
 
-@question("max_bounty")
+@question("max_bounty", weight=2)
 def test_saved_square_stays(student):
     """The game does not change, and that includes the saved square."""
     drawn = [setting for (setting,) in random_cases(2, draw_prizes, 2, "mixed", 5)]
@@ -944,13 +944,13 @@ def test_saved_square_stays(student):
     play_against(MODEL, student, play_best, [*saved, ready_to_collect(saved[0])], is_possible)
 
 
-@question("max_bounty")
+@question("max_bounty", weight=2)
 def test_assigned_prizes(student):
     """The bounties that remain are those in bounties, even after that is assigned to."""
     compare(student, play_assigned_best, 1, draw_prizes, 2, "gains")
 
 
-@question("max_bounty")
+@question("max_bounty", weight=2)
 def test_prize_underfoot(student):
     """A bounty under the player is one of those that remain."""
     compare(student, play_best, 3, draw_prize_underfoot, valid=is_possible)
@@ -1063,32 +1063,32 @@ def play_solution(code, case):
     yield standing(game) | {"list of bounty squares": filled(game.bounties)}
 
 
-@question("suggest_solution")
+@question("suggest_solution", weight=2)
 def test_random_tours(student):
     """A solution collects the bounties without a bump, and leaves the game as it was."""
     compare(student, play_solution, 3, draw_puzzle, 5, 2, "gains", valid=verdict)
 
 
-@question("suggest_solution")
+@question("suggest_solution", weight=2)
 def test_random_best_orders(student):
     """A solution takes the bounties in an order that gives the best score."""
     compare(student, play_solution, 3, draw_puzzle, 1, 3, "mixed", valid=verdict)
 
 
-@question("suggest_solution")
+@question("suggest_solution", weight=2)
 def test_random_losing_tours(student):
     """A solution starts from the current score, and allows for bounties that lower it."""
     compare(student, play_solution, 3, draw_puzzle, 1, 2, "losses", -3, valid=verdict)
     compare(student, play_solution, 1, draw_puzzle, 1, 2, "losses", 5, valid=verdict)
 
 
-@question("suggest_solution")
+@question("suggest_solution", weight=2)
 def test_random_mazes(student):
     """A bounty may be reachable only from another bounty."""
     compare(student, play_solution, 2, draw_puzzle, 8, 3, "gains", valid=verdict)
 
 
-@question("suggest_solution")
+@question("suggest_solution", weight=2)
 def test_four_bounties(student):
     """A solution is found for as many as four bounties."""
     compare(student, play_solution, 2, draw_puzzle, 2, 4, "mixed", valid=verdict)
@@ -1100,13 +1100,13 @@ def corridors(student, *impossible):
     play_against(MODEL, student, play_solution, puzzles, verdict)
 
 
-@question("suggest_solution")
+@question("suggest_solution", weight=2)
 def test_walled_off(student):
     """The answer is the empty string when a wall keeps the score from being max_bounty()."""
     corridors(student, (add(3), add(7), 4), (add(6), add(-2), 4))
 
 
-@question("suggest_solution")
+@question("suggest_solution", weight=2)
 def test_forced_orders(student):
     """The answer is the empty string when the only way to one bounty collects another too soon."""
     corridors(student, (multiply(3), add(2), 2), (multiply(-1), add(-5), 2))

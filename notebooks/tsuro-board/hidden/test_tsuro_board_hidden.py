@@ -79,7 +79,7 @@ def draw_spot(chance, ports, inside):
     return spot if (spot in AHEAD) == inside else None
 
 
-@question("ports")
+@question("ports", weight=2)
 @cases("ports", ["ABC", "DEF", "GH"])
 def test_every_turn(student, ports):
     """turn_port is right for every port and every angle."""
@@ -87,14 +87,14 @@ def test_every_turn(student, ports):
     play_against(MODEL, student, play_turns, [turns], lambda case: set(case) <= set(turns))
 
 
-@question("ports")
+@question("ports", weight=2)
 @cases("ports", ["AB", "CD", "EF", "GH"])
 def test_random_across(student, ports):
     """across gives the same point from the next square, wherever it is asked."""
     compare(student, play_across, 6, draw_spot, ports, True, valid=lambda spot: spot in AHEAD)
 
 
-@question("ports")
+@question("ports", weight=2)
 @cases("ports", ["AB", "CD", "EF", "GH"])
 def test_across_the_edge(student, ports):
     """across may give a square that is off the board."""
@@ -137,7 +137,7 @@ def test_every_tile(student, degrees, ports):
     play_against(MODEL, student, play_exits, tiles, lambda case: are_tiles(case[:1]))
 
 
-@question("tiles")
+@question("tiles", weight=2)
 @cases("turn", [90, 180, 270])
 def test_every_symmetry(student, turn):
     """same_tile knows which rotations of a tile join the same ports."""
@@ -185,28 +185,28 @@ def is_even(letters):
     return letters and len(letters) % 2 == 0
 
 
-@question("catalogue")
+@question("catalogue", weight=2)
 @cases("count", [4, 6])
 def test_random_letters(student, count):
     """pairings gives every way to pair up the letters, each way once."""
     compare(student, play_pairings, 2, draw_letters, count, True, valid=is_even)
 
 
-@question("catalogue")
+@question("catalogue", weight=2)
 def test_jumbled_letters(student):
     """pairings takes its letters in any order."""
     drawn = [case for n in (2, 4, 8) for case in random_cases(1, draw_letters, n, False)]
     play_against(MODEL, student, play_pairings, drawn, is_even)
 
 
-@question("catalogue")
+@question("catalogue", weight=2)
 @cases(("families", "count"), [(3, 8), (12, 30)])
 def test_one_of_each_family(student, families, count):
     """distinct_tiles keeps exactly one pairing of each tile that it is given."""
     compare(student, play_distinct, 1, draw_pairings, families, count, True, valid=bool)
 
 
-@question("catalogue")
+@question("catalogue", weight=2)
 @cases("families", [2, 5])
 def test_jumbled_pairings(student, families):
     """Neither the order of the pairs nor of their letters makes another tile."""
@@ -267,34 +267,34 @@ def draw_states(chance, count, sharing):
         return tuple(shuffled_state(chance, board) for board in boards)
 
 
-@question("board")
+@question("board", weight=2)
 def test_random_tiles(student):
     """tile_at gives the tile on a square."""
     compare(student, play_tiles, 3, draw_squares, "tiles")
 
 
-@question("board")
+@question("board", weight=2)
 @cases("where", ["empty", "outside"])
 def test_random_gaps(student, where):
     """tile_at gives a square's tile, or None if the square is empty or off the board."""
     compare(student, play_tiles, 4, draw_squares, where)
 
 
-@question("board")
+@question("board", weight=2)
 @cases("sharing", [False, True])
 def test_random_avatars(student, sharing):
     """avatar gives each colour's spot, or None."""
     compare(student, play_avatars, 3, draw_states, 1, sharing)
 
 
-@question("board")
+@question("board", weight=2)
 @cases("sharing", [False, True])
 def test_random_states(student, sharing):
     """state has a long place for each avatar, and a short one for each other tile."""
     compare(student, play_states, 3, draw_states, 1, sharing)
 
 
-@question("board")
+@question("board", weight=2)
 def test_boards_share_nothing(student):
     """Making a board does not change any other."""
     drawn = random_cases(1, draw_states, 2, False)
@@ -340,7 +340,7 @@ def draw_long_route(chance):
     return [(tuple(tile), x, y) for tile, x, y in tiles_of(board.state())], tuple(spot)
 
 
-@question("route")
+@question("route", weight=2)
 def test_routes_that_stop(student):
     """A route has one spot for each tile crossed, and stops before an empty square."""
     compare(student, play_route, 6, draw_route, "stops", valid=starts_on_a_tile)
@@ -464,33 +464,33 @@ def placing(student, count, *plan):
 PLAIN = "no loops, no leaves, no collision"
 
 
-@question("place")
+@question("place", weight=2)
 def test_random_moves(student):
     """The tile goes on the square that the avatar faces, and those facing elsewhere stay put."""
     placing(student, 5, f"another stays, no another moves, {PLAIN}")
 
 
-@question("place")
+@question("place", weight=2)
 def test_random_long_moves(student):
     """An avatar follows its route to the end."""
     placing(student, 4, f"long, no another moves, {PLAIN}")
 
 
-@question("place")
+@question("place", weight=2)
 @cases("more", ["long", "no long"])
 def test_random_company(student, more):
     """Every avatar that faces the square moves."""
     placing(student, 3, f"another moves, {more}, {PLAIN}")
 
 
-@question("place")
+@question("place", weight=2)
 @cases("who", ["actor leaves, no another leaves", "another leaves, no actor leaves"])
 def test_random_exits(student, who):
     """An avatar that ends facing off the board is removed, on any side, and the tiles stay."""
     placing(student, 10, f"{who}, no loops")
 
 
-@question("place")
+@question("place", weight=2)
 def test_random_meetings(student):
     """Two avatars may end on the same spot, and both go on from there."""
     meet = "collision, no loops, no leaves"
@@ -500,7 +500,7 @@ def test_random_meetings(student):
     play_against(MODEL, student, play_places, drawn, is_playable)
 
 
-@question("place")
+@question("place", weight=2)
 @cases("who", ["actor loops", "another loops, no actor loops"])
 def test_random_loops(student, who):
     """place raises InfiniteLoop if any avatar loops, and only then."""
@@ -508,7 +508,7 @@ def test_random_loops(student, who):
     play_against(MODEL, student, play_places, drawn, is_playable)
 
 
-@question("place")
+@question("place", weight=2)
 @cases("length", [2, 4])
 def test_random_games(student, length):
     """The board that place gives can be played on in its turn."""
@@ -572,7 +572,7 @@ def draw_start(chance, red, together):
         return state, [(actor, tuple(any_tile(chance)))] * chance.randint(0, 1)
 
 
-@question("xboard")
+@question("xboard", weight=2)
 @cases(("count", "length"), [(4, 1), (4, 3), (1, 12)])
 def test_random_places(student, count, length):
     """With no ending, the answer is red's place after all the actions."""
@@ -598,7 +598,7 @@ def test_first_collisions(student):
     answering(student, random_cases(6, draw_start, True, True))
 
 
-@question("xboard")
+@question("xboard", weight=2)
 def test_random_deaths(student):
     """It gives red's place, but "red died" when red leaves the board, whoever laid the tile."""
     answering(student, games(3, DIES), games(2, GOES_ON, f"no actor leaves, {DIES}"))

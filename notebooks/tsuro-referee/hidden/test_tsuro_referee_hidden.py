@@ -132,25 +132,25 @@ def test_round_the_edge(student, places):
     compare(student, play_choice, starts(places))
 
 
-@question("first_s")
+@question("first_s", weight=2)
 def test_random_crowded_starts(student):
     """first_start keeps clear of every tile, on the edge or further in."""
     compare(student, play_choice, random_cases(4, draw_crowded_start))
 
 
-@question("first_s")
+@question("first_s", weight=2)
 def test_random_third_tiles(student):
     """first_start lays the third tile of the hand, unrotated, for the colour that it is given."""
     compare(student, play_choice, random_cases(6, draw_start, 0))
 
 
-@question("first_s")
+@question("first_s", weight=2)
 def test_random_first_tiles(student):
     """first_s lays the first tile of the hand, unrotated, for the colour that it is given."""
     compare(student, play_choice, choices(6, "first_s", 0))
 
 
-@question("first_s")
+@question("first_s", weight=2)
 def test_random_illegal_first_tiles(student):
     """first_s lays its first tile even when that is illegal."""
     compare(student, play_choice, choices(2, "first_s", 1, 4, "after a loop"))
@@ -159,7 +159,7 @@ def test_random_illegal_first_tiles(student):
 # 2. The second strategy
 
 
-@question("second_s")
+@question("second_s", weight=2)
 def test_random_plain_choices(student):
     """second_s takes the first tile unrotated when that is legal."""
     compare(student, play_choice, choices(5, "second_s", 0))
@@ -179,7 +179,7 @@ def test_random_second_tiles(student, numbers):
     compare(student, play_choice, choices(2, "second_s", *numbers))
 
 
-@question("second_s")
+@question("second_s", weight=2)
 def test_random_loops(student):
     """second_s passes over a loop that is not forced."""
     compare(student, play_choice, choices(4, "second_s", "after a loop"))
@@ -258,7 +258,7 @@ NONSENSE = {2: ["nothing", "text", "bad tile", "no tile"]}
 NONSENSE[3] = [*NONSENSE[2], "bad port"]
 
 
-@question("ask")
+@question("ask", weight=2)
 @either_kind
 def test_random_legal_answers(student, size):
     """ask puts one question, of the right kind, and returns a legal answer."""
@@ -271,21 +271,21 @@ def test_random_forced_answers(student):
     asking(student, 2, 2, "forced")
 
 
-@question("ask")
+@question("ask", weight=2)
 @either_kind
 def test_random_illegal_answers(student, size):
     """ask accepts a legal action, but not an illegal one, or a tile that was not dealt."""
     asking(student, size, 2, "illegal", "not dealt")
 
 
-@question("ask")
+@question("ask", weight=2)
 @either_kind
 def test_random_impostors(student, size):
     """ask accepts an action for the right colour, and for no other."""
     asking(student, size, 3, "another colour")
 
 
-@question("ask")
+@question("ask", weight=2)
 @either_kind
 def test_random_wrong_kinds(student, size):
     """ask accepts the kind of action that it asked for, and not the other kind."""
@@ -407,57 +407,57 @@ REQUESTS, RANKS = ("requests",), ("list of ranks, in any order,",)
 VERDICTS = ("requests", "list of cheaters", "list of ranked players")
 
 
-@question("referee")
+@question("referee", weight=2)
 @cases("players", [3, 4, 5])
 def test_random_whole_games(student, players):
     """Each player in turn is dealt fresh tiles and shown the board, until at most one is left."""
     refereeing(student, 2, REQUESTS, f"{players} players", unless=("cheat", "loops", "alone"))
 
 
-@question("referee")
+@question("referee", weight=2)
 @cases("players", [3, 4])
 def test_random_rankings(student, players):
     """The survivor ranks first, and going out later is better."""
     refereeing(student, 3, ("ranking",), "survivor", f"{players} players")
 
 
-@question("referee")
+@question("referee", weight=2)
 def test_random_ties(student):
     """Those who go out in one round share a rank."""
     refereeing(student, 4, RANKS, "tie")
 
 
-@question("referee")
+@question("referee", weight=2)
 def test_random_pushes(student):
     """A player that has been pushed off is dealt nothing, and not asked."""
     refereeing(student, 4, REQUESTS, "another leaves", unless=("cheat", "loops", "alone"))
 
 
-@question("referee")
+@question("referee", weight=2)
 def test_random_lone_survivors(student):
     """The end is tested only between rounds, so a lone survivor still takes its turn."""
     refereeing(student, 3, REQUESTS, "alone")
 
 
-@question("referee")
+@question("referee", weight=2)
 def test_random_wipe_outs(student):
     """A game can end with nobody left, and no rank is empty."""
     refereeing(student, 3, RANKS, "no survivor")
 
 
-@question("referee")
+@question("referee", weight=2)
 def test_random_suicides(student):
     """A legal suicide lays its tile as usual, and is not cheating."""
     refereeing(student, 3, VERDICTS, "actor leaves", unless=("cheat", "loops", "alone"))
 
 
-@question("referee")
+@question("referee", weight=2)
 def test_random_forced_loops(student):
     """A legal loop lays no tile, and removes the acting player, who is not a cheater."""
     refereeing(student, 4, VERDICTS, "loops", unless=("cheat", "alone"))
 
 
-@question("referee")
+@question("referee", weight=2)
 def test_anothers_loop(student):
     """A legal loop removes the acting player, even when it is another avatar that would loop."""
     white = [((0, 0), "white", "C", 0, 0), ("white", (34, 0))]
@@ -466,20 +466,20 @@ def test_anothers_loop(student):
     compare(student, play_referee, [game], valid=as_it_stands)
 
 
-@question("referee")
+@question("referee", weight=2)
 def test_random_false_starts(student):
     """A player that cheats with its first tile gets no avatar, and is not ranked."""
     refereeing(student, 3, VERDICTS, "cheat at the start", unless=("loops", "cheat in a turn"))
 
 
-@question("referee")
+@question("referee", weight=2)
 @cases("players", [3, 4])
 def test_random_cheaters(student, players):
     """A player that cheats in a turn is listed as a cheater, and is not ranked."""
     refereeing(student, 2, VERDICTS[1:], "cheat in a turn", f"{players} players", unless=("loops",))
 
 
-@question("referee")
+@question("referee", weight=2)
 def test_cheaters_go_at_once(student):
     """A cheater lays no tile, and its avatar is removed before the next player's turn."""
     refereeing(student, 4, REQUESTS, "cheat in mid-round", unless=("loops", "alone"))

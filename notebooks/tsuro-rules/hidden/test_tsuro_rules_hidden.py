@@ -95,7 +95,7 @@ def as_drawn(case):
     return False
 
 
-@question("actions")
+@question("actions", weight=2)
 @cases("kind", FIELDS)
 def test_random_values(student, kind):
     """Actions are equal just when all their fields are, and no field can be assigned to."""
@@ -109,7 +109,7 @@ def test_random_reading(student, kind):
     compare(student, play_reading, random_cases(5, draw_json, kind), valid=as_drawn)
 
 
-@question("actions")
+@question("actions", weight=2)
 def test_other_lengths(student):
     """read_action reads a first tile, but raises ValueError for any length but 2 and 5."""
     turn, first = ("black", (30, 180)), ((30, 180), "black", "B", 2, 9)
@@ -172,44 +172,44 @@ def round_the_edge(depth, steps):
         yield from (([], (tuple(tile), *rest), (21, 0, 9)) for tile, *rest in places)
 
 
-@question("first_tile")
+@question("first_tile", weight=2)
 def test_random_hands(student):
     """A first tile may be any tile of the hand, in any rotation, and no other."""
     compare(student, play_first, firsts(3, "not offered"), firsts(8, "free"))
 
 
-@question("first_tile")
+@question("first_tile", weight=2)
 def test_random_colours(student):
     """A new colour can start, and one that is on the board cannot start again."""
     compare(student, play_first, firsts(4, "twice"), firsts(2, "free", 1))
 
 
-@question("first_tile")
+@question("first_tile", weight=2)
 def test_random_inland(student):
     """A first tile goes on the edge, and not further in."""
     compare(student, play_first, firsts(3, "inland"), firsts(2, "free", 2))
 
 
-@question("first_tile")
+@question("first_tile", weight=2)
 def test_every_side(student):
     """The edge is the outermost squares, on all four sides."""
     compare(student, play_first, round_the_edge(0, {4: "E"}), round_the_edge(1, {1: "E", 5: "E"}))
 
 
-@question("first_tile")
+@question("first_tile", weight=2)
 def test_outside(student):
     """A first tile may go on the edge, but not on a square off the board."""
     outside = round_the_edge(-1, {0: "E", 5: "E", 9: "F"})
     compare(student, play_first, outside, firsts(2, "free", 3))
 
 
-@question("first_tile")
+@question("first_tile", weight=2)
 def test_random_taken(student):
     """A first tile may go on an empty square, but not on one that is taken."""
     compare(student, play_first, firsts(3, "taken"), firsts(2, "free", 4))
 
 
-@question("first_tile")
+@question("first_tile", weight=2)
 @cases("side", ["above", "right", "below", "left"])
 def test_random_neighbours(student, side):
     """A first tile may go on the edge, unless a tile is above, below, left or right of it."""
@@ -228,7 +228,7 @@ def test_far_side(student):
     compare(student, play_first, facing, firsts(2, "left", 1))
 
 
-@question("first_tile")
+@question("first_tile", weight=2)
 def test_random_diagonals(student):
     """A first tile on the edge may have a diagonal neighbour, but none may go further in."""
     compare(student, play_first, firsts(10, "diagonal"), firsts(2, "inland", 1))
@@ -265,47 +265,47 @@ def suicides(count, *wanted, seed=0):
     return moves(count, "actor leaves", *wanted, unless=("loops",), seed=seed)
 
 
-@question("outcome")
+@question("outcome", weight=2)
 @cases("seed", [1, 2])
 def test_random_suicides(student, seed):
     """It is a suicide if the acting avatar would leave, and safe if not, whatever its colour."""
     compare(student, play_outcome, suicides(4, seed=seed), moves(3, seed=seed))
 
 
-@question("outcome")
+@question("outcome", weight=2)
 def test_random_joint_exits(student):
     """It is a suicide even if another avatar leaves too, but a long move is safe."""
     compare(student, play_outcome, suicides(3, "another leaves"), moves(2, "long"))
 
 
-@question("outcome")
+@question("outcome", weight=2)
 def test_random_own_loops(student):
     """It is a loop when the acting avatar would loop, but a long move is safe."""
     compare(student, play_outcome, moves(3, "actor loops", unless=()), moves(2, "long", seed=1))
 
 
-@question("outcome")
+@question("outcome", weight=2)
 def test_random_other_loops(student):
     """It is a loop when any other avatar would loop, but safe if that one only moves."""
     loops = moves(3, "another loops", "actor moves", unless=())
     compare(student, play_outcome, loops, moves(2, "another moves"))
 
 
-@question("outcome")
+@question("outcome", weight=2)
 def test_loops_come_first(student):
     """Leaving the board is a suicide, unless another avatar loops."""
     loops = moves(2, "loops", "actor leaves", unless=())
     compare(student, play_outcome, loops, suicides(2, "another moves"))
 
 
-@question("outcome")
+@question("outcome", weight=2)
 @cases("who", ["another leaves", "red leaves"])
 def test_random_pushes(student, who):
     """Pushing somebody else off is safe, but leaving the board is a suicide."""
     compare(student, play_outcome, moves(3, who), suicides(2, seed=who))
 
 
-@question("outcome")
+@question("outcome", weight=2)
 def test_random_collisions(student):
     """A collision is safe, but leaving the board is a suicide."""
     compare(student, play_outcome, moves(3, "collision"), suicides(2, seed=3))
@@ -427,7 +427,7 @@ def play_harness(code, case):
     yield asking(code, case, "xrules", state, [action, *hand])
 
 
-@question("xrules")
+@question("xrules", weight=2)
 def test_random_turn_hands(student):
     """xrules takes a turn's hand from the rest of the request."""
     compare(student, play_harness, turns(2, "safe", "safe", False), turns(3, "safe", "safe"))

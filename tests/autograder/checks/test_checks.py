@@ -16,6 +16,7 @@ from autograder.checks import keeps_methods, method_of
 from autograder.checks.assignment.settings import Assignment
 from autograder.checks.process import methods
 from autograder.checks.suites.checker import Checker
+from autograder.checks.suites.markers import worth_of
 from autograder.checks.suites.suite import Suite, local_link
 from autograder.course.answers import Answers
 from gamelib.bounty import add, multiply
@@ -74,8 +75,9 @@ def test_a_failure_shows_calls_values_a_hint_and_both_boards(suite):
     assert 0 < sum(hidden) < len(hidden)
     assert "✗ A wall stops the player, in each direction." in text.splitlines()
     assert text.count("The smallest case") == 1
-    share = sum(check.passed for check in checks) / len(checks)
-    assert verdict.score == round(share * suite.assignment.questions["moving"].points, 2)
+    assert (
+        verdict.score == sum(check.weight for check in checks if check.passed) / 2
+    )  # of 28, for 14
 
 
 def test_an_error_shows_the_students_own_lines_as_text(suite):
@@ -160,11 +162,21 @@ class TestGroup:
 
 
 def public_points(source):
-    """A question's checks share its points equally, and students are given only some of them."""
-    suite = Suite(Assignment.load(source), hidden=True)
-    hidden, questions = suite.hidden_weights(), suite.assignment.questions
-    shares = {name: 1 - hidden[name] / len(checks) for name, checks in suite.checks.items()}
-    return sum(round(share * questions[name].points, 2) for name, share in shares.items())
+    """A question's checks share its points by weight, and students are given only some of them."""
+    suite, total = Suite(Assignment.load(source), hidden=True), 0
+    for name, checks in suite.checks.items():
+        shares = sum(worth_of(check).weight for check in checks)
+        public = shares - suite.hidden_weights()[name]
+        total += suite.assignment.questions[name].points * public / shares
+    return total
+
+
+@pytest.mark.parametrize("name", ["bounty", "tsuro-board", "tsuro-rules", "tsuro-referee"])
+def test_each_of_our_checks_is_worth_a_round_amount(name):
+    suite = Suite(Assignment.load(ROOT / "notebooks" / name), hidden=True)
+    for question, checks in suite.checks.items():
+        shares = sum(worth_of(check).weight for check in checks)
+        assert suite.assignment.questions[question].points / shares in (0.25, 0.5, 1, 4), question
 
 
 @pytest.mark.xdist_group("student_machine")
