@@ -38,8 +38,11 @@ class Packages(NamedTuple):
     compiled: list[str]  # only Pyodide's own build of these runs in a browser
 
 
-class NoWheel(KitError):
-    """There is no wheel of that version for every platform."""
+class PipFailed(KitError):
+    def __init__(self, said: str) -> None:
+        last = said.strip().rpartition("\n")[2]
+        super().__init__(f"pip could not fetch the site's packages. Is it online? It said: {last}")
+        self.said = said
 
 
 def packages_for(folders: Iterable[SiteFolder]) -> Packages:
@@ -58,12 +61,11 @@ def packages_for(folders: Iterable[SiteFolder]) -> Packages:
         pin = f"{name}=={installed.version}"
         if "-none-any" in (installed.read_text("WHEEL") or ""):
             pure.add(pin)
+        elif wheel := pure_wheel(name, installed.version):
+            wheels |= wheel  # some are compiled only where they can be
         else:
-            try:
-                wheels |= download([pin])  # some are compiled only where they can be
-            except NoWheel:
-                compiled.add(str(name))
-                continue
+            compiled.add(str(name))
+            continue
         waiting += _applying(map(Requirement, installed.requires or ()), need.extras)
     return Packages(wheels | download(sorted(pure)), sorted(compiled))
 
@@ -97,14 +99,28 @@ def _installed(name: str) -> Distribution:
         ) from None
 
 
+def pure_wheel(name: str, version: str) -> Files:
+    """A package's wheel for every platform, or nothing if it is sure that there is none."""
+    try:
+        return download([f"{name}=={version}"])
+    except PipFailed as failure:
+        if "No matching distribution" not in failure.said or "Retrying" in failure.said:
+            raise
+    # pip says the same of an index that is down or refuses us, so see that it knows the package.
+    _pip("index", "versions", "--pre", name)
+    return {}
+
+
 def download(pins: list[str]) -> Files:
     """Fetch these wheels from wherever pip is set to look."""
     with TemporaryDirectory() as folder:
-        command = [sys.executable, "-m", "pip", "download", "--quiet", "--no-deps", "--dest"]
-        command += [folder, "--only-binary=:all:", "--platform=any", "--disable-pip-version-check"]
-        command += [f"--python-version={PYODIDE_PYTHON_VERSION}", *pins]
-        done = subprocess.run(command, capture_output=True, text=True, errors="replace")
-        if done.returncode:
-            why = done.stderr.strip().rpartition("\n")[2]
-            raise NoWheel(f"pip could not fetch the site's packages. Is it online? It said: {why}")
+        for_browsers = ["--platform=any", f"--python-version={PYODIDE_PYTHON_VERSION}"]
+        _pip("download", "--no-deps", "--only-binary=:all:", "--dest", folder, *for_browsers, *pins)
         return read_folder(Path(folder), [])
+
+
+def _pip(*arguments: str) -> None:
+    command = [sys.executable, "-m", "pip", *arguments, "--quiet", "--disable-pip-version-check"]
+    done = subprocess.run(command, capture_output=True, text=True, errors="replace")
+    if done.returncode:
+        raise PipFailed(done.stderr)

@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import re
 import sys
 import tarfile
@@ -20,8 +21,9 @@ from autograder.site.folders import SiteFolder
 from autograder.site.output import other_files, write_site
 from autograder.site.pyodide import PYODIDE_VERSION
 from autograder.site.search import site_leaks
-from autograder.site.wheels import Packages, packages_for
+from autograder.site.wheels import Packages, packages_for, pure_wheel
 from tests.helpers import asserts, autograder, cell, edit, notebook, solution
+from tests.lite import served
 
 
 def runtime(version=PYODIDE_VERSION):
@@ -52,7 +54,7 @@ def test_a_site_has_the_releases_and_what_they_need(course, monkeypatch):
     with zipfile.ZipFile("release/bounty.zip") as release:
         given = {f"files/{name}": release.read(name) for name in release.namelist()}
     assert {n: data for n, data in site.items() if n.startswith("files/bounty/")} == given
-    links = re.findall(r'path=([^"]+)', site["index.html"].decode())
+    links = re.findall(r'[?]path=([^"]+)', site["index.html"].decode())
     assert links[:3] == [
         "bounty/bounty.ipynb",
         "sums/sums%20%26%20co.ipynb",
@@ -101,6 +103,28 @@ def test_a_requirement_that_cannot_be_met(line, why):
     listed = {"requirements.txt": f"\r\n{line}\r\n".encode("utf-16")}
     with pytest.raises(KitError, match=why):
         packages_for([SiteFolder("a", "A", listed, frozenset())])
+
+
+@pytest.mark.slow
+def test_only_an_index_that_answers_can_say_that_there_is_no_wheel(tmp_path, monkeypatch):
+    for name in [name for name in os.environ if name.startswith("PIP_")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("PIP_CONFIG_FILE", os.devnull)
+    monkeypatch.setenv("PIP_NO_CACHE_DIR", "1")
+    monkeypatch.setenv("PIP_RETRIES", "0")
+    pages = {
+        "compiled/index.html": b'<a href="compiled-1.tar.gz">source</a>',
+        "lost/index.html": b'<a href="lost-1-py3-none-any.whl">not there</a>',
+    }
+    write_files(tmp_path, pages)
+    with served(tmp_path) as index:
+        monkeypatch.setenv("PIP_INDEX_URL", index.url)
+        assert pure_wheel("compiled", "1") == {}
+        for name in "lost", "unknown":
+            with pytest.raises(KitError, match="pip could not fetch"):
+                pure_wheel(name, "1")
+    with pytest.raises(KitError, match="Is it online"):
+        pure_wheel("compiled", "1")
 
 
 def test_an_answer_is_found_anywhere_in_the_site(course):
