@@ -82,13 +82,15 @@ class Visitor:
         return self.page.evaluate(f"{NOTEBOOK}.model.toJSON().cells")
 
     def place_of(self, label):
+        if isinstance(label, int):
+            return label
         names = [
             (c.get("id"), c["metadata"].get("nbgrader", {}).get("grade_id")) for c in self.cells()
         ]
         return next(at for at, both in enumerate(names) if label in both)
 
     def go_to(self, label):
-        """By grade id or cell id."""
+        """By grade id, cell id or place."""
         self.page.evaluate(
             f"""async (at) => {{
                 const notebook = {NOTEBOOK}.content;
@@ -129,15 +131,18 @@ class Visitor:
             self.command("notebook:run-cell")
         return text_of(self.cells()[self.place_of(labels[-1])])
 
-    def scratch(self, source):
-        """Run code in a new cell at the end, and give that cell."""
-        label = f"scratch-{len(self.cells())}"
+    def add(self, source, kind="code"):
+        """A new cell at the end. Gives its place."""
         self.page.evaluate(
             f"(cell) => void {NOTEBOOK}.model.sharedModel.addCell(cell)",
-            {"id": label, "cell_type": "code", "source": source, "metadata": {"trusted": True}},
+            {"cell_type": kind, "source": source, "metadata": {"trusted": True}},
         )
-        self.run(label)
-        return self.go_to(label)
+        return len(self.cells()) - 1
+
+    def scratch(self, source):
+        """Run code in a new cell at the end, and give that cell."""
+        self.run(place := self.add(source))
+        return self.go_to(place)
 
     def evaluate(self, source):
         self.scratch(source)

@@ -27,6 +27,12 @@ class SiteFolder(NamedTuple):
     def notebooks(self) -> list[str]:
         return sorted(name for name in self.files if name.endswith(".ipynb") and "/" not in name)
 
+    @property
+    def to_edit(self) -> list[str]:
+        """What students write in besides notebooks."""
+        unlocked = self.files.keys() - self.locked
+        return sorted(name for name in unlocked if not name.endswith(".ipynb"))
+
 
 def released(course: Course, master: Master) -> SiteFolder:
     """Read from the zip, since someone may have been working in the folder beside it."""

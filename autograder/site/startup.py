@@ -1,4 +1,4 @@
-"""Two wheels of our own, which shorten the wait for the first check."""
+"""Two wheels of our own, which shorten the wait for the first check and limit what is shown."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -21,7 +21,9 @@ def startup_wheels(folders: Iterable[SiteFolder]) -> Files:
         for name, data in folder.files.items()
         if name.partition("/")[0] in PACKAGES
     }
-    files["site_startup.py"] = (Path(__file__).parent / "kernel/site_startup.py").read_bytes()
+    kernel = Path(__file__).with_name("kernel")
+    files["site_startup.py"] = (kernel / "site_startup.py").read_bytes()
+    files["site_limit_output.js"] = (kernel / "limit_output.js").read_bytes()
     files[Path(SCRIPT).name] = b"__import__('site_startup').start()\n"
     version = str(int(digest(files)[:12], 16))  # so that no browser keeps an old one
     # The kernel insists on jedi, which is thousands of files. IPython completes names without it.

@@ -24,9 +24,11 @@ DATA = {"a.json": b'{"2": 1.0, "1": 0}\n[]', "b.csv": b"caf\xe9\r\n", "lib/c.txt
 READS = f"[open(name, 'rb').read() for name in {list(DATA)}]"
 
 
-def plain(*more):
+def plain(*more, text="## Doubling\n\nDouble a number."):
     answer = solution("double", "def double(n):\n    return n + n")
-    return {"plain.ipynb": notebook(answer, *more, cell(READS, "reads", locked=True))} | DATA
+    why = solution("why", "Because.", kind="markdown", grade=True, points=1)
+    cells = answer, cell(text, kind="markdown"), *more, why, cell(READS, "reads", locked=True)
+    return {"plain.ipynb": notebook(*cells)} | DATA
 
 
 @pytest.fixture(scope="module")
@@ -74,6 +76,21 @@ def sources(student):
     return [cell["source"] for cell in student.cells()]
 
 
+def message(student):
+    return student.page.locator(".gk-work").get_by_role("alert")
+
+
+def menu(student, *names):
+    for name in names:
+        student.page.locator(".lm-MenuBar, .lm-Menu").get_by_text(name, exact=True).tap()
+
+
+def rename(student, name):
+    student.page.locator("#jp-title").click()
+    student.page.locator(".jp-Dialog input").fill(name)
+    student.page.locator(".jp-Dialog").get_by_role("button", name="Rename").click()
+
+
 @pytest.mark.parametrize("name", NAMES)
 def test_points_are_those_of_the_installed_kit(course, visit, tmp_path, name):
     student, answers = visit(f"{name}/{name}.ipynb"), Answers(course.source(name))
@@ -119,7 +136,7 @@ def test_a_students_whole_way(course, visit, tmp_path):
     student.type("moving-answer", "while True: pass")  # outside any check
     page.keyboard.press("Control+Enter")
     page.get_by_role("button", name="Stop Python").click()
-    expect(page.locator(".gk-work")).to_contain_text("Python was stopped")
+    expect(message(student)).to_contain_text("Python was stopped")
     student.type("moving-answer", right)
     assert student.evaluate("1 + 1") == "2"
 
@@ -136,38 +153,137 @@ def test_a_students_whole_way(course, visit, tmp_path):
     assert exported("bounty") == {"ada": ("graded", "100")}
 
 
-def test_publishing_again_updates_the_checks_and_keeps_the_answers(course, visit, tmp_path):
+FLOODS = [
+    "n = 0\nwhile True:\n    n += 1\n    print(n)",
+    "from IPython.display import clear_output\nwhile True:\n    clear_output(True)\n    print(1)",
+    "from ipywidgets import Button\nwhile True:\n    display(Button())",
+]
+
+
+def test_output_is_cut_and_a_loop_that_prints_is_stopped_from_the_toolbar(visit):
+    student = visit("plain/plain.ipynb")
+    page = student.page
+    stop = page.locator('.jp-Toolbar [data-command="notebook:interrupt-kernel"]')
+    lines = student.evaluate("kept = 1\nfor n in range(20_000): print(n)").splitlines()
+    assert lines[:5000] == list(map(str, range(5000))) and "5000" not in lines
+    expect(message(student)).to_contain_text("A cell may print 5,000 lines")
+    for source in "print('x' * 10**7)", "'x' * 10**7":
+        assert student.evaluate(source).startswith(
+            ("x" * 200_000 + "\n", "'" + "x" * 199_999 + "\n")
+        )
+    assert "ZeroDivisionError" in student.evaluate("print('\\n' * 9999); 1 / 0")
+    stop.click()
+    expect(message(student)).to_have_text("Nothing is running.")
+    assert student.evaluate("kept") == "1"
+
+    for number, flood in enumerate(FLOODS):
+        student.type("double", flood)
+        student.go_to("double")
+        page.keyboard.press("Control+Enter")
+        page.wait_for_function(f"{NOTEBOOK}.model.sharedModel.cells[0].outputs.length")
+        student.type("double", f"typed_meanwhile = {number}")
+        stop.click()
+        expect(message(student)).to_contain_text("Python was stopped")
+        page.get_by_role("button", name="Dismiss").click()
+        expect(message(student)).to_be_hidden()
+        assert student.run("double") == ""
+    saved(student)
+    page.reload()
+    student.wait()
+    assert sources(student)[0] == "typed_meanwhile = 2"
+
+
+def test_publishing_again_updates_the_text_and_checks_and_keeps_the_answers(
+    course, visit, tmp_path
+):
     student, other = visit("bounty/bounty.ipynb"), visit("plain/plain.ipynb")
     student.fill(Answers(course.source("bounty")).cells)
     assert "(8 passed)" in student.run("setup", "start-answer", "start")
-    other.type("double", "def double(n):\n    return n * n  # mine")
+    other.type("double", mine := "def double(n):\n    return n * n  # mine")
     assert other.run("double", "doubles") == ""
     assert other.run("reads") == repr(list(DATA.values()))
-    written = sources(student)
+    rename(other, "mine.ipynb")
+    other.add("my own cell", "markdown")
+    written, why = sources(student), sources(other)[other.place_of("why")]
     saved(student), saved(other)
 
+    old, new = "Write the constructor.", "Write a constructor that always works."
     with chdir(shutil.copytree(".", tmp_path / "later", ignore=shutil.ignore_patterns("site"))):
         with open("source/bounty/test_bounty.py", "a") as suite:
             suite.write('\n@pytest.mark.question("start")\ndef test_new(student):\n')
             suite.write('    """A game can be made."""\n    student.Game()\n')
+        edit(Path("source/bounty/bounty.ipynb"), old, new)
         checks = asserts("doubles", "assert double(3) == 6", 1), asserts("new", "double(0)", 1)
-        write_files(Path("source/plain"), plain(*checks))
+        write_files(Path("source/plain"), plain(*checks, text="## Twice"))
         edit(Path("source/plain/plain.ipynb"), "[open(", "[ open(")
         for name in "bounty", "plain":
             autograder("release", name, "--unproven")
         runtime = next(Path().glob("pyodide-*.tgz"))
         autograder("site", "bounty", "plain", "--pyodide", runtime, "-o", tmp_path / "site")
 
-    student.open("bounty/bounty.ipynb")
-    assert sources(student) == written
+    student.go_to("start")  # in the page that was open all along
+    student.page.keyboard.press("Control+Enter")
+    expect(message(student)).to_contain_text("updated this notebook. Read again: “1. A new game")
+    student.wait()
+    assert sources(student) == [source.replace(old, new) for source in written] != written
     assert "(9 passed)" in student.run("setup", "start-answer", "start")
-    other.open("plain/plain.ipynb")
-    expect(other.page.locator(".gk-work")).to_contain_text("has changed this assignment")
-    mine = "def double(n):\n    return n * n  # mine"
-    assert sources(other) == [mine, "assert double(3) == 6", "double(0)", READS]
-    other.page.get_by_role("button", name="Start from the new notebook").click()
-    expect(other.page.locator(".gk-work")).to_contain_text("is kept as")
-    assert sources(other)[-1].startswith("[ open(")
+
+    other.page.reload()
+    expect(message(other)).to_contain_text("Read again: “Twice”")
+    reads = READS.replace("[open(", "[ open(")
+    checks = "assert double(3) == 6", "double(0)"
+    assert sources(other) == [mine, "## Twice", *checks, why, reads, "my own cell"]
+    saved(other)
+    other.page.reload()
+    other.wait()
+    expect(message(other)).to_be_hidden()
+
+
+def test_a_renamed_notebook_is_found_again(visit):
+    student = visit("plain/plain.ipynb")
+    page, name = student.page, "Zoë's work #2 & more"
+    student.type("double", "mine = 1")
+    bookmark = page.url
+    rename(student, name)
+    expect(page).to_have_url(re.compile("more.ipynb$"))
+    saved(student)
+    page.reload()
+    student.wait()
+    assert sources(student)[0] == "mine = 1"
+
+    page.get_by_role("link", name="All notebooks").click()
+    expect(page.get_by_role("link", name="Open plain.ipynb")).to_be_hidden()
+    page.get_by_role("link", name=f"Open {name}.ipynb").click()
+    student.wait()
+    assert sources(student)[0] == "mine = 1"
+
+    page.goto(bookmark)
+    expect(message(student)).to_contain_text(f"Your work is in {name}.ipynb")
+    rename(student, f"{name}.ipynb")
+    expect(page.locator(".jp-Dialog")).to_contain_text("There is already a file")
+    page.keyboard.press("Escape")
+    message(student).get_by_role("link").click()
+    expect(page).to_have_url(re.compile("more.ipynb$"))
+    student.wait()
+    assert student.evaluate("1 + 1") == "2" and sources(student)[0] == "mine = 1"
+
+
+def test_menus_and_written_answers_are_reached_by_touch(visit):
+    student = visit("plain/plain.ipynb", **TABLET)
+    page = student.page
+    student.go_to("why").locator(".jp-MarkdownOutput").tap()
+    page.keyboard.press("Control+a")
+    page.keyboard.insert_text("It is so.")
+    assert sources(student)[student.place_of("why")] == "It is so."
+
+    student.fill({"double": "def double(n):\n    print('ran')\n    return 2 * n"})
+    menu(student, "Run", "Run All Cells")
+    expect(student.go_to("doubles").locator(".jp-OutputArea")).to_have_text("ran")
+    menu(student, "Settings", "Theme", "JupyterLab Dark")  # in a submenu
+    expect(page.locator("body")).to_have_attribute("data-jp-theme-name", "JupyterLab Dark")
+    menu(student, "Kernel", "Restart Kernel and Clear Outputs of All Cells…")
+    page.locator(".jp-Dialog .jp-mod-accept").tap()
+    expect(student.go_to("doubles").locator(".jp-OutputArea")).to_have_text("")
 
 
 def test_a_second_tab_waits_for_the_first(visit):
@@ -185,7 +301,6 @@ def test_a_second_tab_waits_for_the_first(visit):
 
 def test_a_saved_notebook_is_brought_back_and_nothing_is_lost(course, visit, tmp_path):
     student = visit("tsuro-rules/tsuro-rules.ipynb")
-    message = student.page.locator(".gk-work").get_by_role("alert")
     student.type("actions-answer", "monday = 'é'")
     monday = student.download(tmp_path)
     student.type("actions-answer", "tuesday = 2")
@@ -194,13 +309,13 @@ def test_a_saved_notebook_is_brought_back_and_nothing_is_lost(course, visit, tmp
     (cut := tmp_path / "cut.ipynb").write_bytes(monday.read_bytes()[:-99])
     for file, why in (cut, "not a whole"), ("release/bounty/bounty.ipynb", "another assignment"):
         student.bring_back(file)
-        expect(message).to_contain_text(why)
+        expect(message(student)).to_contain_text(why)
         assert sources(student) == tuesday
 
     edit(monday, "monday", "on_monday")
     student.bring_back(monday)
-    expect(message).to_contain_text("Brought back")
-    kept = re.search(r"kept as (\S+),", message.inner_text())[1]
+    expect(message(student)).to_contain_text("Brought back")
+    kept = re.search(r"kept as (\S+),", message(student).inner_text())[1]
     student.page.reload()
     student.wait()
     assert sources(student) == [s.replace("tuesday = 2", "on_monday = 'é'") for s in tuesday]

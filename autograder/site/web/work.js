@@ -1,11 +1,11 @@
-// Keeps a student's notebook: saves it, downloads it, brings one back, and updates its checks.
+// Keeps a student's notebook: saves it, downloads it, brings one back, and keeps it up to date.
+
+import { labels, merged, stamp } from "./merging.js";
+import { editions, isSameAssignment, originOf } from "./published.js";
+import { nameOf } from "./saved.js";
 
 const SOON = 700; // milliseconds from a change to its saving
-
-const marking = (cell) => cell.metadata?.nbgrader ?? {};
-const isAnswer = (cell) => marking(cell).solution;
-const isCheck = (cell) => marking(cell).grade && !isAnswer(cell);
-const labels = (cells) => cells.map((cell) => marking(cell).grade_id).filter(Boolean);
+const FORMAT = 1; // of what we write in a notebook's metadata
 
 export class Work {
   constructor(app, context) {
@@ -15,13 +15,20 @@ export class Work {
   }
 
   get name() {
-    return this.context.path.split("/").pop();
+    return nameOf(this.context.path);
   }
 
-  // The notebook as the site has it now. One that the student made has none.
-  async fetchPublished() {
-    const path = this.context.path.split("/").map(encodeURIComponent).join("/");
-    this.published = await fetch(`../files/${path}`).then((answer) => answer.json()).catch(() => null);
+  async findOrigin() {
+    this.site = await editions();
+    this.origin = await originOf(this.context.path, this.context.model.toJSON(), this.site);
+  }
+
+  // What has been published again since the page was loaded.
+  async news() {
+    const [before, now] = [this.site, await editions()];
+    if (!before || !now) return {};
+    const edition = now.notebooks[this.origin?.source];
+    return { python: now.python !== before.python, assignment: edition && edition !== before.notebooks[this.origin.source] };
   }
 
   // One at a time, or Jupyter takes the earlier save for somebody else's.
@@ -31,37 +38,29 @@ export class Work {
 
   saveEveryChange(onFailure) {
     let timer;
-    this.context.model.contentChanged.connect(() => {
-      timer ??= setTimeout(() => {
-        timer = undefined;
-        if (this.context.model.dirty) this.save().catch(onFailure);
-      }, SOON);
-    });
+    const saveNow = () => {
+      clearTimeout(timer);
+      timer = undefined;
+      if (this.context.model.dirty) this.save().catch(onFailure);
+    };
+    this.context.model.contentChanged.connect(() => (timer ??= setTimeout(saveNow, SOON)));
+    this.context.pathChanged.connect(() => this.save().catch(onFailure));
+    document.addEventListener("visibilitychange", saveNow); // a tablet may end a hidden page unasked
     navigator.storage?.persist(); // or a browser that is short of space may clear it
   }
 
   // What is on the screen, so that it works even when the browser's storage does not.
   download() {
     const notebook = this.context.model.toJSON();
-    notebook.metadata.kernelspec = this.published?.metadata.kernelspec ?? notebook.metadata.kernelspec;
+    notebook.metadata.kernelspec = this.origin?.published.metadata.kernelspec ?? notebook.metadata.kernelspec;
     const file = new Blob([JSON.stringify(notebook, null, 1)], { type: "application/x-ipynb+json" });
     Object.assign(document.createElement("a"), { href: URL.createObjectURL(file), download: this.name }).click();
-  }
-
-  // Whether the teacher has changed a locked cell that is no check, such as the setup.
-  get isOutdated() {
-    const mine = new Map(this.context.model.toJSON().cells.map(marking).map((it) => [it.grade_id, it.checksum]));
-    const given = (this.published?.cells ?? []).filter((cell) => !isAnswer(cell) && !isCheck(cell)).map(marking);
-    return given.some(({ grade_id, checksum }) => mine.get(grade_id) && mine.get(grade_id) !== checksum);
   }
 
   // Gives the name under which the notebook that it replaces is kept.
   async bringBack(file) {
     const notebook = await readNotebook(file);
-    const ours = labels(this.published?.cells ?? []);
-    const theirs = new Set(labels(notebook.cells));
-    const shared = ours.filter((label) => theirs.has(label)).length;
-    if (theirs.size && 2 * shared < Math.min(ours.length, theirs.size)) {
+    if (this.origin && !isSameAssignment(notebook, this.origin.published)) {
       throw new Error(`${file.name} belongs to another assignment.`);
     }
     const { model, path } = this.context;
@@ -71,35 +70,32 @@ export class Work {
     await this.app.serviceManager.contents.save(kept, { type: "notebook", format: "json", content });
     for (const cell of notebook.cells) delete cell.metadata?.trusted; // it may be anyone's file
     model.fromJSON({ ...notebook, metadata: { ...notebook.metadata, kernelspec: content.metadata.kernelspec } });
-    this.updateChecks();
+    this.update();
     await this.save();
-    return kept.split("/").pop();
+    return nameOf(kept);
   }
 
-  // Replaces changed test cells, and adds missing questions. Gives how many cells that was.
-  updateChecks() {
-    const shared = this.context.model.sharedModel;
-    const saved = shared.cells.map((cell) => cell.toJSON());
-    if (!labels(saved).length) return 0; // an editor has stripped them, so all would seem missing
-    let next = 0;
-    let changes = 0;
-    for (const cell of this.published?.cells ?? []) {
-      const { grade_id, checksum, points } = marking(cell);
-      const at = saved.findIndex((mine) => (grade_id ? marking(mine).grade_id === grade_id : cell.id && mine.id === cell.id));
-      if (at >= 0) {
-        next = at + 1;
-        const mine = marking(saved[at]);
-        if (!isCheck(cell) || !isCheck(saved[at]) || (mine.checksum === checksum && mine.points === points)) continue;
-        shared.deleteCell(at);
-        shared.insertCell(at, cell);
-        changes++;
-      } else if (grade_id) {
-        saved.splice(next, 0, cell);
-        shared.insertCell(next++, cell);
-        changes++;
-      }
+  // If the assignment has changed, gives the headings under which the notebook did.
+  update() {
+    if (!this.origin) return;
+    const { model } = this.context;
+    const { source, edition, published } = this.origin;
+    const notebook = model.toJSON();
+    const earlier = notebook.metadata.site;
+    if (earlier?.edition === edition || earlier?.format > FORMAT) return;
+    // An editor has stripped the cells of all that we know them by, so all would seem missing.
+    if (labels(published.cells).length && !labels(notebook.cells).length && !notebook.cells.some(stamp)) return;
+
+    const { cells, changed } = merged(notebook.cells, published.cells);
+    const isSame = (cell, at) => cell.source === notebook.cells[at].source;
+    if (!changed.length && cells.length === notebook.cells.length && cells.every(isSame)) {
+      cells.forEach((cell, at) => model.sharedModel.cells[at].setMetadata(cell.metadata)); // no redrawing
+    } else {
+      model.fromJSON({ ...notebook, cells });
+      model.sharedModel.clearUndoHistory();
     }
-    return changes;
+    model.setMetadata("site", { format: FORMAT, source, edition });
+    return earlier || changed.length ? changed : undefined;
   }
 }
 
