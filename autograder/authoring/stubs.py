@@ -26,7 +26,7 @@ def paying_stubs(master: Master, task: tuple[str, Files]) -> dict[str, float]:
     """
     question, model = task
     grader = grader_for(master)
-    if grader.suite is None:
+    if grader.suite is None or not master.questions[question].provides:  # as with a program
         return {}
     provides = master.questions[question].provides
     names = {name.rpartition(".")[2] for name in provides}

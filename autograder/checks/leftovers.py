@@ -15,6 +15,7 @@ from typing import NamedTuple
 from autograder.cells import Cell, read_notebook
 from autograder.errors import Unreadable
 
+from .assignment.programs import names_shared, program_in
 from .assignment.settings import Assignment
 from .calls.protocol import Namespace
 from .definitions import Definition, carried_out, definitions
@@ -60,7 +61,9 @@ def held_now() -> dict[str, Binding]:
     for cell in cell_log.ran:
         if _MAY_DEFINE_ANYTHING.search(cell.source):
             held.clear()
-        held |= {definition.name: Binding(definition, cell) for definition in carried_out(cell)}
+        for definition in carried_out(cell):
+            if not program_in(cell.source) or definition.name in names_shared(cell.source):
+                held[definition.name] = Binding(definition, cell)
     return held
 
 

@@ -21,6 +21,7 @@ from .leftovers import left_out, leftovers, saved_notebook
 from .process.advice import advice_on
 from .process.call_server import CallServer
 from .process.cell_log import CHECKED_ELSEWHERE, keep_log
+from .process.programs import keep_programs
 from .report import release_notes
 from .stale_code import not_run, on_leftovers, out_of_order, perhaps_emptied
 
@@ -31,6 +32,7 @@ _HOME = Path.cwd()  # the notebook's folder, even after a later %cd
 _at_own_cell: dict[str, float] = {}
 
 keep_log()
+keep_programs()
 advisers.append(lambda error: advice_on(error, _namespace()))  # for the boards
 
 

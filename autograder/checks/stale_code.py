@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from autograder.cells import defined_names
 
+from .assignment.programs import file_written_by, program_in
 from .assignment.settings import Assignment
 from .leftovers import Saved, held_now
 from .process import cell_log
@@ -64,7 +65,10 @@ def not_run(assignment: Assignment, question: str, saved: Saved, complete: bool)
     code = [
         cell
         for cell in cell_log.ran
-        if defined_names(cell.source) or any(cell_log.defines(cell.source, name) for name in names)
+        if defined_names(cell.source)
+        or program_in(cell.source)
+        or file_written_by(cell.source)
+        or any(cell_log.defines(cell.source, name) for name in names)
     ]
     again = bool(code) and _last_checked.get(question) is code[-1]
     _last_checked[question] = code and code[-1]

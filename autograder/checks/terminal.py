@@ -15,6 +15,7 @@ from gamelib.guard import PATIENCE, Sink, no_keyboard
 
 from .assignment import limits
 from .assignment.outline import checked_in
+from .assignment.programs import LABEL, cut_into_cells
 from .assignment.settings import SETTINGS, Assignment, is_assignment
 from .calls import chance
 from .calls.protocol import Ending, RunCell
@@ -95,10 +96,12 @@ def _run(shell: Any, cell_runner: CellRunner) -> list[str]:
 
 
 def _cells(path: Path) -> list[Cell]:
-    """A `.py` file is one cell."""
+    """A `.py` file is one cell, unless it holds programs."""
     try:
         if path.suffix.lower() != ".ipynb":
-            return [Cell("code", decode(path.read_bytes()))]
+            text = decode(path.read_bytes()).replace("\r\n", "\n")
+            pieces = cut_into_cells(text) if LABEL.search(text) else [text]
+            return [Cell("code", piece) for piece in pieces]
         return read_notebook(str(path), path.read_bytes()).cells
     except OSError as error:
         raise KitError(f"{path}: {error.strerror}. Check the file's name.") from None

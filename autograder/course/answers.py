@@ -7,6 +7,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from autograder.cells import parse
+from autograder.checks.assignment.programs import (
+    cut_into_cells,
+    file_written_by,
+    only_definitions,
+    program_in,
+)
 from autograder.checks.assignment.settings import HIDDEN, Assignment, read_toml
 from autograder.checks.calls.protocol import Namespace
 from autograder.checks.process.direct import Direct
@@ -61,11 +67,17 @@ class Answers:
         return {name: source.replace(bug.old, bug.new) for name, source in cells.items()}
 
     def alternative(self) -> Cells | None:
-        """The second right answer, all in the first answer cell."""
+        """The second right answer, all in the first answer cell but for its programs."""
         if not self._alternative_file.exists():
             return None
         whole = self._reworded(decode(self._alternative_file.read_bytes()))
-        return dict.fromkeys(self.cells, "") | {next(iter(self.cells)): whole}
+        programs = {program_in(piece): piece for piece in cut_into_cells(whole)}
+        cells = dict.fromkeys(self.cells, "")
+        for name, source in self.cells.items():
+            if (program := program_in(source)) and program in programs:
+                cells[name], whole = programs[program], whole.replace(programs[program], "")
+        first = min(cells, key=lambda name: bool(program_in(self.cells[name])))
+        return cells | {first: whole + cells[first]}
 
     def model(self, bug: str | None = None) -> Direct:
         """The model answer, with the seeded bug of that name, as `play_against` takes it."""
@@ -90,5 +102,12 @@ class Answers:
         """Run the model answer among the `given` names, with the seeded bug of that name."""
         cells = self.with_bug({b.name: b for b in self.bugs}[bug]) if bug else self.cells
         names = dict(given)
-        exec("\n".join(cells.values()), names)
+        exec("\n".join(map(_without_talking, cells.values())), names)
         return names
+
+
+def _without_talking(source: str) -> str:
+    if file_written_by(source):
+        return ""
+    tree = parse(source) if program_in(source) else None
+    return ast.unparse(only_definitions(tree)) if tree else source

@@ -10,6 +10,7 @@ from difflib import get_close_matches
 from pathlib import Path
 
 from autograder.cells import Cell, defined_names, parse, stated_rules
+from autograder.checks.assignment.programs import program_in
 from autograder.checks.calls.protocol import Cause, Ending, Obstacle
 from autograder.checks.report.cell_names import cell_name
 from autograder.kit import answers_in_the_kit
@@ -17,6 +18,8 @@ from autograder.model import Master, Result
 from autograder.submissions.finding import Found
 from autograder.submissions.mistaken import meant_for
 from autograder.submissions.rebuilding import Sources
+from autograder.submissions.repairs import is_blank_answer
+from autograder.submissions.statements import below_a_blank, is_hollow
 
 from .runs import Ran, Run
 
@@ -86,6 +89,26 @@ def other_rules(given: list[Cell], saved: list[Cell]) -> Iterator[str]:
     if ours is not None and re.findall(r"\w+", ours) != re.findall(r"\w+", theirs or ""):
         rules = [text or "the default rules" for text in (theirs, ours)]
         yield "it may be written for other rules: {}, where yours are {}".format(*rules)
+
+
+def programs_elsewhere(run: Run, sources: Sources) -> Iterator[str]:
+    """A program's cell is blank, and one that the student added asks for input."""
+    added = (cell for cell in run.given if cell.is_code and cell.origin is None)
+    asking = [cell for cell in added if "input(" in cell.source and not program_in(cell.source)]
+    for cell in (ran.cell for ran in run.suspects if asking and ran.cell.is_answer):
+        is_blank = is_hollow(cell.source) or is_blank_answer(cell, sources.released.cells)
+        if is_blank and (name := program_in(cell.source)):
+            yield f"the program {name} is blank, and may be in {sources.name_of(asking[0])}"
+
+
+def errors_of_a_script(path: str, run: Run) -> Iterator[str]:
+    """In a notebook an error ends one cell. In a file it may take every answer with it."""
+    for cell in (ran.cell for ran in run.suspects):
+        is_theirs = cell.is_answer or cell.origin is None
+        for kind in (output["ename"] for output in cell.outputs if is_theirs and "ename" in output):
+            is_a_blank = kind == "NotImplementedError" and not below_a_blank(cell.source)
+            if not (is_a_blank or program_in(cell.source)):
+                yield f"{path} did not run to its end: it stopped with {kind}"
 
 
 def of_other_assignments(

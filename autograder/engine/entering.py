@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from autograder.cells import Cell
+from autograder.cells import Cell, is_notebook
 from autograder.files import Files
 from autograder.marks import Status
 from autograder.model import Graded, Master, Result
@@ -18,7 +18,14 @@ from autograder.submissions.rebuilding import Sources, as_notebook
 from autograder.submissions.repairs import answered_again
 from autograder.submissions.unrun import Unrun
 
-from .doubts import Doubter, in_words, lacked_a_file, other_rules
+from .doubts import (
+    Doubter,
+    errors_of_a_script,
+    in_words,
+    lacked_a_file,
+    other_rules,
+    programs_elsewhere,
+)
 from .runs import Run
 from .showing import Shown
 
@@ -78,9 +85,13 @@ class Entering:
         result, found = self.result, self.found[name]
         saved, released = found.notebook.cells, self.master.released[name].cells
         doubter = Doubter(self.master, self.own_folder, sources)
-        doubts = list(doubter.about(run))
+        doubts = [*found.doubts, *doubter.about(run)]
         if run.suspects:
             doubts += other_rules(released, saved)
+            doubts += found.doubts_if_it_loses
+            doubts += programs_elsewhere(run, sources)
+            if not is_notebook(found.path):
+                doubts += errors_of_a_script(found.path, run)
         may_have_lost = run.suspects or not run.scores
         if may_have_lost and (other := meant_for(found.notebook, self.master, name)):
             doubts.append(f"{found.path} looks like {other}'s notebook")

@@ -22,9 +22,9 @@ from autograder.model import Job, Master, Result
 from autograder.runtime.folders import written_in
 from autograder.runtime.restarting import RestartingSession
 from autograder.runtime.sandbox import Outset, Sandbox
-from autograder.submissions.finding import find_notebooks
 from autograder.submissions.rebuilding import Sources, as_students_see_it, rebuild
 from autograder.submissions.repairs import REPAIRS
+from autograder.submissions.scripts import find_work
 
 from .doubts import KILLED, of_other_assignments
 from .entering import Entering
@@ -60,7 +60,7 @@ class Grader:
 
         # Find each notebook, and put our locked cells back into it.
         try:
-            found = find_notebooks(job.files, master.released)
+            found = find_work(job.files, master)
         except Unreadable as error:
             return Result(job.student, Status.UNREADABLE, [str(error), *job.notes])
         names = [name for name in master.notebooks if name in found]
@@ -106,7 +106,7 @@ class Grader:
     def loaded(self, files: Files) -> Iterator[RestartingSession]:
         """A submission's session, once all of its cells but the tests have run."""
         notebooks = {}
-        for name, found in find_notebooks(files, self.master.released).items():
+        for name, found in find_work(files, self.master).items():
             sources = Sources.of(found.notebook, self.master, name)
             notebooks[name] = rebuild(sources).cells
             for repair in REPAIRS:  # no mark is at stake, so there is no first run

@@ -126,7 +126,8 @@ def _seconds(clock: datetime | None) -> float:
 def _unpacked(pieces: list[Piece], contents: Files) -> Files:
     """The files under safe names, out of any zip or folder that merely wraps a notebook."""
     names = {p.path: re.sub(r"(?i)^[^/]*\.zip/", "", p.file) for p in pieces}
-    folders = {name.rpartition("/")[0] for name in names.values() if name.endswith(".ipynb")}
+    kind = ".ipynb" if any(map(is_notebook, names.values())) else ".py"
+    folders = {name.rpartition("/")[0] for name in names.values() if name.endswith(kind)}
     wrapper = f"{folders.pop()}/" if len(folders) == 1 else ""
     files: Files = {}
     taken: set[str] = set()  # in small letters, as some disks do not tell the difference

@@ -12,7 +12,7 @@ from autograder.sheets.roster import Person
 from .download import Download
 from .systems.common import Piece, Pieces
 
-_WORK = re.compile(r"(?i)\.(ipynb|zip|rar|7z|tar|t?gz)\b")
+_WORK = re.compile(r"(?i)\.(ipynb|py|zip|rar|7z|tar|t?gz)\b")
 
 
 def named_by(file: str, people: list[Person], piece: object = None) -> set[str]:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
@@ -18,6 +18,8 @@ class Found(NamedTuple):
     notebook: Notebook
     repairs: list[str]
     notes: list[str]
+    doubts: Sequence[str] = ()
+    doubts_if_it_loses: Sequence[str] = ()
 
 
 def _read(path: str, data: bytes) -> Found:

@@ -33,3 +33,8 @@ def is_first_cell(cell: Cell) -> bool:
     """Only as we wrote it. If a student has typed in it, it is theirs, and is run."""
     text = cell.text
     return text.startswith(_CODE) and bool(_ARGUMENTS.fullmatch(text, len(_CODE)))
+
+
+def without_first_cell(script: str) -> str:
+    """For a notebook that was exported. The comment that the cell begins with may stay."""
+    return re.sub(re.escape(_CODE.partition("\n")[2]) + _ARGUMENTS.pattern, "", script)

@@ -9,6 +9,7 @@ from functools import cached_property
 from textwrap import dedent
 
 from autograder.cells import Cell, defined_names, parse
+from autograder.checks.assignment.programs import file_written_by
 from autograder.files import Files
 from autograder.model import Master
 
@@ -65,11 +66,14 @@ class Misplaced:
         needed = {*missing, *self._names_asked_for(place, answers)}
         wanted = needed if blank else set(missing)
         tried = [cell.source for cell in self._cells_of(answers)]
+        files = [file_written_by(self._released[answer].source) for answer in answers]
         start, end = min([*answers, place]), self._end_of(place)
 
         def may_answer(writing: Unrun) -> bool:
             if writing.is_a_copy:
                 return writing.place in answers
+            if writing.where in files:  # which the blank cell wrote over
+                return blank
             if writing.is_a_file:
                 return bool(wanted & _names_in(writing.text)) if writing.text else blank
             if not blank:

@@ -6,6 +6,7 @@ from hashlib import md5
 from typing import NamedTuple
 
 from autograder.cells import Cell, Notebook
+from autograder.checks.assignment.programs import LABEL, label, program_in
 from autograder.checks.report.cell_names import cell_name
 from autograder.files import Json
 from autograder.model import Master
@@ -64,7 +65,16 @@ def rebuild(sources: Sources) -> Repaired:
     for j, original in enumerate(originals):
         if j not in copies and (original.grade_id or not original.is_code):
             rebuilt.insert(place_for(j, rebuilt, original), _restored(j, sources, repairs))
-    return Repaired(rebuilt, repairs)
+    return Repaired([_labelled(cell, rebuilt, sources, repairs) for cell in rebuilt], repairs)
+
+
+def _labelled(cell: Cell, cells: list[Cell], sources: Sources, repairs: list[str]) -> Cell:
+    """A program's line may have been deleted, or pasted over with another program's."""
+    name = cell.is_answer and program_in(sources.released.cells[cell.origin or 0].source)
+    if not name or any(each.is_code and program_in(each.source) == name for each in cells):
+        return cell
+    repairs.append(f"the line {label(name)} was missing, and was restored")
+    return replace(cell, source=f"{label(name)}\n{LABEL.sub('', cell.source)}")
 
 
 def as_notebook(cells: list[Cell], master: Notebook) -> Notebook:

@@ -11,6 +11,8 @@ from typing import NamedTuple
 from autograder.cells import Cell, Notebook, parse
 from autograder.errors import KitError
 
+from .programs import file_written_by, program_in
+
 BEGIN, END = "BEGIN SOLUTION", "END SOLUTION"
 _UNSEEN = re.compile(rf"(?ms)^(```|~~~).*?^\1|^[^\n]*{BEGIN}.*?{END}")  # these hold no headings
 _HEADING = re.compile(r"(?m)^ {0,3}(#{1,6})[ \t]+(.*\S)")
@@ -108,6 +110,8 @@ def statements(source: str) -> list[ast.stmt]:
 
 def written_in(cell: Cell) -> Iterator[str]:
     """The functions, methods and variables that an answer cell leaves to the student."""
+    if program_in(cell.source) or file_written_by(cell.source):
+        return  # a script's names are its own affair
     lines, left = cell.source.split("\n"), set()
     inside = BEGIN not in cell.source
     for number, line in enumerate(lines, start=1):

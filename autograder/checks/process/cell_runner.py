@@ -21,6 +21,7 @@ from .cell_log import CHECKED_ELSEWHERE, keep_log, stopped
 from .failures import missing_name
 from .fair_limit import FairLimit
 from .magics import Unwrapper
+from .programs import keep_programs
 
 
 class CellRunner:
@@ -47,6 +48,7 @@ class CellRunner:
         sys.stderr.write = self._write_stderr  # type: ignore[method-assign]
         excuse_imports()
         keep_log(shell)
+        keep_programs(shell)
 
     def prepare(self, cell: RunCell) -> None:
         self.cell, self.statement, self.exhausted = cell, 0, False

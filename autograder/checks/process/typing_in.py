@@ -2,15 +2,21 @@
 
 import builtins
 import io
+import os
 import sys
+import traceback
 from collections.abc import Callable
 from contextlib import redirect_stdout, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
+from autograder.cells import parse
+from autograder.checks.calls.protocol import Namespace
 from autograder.files import decode
 
+from .advice import delete_the_raise
 from .failures import Unwritten
 
 MOST_SHOWN = 1_000_000  # characters
@@ -78,6 +84,20 @@ def type_into(
 def _script(file: str) -> Callable[..., None]:
     if not Path(file).is_file():
         raise Unwritten(file)
-    code = compile(decode(Path(file).read_bytes()), str(Path(file).resolve()), "exec")
     names = {"__name__": "__main__", "__file__": file, "exit": sys.exit, "quit": sys.exit}
-    return lambda: exec(code, names)
+    return partial(run_script, file, decode(Path(file).read_bytes()), os.path.abspath(file), names)
+
+
+def run_script(title: str, source: str, file: str, names: Namespace) -> None:
+    code = compile(parse(source) or source, file, "exec", dont_inherit=True)
+    try:
+        exec(code, names)
+    except NotImplementedError as error:
+        *_, (frame, line) = traceback.walk_tb(error.__traceback__)
+        if frame.f_code.co_name != "<module>":
+            raise
+        lines = [text.strip() for text in source.split("\n")]
+        is_last = not any(lines[line:])
+        if is_last and lines[line - 2] == "# YOUR CODE HERE":
+            raise Unwritten(title) from None
+        raise AssertionError(delete_the_raise(line)) from None

@@ -6,8 +6,10 @@ from contextlib import chdir, suppress
 
 from autograder.cells import parse
 from autograder.checks.assignment.outline import BEGIN, checked_in
+from autograder.checks.assignment.programs import only_definitions, program_in
 from autograder.checks.assignment.settings import Assignment, notebooks_in
 from autograder.checks.calls.protocol import Namespace
+from autograder.checks.process.programs import keep
 
 
 def questions_reached(assignment: Assignment, namespace: Namespace) -> Iterator[str]:
@@ -23,6 +25,9 @@ def questions_reached(assignment: Assignment, namespace: Namespace) -> Iterator[
             if question := checked_in(cell):
                 yield question
             elif "summary()" not in cell.source and (tree := parse(cell.source)):
+                if program := program_in(cell.source):
+                    keep(program, cell.source, namespace)
+                    tree = only_definitions(tree)
                 with chdir(assignment.folder), capture_output(), suppress(Exception):
                     exec(compile(tree, "<model answer>", "exec"), namespace)
                 if pyplot := sys.modules.get("matplotlib.pyplot"):

@@ -1,4 +1,4 @@
-"""A plain folder: for each student, a folder, zip or notebook that bears their id or name."""
+"""A plain folder: for each student, a folder, zip, notebook or script with their id or name."""
 
 import re
 
@@ -14,9 +14,9 @@ def read(files: Files, assignment: str, notebooks: list[str]) -> Pieces:
         paths = {path: parts[1:] for path, parts in paths.items()}
     pieces: Pieces = {}
     for path, (top, *rest) in paths.items():
-        label = re.sub(r"(?i)( ?\(\d+\))?\.(ipynb|zip)$", "", top)
+        label = re.sub(r"(?i)( ?\(\d+\))?\.(ipynb|py|zip)$", "", top)
         label = re.sub(rf"(?i)^({ours})([-_ ]+|$)|[-_ ]+({ours})$", "", label)
-        if not rest and not top.lower().endswith((".ipynb", ".zip")):
+        if not rest and not top.lower().endswith((".ipynb", ".py", ".zip")):
             pieces[path] = "it is not a notebook, and is in no student's folder"
         elif not label:
             pieces[path] = "its name does not say whose it is"
@@ -30,5 +30,5 @@ def _is_wrapped(paths: list[list[str]], assignment: str, ours: str) -> bool:
     """Whether everything is in one folder that is not simply one student's."""
     if len({parts[0] for parts in paths}) != 1 or any(len(parts) < 2 for parts in paths):
         return False
-    own = re.compile(rf"(?i)({ours})( ?\(\d+\))?\.ipynb")
+    own = re.compile(rf"(?i)({ours})( ?\(\d+\))?\.(ipynb|py)")
     return not any(parts[1] == assignment or own.fullmatch(parts[1]) for parts in paths)
