@@ -83,7 +83,7 @@ def _choose(name: str, scripts: dict[str, str], master: Master) -> str:
     asked = _asked_for(name, master)
     options = [path for path in scripts if _is_named(path, name)]
     options = options or [path for path in scripts if asked & _made_by(scripts[path])]
-    if not options and len(master.released) == 1 and _is_one_program(master.released[name].cells):
+    if not options and len(master.released) == 1 and _only_program(master.released[name].cells):
         options = list(scripts)
     if len({scripts[path] for path in options}) != 1:
         raise Unreadable(
@@ -115,16 +115,19 @@ def _made_by(script: str) -> set[str]:
     return names | set(map(label, LABEL.findall(script)))
 
 
-def _is_one_program(cells: list[Cell]) -> bool:
+def _only_program(cells: list[Cell]) -> str | None:
     answers = list(filter(_is_for_code, cells))
-    return len(answers) == 1 and bool(program_in(answers[0].source))
+    return program_in(answers[0].source) if len(answers) == 1 else None
 
 
 def _placed(path: str, script: str, name: str, master: Master) -> tuple[list[Cell], list[str]]:
     """The released cells with the script among them, and why a lost point may be our fault."""
     released = master.released[name].cells
-    if _is_one_program(released) and not LABEL.search(script):
-        return [replace(c, source=script) if _is_for_code(c) else c for c in released], []
+    if (program := _only_program(released)) and not LABEL.search(script):
+        whole = f"{script}\n{label(program)}"  # at the end, so that no line changes its number
+        cells = [replace(cell, source=whole) if _is_for_code(cell) else cell for cell in released]
+        is_surely_it = _is_named(path, name) or _is_named(path, program) or "input(" in script
+        return cells, [] if is_surely_it else [f"{path} may not be the program {program}"]
     stretches = _stretches_of_an_export(script, released)
     asked = _asked_for(name, master)
     doubts = [] if stretches else list(_clashes(path, script, released, asked))

@@ -210,6 +210,16 @@ def test_a_notebook_comes_first(master):
     assert graded(master, files).scores == ALL | {"double": 0}
 
 
+@pytest.mark.slow
+def test_a_lone_program_needs_no_line(tmp_path):
+    suite = "\n\n".join(SUITE.split("\n\n")[::3])  # its imports, and the check of greet
+    master = load_master(new_course(tmp_path / "course", [CELLS[0], *CELLS[-3:]], suite), "lab")
+    result = graded(master, {"mine.py": GREET})
+    assert (result.status, result.scores) == (Status.GRADED, {"greet": 4})
+    assert "line 2: 1 / 0" in told(graded(master, {"mine.py": "input()\n1 / 0"}), "greet")
+    assert "may not be the program" in graded(master, {"notes.py": "x = 1"}).doubts[0]
+
+
 @pytest.fixture(scope="module")
 def file_course(tmp_path_factory):
     cells = [
