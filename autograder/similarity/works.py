@@ -15,9 +15,9 @@ from autograder.kit import PACKAGES, shipped_assignments
 from autograder.marks import label
 from autograder.model import Master, Progress
 from autograder.submissions.blanks import may_hold_prose
-from autograder.submissions.finding import find_notebooks
 from autograder.submissions.matching import match
 from autograder.submissions.prose import as_prose
+from autograder.submissions.scripts import find_work
 
 from .fingerprints import Fingerprinter, Part
 
@@ -146,7 +146,7 @@ class WorkReader:
     def _cells(self, files: Files) -> Iterator[tuple[str, str, Cell]]:
         """All that differs from the release, wherever the student put it."""
         master = self.master
-        for stem, found in find_notebooks(files, master.released).items():
+        for stem, found in find_work(files, master).items():
             released = master.released[stem].cells
             given, (matches, _) = {c.text for c in released}, match(found.notebook.cells, released)
             for at, cell in enumerate(found.notebook.cells):

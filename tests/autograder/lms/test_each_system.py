@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from autograder.checks.results import CheckResult, CheckStatus
+from autograder.checks.results import CheckResult, CheckStatus, QuestionResult
 from autograder.lms import gradescope
 from autograder.lms.systems import canvas
 from autograder.sheets.reading import read_sheet
@@ -175,8 +175,17 @@ def test_a_resubmitted_file_replaces_the_one_of_an_earlier_download():
 
 def test_gradescope_publishes_a_hidden_checks_rule_and_not_its_case():
     check = CheckResult("c", "f(4711) is odd", True, CheckStatus.FAILED, "4711", rule="f(…) is odd")
-    row = gradescope._check_row("q", check, 1, show_hidden=False)
+    result = QuestionResult("q", "Q", 1, [check])
+    row = gradescope._check_row(result, check, show_hidden=False)
     assert (row["name"], row["visibility"]) == ("q: f(…) is odd", "after_published")
     assert "4711" not in str(row)
     passed = CheckResult("c", "f(4711) is odd", True, CheckStatus.PASSED)
-    assert gradescope._check_row("q", passed, 1, show_hidden=False)["name"] == "q: a hidden check"
+    assert gradescope._check_row(result, passed, False)["name"] == "q: a hidden check"
+
+
+@pytest.mark.parametrize(("gate", "scores"), [("PASSED", [6, 2, 0]), ("FAILED", [0, 0, 0])])
+def test_gradescope_shares_eight_points_by_weight_behind_a_gate(gate, scores):
+    checks = [CheckResult("c", "C", False, CheckStatus.PASSED, weight=w) for w in (3, 1)]
+    checks.append(CheckResult("g", "G", False, CheckStatus[gate], weight=0, gate=True))
+    result = QuestionResult("q", "Q", 8, checks)
+    assert [gradescope._check_row(result, it, False)["score"] for it in checks] == scores
