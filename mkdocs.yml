@@ -53,6 +53,7 @@ nav:
   - Authors:
       - authors/write.md
       - authors/first-year.md
+      - authors/choices.md
       - authors/tables-and-plots.md
       - authors/stronger-checks.md
       - authors/refused.md

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from autograder.cells import Cell, Notebook, read_notebook
 from autograder.checks.assignment.settings import HIDDEN
+from autograder.checks.assignment.written_forms import forms_in
 from autograder.checks.report.cell_names import by_number, cell_name
 from autograder.errors import Unreadable
 from autograder.files import Files, Json
@@ -94,7 +95,7 @@ def _removed_from(where: str, cell: Cell, released: Cell) -> Iterator[Secret]:
             yield from _of_bundle(f"the attachment {name} of {where}", bundle, False)
     for output in () if released.outputs else cell.outputs:
         bundle = output.get("data") or {"text/plain": output.get("text", "")}
-        if "gk-report" not in str(bundle.get("text/html")):  # our own, which quotes the checks
+        if not re.search("gk-(report|form)", str(bundle.get("text/html"))):  # the kit drew it
             yield from _of_bundle(f"the output of {where}", bundle, True)
 
 
@@ -127,6 +128,7 @@ def leaks(master: Master, archive: bytes, allowed: Collection[str] = ()) -> list
     texts = {name: text_of(data) for name, data in files.items()}
     refusals = [*_copies(master, files), *_markers(master, texts)]
     refusals += meant_to_be_hidden(master, texts)
+    refusals += _keys_checked_in_public(master, texts)
     refusals += only_for_hidden_tests(master, texts)
     doubtful = (Finding(words, False) for words in written_by_the_model(master, list(files)))
     return [*secrets_in(master, files), *doubtful, *(Finding(words, True) for words in refusals)]
@@ -237,6 +239,22 @@ def _copies(master: Master, files: Files) -> Iterator[str]:
                     if cell.grade_id in blanks and text != blanks[cell.grade_id]:
                         yield f"{name} holds an answer to {cell_name(cell, cells)}: {_quoted(text)}"
                         break
+
+
+def _keys_checked_in_public(master: Master, texts: dict[str, str]) -> Iterator[str]:
+    """However such a check hides the key, a student could try each answer on it."""
+    books = {f"{name}.ipynb": Notebook(cells, {}) for name, cells in master.model.items()}
+    code = {name: text for name, text in texts.items() if name in master.data and ".py" in name}
+    for name, notebook in master.released.items():
+        for number, cell in enumerate(notebook.cells, start=1):
+            if cell.is_test:
+                code[_label(f"{name}.ipynb", number, cell)] = cell.source
+    for question, form in forms_in(books).items() if master.has_suites else ():
+        marked = rf"""question\(\s*["']{question}["']"""
+        used = rf"""student(\.|\[["']){form.name}\b|^(assert|if)\b.*\b{form.name}\b"""
+        for place, text in code.items():
+            if re.search(f"(?m){marked}|{used}", text):
+                yield f"{place} checks {form.name} in public, so students could find its key"
 
 
 def _markers(master: Master, texts: dict[str, str]) -> Iterator[str]:

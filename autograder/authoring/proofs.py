@@ -35,6 +35,7 @@ from .rehearsal import (
 )
 from .release import release_zip, released_files
 from .stubs import PLAIN, described, paying_stubs, stubbed
+from .supplying import with_release_notes
 
 _STUBS = "A stub that prints, or returns a constant, earns little"
 _LARGE_PART = 0.5  # of a question
@@ -52,6 +53,7 @@ def proofs(
 ) -> Iterator[Proof]:
     """Those that `release` needs, and if `thorough`, the rest of `verify`'s."""
     _require_plain_checks(master)
+    master = with_release_notes(master, source)
     with LocalPool(master) as pool:
         if lost := list(lost_names(master)):
             yield Proof("The tests have every name that they use", lost)

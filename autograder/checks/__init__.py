@@ -1,11 +1,13 @@
 """What an assignment's notebook and suites import. Students are given this package."""
 
+from .asking import choose_many, choose_one, give_number, give_text
 from .compare.assert_same import assert_same
 from .fixture.plots import plot_of
 from .fixture.student import Student, StudentError
 from .notebook import check, summary
 from .process.methods import keeps_methods, method_of
 from .suites.conversation import conversation
+from .suites.form_checks import form_checks
 from .suites.how_written import assert_avoids, assert_recurses, assert_style
 from .suites.random_play import play_against, random_cases
 from .suites.same_as_model import same_as_model
@@ -18,7 +20,12 @@ __all__ = [
     "assert_same",
     "assert_style",
     "check",
+    "choose_many",
+    "choose_one",
     "conversation",
+    "form_checks",
+    "give_number",
+    "give_text",
     "keeps_methods",
     "method_of",
     "play_against",

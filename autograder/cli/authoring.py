@@ -25,9 +25,10 @@ if TYPE_CHECKING:
 @click.argument("name")
 @click.option(
     "--template",
-    type=click.Choice(["plain", "data"]),
+    type=click.Choice(["plain", "data", "first-year"]),
     default="plain",
-    help="plain has two functions; data has tables, arrays, a plot and a written answer.",
+    help="plain has two functions; data has tables, arrays, a plot and a written answer; "
+    "first-year has programs that talk, rules on how code is written, and multiple choice.",
 )
 @click.option(
     "--from",

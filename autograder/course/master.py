@@ -21,7 +21,9 @@ from traitlets.utils.importstring import import_item
 
 from autograder.cells import Cell, Notebook, read_notebook
 from autograder.checks.assignment import limits
-from autograder.checks.assignment.settings import HIDDEN, SETTINGS, Assignment
+from autograder.checks.assignment.forms import for_a_release
+from autograder.checks.assignment.settings import HIDDEN, SETTINGS, Assignment, is_outlined
+from autograder.checks.assignment.written_forms import blanks_of
 from autograder.checks.report import release_notes
 from autograder.errors import KitError, Unreadable
 from autograder.files import Files, executables
@@ -55,6 +57,7 @@ def load_master(course: Course, name: str, settings: Settings | None = None) -> 
     call = assignment.seconds if assignment else None
     editable, ignoring = autograde.exclude_overwriting, steps.IgnorePattern(parent=autograde)
     notes = {n: (folder / n).read_bytes() for n in [release_notes.FILE] if (folder / n).exists()}
+    notes |= for_a_release(assignment.forms if assignment else {})
     data = {
         path: content
         for path, content in files.items()
@@ -140,6 +143,9 @@ def _generate(course: Course, name: str, path: Path) -> tuple[list[Cell], Notebo
                     stored = copy.deepcopy(notebook)
                 else:
                     notebook, _ = step(parent=converter)(notebook, resources)
+                if whole and issubclass(step, steps.ClearSolutions) and is_outlined(path.parent):
+                    for place, blank in blanks_of(Notebook.from_json(whole).cells).items():
+                        notebook.cells[place].source = blank
     except KitError:
         raise
     except Unreadable as error:

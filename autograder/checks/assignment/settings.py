@@ -13,7 +13,9 @@ from autograder.cells import Notebook, read_notebook
 from autograder.errors import KitError, Unreadable
 from autograder.files import decode
 
+from .forms import Form, released_forms
 from .outline import BEGIN, headings, sections, written_in
+from .written_forms import forms_in
 
 FORMAT = 1
 SETTINGS = "assignment.toml"
@@ -51,6 +53,7 @@ class Assignment:
     show_hidden: bool
     lock_cells: bool  # whether every cell but the answers is made read-only
     rules: dict[str, object]  # the `[rules]` table, whose meaning is the assignment's own
+    forms: dict[str, Form]  # by question
 
     @staticmethod
     def load(folder: Path) -> "Assignment":
@@ -65,11 +68,12 @@ class Assignment:
         }
         name = settings.take("name", str, folder.resolve().name)
         notebooks = {} if questions else notebooks_in(folder)
+        forms = released_forms(folder) if questions else forms_in(notebooks)
         assignment = Assignment(
             folder=folder.resolve(),
             name=name,
             title=settings.take("title", str, _first_heading(notebooks) or name),
-            questions=questions or _outlined_questions(folder, notebooks),
+            questions=questions or _outlined_questions(folder, notebooks, forms),
             modules=tuple(settings.take("modules", list, [])),
             reveals=tuple(settings.take("reveals", list, [])),
             view=settings.take("view", str, "") or None,
@@ -77,6 +81,7 @@ class Assignment:
             show_hidden=settings.take("show_hidden", bool, False),
             lock_cells=settings.take("lock_cells", bool, True),
             rules=settings.take("rules", dict, {}),
+            forms=forms,
         )
         settings.finish()
         return assignment
@@ -134,7 +139,9 @@ def _first_heading(notebooks: dict[str, Notebook]) -> str:
     return next((heading.title for cell in cells for heading in headings(cell)), "")
 
 
-def _outlined_questions(folder: Path, notebooks: dict[str, Notebook]) -> dict[str, Question]:
+def _outlined_questions(
+    folder: Path, notebooks: dict[str, Notebook], forms: dict[str, Form]
+) -> dict[str, Question]:
     """A question provides what its answer defines and a suite names. The rest are its helpers."""
     suites = " ".join(decode(path.read_bytes()) for path in _python_files(folder))
     questions = {}
@@ -150,6 +157,8 @@ def _outlined_questions(folder: Path, notebooks: dict[str, Notebook]) -> dict[st
                 )
             written = (it for place in section.answers for it in written_in(notebook.cells[place]))
             provides = tuple(it for it in dict.fromkeys(written) if _is_named(it, suites))
+            if name in forms:
+                provides = (forms[name].name,)
             questions[name] = Question(name, section.title, section.points, provides)
     if not questions:
         raise KitError(f'No notebook in {folder} has a test cell, such as: check("mean")')
