@@ -146,7 +146,8 @@ class WorkReader:
     def _cells(self, files: Files) -> Iterator[tuple[str, str, Cell]]:
         """All that differs from the release, wherever the student put it."""
         master = self.master
-        for stem, found in find_work(files, master).items():
+        work = find_work(files, master)
+        for stem, found in work.items():
             released = master.released[stem].cells
             given, (matches, _) = {c.text for c in released}, match(found.notebook.cells, released)
             for at, cell in enumerate(found.notebook.cells):
@@ -158,6 +159,8 @@ class WorkReader:
                 else:
                     yield "", f"cell {at + 1} of {found.path}", cell
         for path, data in files.items():
+            if any(path == found.path for found in work.values()):
+                continue  # it stood for a notebook
             is_own = data != master.data.get(path) and not set(path.split("/")) & set(PACKAGES)
             if is_own and (path.endswith(".py") or path in master.editable):
                 yield "", path, Cell("code", decode(data).replace("\r\n", "\n"))
