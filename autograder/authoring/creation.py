@@ -1,7 +1,6 @@
 """Start a new assignment."""
 
 import re
-from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -14,7 +13,6 @@ from autograder.kit import shipped_notebooks
 
 from .courses import configure
 from .otter.converting import converted
-from .supplying import supply_kit
 
 
 def new_assignment(course: Course, name: str, template: str = "plain") -> Path:
@@ -33,9 +31,6 @@ def from_otter(course: Course, name: str, master: Path) -> tuple[Path, list[str]
     folder = _free_folder(course, name)
     files, notes = converted(master, name, _suite(name))
     _fill(course, folder, files)
-    # Often only hidden tests pay, and then the public ones need the kit's record of that to run.
-    with suppress(KitError):  # verify says why the checks do not load
-        supply_kit(folder)
     return folder, notes
 
 

@@ -75,5 +75,5 @@ def _notes_of(assignment: Assignment, games: Files) -> Files:
         hidden=suite.hidden_weights(), names=suite.names_asked_for, helpers=helpers_of(assignment)
     )
     asked = list(asked_for(assignment, notes))
-    notes = notes._replace(needs=needs_of(assignment, asked))
+    notes = notes._replace(needs=needs_of(assignment, asked), gated=suite.with_a_hidden_gate())
     return {release_notes.FILE: notes.to_bytes()}

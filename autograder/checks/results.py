@@ -102,6 +102,7 @@ class QuestionResult:
     points: float
     checks: list[CheckResult]
     untested: float = 0  # the weight of the hidden checks, which only marking runs
+    has_an_untested_gate: bool = False
 
     @property
     def complete(self) -> bool:

@@ -229,7 +229,7 @@ class Function(NamedTuple):
     slips: list[str]
     gives_a_value: bool
     may_forget_to_return: bool
-    catches_all: bool
+    catches_errors: bool
     prints: bool
     returns_of_none: str  # in words
 

@@ -41,7 +41,7 @@ def _describe(function: ast.FunctionDef, reader: Reader, namespace: Namespace) -
         list(reader.slips(function))[:3],
         own_code.gives_a_value(function),
         own_code.may_reach_its_end(function.body) and not says_none,
-        bool(own_code.catch_alls(function)),
+        bool(nodes(function, ast.Try) or own_code.catch_alls(function)),
         own_code.prints(function),
         " ".join(list(reader.returns_of_none(function))[:2]),
     )
@@ -85,7 +85,7 @@ def _absence(name: str, namespace: Namespace, wanted: list[str]) -> Absence | No
     written = set(_written(vars(home) if isinstance(home, type) else namespace, namespace))
     written |= _in_cells_that_failed()
     other = _misspelling_of(bare, written - asked, asked)
-    if other:
+    if other and not any(map(own_code.statements, functions)):  # or its blank is still there
         advice = f"You have defined {other}. Did you mean {bare}?"
         return Absence(False, f"{name} is not defined.", [], advice)
     return Absence(True, f"{bare} is not written yet, or its cell has not been run.", [], "")
@@ -106,7 +106,7 @@ def _misspelling_of(name: str, written: set[str], asked: set[str]) -> str | None
     for other in sorted(written):
         if _is_one_letter_out(other, name):
             return other
-    closest = near(name, written)
+    closest = near(name, written, 0.8)
     return closest if closest and near(closest, asked) in (name, None) else None
 
 

@@ -100,14 +100,17 @@ def gives_a_value(function: ast.FunctionDef) -> bool:
     return returns or bool(nodes(function, ast.Yield) or nodes(function, ast.YieldFrom))
 
 
-def catch_alls(function: ast.AST) -> list[ast.Try]:
-    """Each `try` that catches any error at all."""
-    broad = ("", "Exception", "BaseException")
-    return [
-        attempt
-        for attempt in nodes(function, ast.Try)
-        if any((ast.unparse(it.type) if it.type else "") in broad for it in attempt.handlers)
-    ]
+def catch_alls(function: ast.AST) -> list[ast.Try | ast.With]:
+    """Each `try` or `suppress` that catches any error at all."""
+    found: list[ast.Try | ast.With] = []
+    for attempt in nodes(function, ast.Try):
+        caught = [ast.unparse(it.type) if it.type else "Exception" for it in attempt.handlers]
+        if {"Exception", "BaseException"} & set(caught):
+            found.append(attempt)
+    for block in nodes(function, ast.With):
+        if re.search(r"suppress\((Base)?Exception\)", ast.unparse(block.items[0])):
+            found.append(block)
+    return found
 
 
 def loops(function: ast.FunctionDef) -> list[ast.For | ast.While]:
@@ -118,7 +121,7 @@ def prints(function: ast.FunctionDef) -> bool:
     return any(node.id == "print" for node in nodes(function, ast.Name))
 
 
-def near(name: str, names: Iterable[str]) -> str | None:
+def near(name: str, names: Iterable[str], likeness: float = 0.72) -> str | None:
     """A name of which this may be a misspelling. `save_y` is none of `save_x`."""
 
     def plain(text: str) -> str:
@@ -129,5 +132,5 @@ def near(name: str, names: Iterable[str]) -> str | None:
 
     alike = (n for n in names if n.startswith("_") == name.startswith("_"))
     others = {plain(n): n for n in alike if stem(n) != stem(name)}
-    found = get_close_matches(plain(name), others, 1, 0.72) if len(name) > 2 else []
+    found = get_close_matches(plain(name), others, 1, likeness) if len(name) > 2 else []
     return others[found[0]] if found else None

@@ -6,11 +6,15 @@ import inspect
 import linecache
 import sys
 from collections.abc import Callable, Iterator
-from types import CodeType, FrameType, FunctionType, ModuleType
+from functools import partial
+from itertools import islice
+from types import CodeType, FrameType, FunctionType, ModuleType, WrapperDescriptorType
 from typing import Any
 
 from autograder.cells import parse
 from autograder.checks.calls.origins import is_library
+
+from .own_code import own_classes
 
 _LOOPS = (ast.For, ast.AsyncFor, ast.While)
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
@@ -28,39 +32,55 @@ _CONSTRUCTS: dict[str, tuple[type[ast.AST], ...]] = {
     "continue": (ast.Continue,),
 }
 CONSTRUCTS = frozenset(_CONSTRUCTS)
+_WRAPPED = (
+    "__wrapped__",
+    "__func__",
+    "fget",
+    "func",
+)  # by a decorator, method, property or partial
+_MOST_ITEMS, _MOST_DEPTH = 100, 4
 
 
 def functions_of(subject: Any) -> list[FunctionType]:
-    """A function or a class's methods, and every function of the student's that those name."""
+    """A function or a class's methods, and every function of the student's that those lead to."""
     found = list(_functions_in(subject))
-    for function in found:  # which grows as we go
-        namespace, names = function.__globals__, set(_names_in(function.__code__))
-        things = [namespace[name] for name in sorted(names) if name in namespace]
-        things += inspect.getclosurevars(function).nonlocals.values()
-        classes = (it for it in namespace.values() if isinstance(it, type))
-        things += [vars(kind)[name] for kind in classes for name in sorted(names & {*vars(kind)})]
-        for other in (it for thing in things for it in _functions_in(thing, "__init__")):
-            if other.__globals__ is namespace and other not in found:
-                found.append(other)
+    while more := [it for it in _named_by(found) if it not in found]:
+        found += dict.fromkeys(more)
     return found
 
 
-def _functions_in(thing: Any, only: str = "") -> Iterator[FunctionType]:
-    """Of a class, `only` the method of that name, if one is given."""
-    if isinstance(thing, type):
-        members = (it for name, it in vars(thing).items() if name == only or not only)
-        for member in members:
-            yield from _functions_in(member) if not isinstance(member, type) else ()
-        return
-    if isinstance(thing, property):
-        thing = thing.fget
-    if inspect.ismethod(thing):
-        thing = thing.__func__
+def _named_by(functions: list[FunctionType]) -> Iterator[FunctionType]:
+    """A method counts only if its class is in use, since a list has an `insert` too."""
+    names = {name for function in functions for name in _names_in(function.__code__)}
+    for function in functions:
+        namespace = function.__globals__
+        things = [namespace[name] for name in sorted(names) if name in namespace]
+        things += inspect.getclosurevars(function).nonlocals.values()
+        things += [kind for kind in own_classes(namespace) if function in _functions_in(kind)]
+        for thing in things:
+            if isinstance(thing, type) or type(thing) in own_classes(namespace):
+                kind = thing if isinstance(thing, type) else type(thing)
+                members = (pair for base in kind.__mro__ for pair in vars(base).items())
+                thing = [it for name, it in members if name in names or name.startswith("__")]
+            yield from (it for it in _functions_in(thing) if it.__globals__ is namespace)
+
+
+def _functions_in(thing: Any, depth: int = 0) -> Iterator[FunctionType]:
+    """Itself, or those that it wraps or holds."""
     if type(thing) is FunctionType and not is_library(thing.__module__):
         yield thing
-    if callable(thing) or isinstance(thing, classmethod):  # it may be a decorator's wrapper
-        wrapped = getattr(thing, "__wrapped__", None)
-        yield from _functions_in(wrapped) if wrapped else ()
+    if isinstance(thing, type):
+        inside = list(vars(thing).values()) if depth == 0 else []
+    elif isinstance(thing, dict | list | tuple):
+        inside = list(islice(thing.values() if isinstance(thing, dict) else thing, _MOST_ITEMS))
+    elif callable(thing) or isinstance(thing, classmethod | property):
+        inside = [getattr(thing, name, None) for name in _WRAPPED]
+        inside.append(vars(type(thing)).get("__call__"))
+    else:
+        inside = []
+    for each in inside if depth < _MOST_DEPTH else ():
+        if each is not None and not isinstance(each, WrapperDescriptorType):
+            yield from _functions_in(each, depth + 1)
 
 
 def _names_in(code: CodeType) -> Iterator[str]:
@@ -86,7 +106,10 @@ def _tree_of(function: FunctionType) -> ast.AST | None:
 
 def uses_of(subject: Any, banned: list[str]) -> list[tuple[str, str]] | None:
     """Each banned thing that it uses, with the line. None if its text cannot be read."""
-    uses = []
+    own_names = _names_of(subject)
+    uses = [
+        (word, f"It is {own_names[0]} itself.") for word in banned if _is_among(word, own_names)
+    ]
     for function in functions_of(subject):
         tree = _tree_of(function)
         if tree is None and function.__code__.co_filename == "<string>":
@@ -106,7 +129,11 @@ def uses_of(subject: Any, banned: list[str]) -> list[tuple[str, str]] | None:
 def _is_a_use(node: ast.AST, word: str, function: FunctionType) -> bool:
     if word in _CONSTRUCTS:
         return isinstance(node, _CONSTRUCTS[word])
-    return any(f".{word}." in f".{name}." for name in _meanings(node, function))
+    return _is_among(word, _meanings(node, function))
+
+
+def _is_among(word: str, dotted_names: list[str]) -> bool:
+    return any(f".{word}." in f".{name}." for name in dotted_names)
 
 
 def _meanings(node: ast.AST, function: FunctionType) -> list[str]:
@@ -117,15 +144,24 @@ def _meanings(node: ast.AST, function: FunctionType) -> list[str]:
         case ast.ImportFrom(module, names):
             return [f"{module}.{alias.name}" for alias in names]
         case ast.Attribute(owner, name):
-            return [name, *(f"{each}.{name}" for each in _meanings(owner, function))]
+            is_theirs = any(name in vars(kind) for kind in own_classes(function.__globals__))
+            in_full = [f"{each}.{name}" for each in _meanings(owner, function)]
+            return in_full if is_theirs else [name, *in_full]
         case ast.Name(name, ast.Load()) if not _is_a_variable(name, function.__code__):
-            thing = function.__globals__.get(name, vars(builtins).get(name))
-            if isinstance(thing, ModuleType):
-                return [thing.__name__]
-            home = getattr(thing, "__module__", None) if callable(thing) else None
-            if home and home != function.__module__:
-                return [f"{home.lstrip('_')}.{getattr(thing, '__name__', name)}"]
+            return _names_of(function.__globals__.get(name, vars(builtins).get(name)))
     return []
+
+
+def _names_of(thing: Any) -> list[str]:
+    """The full name of a library's module, class or function. The student's own have none."""
+    if isinstance(thing, partial):
+        return _names_of(thing.func)
+    if isinstance(thing, ModuleType):
+        return [thing.__name__]
+    if not callable(thing) or not hasattr(thing, "__name__"):
+        return []
+    home = str(getattr(getattr(thing, "__objclass__", thing), "__module__", ""))  # as for list.sort
+    return [f"{home.lstrip('_')}.{thing.__name__}"] if is_library(home) else []
 
 
 def _is_a_variable(name: str, code: CodeType) -> bool:
@@ -155,7 +191,17 @@ def recurses(function: Callable[..., Any], /, *arguments: Any, **keywords: Any) 
         function(*arguments, **keywords)
     finally:
         sys.setprofile(before)
-    return bool(found)
+    return bool(found) or any(map(_recurses_unless_it_remembers, functions_of(function)))
+
+
+def _recurses_unless_it_remembers(function: FunctionType) -> bool:
+    """With a table of earlier results, a call that the notebook has made need not recurse again."""
+    outside = inspect.getclosurevars(function)
+    held = [*outside.globals.values(), *outside.nonlocals.values(), *(function.__defaults__ or ())]
+    has_a_table = any(isinstance(it, dict | list) and it for it in [*held, vars(function)])
+    tree = _tree_of(function) or ast.Pass()
+    calls = (ast.unparse(node.func) for node in ast.walk(tree) if isinstance(node, ast.Call))
+    return has_a_table and any(call.rpartition(".")[2] == function.__name__ for call in calls)
 
 
 def cells_of(subject: Any) -> tuple[dict[str, str], list[str]]:

@@ -196,6 +196,8 @@ class Reader:
 
     def _only_gives_a_result(self, call: ast.expr) -> bool:
         name = _last_name(call.func) if isinstance(call, ast.Call) else ""
+        if "inplace=True" in ast.unparse(call):
+            return False
         if own := self._functions.get(name):
             return _only_works_out(own)
         kinds = (it for it in self._namespace.values() if isinstance(it, type))

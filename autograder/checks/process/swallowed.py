@@ -3,15 +3,18 @@
 import ast
 import dis
 import sys
+import traceback
 from collections.abc import Callable
 from types import CodeType, FrameType, TracebackType
 from typing import Any
 
+from autograder.checks.calls.origins import is_library
 from autograder.checks.calls.protocol import Namespace
 
 from . import own_code
 
 MOST_ERRORS = 200
+_KIT = ("autograder", "gamelib", "unittest")
 
 
 class Watcher:
@@ -46,18 +49,22 @@ class Watcher:
             for error, place in self._seen
             if isinstance(error, Exception)
             and not any(error is escaped for escaped in self._escaped)
-            and _is_guarded(place.tb_frame.f_code, place.tb_lineno)
+            and (
+                isinstance(error, NameError) or _is_guarded(place.tb_frame.f_code, place.tb_lineno)
+            )
             and self._is_an_accident(error, place)
         ]
         return min(hidden, key=lambda error: not isinstance(error, NameError), default=None)
 
     def _is_an_accident(self, error: Exception, place: TracebackType) -> bool:
+        frames = [frame for frame, _ in traceback.walk_tb(place)]
+        others = [f.f_globals.get("__name__") for f in frames if f.f_globals is not self._namespace]
+        if others:  # a library may refuse what it is given, but a check's player is meant to fail
+            return all(is_library(name) and not str(name).startswith(_KIT) for name in others)
         while place.tb_next:
             place = place.tb_next
-        frame = place.tb_frame
-        on_purpose = dis.opname[frame.f_code.co_code[place.tb_lasti]] == "RAISE_VARARGS"
-        is_a_stub = isinstance(error, NotImplementedError)
-        return frame.f_globals is self._namespace and (is_a_stub or not on_purpose)
+        on_purpose = dis.opname[frames[-1].f_code.co_code[place.tb_lasti]] == "RAISE_VARARGS"
+        return isinstance(error, NotImplementedError) or not on_purpose
 
 
 def _is_guarded(code: CodeType, line: int) -> bool:

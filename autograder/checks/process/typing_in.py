@@ -6,13 +6,15 @@ import os
 import sys
 import traceback
 from collections.abc import Callable
-from contextlib import redirect_stdout, suppress
+from contextlib import ExitStack, redirect_stdout, suppress
 from functools import partial
 from pathlib import Path
+from types import FunctionType
 from typing import Any
 from unittest.mock import patch
 
 from autograder.cells import parse
+from autograder.checks.calls.origins import is_library
 from autograder.checks.calls.protocol import Namespace
 from autograder.files import decode
 
@@ -20,6 +22,7 @@ from .advice import delete_the_raise
 from .failures import Unwritten
 
 MOST_SHOWN = 1_000_000  # characters
+_INPUTS = ("input", "raw_input", "no_keyboard")  # Python's, a kernel's, and ours
 
 
 class _NoMoreLines(BaseException):
@@ -43,7 +46,7 @@ class Terminal(io.TextIOBase):
         self._screen.write(text[: MOST_SHOWN - self._screen.tell()])
         return len(text)
 
-    def input(self, prompt: object = "", /) -> str:
+    def input(self, prompt: object = "") -> str:
         if self.asked_for_more:
             raise _NoMoreLines
         self.write(str(prompt))
@@ -73,12 +76,34 @@ def type_into(
             patch.object(builtins, "input", terminal.input),
             patch.object(sys, "stdin", terminal),
             redirect_stdout(terminal),
+            _under_their_names_too(terminal, getattr(run, "__globals__", {})),
             suppress(_NoMoreLines, SystemExit),
         ):
             run(*arguments)
     finally:
         printed.write(terminal.screen)  # for the report, even if it raised an error
     return terminal.screen, len(terminal.waiting), terminal.asked_for_more
+
+
+def _under_their_names_too(terminal: Terminal, own: Namespace) -> ExitStack:
+    """After `ask = input` or `from sys import stdout`, the student's code holds the real ones."""
+
+    def swapped(name: str, value: Any) -> Any:
+        if name in ("stdin", "stdout") and isinstance(value, io.TextIOBase):
+            return terminal
+        is_ours = callable(value) and is_library(getattr(value, "__module__", None))
+        return terminal.input if is_ours and getattr(value, "__name__", "") in _INPUTS else value
+
+    stack = ExitStack()
+    for namespace in own, vars(sys.modules["__main__"]):
+        for name, value in list(namespace.items()):
+            if swapped(name, value) is not value:
+                stack.callback(namespace.__setitem__, name, value)
+                namespace[name] = swapped(name, value)
+            elif type(value) is FunctionType and value.__defaults__:
+                stack.callback(setattr, value, "__defaults__", value.__defaults__)
+                value.__defaults__ = tuple(swapped("", each) for each in value.__defaults__)
+    return stack
 
 
 def _script(file: str) -> Callable[..., None]:

@@ -22,6 +22,7 @@ class ReleaseNotes(NamedTuple):
     made_from: str = ""  # a digest of what `mistakes` came from
     names: list[str] = []  # noqa: RUF012  (the model's, that the `student` fixture has too)
     helpers: dict[str, list[str]] = {}  # noqa: RUF012  (asked for, and named by no check)
+    gated: list[str] = []  # noqa: RUF012  (the questions that have a hidden gate)
     needs: dict[str, list[str]] = {}  # noqa: RUF012  (what each of the model's functions calls)
 
     @staticmethod

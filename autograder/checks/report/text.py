@@ -56,6 +56,8 @@ def hidden_lines(result: QuestionResult, assignment: Assignment) -> list[str]:
 
 def notes(result: QuestionResult) -> list[str]:
     lines = [note for check in result.checks for note in check.notes]
+    if result.has_an_untested_gate:
+        lines.append("A hidden check tests a rule. If it fails, the whole question earns nothing.")
     for gate in result.shut_gates:
         if gate.status is CheckStatus.FAILED:
             lines.append(f"The question earns nothing unless this holds: {gate.rule or gate.title}")

@@ -51,8 +51,25 @@ class Claim(NamedTuple):
         """Of `5 < speed < 40`, the two that these values can have come from."""
         assert isinstance(self.test, ast.Compare)
         pairs = list(zip([self.test.left, *self.test.comparators], self.test.comparators))  # noqa: B905
-        fitting = (pair for pair in pairs if all(map(_could_be, pair, (left, right))))
+        fitting = (pair for pair in pairs if all(map(self._could_be, pair, (left, right))))
         return next(fitting, pairs[0])
+
+    def _could_be(self, node: ast.expr, value: Any) -> bool:
+        if isinstance(node, ast.Name):
+            return (self.frame.f_globals | dict(self.frame.f_locals)).get(node.id, value) is value
+        if isinstance(node, ast.Constant):
+            return type(node.value) is type(value) and node.value == value
+        return True
+
+    def worked_out_as(self, left: Any, right: Any, side: int) -> str:
+        """That side's text, unless it is just a call of the student's code."""
+        node = self._operands(left, right)[side]
+        if isinstance(node, ast.Call):
+            function = node.func.value if isinstance(node.func, ast.Attribute) else node.func
+            value = self.frame.f_locals.get(getattr(function, "id", ""))
+            if type(value) is Student or is_stand_in(value):
+                return ""
+        return ast.unparse(node).replace("student.", "")
 
     def _names_of_theirs(self) -> set[str]:
         """The variables that hold the student's objects, or were worked out from those."""
@@ -92,12 +109,6 @@ def _names_in(node: ast.AST) -> set[str]:
 
 def _is_written_out(node: ast.expr) -> bool:
     return not _names_in(node) - {"pytest", "approx"}
-
-
-def _could_be(node: ast.expr, value: Any) -> bool:
-    if isinstance(node, ast.Constant):
-        return type(node.value) is type(value) and node.value == value
-    return True
 
 
 def _bindings(function: ast.AST) -> Iterator[tuple[ast.expr, ast.expr]]:

@@ -67,7 +67,9 @@ class Diagnosis:
         if each.failure and (each.failure.hung or each.failure.is_unwritten):
             return False
         names = self._reached_from(each.called)
-        return any(self._functions[name].catches_all for name in names if name in self._functions)
+        return any(
+            self._functions[name].catches_errors for name in names if name in self._functions
+        )
 
     def _could_be_in(self, question: str) -> bool:
         """An earlier question's bug would have failed that question's own checks."""

@@ -12,7 +12,7 @@ import pytest
 from autograder.checks.calls.protocol import Failure
 from autograder.checks.compare.assert_same import Mismatch
 from autograder.checks.compare.differences import Difference, Explainer
-from autograder.checks.compare.sameness import Exactly
+from autograder.checks.compare.sameness import Exactly, differ
 from autograder.checks.compare.showing import brief
 from autograder.checks.fixture.trial import Trial
 from autograder.checks.results import CheckResult, CheckStatus, Exhibit
@@ -23,6 +23,7 @@ from .verdict import Verdict
 
 PRINT_FOR_RETURN = "Did you write print for return? print only shows a value; return hands it back."
 _RESULT = "The result"
+_LONGEST = 60  # characters, of an expression that is quoted
 _SHOULD = {
     "!=": "not be",
     "is not": "not be",
@@ -34,6 +35,12 @@ _SHOULD = {
     "not in": "not be one of",
     "contains": "contain",
     "lacks": "not contain",
+}
+_OF_SETS = {
+    "<": "be a smaller part of",
+    "<=": "have nothing but",
+    ">": "have more than",
+    ">=": "have all of",
 }
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "in": "contains", "not in": "lacks"}
 
@@ -104,12 +111,17 @@ def _tell_assertion(
         sides = f"The left side is {brief(left)}, and the right is {brief(right)}."
         result.message = f"{note or should_hold + '.'} {sides}"
         return
+    expression = claim.worked_out_as(left, right, side or 0)
     if side:
         operator, left, right = _MIRRORED.get(operator, operator), right, left
     if note.endswith(":"):  # it names what is compared
         note, subject = "", note[:-1]
+    elif _was_printed(left, claim, trial):
+        subject = "What it printed"
+    elif not expression or trial.record.gave(left):
+        subject = _RESULT
     else:
-        subject = "What it printed" if _was_printed(left, claim, trial) else _RESULT
+        subject = f"`{expression}`" if len(expression) <= _LONGEST else "What the check worked out"
     _tell_comparison(evidence, trial, subject, operator, left, right)
     result.message = f"{note} {result.message}".strip()
 
@@ -125,8 +137,12 @@ def _tell_comparison(
     evidence: Evidence, trial: Trial, subject: str, operator: str, actual: Any, expected: Any
 ) -> None:
     result = evidence.result
-    if operator in _SHOULD:
-        should = f"{_SHOULD[operator]} {brief(expected)}"
+    if operator == "is" and not differ(actual, expected):
+        result.actual = brief(actual)
+        result.message = f"{subject} is {result.actual}. It only equals {brief(expected)}, "
+        result.message += "and should be that very object."
+    elif operator in _SHOULD:
+        should = f"{_words_for(operator, expected)} {brief(expected)}"
         result.actual, result.expected = brief(actual), should.removeprefix("be ")
         result.message = f"{subject} is {result.actual}. It should {should}."
         evidence.gave_none = trial.record.gave_none if actual is None else ""
@@ -135,6 +151,14 @@ def _tell_comparison(
         explainer = Explainer(Exactly(), keys_are_names=not trial.record.gave(actual))
         difference = explainer.explain(actual, expected, subject)
         _tell_difference(evidence, trial, actual, expected, difference)
+
+
+def _words_for(operator: str, expected: Any) -> str:
+    if isinstance(expected, set | frozenset):
+        return _OF_SETS.get(operator, _SHOULD[operator])
+    if isinstance(expected, str):
+        return _SHOULD[operator].replace("one of", "part of")
+    return _SHOULD[operator]
 
 
 def _tell_difference(

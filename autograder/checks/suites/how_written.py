@@ -15,14 +15,15 @@ from autograder.errors import KitError
 
 MOST_LINES = 10
 _STYLE = "ruff.toml"
-_UNFAIR = "F401,F811,E402,I001,D100"  # these judge a whole file, and a cell is only part of one
+# These judge a whole file, of which a cell is only part, or the lines that we put in a cell.
+_UNFAIR = "F401,F811,E3,E402,E266,I001,D100"
 
 
 def assert_recurses(function: Any, /, *arguments: Any, **keywords: Any) -> None:
     """With these arguments, the function or one of its helpers really calls itself."""
     if not _beside(function, reading.recurses, *arguments, **keywords):
-        call = f"{function.__name__}({', '.join(map(brief, arguments))})"
-        raise AssertionError(f"It must use recursion, but in {call} no function calls itself.")
+        given = ", ".join(map(brief, arguments)) or "no arguments"
+        raise AssertionError(f"It must use recursion, but given {given}, no function calls itself.")
 
 
 def assert_avoids(subject: Any, /, *banned: str) -> None:
@@ -34,7 +35,7 @@ def assert_avoids(subject: Any, /, *banned: str) -> None:
             raise KitError(f"assert_avoids takes names, or one of: {words}. It got {word!r}.")
     uses = _beside(subject, reading.uses_of, list(banned))
     if uses is None:
-        raise KitError(f"The text of {subject.__name__} cannot be read.")
+        raise KitError("The text of the student's function cannot be read.")
     if uses:
         words = ", ".join(dict.fromkeys(word for word, _ in uses))
         _fail(f"It may not use: {words}.", [line for _, line in uses])
@@ -46,7 +47,7 @@ def assert_style(subject: Any, /, rules: str = "") -> None:
         raise KitError(f'Give assert_style some rules, such as "E,N", or write a {_STYLE}.')
     cells, names = _beside(subject, reading.cells_of)
     if not cells:
-        raise KitError(f"The text of {subject.__name__} cannot be read.")
+        raise AssertionError("It should be a function that you have written in a cell.")
     faults = []
     for name, text in cells.items():
         lines = text.split("\n")
@@ -59,7 +60,7 @@ def assert_style(subject: Any, /, rules: str = "") -> None:
 
 
 def _ruff(text: str, rules: str, names: list[str]) -> Any:
-    settings = ["--select", rules, "--isolated"] if rules else ["--config", _STYLE]
+    settings = ["--select", rules, "--isolated", "--preview"] if rules else ["--config", _STYLE]
     options = ["--config", f"builtins={json.dumps(names)}", "--ignore", _UNFAIR, "--ignore-noqa"]
     options += ["--no-cache", "--no-fix", "--exit-zero", "--output-format=json", "-"]
     command = [sys.executable, "-P", "-m", "ruff", "check", *settings, *options]
@@ -67,7 +68,7 @@ def _ruff(text: str, rules: str, names: list[str]) -> Any:
         done = subprocess.run(command, input=text.encode(), capture_output=True)
     except OSError:
         raise KitError("ruff cannot run here, as in a browser.") from None
-    if done.returncode:
+    if done.returncode or b"Unknown rule" in done.stderr:
         raise KitError(f"ruff could not run: {done.stderr.decode(errors='replace').strip()}")
     return json.loads(done.stdout)
 

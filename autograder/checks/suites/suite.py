@@ -120,6 +120,10 @@ class Suite:
     def hidden_weights(self) -> dict[str, float]:
         return {name: _weight(filter(_is_hidden, items)) for name, items in self.checks.items()}
 
+    def with_a_hidden_gate(self) -> list[str]:
+        hidden = (item for items in self.checks.values() for item in items if _is_hidden(item))
+        return sorted({worth.question for worth in map(worth_of, hidden) if worth.gate})
+
     @contextmanager
     def _running(self, link: Link) -> Iterator[None]:
         """As if pytest had been started in the assignment's folder."""
@@ -191,7 +195,8 @@ class Suite:
                     for item in (item for item in outcomes if item.nodeid == group[0].id):
                         self._photograph(item, *outcomes[item][:2])
         untested = 0 if self.hidden else notes.hidden.get(name, 0)
-        return QuestionResult(name, question.title, question.points, checks, untested)
+        is_gated = not self.hidden and name in notes.gated
+        return QuestionResult(name, question.title, question.points, checks, untested, is_gated)
 
     @staticmethod
     def _for_markers(checks: list[CheckResult]) -> list[list[CheckResult]]:

@@ -4,9 +4,12 @@ import json
 
 import pytest
 
+from autograder.authoring.supplying import supply_kit
 from autograder.checks.report.text import question_text
 from autograder.checks.results import CheckResult
+from autograder.checks.suites.suite import Suite
 from autograder.errors import KitError
+from tests.helpers import cell, notebook
 
 from .test_checks import examine, own_suite
 
@@ -46,6 +49,17 @@ def test_four_points_are_shared_by_weight_behind_a_gate(tmp_path, wrong, score):
     assert [(c.weight, c.gate) for c in stored] == [(3, False), (1, False), (0, False), (0, True)]
 
 
+def test_students_are_told_of_a_hidden_gate(tmp_path):
+    suite = own_suite(tmp_path, "def test(student): assert student.f()")
+    (tmp_path / "hidden").mkdir()
+    gate = "import pytest\n@pytest.mark.question('f', gate=True)\ndef test(student): pass"
+    (tmp_path / "hidden/test_gate.py").write_text(gate)
+    (tmp_path / "a.ipynb").write_bytes(notebook(cell("def f(): return 1")))
+    supply_kit(tmp_path)
+    text = examine(Suite(suite.assignment), "def f(): return 1").check("f").bundle["text/plain"]
+    assert "If it fails, the whole question earns nothing." in text
+
+
 def test_one_case_may_have_its_own_weight(tmp_path):
     checks = """
 @pytest.mark.question("f")
@@ -81,6 +95,10 @@ GREETING = r"assert conversation(student, student.f, 'Ada') == 'Name: Ada\nHello
     "body",
     [
         "print('Hello,', input('Name: '))",
+        "print('Hello,', input(prompt='Name: '))",
+        "print('Hello,', ask('Name: '))\nask = input",
+        "g()\ndef g(ask=input): print('Hello,', ask('Name: '))",
+        "stdout.write(f\"Hello, {input('Name: ')}\\n\")\nfrom sys import stdout",
         "print('Name: ', end=''); print('Hello,', input())",
         "import sys; print(end='Name: '); print('Hello,', sys.stdin.read().strip()); sys.exit()",
     ],
@@ -129,6 +147,7 @@ def test_a_file_can_be_talked_to(tmp_path, monkeypatch):
         ("import functools\n@functools.cache\ndef f(n): return n and f(n - 1)", True),
         ("def f(n): return f(n) if False else 0", False),
         ("def g(): pass\ndef f(n): g(); g()", False),
+        ("M = {0: 1}\ndef f(n):\n    if n not in M: M[n] = f(n - 1)\n    return M[n]\nf(3)", True),
     ],
 )
 def test_recursion_must_really_happen(tmp_path, code, recurses):
@@ -151,6 +170,13 @@ def test_recursion_must_really_happen(tmp_path, code, recurses):
         ("sorted", "def f(xs): return sorted(xs)", "in f, line 1"),
         ("sorted", "s = sorted\ndef f(xs): return s(xs)", "in f, line 2"),
         ("sort", "def f(xs): xs.sort()", "in f, line 1"),
+        ("sort", "class B:\n    def sort(s): pass\ndef f(xs): B().sort()", None),
+        ("sorted", "class B:\n    def pop(s): sorted(s)\ndef f(xs): xs.pop()", None),
+        ("sorted", "class B:\n    def __iter__(s): sorted(s)\ndef f(): list(B())", "in __iter__"),
+        ("sorted", "f = sorted", "It is builtins.sorted itself."),
+        ("sorted", "import functools as t\nup = t.partial(sorted)\ndef f(x): up(x)", "line 3"),
+        ("sort", "srt = list.sort\ndef f(xs): srt(xs)", "in f, line 2"),
+        ("loops", "def g():\n    while 0: pass\nT = {1: g}\ndef f(): T[1]()", "in g, line 2"),
         ("max", "def f(xs):\n    max = 0\n    return max", None),
         ("max", "def max(a): return a\ndef f(xs): return max(xs)", None),
         ("math", "from math import factorial as g\ndef f(n): return g(n)", "in f, line 2"),
@@ -172,5 +198,7 @@ def test_style_names_the_lines_by_the_instructors_rules(tmp_path):
     passed, text = one(tmp_path, line, "def f():\n    Total = 1  # noqa\n    return Total")
     assert not passed
     assert "(N806), in the cell of f, line 2: Total = 1" in text
+    assert "(E201)" in one(tmp_path, line, "def f( n):\n    return n")[1]
+    assert "that you have written" in one(tmp_path, line, "from operator import mul as f")[1]
     with pytest.raises(KitError, match="ruff could not run"):
         one(tmp_path, "assert_style(student.f, 'NOSUCH')", "def f(): pass")

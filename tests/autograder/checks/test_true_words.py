@@ -35,7 +35,11 @@ def test_the_result_is_the_students_on_either_side(tmp_path, body):
         ("assert 5 < student.f() < 9", "The result is 3. It should be more than 5."),
         ("assert 0 < student.f() < 2", "The result is 3. It should be less than 2."),
         ("assert student.f() in [1]", "The result is 3. It should be one of [1]."),
-        ("n = 1\nassert n in [student.f()]", "The result is [3]. It should contain 1."),
+        ("n = 1\nassert n in [student.f()]", "`[f()]` is [3]. It should contain 1."),
+        ("a, b = 1, 2\nassert a <= student.f() <= b", "The result is 3. It should be at most 2."),
+        ("assert student.f() % 2 == 0", "`f() % 2` is 1. It should be 0."),
+        ("assert abs(student.f() - 1) < 1", "`abs(f() - 1)` is 2. It should be less than 1."),
+        ("assert {1} <= {student.f()}", "`{f()}` is {3}. It should have all of {1}."),
         ("assert student.f() + 1 == student.f() * 2", "The left side is 4, and the right is 6."),
     ],
 )
@@ -82,8 +86,19 @@ def test_a_named_tuple_keeps_its_name_in_the_replay(tmp_path):
 SWALLOWS = "def f(g):\n    try:\n        {}\n    except {}:\n        return None"
 
 
-def test_an_error_that_their_own_except_hid_is_shown(tmp_path):
-    code = SWALLOWS.format("return abs(gg)", "Exception")
+def test_an_untouched_answer_is_not_taken_for_another_function_misspelt(tmp_path):
+    code = "def ff(): return 1\ndef f(): raise NotImplementedError()"
+    assert told(tmp_path, "assert student.f() == 1", code).status == "not attempted"
+
+
+def test_a_librarys_error_that_they_hid_is_shown(tmp_path):
+    code = "import statistics\n" + SWALLOWS.format("return statistics.mean([])", "Exception")
+    assert "StatisticsError" in told(tmp_path, "assert student.f(1) == 1", code).advice
+
+
+@pytest.mark.parametrize("kind", ["Exception", "NameError"])
+def test_an_error_that_their_own_except_hid_is_shown(tmp_path, kind):
+    code = SWALLOWS.format("return abs(gg)", kind)
     advice = told(tmp_path, "assert student.f(-1) == 1", code).advice
     assert "hid an error: NameError: name 'gg' is not defined (in f, line 3: return abs" in advice
 
