@@ -10,6 +10,7 @@ from autograder.checks.assignment.outline import statements
 from autograder.checks.assignment.settings import HIDDEN, Assignment
 from autograder.checks.report import release_notes
 from autograder.checks.report.release_notes import ReleaseNotes
+from autograder.checks.suites.markers import worth_of
 from autograder.checks.suites.suite import Suite
 from autograder.course.answers import Answers
 from autograder.course.own_submissions import bug_results, submission, ungraded
@@ -61,9 +62,10 @@ def _with_a_function_emptied(master: Master, answers: Answers) -> Iterator[Job]:
 
 
 def _quicker(master: Master, folder: Path) -> Master:
-    """Without its hidden checks, unless a question has no others."""
+    """Without its hidden checks, unless a question has no others that pay."""
     with using_games(master.games):
-        if not all(Suite(Assignment.load(folder)).checks.values()):
-            return master
+        questions = Suite(Assignment.load(folder)).checks.values()
+    if not all(any(worth_of(check).weight for check in checks) for checks in questions):
+        return master
     public = {n: data for n, data in master.source.items() if not n.startswith(f"{HIDDEN}/test_")}
     return replace(master, source=public)

@@ -57,6 +57,15 @@ class Run:
         return {r.cell.grade_id: r.score for r in self.ran if r.score is not None}
 
     @property
+    def answered_forms(self) -> set[str]:
+        """The questions whose choice, number or short answer was well formed."""
+        if not self.checker:
+            return set()
+        results = [it for it in self.checker.results.values() if it.name in self.scores]
+        forms = (result for result in results if result.name in self.checker.assignment.forms)
+        return {it.name for it in forms if all(c.passed or c.hidden for c in it.checks)}
+
+    @property
     def suspects(self) -> list[Ran]:
         """The cells up to the last that lost points. What came later cannot be the cause."""
         last = max((n for n, ran in enumerate(self.ran) if ran.lost_points), default=-1)
@@ -133,6 +142,7 @@ def best_run(first: Run, notebook: Sources, carry_out: Callable[[Run], None]) ->
             needs = [(n, name) for n, ran in enumerate(latest.suspects) for name in ran.missing]
             yield _changed(latest, copy_up(latest.given, notebook, needs, tried))
 
+    answered: set[str] = set()  # or each repair would be another guess at a choice
     for trial in trials():
         if not best.suspects:
             break
@@ -140,7 +150,9 @@ def best_run(first: Run, notebook: Sources, carry_out: Callable[[Run], None]) ->
             log.debug("Running again (forgiving: %s), with %r", trial.forgiving, trial.repairs)
             carry_out(trial)
             old, new = latest.scores, trial.scores
-            if all(new[name] >= score for name, score in old.items()):
+            answered |= latest.answered_forms
+            none_falls = all(new[name] >= score for name, score in old.items())
+            if none_falls and all(new[name] == old[name] for name in answered):
                 only_skips = latest is best and trial.given is best.given
                 latest, best = trial, trial if new != best.scores or only_skips else best
     best.gained = best.scores != first.scores

@@ -1,5 +1,6 @@
 """Choices, numbers and short answers."""
 
+import json
 import zipfile
 from decimal import Decimal
 from fractions import Fraction
@@ -20,7 +21,17 @@ from autograder.checks.suites.checker import Checker
 from autograder.checks.suites.suite import Suite, local_link
 from autograder.course.master import load_master
 from autograder.errors import KitError
-from tests.helpers import autograder, cell, edit, exported, hand_in, notebook, run, work
+from tests.helpers import (
+    auto_scores,
+    autograder,
+    cell,
+    edit,
+    exported,
+    hand_in,
+    notebook,
+    run,
+    work,
+)
 
 ONE = 'choose_one("x", a="yes", b="no", c=3)'
 MANY = ONE.replace("one", "many")
@@ -187,10 +198,25 @@ def test_a_wrong_answer_earns_nothing_and_is_not_told_the_key(week):
 
 
 @pytest.mark.slow
+def test_a_repair_gives_no_second_guess(week):
+    autograder("release", "week", "--unproven")
+    for student, guesses in {"misplaced": "b", "guesser": "abcd"}.items():
+        book = json.loads(typed(week, {"division": "None"})["week.ipynb"])
+        book["cells"] += [cell(f'division = division or "{guess}"') for guess in guesses]
+        hand_in(week, "week", student, {"week.ipynb": json.dumps(book).encode()})
+    hand_in(week, "week", "stopped", typed(week, {"division": '"a"\ninput()\ndivision = "b"'}))
+    autograder("grade", "week")
+    scores = {who: it for (who, _, name), it in auto_scores(week).items() if name == "division"}
+    assert scores == {"misplaced": 10, "guesser": 0, "stopped": 0}
+
+
+@pytest.mark.slow
 def test_the_template_passes_verify_and_stock_nbgrader_marks_it(nim_course):
     autograder("new", "week", "--template", "first-year")
+    bug = 'name = "Adds"\nquestion = "factorial"\nold = "n * f"\nnew = "n + f"'
+    (nim_course.source("week") / "hidden/bugs.toml").write_text(f"[[bug]]\n{bug}")
     assert "Warning" not in autograder("verify", "week", "--mutants", 0)
-    autograder("release", "week", "--unproven")
+    assert "Warning" not in autograder("release", "week")
     hand_in(nim_course, "week", "half", typed(nim_course, TYPED | {"root": "1.4", "kind": "None"}))
     run("nbgrader", "autograde", "week")
     with nim_course.gradebook() as gradebook:
