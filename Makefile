@@ -10,9 +10,10 @@ quick: .venv/installed-dev
 	$(BIN)/pytest -n 2 tests/gamelib tests/test_architecture.py tests/promises/test_names.py \
 		tests/autograder/checks/test_checks.py -k "not zip_works"
 
+# Many tests wait for other processes, so three workers keep two cores busy.
 # A test that hangs fails after eight minutes, and shows where it was.
 test: .venv/installed-dev
-	$(BIN)/pytest -n 2 --dist loadgroup -o faulthandler_timeout=480 -o faulthandler_exit_on_timeout=true
+	$(BIN)/pytest -n 3 --dist loadgroup -o faulthandler_timeout=480 -o faulthandler_exit_on_timeout=true
 
 test-slow: .venv/installed-dev
 	$(BIN)/pytest -n 2 -m slow

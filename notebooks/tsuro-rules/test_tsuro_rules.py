@@ -71,6 +71,8 @@ def expect_fields(student, action, **expected):
     found = student.run(lambda: {name: getattr(action, name) for name in expected})
     if isinstance(found.get("tile"), list):  # which is as good as a tuple
         expected["tile"] = list(expected["tile"])
+    elif isinstance(found.get("tile"), tuple):  # and so is a named one
+        found["tile"] = tuple(found["tile"])
     assert found == expected
 
 

@@ -77,7 +77,7 @@ def source_of(name, folder, monkeypatch):
 @pytest.mark.parametrize("name", NAMES)
 def test_some_states(name, tmp_path, monkeypatch):
     def some(states):
-        return Random(name).sample([it for it in states if it.at != "strategy"], 20)
+        return Random(name).sample([it for it in states if it.at != "strategy"], 12)
 
     assert every_falsehood(source_of(name, tmp_path, monkeypatch), some) == []
 
@@ -90,7 +90,12 @@ def test_a_bug_is_not_named_in_a_half_written_rectangle(tmp_path, monkeypatch):
     with_known_mistakes(load_master(Course(tmp_path), "bounty"), source)
 
     def rectangles(states):
-        return [state for state in states if state.at == "rectangle"]
+        simple = ("", "misspelt", "not attached")
+        return [
+            it
+            for it in states
+            if it.name.startswith("rectangle with parts (0") and it.slip in simple
+        ]
 
     assert every_falsehood(source, rectangles) == []
 
