@@ -100,7 +100,8 @@ def proven_master(
             warn(warning)
         failed = failed or bool(problems)
     if failed:
-        raise KitError(f"{name} is not ready, and nothing was released. Correct what failed above.")
+        outcome = "" if thorough else ", and nothing was released"
+        raise KitError(f"{name} is not ready{outcome}. Correct what failed above.")
     return master
 
 

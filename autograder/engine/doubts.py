@@ -7,10 +7,11 @@ import re
 import sys
 from collections.abc import Iterator
 from difflib import get_close_matches
+from itertools import takewhile
 from pathlib import Path
 
 from autograder.cells import Cell, defined_names, parse, stated_rules
-from autograder.checks.assignment.programs import program_in
+from autograder.checks.assignment.programs import file_written_by, program_in
 from autograder.checks.calls.protocol import Cause, Ending, Obstacle
 from autograder.checks.report.cell_names import cell_name
 from autograder.kit import answers_in_the_kit
@@ -92,13 +93,31 @@ def other_rules(given: list[Cell], saved: list[Cell]) -> Iterator[str]:
 
 
 def programs_elsewhere(run: Run, sources: Sources) -> Iterator[str]:
-    """A program's cell is blank, and one that the student added asks for input."""
-    added = (cell for cell in run.given if cell.is_code and cell.origin is None)
+    """A program lost points, and what its checks ran may not be all that the student wrote."""
+    originals = sources.released.cells
+    added = [cell for cell in run.given if cell.origin is None and _does_something(cell)]
     asking = [cell for cell in added if "input(" in cell.source and not program_in(cell.source)]
-    for cell in (ran.cell for ran in run.suspects if asking and ran.cell.is_answer):
-        is_blank = is_hollow(cell.source) or is_blank_answer(cell, sources.released.cells)
-        if is_blank and (name := program_in(cell.source)):
-            yield f"the program {name} is blank, and may be in {sources.name_of(asking[0])}"
+    for place, cell in enumerate(run.given):
+        if not cell.is_answer or cell.origin is None:
+            continue
+        below = list(takewhile(lambda other: not other.is_test, run.given[place + 1 :]))
+        tests = run.given[place + 1 + len(below) :][:1]
+        if all(run.scores.get(test.grade_id, 0) >= test.points for test in tests):
+            continue
+        file, program = file_written_by(originals[cell.origin].source), program_in(cell.source)
+        is_blank = is_hollow(cell.source) or is_blank_answer(cell, originals)
+        others = [other for other in below if other in added] + (asking if is_blank else [])
+        if file and file_written_by(cell.source) != file:
+            yield f"the cell for {file} does not begin with the line %%writefile {file}"
+        elif (file or program) and others:
+            yield f"the program {file or program} may be, or go on, in {sources.name_of(others[0])}"
+
+
+def _does_something(cell: Cell) -> bool:
+    """More than to try a program with %run, or to make a remark."""
+    tree = parse(cell.source) if cell.is_code else ast.Module([], [])
+    is_idle = tree is not None and all(isinstance(each, ast.Pass) for each in tree.body)
+    return not is_idle or "%%writefile" in cell.source
 
 
 def errors_of_a_script(path: str, run: Run) -> Iterator[str]:

@@ -60,6 +60,7 @@ class Worker:
         ours, theirs = context.Pipe()
         setup = theirs, self._core, log.isEnabledFor(logging.DEBUG)
         process = context.Process(target=_serve, args=setup)
+        os.environ["PYTHONHASHSEED"] = "0"  # or a set would have another order in each worker
         with theirs:
             process.start()
         self._process = process

@@ -39,8 +39,12 @@ def _are_halves(first: Cell, second: Cell, both: str) -> bool:
 
 
 def drop_blank_copies(cells: list[Cell], sources: Sources) -> Repaired | None:
-    originals = sources.released.cells
-    kept = [c for c in cells if c.origin is not None or not is_blank_answer(c, originals)]
+    """By its text, since one that was pasted from elsewhere has no label."""
+    blanks = {cell.text for cell in sources.released.cells if cell.is_answer}
+    is_a_copy = [
+        c.origin is None and c.text in blanks and (c.is_code or c.is_answer) for c in cells
+    ]
+    kept = [cell for cell, is_left_out in zip(cells, is_a_copy, strict=True) if not is_left_out]
     repair = "a blank copy of an answer cell was left out"
     return Repaired(kept, [repair]) if len(kept) < len(cells) else None
 

@@ -47,8 +47,11 @@ def _found(name: str, scripts: dict[str, str], master: Master) -> Found:
     released = master.released[name]
     files = [file_written_by(cell.source) for cell in released.cells if _is_for_code(cell)]
     doubts: list[str] = []
-    if files and all(file in scripts for file in files):  # it asks for just these files
-        path = ", ".join(map(str, files))
+    given = [file for file in files if file and file in scripts]
+    has_no_other = given == files or not any(_is_named(path, name) for path in scripts)
+    if given and all(files) and has_no_other:  # it asks for just these files
+        path = " with ".join(given)
+        doubts = [f"{other} may be meant as an answer" for other in scripts if other not in given]
         cells = [_with_its_file(cell, scripts) for cell in released.cells]
     else:
         path = _choose(name, scripts, master)
@@ -69,7 +72,9 @@ def _is_for_code(cell: Cell) -> bool:
 
 def _with_its_file(cell: Cell, scripts: dict[str, str]) -> Cell:
     file = cell.is_answer and file_written_by(cell.source)
-    return replace(cell, source=f"%%writefile {file}\n{scripts[file]}") if file else cell
+    if not file or file not in scripts:
+        return cell
+    return replace(cell, source=f"%%writefile {file}\n{scripts[file]}")
 
 
 def _left_for_the_marker(cell: Cell, path: str) -> Cell:

@@ -64,7 +64,8 @@ def _sorted_lines(source: str, number: int, notes: list[str]) -> Iterator[tuple[
     What otter shows in place of a solution becomes a comment, since the model answer runs here too.
     """
     in_solution = in_quoted_prompt = under_a_title = False
-    for line in source.split("\n"):
+    tagged = _lines_of_tagged_statements(source)
+    for place, line in enumerate(source.split("\n")):
         edge, tag = _EDGE.search(line), _tag_in(line)
         code = line[: edge.start()].rstrip() if edge else line
         if edge and edge[2] == "PROMPT":
@@ -90,9 +91,20 @@ def _sorted_lines(source: str, number: int, notes: list[str]) -> Iterator[tuple[
         elif in_quoted_prompt:
             yield in_solution, commented(line)
         else:
-            yield in_solution or under_a_title, line
+            yield in_solution or under_a_title or place in tagged, line
     if in_solution or in_quoted_prompt:
         raise KitError(f"Cell {number} has a # BEGIN with no # END.")
+
+
+def _lines_of_tagged_statements(source: str) -> set[int]:
+    """A statement of several lines may have its tag on only one."""
+    lines, tagged = source.split("\n"), set[int]()
+    for node in ast.walk(ast.Module(statements(source), [])):
+        if isinstance(node, ast.stmt) and not hasattr(node, "body") and not hasattr(node, "cases"):
+            places = range(node.lineno - 1, node.end_lineno or node.lineno)
+            if any(_tag_in(lines[place]) for place in places):
+                tagged.update(places)
+    return tagged
 
 
 def _tag_in(line: str) -> re.Match[str] | None:

@@ -106,11 +106,20 @@ def _claim(value: ast.expr, shown: str) -> ast.stmt:
         claim = f"({code}) is None"
     elif shown == "True" and isinstance(value, ast.Compare):
         claim = code
-    elif shown in ("True", "False"):  # doctest takes 1 and 0 for these too
+    elif shown in ("True", "False") or _has_no_order(shown):  # doctest takes 1 and 0 for these too
         claim = f"({code}) == {shown}"
     else:
         claim = f"shown_as_text(({code})) == {shown!r}"
     return _parsed(f"assert ({claim})")[0]
+
+
+def _has_no_order(shown: str) -> bool:
+    """Whether it is a value with a set or a dict in it, whose text depends on more than that."""
+    try:
+        ast.literal_eval(shown)
+    except (ValueError, SyntaxError, TypeError):
+        return False
+    return any(isinstance(node, ast.Set | ast.Dict) for node in ast.walk(ast.parse(shown.strip())))
 
 
 def _parsed(*lines: str) -> list[ast.stmt]:

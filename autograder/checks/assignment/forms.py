@@ -68,11 +68,11 @@ class Form:
 
 
 def _text(value: Any) -> str:
-    """Without case or spaces, but for a space between digits: 1 2 is not 12."""
+    """Without case or spaces, but for a space between numbers: 1 2 is not 12."""
     if type(value) not in (str, int):
         return ""
     words = " ".join(unicodedata.normalize("NFC", str(value).casefold()).split())
-    return re.sub(r"(?<!\d) | (?!\d)", "", words)
+    return re.sub(r"(?<!\d) | (?![-+]?\.?\d)", "", words.replace("−", "-"))
 
 
 def _number(value: Any) -> Fraction | None:

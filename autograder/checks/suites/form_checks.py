@@ -25,7 +25,7 @@ def form_checks(suite: str) -> Callable[..., None] | None:
         _answer_to(forms[question], student)
 
     def is_right(student: Student, question: str) -> None:
-        """It is the right answer."""
+        """The answer must be the right one."""
         form = forms[question]
         if not form.accepts(_answer_to(form, student)):
             raise AssertionError(f"{form.name} is {brief(student[form.name])}, which is not right.")

@@ -1,11 +1,14 @@
 """Converting otter-grader's master notebooks."""
 
+import ast
 import json
 from pathlib import Path
 
 import pytest
 
 from autograder.authoring.otter.converting import converted
+from autograder.authoring.otter.marker_lines import converted_code
+from autograder.authoring.otter.suites import _claim
 from autograder.authoring.release import released_files
 from autograder.cells import read_notebook
 from autograder.checks.assignment.outline import sections
@@ -226,3 +229,13 @@ def test_a_master_in_the_source_folder_is_told_by_name(quick_course):
     assert "autograder new NAME --from" in said
     assert "exists already" in autograder("new", "lab", "--from", master, status=1)
     assert "either" in autograder("new", "b", "--from", master, "--template", "data", status=1)
+
+
+def test_a_statement_with_a_tag_on_one_line_is_hidden_whole():
+    code = converted_code("y = (7701 +\n     7702 +  # SOLUTION\n     7703)", 1, [])
+    assert code.startswith("### BEGIN SOLUTION\n") and code.endswith("7703)\n### END SOLUTION")
+
+
+def test_a_saved_set_or_dict_is_compared_by_value():
+    claim = _claim(ast.Name("result"), "{'a': {1, 2}, 'b': 3}\n")
+    assert eval(ast.unparse(claim.test), {"result": {"b": 3, "a": {2, 1}}})

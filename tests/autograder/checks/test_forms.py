@@ -193,7 +193,7 @@ def test_a_wrong_answer_earns_nothing_and_is_not_told_the_key(week):
     autograder("grade", "week")
     assert exported("week") == {"right": ("graded", "100"), "wrong": ("graded", "60")}
     feedback = (week.root / "feedback/wrong/week/week.html").read_text()
-    assert "✗ It is the right answer." in feedback
+    assert "✗ The answer must be the right one." in feedback
     assert "1.414" not in feedback and "boolean" not in feedback
 
 

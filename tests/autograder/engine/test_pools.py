@@ -91,3 +91,16 @@ def test_an_abandoned_worker_takes_no_job(master):
     worker.abandon()
     with pytest.raises(WorkerLost):
         worker.run(nap, 0)
+
+
+def order_of_a_set(master, _):
+    return list(set("abcdefghij"))
+
+
+def test_a_set_has_one_order_in_every_worker(nim, monkeypatch):
+    orders = []
+    for _ in range(2):
+        monkeypatch.delenv("PYTHONHASHSEED", raising=False)
+        with LocalPool(load_master(nim, "nim"), 1) as pool:
+            orders += pool.map(order_of_a_set, [None])
+    assert orders[0] == orders[1]

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from autograder.authoring.release import write_release
 from autograder.cells import read_notebook
 from autograder.course.folder import Course
 from autograder.course.master import load_master
@@ -147,7 +148,7 @@ def test_a_hidden_check(course):
 
 @pytest.mark.slow
 def test_stock_feedback_draws_none_of_it(lab):
-    autograder("release", "lab", "--unproven")
+    write_release(lab, load_master(lab, "lab"))
     write_files(Path("submitted/s/lab"), handed_in(load_master(lab, "lab"), *map(cell, TELLS)))
     autograder("grade", "lab")
     run("nbgrader", "generate_feedback", "lab", "--force")

@@ -148,7 +148,7 @@ def test_a_programs_line_is_restored(master, first_line):
 def test_a_program_in_an_added_cell_holds_the_mark(master):
     book = json.loads(answered(master, greet="### PROGRAM greet")["lab.ipynb"])
     book["cells"].insert(-1, cell(GREET))
-    assert "the program greet is blank" in graded(master, {"lab.ipynb": json.dumps(book)}).doubts[0]
+    assert "the program greet may be" in graded(master, {"lab.ipynb": json.dumps(book)}).doubts[0]
 
 
 def test_a_second_right_answer_may_hold_programs(course, master):
