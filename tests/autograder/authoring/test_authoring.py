@@ -264,7 +264,7 @@ def test_checks_that_authors_write_mean_what_they_say(course):
     autograder("grade", "a")
     assert exported("a") == {"s1": ("graded", "1")}  # of five checks, only test_points passes
     feedback = unescape((course.root / "feedback/s1/a/a.html").read_text())
-    assert "The result is 1. It should be more than 5." in feedback
+    assert "`speed` is 1. It should be more than 5." in feedback
     assert "This should be true, and is not: table.__eq__([2, 1])" in feedback
 
 

@@ -122,7 +122,8 @@ def test_the_exchange_and_validate(course, tmp_path):
     (home / "nbgrader_config.py").write_text(f"{exchange}c.CourseDirectory.course_id = 'course'")
     ours = {path.name for path in Path("release/nim").rglob("*")}
     run("nbgrader", "generate_assignment", "nim", "--force")
-    assert {path.name for path in Path("release/nim").rglob("*")} == ours
+    for_stock = {"outline.toml", "judge.py"}  # which our own release has no use for
+    assert {path.name for path in Path("release/nim").rglob("*")} == ours | for_stock
     run("nbgrader", "release_assignment", "nim")
     run("nbgrader", "fetch_assignment", "nim", cwd=home)
     write_files(home / "nim", work(course, "nim", best_move="def best_move(pile): return 2"))

@@ -12,6 +12,7 @@ from nbgrader.converters import Autograde, GenerateFeedback
 
 from autograder.course.folder import Course
 from autograder.files import write_files
+from autograder.migration.opening import open_for_a_dry_run
 from tests.helpers import (
     NOT_ACTIVATED,
     ROOT,
@@ -279,14 +280,16 @@ def test_a_course_made_with_the_first_release_opens_and_grades_alike(tmp_path, m
     course, name = Course(Path()), "tsuro-rules"
     assert (course.source(name) / "autograder/checks/channel.py").exists()
     first_release("release", name, "--unproven")
+    with open_for_a_dry_run(course) as migrated:  # the course itself must stay as it is
+        right = work(migrated, name)
     for student in ("s1", "s2"):
-        hand_in(course, name, student, work(course, name))
+        hand_in(course, name, student, right)
     first_release("grade", name)
     in_the_formgrader(course, "memo", 17, assignment=name)
     with course.gradebook() as gradebook:
         gradebook.find_grade("memo", name, name, "s2").manual_score = 3
         gradebook.db.commit()
-    book = json.loads(work(course, name)[f"{name}.ipynb"])
+    book = json.loads(right[f"{name}.ipynb"])
     named(book, "memo")["source"] += "\n# more"
     book["cells"].append(cell("1") | {"id": "own"})
     hand_in(course, name, "s2", {f"{name}.ipynb": json.dumps(book).encode()})
