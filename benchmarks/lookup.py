@@ -7,6 +7,7 @@ any other it gives that function's commonest answer. A method's call includes it
 """
 
 import sys
+import weakref
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from copy import copy, deepcopy
@@ -42,7 +43,10 @@ class Table:
         self._known, self._counts, self._answers = set(), defaultdict(Counter), {}
 
     def wrap(self, name, function):
+        table = weakref.ref(self)  # or what it learns would be put back after each check
+
         def call(*args, **keywords):
+            self = table()
             if self._inside:
                 return function(*args, **keywords)
             key = name, spelled([args, keywords])
