@@ -1,4 +1,4 @@
-"""The three rules that a course may vary, in the `[rules]` table of its `assignment.toml`."""
+"""The four rules that a course may vary, in the `[rules]` table of its `assignment.toml`."""
 
 import re
 import tomllib
@@ -15,6 +15,7 @@ class Rules(NamedTuple):
     size: int = 10  # squares along each side of the grid
     rectangle: int = 9  # squares that a saved rectangle needs
     letters: str = "lrud"  # for left, right, up and down
+    levels: int = 0  # the number from which the boards' levels are drawn
 
     @property
     def steps(self) -> dict[str, tuple[int, int]]:
@@ -38,10 +39,10 @@ class Rules(NamedTuple):
         for key in sorted(table):
             if key not in cls._fields:
                 raise ValueError(
-                    f"`{key}` is not a rule. The rules are size, rectangle and letters."
+                    f"`{key}` is not a rule. The rules are size, rectangle, letters and levels."
                 )
         rules = cls(**table)
-        size, rectangle, letters = rules
+        size, rectangle, letters, levels = rules
         if type(size) is not int or size not in SIZES:
             raise ValueError(f"set `size` to a whole number from {SIZES[0]} to {SIZES[-1]}.")
         unfit = [squares for squares in RECTANGLES if not rules.shapes(squares)]
@@ -57,6 +58,8 @@ class Rules(NamedTuple):
                 "set `letters` to four different small letters from a to z, "
                 'for left, right, up and down, such as "adws".'
             )
+        if type(levels) is not int or levels < 0:
+            raise ValueError("set `levels` to a whole number: 0 for the usual levels, or more.")
         return rules
 
     @classmethod

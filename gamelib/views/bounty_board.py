@@ -10,7 +10,7 @@ from types import FrameType
 from typing import Any, ClassVar, NamedTuple, TypedDict
 
 from gamelib.bounty import picture
-from gamelib.bounty.levels import BEST_SCORES, LEVELS, Level, Square
+from gamelib.bounty.levels import LEVELS, Level, Square, draw_levels
 from gamelib.bounty.picture import Scene
 from gamelib.bounty.rules import Rules
 from gamelib.guard import attempt
@@ -63,8 +63,10 @@ class BountyBoard(Panel):
             raise TypeError(f"BountyBoard needs Game or Game(...), not a {type(game).__name__}")
         own = rules or getattr(game, "rules", None)
         self._rules = own if isinstance(own, Rules) else Rules.of(Path.cwd())
+        levels, self._best_scores = (
+            draw_levels(self._rules.levels) if levels is LEVELS else (levels, {})
+        )
         self._levels = {name: _followed(level) for name, level in levels.items()}
-        self._best_scores = BEST_SCORES if levels is LEVELS else {}
         self._note = ""
         self._make_yours: Callable[[], Any] | None = None
         self._make_any: Callable[[], Any]  # gives what makes a game from a level

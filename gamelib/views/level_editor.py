@@ -90,7 +90,7 @@ class LevelEditor(Editor):
     def picture(self) -> str:
         scene = picture.Scene(walls=sorted(self._walls), bounties=self._labels(),
                               player=self._player, saved=None, score="0", target=self.cursor,
-                              rules=self._rules)  # fmt: skip
+                              rules=self._rules[:3])  # fmt: skip
         return picture.draw(scene, clickable=True)
 
     def status(self) -> str:

@@ -45,6 +45,7 @@ twice = cases("seed", [1, 2])
 MODEL = Answers(Path(__file__).parents[1]).model()
 WAYS = ["left", "right", "up", "down"]
 GRID = {(x, y) for x in range(SIZE) for y in range(SIZE)}
+SQUARES = sorted(GRID)
 LETTERS = spell("lrudLRUD")
 BOUNTIES = {
     "gains": [add(n) for n in range(1, 10)],
@@ -315,7 +316,7 @@ def draw_open_steps(chance, way):
 def draw_wall_ahead(chance, way):
     walls, _, player, *rest = draw_setting(chance, 3, side=SIZE)
     wall = ahead(player, way, chance.randint(2, 6))
-    if wall in GRID - set(walls):
+    if wall in GRID and wall not in walls:
         return ([*walls, wall], [], player, *rest), [(way, chance.randint(6, 9)), (way,)]
 
 
@@ -373,7 +374,7 @@ def test_assigned_walls(student):
 def draw_harvest(chance, kind, seed=0):
     """A walk that comes back on itself, with every bounty of this kind on the way."""
     calls = [(way, chance.randint(1, 3)) for way in chance.sample(WAYS * 2, 8)]
-    path = [chance.choice(sorted(GRID))]
+    path = [chance.choice(SQUARES)]
     for way, steps in calls:
         path += [ahead(path[-1], way, n) for n in range(1, steps + 1)]
     squares, functions = sorted(set(path[1:])), BOUNTIES[kind]
@@ -390,7 +391,7 @@ def draw_underfoot(chance, seed):
 
 def draw_bump(chance, way, obstacle):
     """The player stands on a bounty, gets nowhere, and then steps off it and back."""
-    player = chance.choice(sorted(GRID))
+    player = chance.choice(SQUARES)
     back, blocked = WAYS[WAYS.index(way) ^ 1], ahead(player, way)
     if (blocked in GRID) == (obstacle == "wall") and ahead(player, back) in GRID:
         setting = [blocked] * (blocked in GRID), [(*player, add(4))], player, 0, None
@@ -456,7 +457,7 @@ NEARLY = next(shape for n in range(RECTANGLE - 1, 0, -1) for shape in RULES.shap
 
 def draw_rectangle(chance, width, height, kind="sums", walls=0):
     """The saved square is on any side of the player, with bounties in and around the rectangle."""
-    x, y = player = chance.choice(sorted(GRID))
+    x, y = player = chance.choice(SQUARES)
     saved = x + chance.choice([-1, 1]) * (width - 1), y + chance.choice([-1, 1]) * (height - 1)
     if saved in GRID:
         xs, ys = (range(min(pair) - 1, max(pair) + 2) for pair in zip(player, saved, strict=True))
@@ -474,7 +475,7 @@ def rectangles(student, sizes, *arguments):
 def closes(play, case):
     """A walk that closes no rectangle tests little. The default rules keep their known cases."""
     saved = (seen.get("saved square at") for seen in play(MODEL, case))
-    return Rules() == RULES or NOTHING_SAVED in saved
+    return Rules(levels=RULES.levels) == RULES or NOTHING_SAVED in saved
 
 
 def draw_saving_walk(chance, kind, saves, seed=0):
@@ -516,7 +517,7 @@ def bumps_in_a_rectangle():
 
 def draw_growing(chance, way):
     """The first of two steps closes the rectangle, which would hold more after the second."""
-    saved = chance.choice(sorted(GRID))
+    saved = chance.choice(SQUARES)
     beside = ahead(saved, chance.choice(WAYS[2:] if way in WAYS[:2] else WAYS[:2]), WIDTH - 1)
     if {beside, ahead(beside, way, HEIGHT)} <= GRID:
         bounties = [(*ahead(saved, way, n), add(n)) for n in (HEIGHT - 1, HEIGHT)]
@@ -776,7 +777,7 @@ def draw_targets(chance, kind, seed=0):
     """Three targets of this kind, and one in a free straight line."""
     setting = walls, _, player, _, _ = draw_setting(chance, 5, side=6)
     found = {kind: [], "straight": []}
-    for target in chance.sample(sorted(GRID - {player}), len(GRID) - 1):
+    for target in chance.sample([it for it in SQUARES if it != player], len(GRID) - 1):
         count = len(free_routes(walls, player, target))
         if target in walls:
             its_kind = "wall"
@@ -1027,25 +1028,34 @@ def is_reachable(walls, bounties, player, score, best):
     return score == best
 
 
-def verdict(case):
-    """What the text promises of a puzzle: it is "solvable", "impossible", or None if neither."""
+def as_puzzle(case):
+    """The arguments of `is_sure` and `is_reachable`, or None if there is nothing to solve."""
     walls, bounties, player, score, _ = case[0]
     best = max(total(score, order) for order in permutations(bounties))
-    if not starts_clear(case) or best == score:
-        return None
-    if is_sure(walls, bounties, player, score, best):
+    return (walls, bounties, player, score, best) if starts_clear(case) and best != score else None
+
+
+def is_solvable(case):
+    puzzle = as_puzzle(case)
+    return puzzle and is_sure(*puzzle)
+
+
+def verdict(case):
+    """What the text promises of a puzzle: it is "solvable", "impossible", or None if neither."""
+    if is_solvable(case):
         return "solvable"
-    return None if is_reachable(walls, bounties, player, score, best) else "impossible"
+    puzzle = as_puzzle(case)
+    return "impossible" if puzzle and not is_reachable(*puzzle) else None
 
 
 def draw_puzzle(chance, walls, count, kind, score=0):
     case = (draw_setting(chance, walls, count, kind, score),)
-    return case if verdict(case) == "solvable" else None
+    return case if is_solvable(case) else None
 
 
 def draw_corridor(chance, wanted, near, far, distance):
     """A corridor of three squares. Its far bounty is at the end, or else beyond a wall."""
-    player, way = chance.choice(sorted(GRID)), chance.choice(WAYS)
+    player, way = chance.choice(SQUARES), chance.choice(WAYS)
     corridor = [ahead(player, way, n) for n in range(3)]
     walls = {ahead(square, side) for square in corridor for side in WAYS} & GRID - set(corridor)
     bounties = [(*corridor[1], near), (*ahead(player, way, distance), far)]

@@ -1,4 +1,4 @@
-"""All that the notebook says, in text or code, that depends on `[rules]`.
+"""All that the notebook says, in text or code, that depends on `[rules]`, and how to draw them.
 
 To change one of these sentences in the notebook, change it here too.
 """
@@ -6,13 +6,29 @@ To change one of these sentences in the notebook, change it here too.
 import json
 from math import ceil
 
-from gamelib.bounty.rules import USUAL, Rules
+from gamelib.bounty.rules import RECTANGLES, SIZES, USUAL, Rules
 
 IN_WORDS = ["ten", "eleven", "twelve", "thirteen", "fourteen", "fifteen", "sixteen"]
+# With no vowel, moves spell no word. The other letters mean something else here: l, r, u and d are
+# the public moves, s, w, p and f are in pictures, n, x and y are arguments, and t is in "\t".
+# Nobody wants k three times in a row.
+FREE_LETTERS = "bcghjmqvz"
+
+
+def draw(chance):
+    """One student's `[rules]`, if `vary_rules` is set. The public answer fits none of them."""
+    size = chance.choice(SIZES)
+    rectangles = [n for n in RECTANGLES if n != USUAL.rectangle and Rules(size).shapes(n)]
+    return {
+        "size": size,
+        "rectangle": chance.choice(rectangles),
+        "letters": "".join(chance.sample(FREE_LETTERS, 4)),
+        "levels": chance.randint(1, 9999),
+    }
 
 
 def phrases(table):
-    size, rectangle, letters = rules = Rules.from_table(table)
+    size, rectangle, letters, _ = rules = Rules.from_table(table)
     changed = {name: it for name, it in rules._asdict().items() if it != getattr(USUAL, name)}
     arguments = ", ".join(f"{name}={json.dumps(it)}" for name, it in changed.items())
     return [
