@@ -44,8 +44,7 @@ twice = cases("seed", [1, 2])
 
 MODEL = Answers(Path(__file__).parents[1]).model()
 WAYS = ["left", "right", "up", "down"]
-GRID = {(x, y) for x in range(SIZE) for y in range(SIZE)}
-SQUARES = sorted(GRID)
+GRID = frozenset(product(range(SIZE), repeat=2))  # frozen, so that no check has to put it back
 LETTERS = spell("lrudLRUD")
 BOUNTIES = {
     "gains": [add(n) for n in range(1, 10)],
@@ -58,6 +57,10 @@ BOUNTIES = {
     "nothings": [add(0), multiply(1)],
     "functions": [abs, neg, partial(max, 4), partial(min, 2), add(-6), multiply(3)],
 }
+
+
+def any_square(chance):
+    return divmod(chance.randrange(SIZE * SIZE), SIZE)
 
 
 def draw_setting(chance, walls=0, bounties=0, kind="mixed", score=0, side=4):
@@ -374,7 +377,7 @@ def test_assigned_walls(student):
 def draw_harvest(chance, kind, seed=0):
     """A walk that comes back on itself, with every bounty of this kind on the way."""
     calls = [(way, chance.randint(1, 3)) for way in chance.sample(WAYS * 2, 8)]
-    path = [chance.choice(SQUARES)]
+    path = [any_square(chance)]
     for way, steps in calls:
         path += [ahead(path[-1], way, n) for n in range(1, steps + 1)]
     squares, functions = sorted(set(path[1:])), BOUNTIES[kind]
@@ -391,7 +394,7 @@ def draw_underfoot(chance, seed):
 
 def draw_bump(chance, way, obstacle):
     """The player stands on a bounty, gets nowhere, and then steps off it and back."""
-    player = chance.choice(SQUARES)
+    player = any_square(chance)
     back, blocked = WAYS[WAYS.index(way) ^ 1], ahead(player, way)
     if (blocked in GRID) == (obstacle == "wall") and ahead(player, back) in GRID:
         setting = [blocked] * (blocked in GRID), [(*player, add(4))], player, 0, None
@@ -457,7 +460,7 @@ NEARLY = next(shape for n in range(RECTANGLE - 1, 0, -1) for shape in RULES.shap
 
 def draw_rectangle(chance, width, height, kind="sums", walls=0):
     """The saved square is on any side of the player, with bounties in and around the rectangle."""
-    x, y = player = chance.choice(SQUARES)
+    x, y = player = any_square(chance)
     saved = x + chance.choice([-1, 1]) * (width - 1), y + chance.choice([-1, 1]) * (height - 1)
     if saved in GRID:
         xs, ys = (range(min(pair) - 1, max(pair) + 2) for pair in zip(player, saved, strict=True))
@@ -517,7 +520,7 @@ def bumps_in_a_rectangle():
 
 def draw_growing(chance, way):
     """The first of two steps closes the rectangle, which would hold more after the second."""
-    saved = chance.choice(SQUARES)
+    saved = any_square(chance)
     beside = ahead(saved, chance.choice(WAYS[2:] if way in WAYS[:2] else WAYS[:2]), WIDTH - 1)
     if {beside, ahead(beside, way, HEIGHT)} <= GRID:
         bounties = [(*ahead(saved, way, n), add(n)) for n in (HEIGHT - 1, HEIGHT)]
@@ -777,7 +780,7 @@ def draw_targets(chance, kind, seed=0):
     """Three targets of this kind, and one in a free straight line."""
     setting = walls, _, player, _, _ = draw_setting(chance, 5, side=6)
     found = {kind: [], "straight": []}
-    for target in chance.sample([it for it in SQUARES if it != player], len(GRID) - 1):
+    for target in chance.sample(sorted(GRID - {player}), len(GRID) - 1):
         count = len(free_routes(walls, player, target))
         if target in walls:
             its_kind = "wall"
@@ -1055,7 +1058,7 @@ def draw_puzzle(chance, walls, count, kind, score=0):
 
 def draw_corridor(chance, wanted, near, far, distance):
     """A corridor of three squares. Its far bounty is at the end, or else beyond a wall."""
-    player, way = chance.choice(SQUARES), chance.choice(WAYS)
+    player, way = any_square(chance), chance.choice(WAYS)
     corridor = [ahead(player, way, n) for n in range(3)]
     walls = {ahead(square, side) for square in corridor for side in WAYS} & GRID - set(corridor)
     bounties = [(*corridor[1], near), (*ahead(player, way, distance), far)]
