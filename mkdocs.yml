@@ -58,6 +58,7 @@ nav:
       - authors/stronger-checks.md
       - authors/refused.md
       - authors/otter.md
+      - authors/versions.md
       - authors/vary-bounty.md
   - Students:
       - students/start.md

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
+from hashlib import md5
 from importlib import import_module
 from typing import Any, NamedTuple
 
@@ -146,6 +147,15 @@ def read_notebook(name: str, data: bytes) -> Notebook:
 
 def _table(value: Any) -> Json:
     return value if isinstance(value, dict) else {}
+
+
+def checksum(cell: Cell) -> str:
+    """As nbgrader works it out, for a cell that it releases."""
+    graded, points = bool(cell.marking.get("grade")), cell.marking.get("points")
+    flags = [graded, cell.is_answer, graded or bool(cell.marking.get("locked"))]
+    worth = [float(points)] if graded and isinstance(points, int | float) else []
+    text = "".join(map(str, [cell.source, cell.kind, *flags, cell.grade_id, *worth]))
+    return md5(text.encode(), usedforsecurity=False).hexdigest()
 
 
 def is_notebook(path: str) -> bool:

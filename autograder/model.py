@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from autograder.checks.results import Checks
 
 from .cells import Cell, Notebook, imported_by, is_notebook
+from .checks.assignment.parameters import Values
 from .checks.assignment.settings import Question
 from .files import Files, overlaid
 from .marks import Status
@@ -45,6 +46,23 @@ class Settings:
     readable: tuple[str, ...] = ()  # folders that the instructor lets notebooks read
 
 
+class ModelRun(NamedTuple):
+    """What is kept of a run in which the model answer earned everything on a version."""
+
+    basis: str  # a digest of all that it depends on
+    values: str  # for the checks that ask for the same as the model's
+
+
+@dataclass(frozen=True)
+class Version:
+    """What makes an assignment one student's own."""
+
+    code: str  # which their notebook shows
+    values: Values
+    phrases: dict[str, str] | None = None  # from old to new, if the values are its `[rules]`
+    model_run: ModelRun | None = None
+
+
 @dataclass(frozen=True)
 class Master:
     """An assignment, as a grader needs it."""
@@ -67,9 +85,18 @@ class Master:
     code_digest: str
     settings: Settings
     wordings: dict[str, list[frozenset[str]]]  # of each notebook that the course has released
+    template: "Master | None" = None  # if it has versions, what they are all made from
+    version: Version | None = None
 
     def points_of(self, notebook: str, grade_id: str) -> float:
         return next(c.points for c in self.notebooks[notebook].cells if c.grade_id == grade_id)
+
+    def loses_points(self, result: "Result") -> bool:
+        tests = ((name, cell) for name, book in self.notebooks.items() for cell in book.tests)
+        return not result.status.has_marks or any(
+            (result.notebooks[name].scores[cell.grade_id] or 0) < cell.points
+            for name, cell in tests
+        )
 
     def with_settings(self, **changes: Any) -> "Master":
         return replace(self, settings=replace(self.settings, **changes))
@@ -80,7 +107,7 @@ class Master:
         files = {name: self.source[name] for name in names if name in self.source}
         for name, cells in self.model.items() if self.has_suites else ():  # we may label its cells
             files[f"{name}.ipynb"] = self.released[name]._replace(cells=cells).to_bytes()
-        return Job("the model answer", files, is_for_staff=True)
+        return Job("the model answer", files, is_for_staff=True, version=self.version)
 
     def beside_notebooks(self, files: Files, other_notebooks: bool = False) -> Files:
         """A student's other files, with our data over them."""
@@ -111,6 +138,7 @@ class Job:
     notes: tuple[str, ...] = ()  # on files that were left out
     executable: frozenset[str] = frozenset()
     is_for_staff: bool = False  # no student will see the result, so nothing need be kept from it
+    version: Version | None = None  # to grade it on, if not the master's own
 
 
 class Panel(NamedTuple):

@@ -9,11 +9,14 @@ from click.testing import CliRunner
 from nbgrader.api import Grade
 
 from autograder.authoring.courses import init_course
+from autograder.authoring.personal import release_versions
 from autograder.authoring.release import write_release
+from autograder.authoring.supplying import supply_kit
 from autograder.cli import group
 from autograder.course.answers import Answers
 from autograder.course.master import load_master
 from autograder.course.own_submissions import submission
+from autograder.course.versions import Versions
 from autograder.files import write_files
 
 ROOT = Path(__file__).parents[1]
@@ -53,6 +56,29 @@ def work(course, name, bug=None, **changes):
     )
     changes = {f"{question}-answer": source for question, source in changes.items()}
     return submission(load_master(course, name), {"memo": "My memo."} | cells | changes)
+
+
+def add_shop(course, students):
+    """Release the `versions` template as shop, with prices so many that no two are the same."""
+    autograder("new", "shop", "--template", "versions")
+    edit(course.source("shop") / "hidden/versions.py", "11, 99", "11, 10**6")
+    supply_kit(course.source("shop"))
+    release_shop(course, students)
+    return course
+
+
+def release_shop(course, newcomers=(), **options):
+    with course.gradebook() as gradebook:
+        for student in newcomers:
+            gradebook.add_student(student)
+    release_versions(course, load_master(course, "shop"), **options)
+
+
+def answer_of(course, student, copied_from=None, name="shop"):
+    """Their own version's notebook, with the right answer to it or to someone else's."""
+    versions = Versions(course, load_master(course, name))
+    model = versions.master_of(copied_from or student).model[name]
+    return submission(versions.master_of(student), {c.grade_id: c.source for c in model})
 
 
 def hand_in(course, name, student, files):

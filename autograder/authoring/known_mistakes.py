@@ -27,7 +27,7 @@ def with_known_mistakes(master: Master, folder: Path) -> Master:
     """The master with up-to-date release notes, which are saved in its source folder too."""
     notes = ReleaseNotes.load(folder)
     made_from = digest({master.source_digest: master.code_digest.encode()})
-    if not notes or notes.made_from == made_from:
+    if master.template or not notes or notes.made_from == made_from:
         return master
     answers, found = Answers(folder), defaultdict(list)
     with LocalPool(_quicker(master, folder) if answers.bugs else master) as pool:

@@ -4,13 +4,15 @@ import ast
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
-from pathlib import Path
+from statistics import mean
 from typing import NamedTuple
 
 from autograder.checks.assignment.outline import statements
 from autograder.checks.results import CheckStatus
 from autograder.course.answers import Answers
+from autograder.course.folder import Course
 from autograder.course.own_submissions import (
     bug_results,
     obstacles_of,
@@ -19,6 +21,7 @@ from autograder.course.own_submissions import (
     ungraded,
 )
 from autograder.course.seeded_bugs import keep_bugs
+from autograder.course.versions import Versions
 from autograder.engine.pools import LocalPool, Pool
 from autograder.errors import KitError
 from autograder.model import Job, Master
@@ -27,6 +30,7 @@ from .given_answers import answers_given
 from .leaks import files_in, leaks
 from .lost_names import lost_names
 from .oversights import checks_that_never_run
+from .personal import SAMPLE, earnings_across, ready_to_release, troubles, try_version
 from .rehearsal import (
     checks_that_cannot_run,
     errors_in,
@@ -49,10 +53,11 @@ class Proof(NamedTuple):
 
 
 def proofs(
-    master: Master, source: Path, thorough: bool, unproven: bool, allowed: Sequence[str]
+    course: Course, master: Master, thorough: bool, unproven: bool, allowed: Sequence[str]
 ) -> Iterator[Proof]:
     """Those that `release` needs, and if `thorough`, the rest of `verify`'s."""
     _require_plain_checks(master)
+    source = course.source(master.name)
     master = with_release_notes(master, source)
     with LocalPool(master) as pool:
         if lost := list(lost_names(master)):
@@ -68,6 +73,8 @@ def proofs(
                 yield stub_proof(master, pool)
         elif master.has_suites:
             yield zip_proof(master)
+        if thorough and master.template:
+            yield from version_proofs(master, Versions(course, master), allowed, pool)
 
 
 def basic_proofs(master: Master, pool: Pool) -> Iterator[Proof]:
@@ -181,6 +188,36 @@ def bug_proof(master: Master, answers: Answers, pool: Pool) -> Proof:
         if not any(check.status is CheckStatus.FAILED for check in checks):
             problems.append(f"No check of {bug.question} fails on “{bug.name}”.")
     return Proof(f"All {len(answers.bugs)} seeded bugs are caught", problems)
+
+
+def version_proofs(
+    master: Master, versions: Versions, allowed: Sequence[str], pool: Pool
+) -> Iterator[Proof]:
+    """On a sample. `release` tries every version that it gives out."""
+    sample = [versions.sample(f"sample {number}") for number in range(SAMPLE)]
+    outcomes = list(zip(sample, pool.map(try_version, sample), strict=True))
+    problems = [problem for outcome in outcomes for problem in troubles(*outcome)]
+    if not problems:
+        own = ready_to_release(master, *outcomes[0])
+        findings = leaks(own, release_zip(own), allowed)
+        problems = [*(it.words for it in findings if it.refused), *troubles_of_the_model(own)]
+    claim = f"In {SAMPLE} versions, the model answer earns everything and the blank nothing"
+    yield Proof(claim, problems[:6])
+    if not problems:
+        sample = [replace(version, model_run=tried.run) for version, tried in outcomes]
+        yield _what_a_copy_earns(master, earnings_across(master, sample, pool))
+
+
+def _what_a_copy_earns(master: Master, earned: list[dict[str, float]]) -> Proof:
+    points = {name: question.points for name, question in master.questions.items()}
+    totals = [sum(scores.get(name, 0) for name in points) for scores in earned]
+    claim = (
+        f"One version's answer earns {mean(totals):.3g} of {sum(points.values()):g} checked points "
+        f"on another, on average (from {min(totals):.3g} to {max(totals):.3g})"
+    )
+    same = [name for name in points if all(it.get(name) == points[name] for it in earned)]
+    warnings = [f"A copied answer earns everything in {', '.join(same)}."] if same else []
+    return Proof(claim, [], warnings)
 
 
 def _require_plain_checks(master: Master) -> None:

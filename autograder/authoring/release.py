@@ -55,6 +55,7 @@ def released_files(master: Master) -> Files:
     if master.has_suites:
         data = companions(master.title, min(notebooks)) | data | for_students(master.kit)
         settings = tomlkit.loads(decode(master.source.get(SETTINGS, b""))).unwrap()
+        settings.pop("vary_rules", None)  # a student has just one version
         data[SETTINGS] = tomlkit.dumps(settings | outline_of(master)).encode()
     if needs := requirements(master, data.get(FILE, b"")):
         data[FILE] = needs

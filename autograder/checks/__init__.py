@@ -1,6 +1,7 @@
 """What an assignment's notebook and suites import. Students are given this package."""
 
 from .asking import choose_many, choose_one, give_number, give_text
+from .assignment.parameters import version
 from .compare.assert_same import assert_same
 from .fixture.plots import plot_of
 from .fixture.student import Student, StudentError
@@ -33,4 +34,5 @@ __all__ = [
     "random_cases",
     "same_as_model",
     "summary",
+    "version",
 ]

@@ -5,6 +5,8 @@ import traceback
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from autograder.errors import KitError
+
 from .assignment.settings import Assignment
 from .calls.channel import knock
 from .calls.protocol import Ask, Broken, Call, Reply
@@ -31,6 +33,8 @@ def _judge(address: str, source: Path) -> None:
         try:
             if checker is None:
                 assignment = Assignment.load(source)
+                if assignment.has_versions:  # which one a notebook should be is not known here
+                    raise KitError("Each student has their own version. Run: autograder grade")
                 link = Link(by_turns(send), assignment.seconds)
                 checker = Checker(Suite(assignment, hidden=True), link)
             question = request.question

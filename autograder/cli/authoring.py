@@ -13,7 +13,7 @@ from autograder.model import Master, Settings
 
 from .common import group, here, output_option
 from .confinement import confining
-from .console import say, show_outcome, shown, warn
+from .console import progress_bar, say, show_outcome, shown, warn
 from .mutants import offer_mutants
 from .unconfined import refuse_students_work
 
@@ -25,10 +25,11 @@ if TYPE_CHECKING:
 @click.argument("name")
 @click.option(
     "--template",
-    type=click.Choice(["plain", "data", "first-year"]),
+    type=click.Choice(["plain", "data", "first-year", "versions"]),
     default="plain",
     help="plain has two functions; data has tables, arrays, a plot and a written answer; "
-    "first-year has programs that talk, rules on how code is written, and multiple choice.",
+    "first-year has programs that talk, rules on how code is written, and multiple choice; "
+    "versions gives each student their own numbers.",
 )
 @click.option(
     "--from",
@@ -77,6 +78,7 @@ def proven_master(
 ) -> Master:
     from autograder.authoring.known_mistakes import with_known_mistakes
     from autograder.authoring.markers import require_sound_markers
+    from autograder.authoring.personal import misused_parameters
     from autograder.authoring.proofs import proofs
     from autograder.authoring.recording import with_model_values
     from autograder.authoring.supplying import is_supplied, supply_kit
@@ -87,6 +89,8 @@ def proven_master(
         with course.lock():
             supply_kit(course.source(name))
     master = load_master(course, name, settings)
+    if problems := list(misused_parameters(master)):
+        raise KitError("\n".join(problems))
     master = with_model_values(master, course.source(name), warn)
     if master.has_suites and not unproven:
         try:
@@ -94,7 +98,7 @@ def proven_master(
         except KitError as error:  # only verify insists on the seeded bugs
             warn(f"Students will not be told which seeded bug theirs looks like. {error}")
     failed = False
-    for claim, problems, warnings in proofs(master, course.source(name), thorough, unproven, allow):
+    for claim, problems, warnings in proofs(course, master, thorough, unproven, allow):
         show_outcome(claim, problems)
         for warning in warnings:
             warn(warning)
@@ -132,13 +136,24 @@ def verify(name: str, allow: tuple[str, ...], mutants: int) -> None:
 
 
 def release_one(
-    course: "Course", name: str, unproven: bool = False, allow: tuple[str, ...] = ()
+    course: "Course",
+    name: str,
+    unproven: bool = False,
+    allow: tuple[str, ...] = (),
+    redraw: bool = False,
 ) -> Master:
+    from autograder.authoring.personal import folder_of_zips, release_versions
     from autograder.authoring.release import write_release, zip_path
 
     master = proven_master(course, name, thorough=False, unproven=unproven, allow=allow)
-    write_release(course, master)
-    say(f"Wrote {shown(course.folder('release', name))} and {shown(zip_path(course, name))}.")
+    if master.template:
+        with progress_bar("Trying each version") as progress:
+            given = release_versions(course, master, redraw, progress)
+        folder = shown(folder_of_zips(course, name))
+        say(f"Wrote {len(given)} zip(s), one for each student, in {folder}.")
+    else:
+        write_release(course, master)
+        say(f"Wrote {shown(course.folder('release', name))} and {shown(zip_path(course, name))}.")
     return master
 
 
@@ -146,16 +161,38 @@ def release_one(
 @click.argument("name")
 @click.option("--unproven", is_flag=True, help="Do not grade the model and the blank first.")
 @_allow_option
-def release(name: str, unproven: bool, allow: tuple[str, ...]) -> None:
+@click.option(
+    "--roster",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="A class list or grade sheet, CSV or xlsx. Its students are added to the course.",
+)
+@click.option(
+    "--redraw",
+    is_flag=True,
+    help="After a change to the draw, give students new versions in place of those they have.",
+)
+def release(
+    name: str, unproven: bool, allow: tuple[str, ...], roster: Path | None, redraw: bool
+) -> None:
     """Prove an assignment, then write the folder and zip for students.
+
+    If it has versions, each student on the roster gets a zip of their own.
 
     Example: autograder release bounty
     """
+    from autograder.sheets.enrolment import course_roster, enrol
+
     course = here()
-    release_one(course, name, unproven, allow)
+    if roster:
+        course.source(name)
+        with course.lock():
+            listed = course_roster(course, name, roster)
+            enrol(course, name, listed.people, listed.is_whole)
+    master = release_one(course, name, unproven, allow, redraw)
     for earlier in Assignment.load(course.source(name)).reveals if course.has_suites(name) else ():
         warn(f"This release holds the answers to {earlier}. Give it out only after that is due.")
-    say(f"Give students the zip. When their work is in: autograder import {name} PATH")
+    giving = "Give each student their own zip" if master.template else "Give students the zip"
+    say(f"{giving}. When their work is in: autograder import {name} PATH")
 
 
 @group.command()
@@ -179,9 +216,11 @@ def gradescope(
 
     Example: autograder gradescope bounty
     """
+    from autograder.course.versions import require_one_version
     from autograder.lms.gradescope import build, settings_within
 
     course = here()
+    require_one_version(course.source(name), "Gradescope")
     output = output or Path("gradescope", f"{name}.zip")
     master = proven_master(course, name, False, allow=allow, settings=settings_within(memory))
     save(output, build(master, minutes, confining(course)))

@@ -58,11 +58,14 @@ def site(
             'run: python -m pip install ".[site]"'
         )
     from autograder.course.master import load_master
+    from autograder.course.versions import require_one_version
     from autograder.site.building import build_site, folders_of, given_away
     from autograder.site.output import other_files, write_site
     from autograder.site.search import site_leaks
 
     course = here()
+    for name in names:
+        require_one_version(course.source(name), "A site")
     masters = [load_master(course, name) for name in dict.fromkeys(names)]
     others = other_files(output)
     folders = folders_of(course, masters, explore, warn)

@@ -102,13 +102,15 @@ def _changed_since_release(course: "Course", name: str) -> bool:
 
 def _standing(course: "Course", name: str, marks: list[Mark] | None = None) -> tuple[str, str]:
     """Give `marks` if they are at hand, since finding them reads every submission."""
+    from autograder.course.versions import record_of
     from autograder.gradebook.class_marks import class_marks
 
-    if not course.folder("release", name).is_dir():
+    is_common = course.folder("release", name).is_dir()
+    if not (is_common or record_of(course, name).exists()):
         return "not released", f"autograder release {name}"
     try:
         if not course.students(name):
-            if _changed_since_release(course, name):
+            if is_common and _changed_since_release(course, name):
                 return "changed since its release", f"autograder release {name}"
             return "released, with no submissions", f"autograder import {name} PATH"
         marks = marks or class_marks(course, name)

@@ -3,10 +3,12 @@
 import ast
 import re
 from copy import copy
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from autograder.cells import parse
+from autograder.checks.assignment.parameters import as_the_example, example_of, filled_code
 from autograder.checks.assignment.programs import (
     cut_into_cells,
     file_written_by,
@@ -38,11 +40,12 @@ class Answers:
     def __init__(self, folder: Path) -> None:
         self.assignment = Assignment.load(folder)
         require_released_rules(self.assignment.folder)
-        books = map(read_source, sorted(folder.glob("*.ipynb")))
+        books = (as_the_example(read_source(p), folder) for p in sorted(folder.glob("*.ipynb")))
         code = [cell for book in books for cell in book.cells if cell.is_code]
         self.cells: Cells = {cell.grade_id: cell.source for cell in code if cell.is_answer}
         self._given = [cell for cell in code if not (cell.is_answer or cell.is_test)]
         self._reworded = rewording(folder)
+        self._filled = partial(filled_code, values=example_of(folder))
         self._bugs_file = folder / HIDDEN / "bugs.toml"
         self._alternative_file = folder / HIDDEN / "alternative.py"
 
@@ -55,7 +58,14 @@ class Answers:
                 raise KitError(f"{place}: give it the strings name, question, old and new.")
             if table["question"] not in self.assignment.questions:
                 raise KitError(f"{place}: name one of the assignment's questions.")
-        return [Bug(**table | {"name": self._reworded(table["name"])}) for table in tables]
+        return [
+            Bug(
+                self._reworded(it["name"]),
+                it["question"],
+                *map(self._filled, [it["old"], it["new"]]),
+            )
+            for it in tables
+        ]
 
     def with_bug(self, bug: Bug, cells: Cells | None = None) -> Cells:
         cells = cells or self.cells
@@ -70,7 +80,7 @@ class Answers:
         """The second right answer, all in the first answer cell but for its programs."""
         if not self._alternative_file.exists():
             return None
-        whole = self._reworded(decode(self._alternative_file.read_bytes()))
+        whole = self._filled(self._reworded(decode(self._alternative_file.read_bytes())))
         programs = {program_in(piece): piece for piece in cut_into_cells(whole)}
         cells = dict.fromkeys(self.cells, "")
         for name, source in self.cells.items():

@@ -22,6 +22,7 @@ from traitlets.utils.importstring import import_item
 from autograder.cells import Cell, Notebook, read_notebook
 from autograder.checks.assignment import limits
 from autograder.checks.assignment.forms import for_a_release
+from autograder.checks.assignment.parameters import example_of
 from autograder.checks.assignment.settings import HIDDEN, SETTINGS, Assignment, is_outlined
 from autograder.checks.assignment.written_forms import blanks_of
 from autograder.checks.report import release_notes
@@ -29,8 +30,9 @@ from autograder.errors import KitError, Unreadable
 from autograder.files import Files, executables
 from autograder.kit import code_digest, kit_files
 from autograder.library import games_of
-from autograder.model import Engine, Master, Settings
+from autograder.model import Engine, Master, Settings, Version
 from autograder.submissions.mistaken import wording
+from autograder.versioning import in_version
 
 from .folder import Course
 from .metadata import require_nbgraders_metadata
@@ -64,7 +66,7 @@ def load_master(course: Course, name: str, settings: Settings | None = None) -> 
         if not path.endswith(".ipynb") and not (assignment and HIDDEN in path.split("/"))
     }
     games = games_of(folder) if assignment else {}
-    return Master(
+    master = Master(
         name=name,
         title=assignment.title if assignment else name,
         has_suites=bool(assignment),
@@ -92,6 +94,11 @@ def load_master(course: Course, name: str, settings: Settings | None = None) -> 
         wordings=_released_wordings(course),
         withheld=_withheld(course, folder, data),
     )
+    if not (assignment and assignment.has_versions):
+        return master
+    if example := example_of(folder):
+        return in_version(master, Version("", example))
+    return replace(master, template=master)
 
 
 def _released_wordings(course: Course) -> dict[str, list[frozenset[str]]]:

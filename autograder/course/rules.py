@@ -5,7 +5,6 @@ The notebook is plain text and code, written for the rules in its `require_rules
 """
 
 import os
-import re
 import runpy
 import tomllib
 from collections.abc import Callable, Mapping
@@ -13,11 +12,13 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from autograder.cells import Notebook, read_notebook, stated_rules
+from autograder.cells import Cell, Notebook, read_notebook, stated_rules
 from autograder.checks.assignment.settings import HIDDEN, SETTINGS, read_toml
 from autograder.errors import KitError
 from autograder.files import save
 from autograder.library import games_of, using_games
+from autograder.model import Master
+from autograder.versioning import reworded
 
 WORDING = f"{HIDDEN}/wording.py"
 
@@ -35,19 +36,42 @@ def with_rules(notebook: Notebook, folder: Path) -> Notebook:
                 "Put the require_rules line back in its setup cell."
             )
         return notebook
+    _require_phrases(changes, notebook.cells, folder)
+    cells = [replace(cell, source=reworded(cell.source, changes)) for cell in notebook.cells]
+    return notebook._replace(cells=cells)
+
+
+def phrases_for(folder: Path, master: Master) -> Callable[[dict[str, object]], Changes]:
+    """From one student's rules to what must change in the master, which follows `[rules]`."""
+    with using_games(master.games):
+        phrases = runpy.run_path(str(folder / WORDING))["phrases"]
+    usual = phrases(read_toml(folder / SETTINGS).get("rules", {}))
+    cells = [cell for cells in master.model.values() for cell in cells]
+
+    def changes(rules: dict[str, object]) -> Changes:
+        try:
+            pairs = zip(usual, phrases(rules), strict=True)
+        except ValueError as error:
+            raise KitError(f"draw, in {folder / WORDING}, gave {rules}: {error}") from None
+        changed = {old: new for old, new in pairs if old != new}
+        _require_phrases(changed, cells, folder)
+        return changed
+
+    return changes
+
+
+def _require_phrases(changes: Changes, cells: list[Cell], folder: Path) -> None:
     for phrase in changes:
-        if not any(phrase in cell.source for cell in notebook.cells):
+        if not any(phrase in cell.source for cell in cells):
             raise KitError(
                 f"The notebook in {folder} cannot follow [rules], since it no longer says "
                 f"“{phrase}”. Put that back, or make the same change in {WORDING}."
             )
-    cells = [replace(cell, source=_changed(cell.source, changes)) for cell in notebook.cells]
-    return notebook._replace(cells=cells)
 
 
 def rewording(folder: Path) -> Callable[[str], str]:
     """For the assignment's other text, which is always written for its default rules."""
-    return partial(_changed, changes=_changes(folder, {}))
+    return partial(reworded, phrases=_changes(folder, {}))
 
 
 def save_rules(folder: Path) -> None:
@@ -99,8 +123,10 @@ def _changes(folder: Path, stated: Mapping[str, object]) -> Changes:
     if not isinstance(table, dict):
         raise KitError(f"{settings}: set `rules` to a table.")
     if not (folder / WORDING).exists():
-        if table:
-            raise KitError(f"{settings}: this assignment has no rules to vary. Remove [rules].")
+        if table or (settings.exists() and read_toml(settings).get("vary_rules")):
+            raise KitError(
+                f"{settings}: this assignment has no rules to vary. Remove [rules] and vary_rules."
+            )
         return {}
     lists = []
     with using_games(games_of(folder)):
@@ -112,9 +138,3 @@ def _changes(folder: Path, stated: Mapping[str, object]) -> Changes:
             except ValueError as error:
                 raise KitError(f"{place}: {error}") from None
     return {old: new for new, old in zip(*lists, strict=True) if old != new}
-
-
-def _changed(text: str, changes: Changes) -> str:
-    """All at once, since one phrase's new text may be another's old."""
-    longest_first = "|".join(map(re.escape, sorted(changes, key=len, reverse=True)))
-    return re.sub(longest_first, lambda old: changes[old[0]], text) if changes else text

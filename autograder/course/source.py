@@ -17,6 +17,7 @@ if TYPE_CHECKING:  # hidden suites read a source in each worker, which needs no 
 
 
 def read_source(path: Path) -> Notebook:
+    """Its parameters are not filled in."""
     notebook = read_notebook(path.name, path.read_bytes())
     return with_rules(with_labels(path, notebook), path.parent)
 

@@ -24,6 +24,7 @@ from autograder.submissions.statements import below_a_blank, is_hollow
 
 from .runs import Ran, Run
 
+UNSOUND_VERSION = "the model answer too loses points on their version"
 KILLED = "its process was killed, perhaps because the machine ran out of memory"
 _ONLY_IN_COLAB = "google"
 _WELL_KNOWN = ("numpy", "pandas", "matplotlib", "scipy", "sympy", "simpy", "sklearn", "seaborn")

@@ -11,22 +11,24 @@ from itertools import chain
 from autograder.cells import Cell, read_notebook
 from autograder.checks.assignment.settings import Assignment
 from autograder.checks.fixture.link import Link
+from autograder.checks.fixture.model_values import ModelValues
 from autograder.checks.report import release_notes
 from autograder.checks.suites.suite import Suite
 from autograder.errors import KitError, Unreadable
-from autograder.files import Files, write_files
+from autograder.files import Files, digest, write_files
 from autograder.kit import code_digest
 from autograder.library import using_games
 from autograder.marks import Status
-from autograder.model import Job, Master, Result
+from autograder.model import Job, Master, ModelRun, Result, Version
 from autograder.runtime.folders import written_in
 from autograder.runtime.restarting import RestartingSession
 from autograder.runtime.sandbox import Outset, Sandbox
 from autograder.submissions.rebuilding import Sources, as_students_see_it, rebuild
 from autograder.submissions.repairs import REPAIRS
 from autograder.submissions.scripts import find_work
+from autograder.versioning import in_version
 
-from .doubts import KILLED, of_other_assignments
+from .doubts import KILLED, UNSOUND_VERSION, of_other_assignments
 from .entering import Entering
 from .fresh_start import needs_a_real_kernel
 from .protections import Unconfined, require
@@ -44,7 +46,8 @@ class Grader:
     def __init__(self, master: Master) -> None:
         if master.code_digest != code_digest():
             raise RuntimeError("this worker has another version of the kit; install the same one")
-        self.master = master
+        self.master = self._given = master
+        self.model: Result | None = None  # its result, if it had to be run on this version
         self._seen: Seen = set()
         with ExitStack() as stack:
             self.sandbox = stack.enter_context(closing(Sandbox(master)))
@@ -53,9 +56,35 @@ class Grader:
                 require(master.settings.confinement, self.sandbox.protections())
             self.suite = self._load_suite() if master.has_suites else None
             self._record_the_model()
+            self._values_at_first = self.suite.expected.to_text() if self.suite else ""
             self.close = stack.pop_all().close
 
+    def turn_to(self, version: Version | None) -> None:
+        """Take up a version's cells and suites. The sandbox, which is slow to start, stays."""
+        version = version or self._given.version
+        if version == self.master.version:
+            return
+        self.master, self.model = in_version(self._given, version), None
+        self.suite = self._load_suite()
+        vars(self).pop("_not_false_for_the_model", None)
+        if version and version.model_run and version.model_run.basis == self._basis():
+            self.suite.expect(ModelValues.from_text(version.model_run.values))
+        else:
+            with self.suite.recording():
+                self.model = self._grade_the_model()
+
+    def model_run(self) -> ModelRun:
+        assert self.suite
+        return ModelRun(self._basis(), self.suite.expected.to_text())
+
+    def _basis(self) -> str:
+        """The first values are in it since they follow the machine's packages and data too."""
+        master, values = self.master, self.master.version and self.master.version.values
+        parts = master.source_digest, digest(master.games), values, self._values_at_first
+        return digest({master.code_digest: ascii(parts).encode()})
+
     def grade(self, job: Job, is_the_model: bool = False) -> Result:
+        self.turn_to(job.version)
         master = self.master
 
         # Find each notebook, and put our locked cells back into it.
@@ -100,6 +129,8 @@ class Grader:
             else:
                 entering.enter_absent(name)
         entering.enter_files(written)
+        if self.model and master.loses_points(self.model) and master.loses_points(result):
+            result.doubt([UNSOUND_VERSION])
         return result
 
     @contextmanager
@@ -209,6 +240,7 @@ def warm_up(master: Master) -> None:
 
 def public_values(master: Master, _: None) -> tuple[bytes, list[str]]:
     """What the model answer gives in the public checks, and which of those ask for a variable."""
+    grader_for(master).turn_to(None)
     suite = grader_for(master).suite
     assert suite
     public = suite.public_ids()

@@ -7,6 +7,7 @@ from pathlib import Path
 from autograder.checks.fixture import model_values
 from autograder.course.folder import Course
 from autograder.course.own_submissions import obstacles_of, shortfall
+from autograder.course.versions import Versions
 from autograder.engine.doubts import beside_the_model
 from autograder.engine.grader import public_values
 from autograder.engine.pools import DaskPool, LocalPool, Pool, cores
@@ -33,12 +34,14 @@ def results_of(
         _warn_if_unlike_release(course, master, pool, progress)
         promised = {name for name, on in model.protections.items() if on}
         progress.begin(len(students))
-        for files, result in _graded(course, master.name, students, pool):
+        versions = Versions(course, master)
+        for files, result in _graded(versions, students, pool):
             off = {name for name in promised if not result.protections.get(name)}
             if off and result.status.has_marks:  # on a cluster, machines may differ
                 promised -= off
                 progress.warn(f"On one worker, these are OFF: {', '.join(sorted(off))}.")
             result.doubt(beside_the_model(master, result, model))
+            result.doubt(versions.doubts(files, result))
             if result.traceback:
                 path = _save_traceback(course, master.name, result.student, result.traceback)
                 result.notes.append(f"the traceback is in {path}")
@@ -47,7 +50,7 @@ def results_of(
 
 
 def _graded(
-    course: Course, name: str, students: Sequence[str], pool: Pool
+    versions: Versions, students: Sequence[str], pool: Pool
 ) -> Iterator[tuple[Files, Result]]:
     """Work is read as the pool asks for it, so that a whole class is never in memory."""
     in_flight: dict[str, Files] = {}
@@ -56,7 +59,7 @@ def _graded(
     def jobs() -> Iterator[Job]:
         for student in students:
             try:
-                job = course.submission(name, student)
+                job = versions.job(student)
             except (OSError, ValueError) as error:
                 unreadable.append(Result(student, Status.UNREADABLE, [str(error)]))
             else:

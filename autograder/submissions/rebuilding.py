@@ -2,10 +2,9 @@
 
 from collections import defaultdict
 from dataclasses import replace
-from hashlib import md5
 from typing import NamedTuple
 
-from autograder.cells import Cell, Notebook
+from autograder.cells import Cell, Notebook, checksum
 from autograder.checks.assignment.programs import LABEL, label, program_in
 from autograder.checks.report.cell_names import cell_name
 from autograder.files import Json
@@ -173,11 +172,7 @@ def _filled(j: int, theirs: Cell, sources: Sources, repairs: list[str]) -> Cell:
 
 def is_as_released(cell: Cell) -> bool:
     """By nbgrader's checksum. If so, it is the instructor who has changed the cell since."""
-    graded, points = bool(cell.marking.get("grade")), cell.marking.get("points")
-    flags = [graded, cell.is_answer, graded or bool(cell.marking.get("locked"))]
-    worth = [float(points)] if graded and isinstance(points, int | float) else []
-    text = "".join(map(str, [cell.source, cell.kind, *flags, cell.grade_id, *worth]))
-    return md5(text.encode(), usedforsecurity=False).hexdigest() == cell.marking.get("checksum")
+    return checksum(cell) == cell.marking.get("checksum")
 
 
 def _restored(j: int, sources: Sources, repairs: list[str]) -> Cell:

@@ -15,6 +15,7 @@ from autograder.files import decode
 
 from .forms import Form, released_forms
 from .outline import BEGIN, headings, sections, written_in
+from .parameters import DRAWING, as_the_example
 from .written_forms import forms_in
 
 FORMAT = 1
@@ -54,6 +55,7 @@ class Assignment:
     lock_cells: bool  # whether every cell but the answers is made read-only
     rules: dict[str, object]  # the `[rules]` table, whose meaning is the assignment's own
     forms: dict[str, Form]  # by question
+    has_versions: bool  # one for each student, with its own parameters or `[rules]`
 
     @staticmethod
     def load(folder: Path) -> "Assignment":
@@ -67,7 +69,7 @@ class Assignment:
             for name, table in settings.take("questions", dict, {}).items()
         }
         name = settings.take("name", str, folder.resolve().name)
-        notebooks = {} if questions else notebooks_in(folder)
+        notebooks = {} if questions else example_notebooks(folder)
         forms = released_forms(folder) if questions else forms_in(notebooks)
         assignment = Assignment(
             folder=folder.resolve(),
@@ -82,6 +84,7 @@ class Assignment:
             lock_cells=settings.take("lock_cells", bool, True),
             rules=settings.take("rules", dict, {}),
             forms=forms,
+            has_versions=settings.take("vary_rules", bool, False) or (folder / DRAWING).exists(),
         )
         settings.finish()
         return assignment
@@ -128,6 +131,10 @@ def notebooks_in(folder: Path) -> dict[str, Notebook]:
         return {path.name: read_notebook(path.name, path.read_bytes()) for path in paths}
     except Unreadable as error:
         raise KitError(f"{error}. Correct it, in {folder}.") from None
+
+
+def example_notebooks(folder: Path) -> dict[str, Notebook]:
+    return {name: as_the_example(book, folder) for name, book in notebooks_in(folder).items()}
 
 
 def _python_files(folder: Path) -> list[Path]:

@@ -37,9 +37,8 @@ def blanks_of(cells: list[Cell]) -> dict[int, str]:
     """What students get of each form's cell, by its place. nbgrader's own blank would raise."""
     blanks = {}
     for place, call in _calls(cells):
-        form = _form(call)
         before, *_, after = _SOLUTION.split(cells[place].source)
-        blanks[place] = f"{before}{form.name} = None  # YOUR ANSWER HERE{after}"
+        blanks[place] = f"{before}{_plain(call.args[0])} = None  # YOUR ANSWER HERE{after}"
     return blanks
 
 
@@ -72,10 +71,15 @@ def _question_at(place: int, file: str, notebook: Notebook) -> str:
 
 
 def _plain(node: ast.expr) -> Any:
+    """It may be worked out, as from a version's parameters, but can use no variable."""
+    text = ast.unparse(node)
+    joined = (value for it in ast.walk(node) if isinstance(it, ast.BoolOp) for value in it.values)
+    if any(isinstance(value, ast.Constant) for value in joined):  # "a" and "b" is just "b"
+        raise ValueError(f"{text} must be a plain value, with no `and` or `or` inside it")
     try:
-        return ast.literal_eval(node)
-    except (ValueError, TypeError):
-        raise ValueError(f"{ast.unparse(node)} must be a plain value, written out") from None
+        return eval(text, {})
+    except Exception as error:
+        raise ValueError(f"{text} must be a plain value, and gives {error!r}") from None
 
 
 def _form(call: ast.Call) -> Form:

@@ -7,7 +7,7 @@ from contextlib import chdir, suppress
 from autograder.cells import parse
 from autograder.checks.assignment.outline import BEGIN, checked_in
 from autograder.checks.assignment.programs import only_definitions, program_in
-from autograder.checks.assignment.settings import Assignment, notebooks_in
+from autograder.checks.assignment.settings import Assignment, example_notebooks
 from autograder.checks.calls.protocol import Namespace
 from autograder.checks.process.programs import keep
 
@@ -16,7 +16,7 @@ def questions_reached(assignment: Assignment, namespace: Namespace) -> Iterator[
     """Run the cells in `namespace`, and stop at each test cell, where marking would check it."""
     from IPython.utils.capture import capture_output
 
-    for notebook in notebooks_in(assignment.folder).values():
+    for notebook in example_notebooks(assignment.folder).values():
         if not any(BEGIN in cell.source for cell in notebook.cells):
             continue  # a student's notebook is no model
         namespace.clear()

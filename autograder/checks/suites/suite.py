@@ -102,13 +102,16 @@ class Suite:
         finally:
             self.expected.recording = False
 
+    def expect(self, values: ModelValues) -> None:
+        self.expected, self._unrecorded = values, False
+
     def _find_expected(self) -> None:
         """A student has them from the release. Beside the model answer, they are made afresh."""
         folder = self.assignment.folder
         if (folder / model_values.FILE).exists() and not (
             self.hidden or (folder / HIDDEN).exists()
         ):
-            self.expected, self._unrecorded = ModelValues.load(folder), False
+            self.expect(ModelValues.load(folder))
         namespace: Namespace = {}
         with self.recording() as wanted:
             for name in questions_reached(self.assignment, namespace) if wanted else ():

@@ -89,7 +89,7 @@ def test_what_is_right_wrong_and_no_answer(form, key, right, wrong, malformed):
         (MANY, 'x = ["a", "e"]', "is not a list of one or more"),
         (MANY, 'x = "a" and "b"', "must be a plain value"),
         (NEAR, 'x = "three"', "is not a number"),
-        (NEAR, "x = 1 / 3", "1 / 3 must be a plain value"),
+        (NEAR, "x = n / 3", "n / 3 must be a plain value"),
         (TEXT, 'x = ["a", "b"]', "is not text"),
         (ONE, 'y = "a"', "must hold just the key"),
         (ONE, 'x = "a"\nx = "b"', "must hold just the key"),
