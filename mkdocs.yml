@@ -34,6 +34,7 @@ nav:
   - Tutorial: tutorial.md
   - Instructors:
       - instructors/release.md
+      - instructors/hand-out.md
       - instructors/import.md
       - instructors/grade.md
       - instructors/held-back.md

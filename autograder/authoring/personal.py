@@ -1,5 +1,6 @@
 """Prove the versions of an assignment, and write each student's zip."""
 
+import zipfile
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -8,25 +9,28 @@ from typing import NamedTuple
 from autograder.cells import Cell
 from autograder.checks.assignment.forms import for_a_release
 from autograder.checks.assignment.parameters import DRAWING, named_in
+from autograder.checks.assignment.settings import Assignment
 from autograder.checks.fixture import model_values
 from autograder.checks.report import release_notes
 from autograder.checks.report.release_notes import ReleaseNotes
 from autograder.course.folder import Course
 from autograder.course.own_submissions import shortfall, submission
 from autograder.course.people import People
-from autograder.course.versions import Versions
+from autograder.course.versions import FORMAT, Versions, record_of
 from autograder.engine.grader import discard_graders, grader_for
 from autograder.engine.pools import LocalPool, Pool
 from autograder.errors import KitError
-from autograder.files import Files, decode, remove_folder, save_if_changed
+from autograder.files import Files, decode, remove_folder, save
 from autograder.gradebook.members import note_marks
 from autograder.gradebook.registering import register
 from autograder.model import Job, Master, ModelRun, Progress, Version
+from autograder.stored import stored
 from autograder.versioning import in_version
 
-from .release import release_zip, zip_path
+from .release import folder_of_zips, release_zip, released_files, zip_path
 
 SAMPLE = 8
+HAND_OUT = "hand-out"  # the folder, among the zips, of bundles and lists that are made from them
 
 
 class Tried(NamedTuple):
@@ -35,13 +39,51 @@ class Tried(NamedTuple):
     kit: Files = {}  # noqa: RUF012  (the files of the students' kit that depend on the version)
 
 
-def folder_of_zips(course: Course, name: str) -> Path:
-    """It is not the release folder, all of which nbgrader's exchange would give to everyone."""
-    return course.folder("release", name).with_name(f"{name}-versions")
+class OwnZip(NamedTuple):
+    """What a release wrote for one student."""
+
+    code: str  # of their version
+    path: Path
+    is_first: bool  # they had no version before
+    is_changed: bool  # from the zip that was there, if any was
 
 
 def zip_of(course: Course, name: str, student: str) -> Path:
     return folder_of_zips(course, name) / f"{name}-{student}.zip"
+
+
+def students_to_release_to(course: Course, name: str) -> list[str]:
+    if (clash := folder_of_zips(course, name).name) in course.assignments():
+        raise KitError(f"The zips of {name} would go into the release of {clash}. Rename that.")
+    if not (students := list(People(course).everyone)):
+        raise KitError(
+            f"Each student gets their own version of {name}, and the course has no students yet. "
+            f"Run: autograder release {name} --roster FILE"
+        )
+    return students
+
+
+def without_a_version(course: Course, name: str) -> list[str]:
+    with stored(record_of(course, name), FORMAT, "Restore it from a backup.") as record:
+        given = set(record.get("given", ()))
+    return [student for student in People(course).everyone if student not in given]
+
+
+def zips_are_out_of_date(course: Course, master: Master) -> bool:
+    """One zip speaks for all. What only a run of the model answer could tell is not compared."""
+    name = master.name
+    student = next((s for s in People(course).everyone if zip_of(course, name, s).exists()), None)
+    if student is None:
+        return False
+    now = released_files(Versions(course, master).master_of(student))
+    forms = for_a_release(Assignment.load(course.source(name)).forms)
+    try:
+        with zipfile.ZipFile(zip_of(course, name, student)) as archive:
+            then = {n.removeprefix(f"{name}/"): archive.read(n) for n in archive.namelist()}
+    except zipfile.BadZipFile:
+        return True
+    compared = {*now, *then} - {*forms, release_notes.FILE, model_values.FILE}
+    return any(now.get(file) != then.get(file) for file in compared)
 
 
 def misused_parameters(master: Master) -> Iterator[str]:
@@ -118,17 +160,12 @@ def _answers_in(cells: Iterable[Cell]) -> dict[str, str]:
 
 def release_versions(
     course: Course, master: Master, redraw: bool = False, progress: Progress | None = None
-) -> dict[str, Version]:
+) -> dict[str, OwnZip]:
     """For everyone on the roster. Nothing is released unless every version passes."""
     name, progress = master.name, progress or Progress()
-    students = list(People(course).everyone)
-    if not students:
-        raise KitError(
-            f"Each student gets their own version of {name}, and the course has no students yet. "
-            f"Run: autograder release {name} --roster FILE"
-        )
+    students, copies = students_to_release_to(course, name), {}
     with course.lock():
-        versions = Versions(course, master)
+        versions, newcomers = Versions(course, master), without_a_version(course, name)
         given = versions.give(students, redraw)
         tried = _try_them(master, versions, given.values(), progress)
         if kept := versions.drawn_otherwise_now(students):
@@ -140,12 +177,23 @@ def release_versions(
             note_marks(course, name, course.students(name))
             register(gradebook, master)
         versions.save()
+        _remove_all_but_their_zips(course, name, students)
         for student, version in given.items():
             own = ready_to_release(master, version, tried[version.code])
-            save_if_changed(zip_of(course, name, student), release_zip(own))
-        remove_folder(course.folder("release", name))  # from when everyone had the same
-        zip_path(course, name).unlink(missing_ok=True)
-    return given
+            path, content = zip_of(course, name, student), release_zip(own)
+            if is_changed := not path.exists() or path.read_bytes() != content:
+                save(path, content)
+            copies[student] = OwnZip(version.code, path, student in newcomers, is_changed)
+    return copies
+
+
+def _remove_all_but_their_zips(course: Course, name: str, students: list[str]) -> None:
+    """Whatever else an earlier release wrote could be handed out by mistake."""
+    folder, theirs = folder_of_zips(course, name), {zip_of(course, name, s) for s in students}
+    for path in {*folder.glob("*.zip"), zip_path(course, name)} - theirs:
+        path.unlink(missing_ok=True)
+    remove_folder(folder / HAND_OUT)
+    remove_folder(course.folder("release", name))  # from when everyone had the same
 
 
 def _try_them(

@@ -9,7 +9,7 @@ from autograder.checks.assignment.settings import SETTINGS
 from autograder.course.folder import Course
 from autograder.course.requirements import FILE, as_we_require, needed_to_start, requirements
 from autograder.course.rules import as_jupyter_saves
-from autograder.files import Files, decode, replace_folder, save, zipped
+from autograder.files import Files, decode, remove_folder, replace_folder, save, zipped
 from autograder.gradebook.members import note_marks
 from autograder.gradebook.registering import register
 from autograder.kit import for_students
@@ -71,6 +71,11 @@ def zip_path(course: Course, name: str) -> Path:
     return course.folder("release", name).with_name(f"{name}.zip")
 
 
+def folder_of_zips(course: Course, name: str) -> Path:
+    """It is not the release folder, all of which nbgrader's exchange would give to everyone."""
+    return course.folder("release", name).with_name(f"{name}-versions")
+
+
 def write_release(course: Course, master: Master) -> None:
     files = released_files(master)
     with course.lock(), course.gradebook() as gradebook:
@@ -78,3 +83,6 @@ def write_release(course: Course, master: Master) -> None:
         register(gradebook, master)
         replace_folder(course.folder("release", master.name), files, master.executable)
         save(zip_path(course, master.name), release_zip(master))
+        zips = folder_of_zips(course, master.name)  # from when each student had their own
+        if zips.name not in course.assignments():
+            remove_folder(zips)

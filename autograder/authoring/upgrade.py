@@ -13,13 +13,14 @@ from pathlib import Path
 from autograder.cells import read_notebook
 from autograder.checks.assignment.settings import SETTINGS
 from autograder.course.folder import Course, released_assignment
+from autograder.course.versions import record_of
 from autograder.errors import KitError
 from autograder.files import Files, decode, move, read_folder, remove_folder, save
 from autograder.kit import PACKAGES
 from autograder.library import KEPT, installed_games, keep_games
 
 from .merging import differences, merged
-from .release import zip_path
+from .release import folder_of_zips, zip_path
 from .supplying import supply_kit
 from .versions import RECORD, Version, earlier_versions, essence, record_version
 
@@ -122,7 +123,9 @@ def _with_their_kernel(name: str, theirs: bytes, ours: bytes) -> bytes:
 
 def is_released(course: Course, name: str) -> bool:
     """Any one sign is enough, since `release/` may be tidied away, or be on another machine."""
-    if course.folder("release", name).exists() or zip_path(course, name).exists():
+    common = course.folder("release", name), zip_path(course, name)
+    personal = folder_of_zips(course, name), record_of(course, name)
+    if any(path.exists() for path in (*common, *personal)):
         return True
     with course.gradebook() as gradebook, suppress(KitError):
         return bool(released_assignment(gradebook, name))

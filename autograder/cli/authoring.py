@@ -78,7 +78,7 @@ def proven_master(
 ) -> Master:
     from autograder.authoring.known_mistakes import with_known_mistakes
     from autograder.authoring.markers import require_sound_markers
-    from autograder.authoring.personal import misused_parameters
+    from autograder.authoring.personal import misused_parameters, students_to_release_to
     from autograder.authoring.proofs import proofs
     from autograder.authoring.recording import with_model_values
     from autograder.authoring.supplying import is_supplied, supply_kit
@@ -91,6 +91,8 @@ def proven_master(
     master = load_master(course, name, settings)
     if problems := list(misused_parameters(master)):
         raise KitError("\n".join(problems))
+    if master.template and not thorough:
+        students_to_release_to(course, name)  # before minutes are spent on proofs
     master = with_model_values(master, course.source(name), warn)
     if master.has_suites and not unproven:
         try:
@@ -129,10 +131,13 @@ def verify(name: str, allow: tuple[str, ...], mutants: int) -> None:
 
     Example: autograder verify bounty
     """
+    from autograder.course.people import People
+
     master = proven_master(here(), name, thorough=True, allow=allow)
     if mutants:
         offer_mutants(master, mutants)
-    say(f"Next: autograder {'grade' if here().students(name) else 'release'} {name}")
+    roster = " --roster FILE" if master.template and not People(here()).everyone else ""
+    say(f"Next: autograder {'grade' if here().students(name) else 'release'} {name}{roster}")
 
 
 def release_one(
@@ -142,15 +147,16 @@ def release_one(
     allow: tuple[str, ...] = (),
     redraw: bool = False,
 ) -> Master:
-    from autograder.authoring.personal import folder_of_zips, release_versions
+    from autograder.authoring.personal import release_versions
     from autograder.authoring.release import write_release, zip_path
+
+    from .hand_out import hand_out
 
     master = proven_master(course, name, thorough=False, unproven=unproven, allow=allow)
     if master.template:
         with progress_bar("Trying each version") as progress:
-            given = release_versions(course, master, redraw, progress)
-        folder = shown(folder_of_zips(course, name))
-        say(f"Wrote {len(given)} zip(s), one for each student, in {folder}.")
+            copies = release_versions(course, master, redraw, progress)
+        hand_out(course, name, copies)
     else:
         write_release(course, master)
         say(f"Wrote {shown(course.folder('release', name))} and {shown(zip_path(course, name))}.")
@@ -180,19 +186,18 @@ def release(
 
     Example: autograder release bounty
     """
-    from autograder.sheets.enrolment import course_roster, enrol
+    from autograder.lms.hand_out import take_roster
 
     course = here()
     if roster:
         course.source(name)
-        with course.lock():
-            listed = course_roster(course, name, roster)
-            enrol(course, name, listed.people, listed.is_whole)
+        if rows := take_roster(course, name, roster).skipped:
+            warn(f"These rows of {roster} have no id, and were left out: {str(rows)[1:-1]}.")
     master = release_one(course, name, unproven, allow, redraw)
     for earlier in Assignment.load(course.source(name)).reveals if course.has_suites(name) else ():
         warn(f"This release holds the answers to {earlier}. Give it out only after that is due.")
-    giving = "Give each student their own zip" if master.template else "Give students the zip"
-    say(f"{giving}. When their work is in: autograder import {name} PATH")
+    giving = "" if master.template else "Give students the zip. "
+    say(f"{giving}When their work is in: autograder import {name} PATH")
 
 
 @group.command()

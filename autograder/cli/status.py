@@ -90,14 +90,34 @@ def show_marks(course: "Course", name: str, student: str | None = None) -> list[
 
 
 def _changed_since_release(course: "Course", name: str) -> bool:
+    from autograder.authoring.personal import zips_are_out_of_date
     from autograder.authoring.release import released_files
     from autograder.course.master import load_master
 
-    release, files = course.folder("release", name), released_files(load_master(course, name))
+    release, master = course.folder("release", name), load_master(course, name)
+    if master.template:
+        return release.is_dir() or zips_are_out_of_date(course, master)
     return any(
         not (release / n).exists() or (release / n).read_bytes() != data
-        for n, data in files.items()
+        for n, data in released_files(master).items()
     )
+
+
+def _without_a_version(course: "Course", name: str) -> str:
+    """Such as "no version yet for Gus Gray (105)", if there is anyone."""
+    from autograder.authoring.personal import without_a_version
+    from autograder.course.people import People
+
+    if not (_has_versions(course, name) and (students := without_a_version(course, name))):
+        return ""
+    others = f" and {len(students) - 3} more" if len(students) > 3 else ""
+    return f"no version yet for {', '.join(map(People(course).label, students[:3]))}{others}"
+
+
+def _has_versions(course: "Course", name: str) -> bool:
+    from autograder.checks.assignment.settings import Assignment
+
+    return course.has_suites(name) and Assignment.load(course.source(name)).has_versions
 
 
 def _standing(course: "Course", name: str, marks: list[Mark] | None = None) -> tuple[str, str]:
@@ -105,19 +125,22 @@ def _standing(course: "Course", name: str, marks: list[Mark] | None = None) -> t
     from autograder.course.versions import record_of
     from autograder.gradebook.class_marks import class_marks
 
-    is_common = course.folder("release", name).is_dir()
-    if not (is_common or record_of(course, name).exists()):
+    if not (course.folder("release", name).is_dir() or record_of(course, name).exists()):
         return "not released", f"autograder release {name}"
     try:
+        lacking = _without_a_version(course, name)
         if not course.students(name):
-            if is_common and _changed_since_release(course, name):
+            if _changed_since_release(course, name):
                 return "changed since its release", f"autograder release {name}"
+            if lacking:
+                return f"released, with {lacking}", f"autograder release {name}"
             return "released, with no submissions", f"autograder import {name} PATH"
         marks = marks or class_marks(course, name)
     except KitError as error:
         return str(error), f"autograder verify {name}"
     tally = Counter(mark.status for mark in marks)
     words = ", ".join(f"{count} {status}" for status, count in tally.most_common())
+    words += f"; {lacking}" if lacking else ""
     waiting = {status for status in tally if not status.is_final} - {Status.NOT_SUBMITTED}
     if waiting & {Status.NOT_GRADED, Status.OUT_OF_DATE, Status.ERROR}:
         return words, f"autograder grade {name}"

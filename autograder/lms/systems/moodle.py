@@ -29,6 +29,10 @@ def read(files: Files) -> Pieces:
     return pieces
 
 
+def is_worksheet(sheet: Sheet) -> bool:
+    return None not in map(sheet.column, ("Identifier", "Last modified (grade)"))
+
+
 def columns(sheet: Sheet) -> list[Column]:
     _, grade, _ = require(sheet, "Moodle", "Identifier", "Grade", "Last modified (grade)")
     if sheet.column("Scale") is not None:
