@@ -1,6 +1,7 @@
 """Which version of an assignment each student has, and whether their work is of it."""
 
 import hmac
+import re
 import secrets
 from ast import literal_eval
 from collections.abc import Callable, Iterable
@@ -11,14 +12,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from autograder.cells import is_notebook
-from autograder.checks.assignment.parameters import DRAWING, Values, drawer
+from autograder.checks.assignment.parameters import DRAWING, Values, drawer, filled_text
 from autograder.checks.assignment.settings import Assignment, is_assignment
 from autograder.errors import KitError
 from autograder.files import Files, decode, digest
 from autograder.library import using_games
 from autograder.model import Job, Master, ModelRun, Result, Version
+from autograder.pages.titles import titles
 from autograder.stored import store, stored
-from autograder.versioning import codes_in, in_version
+from autograder.versioning import codes_in, in_version, reworded
 
 from .folder import Course
 from .groups import groups_of
@@ -46,13 +48,48 @@ def require_one_version(source: Path, where: str) -> None:
         )
 
 
+def for_everyone(master: Master) -> Master:
+    """What is said of the whole class has `version.price`, and not the example's value."""
+    if not master.template:
+        return master
+    questions, example = dict(master.template.questions), master.version
+    for book in master.template.released.values():
+        for name, heading in titles(book.cells).items():
+            heading = heading.removesuffix(f" ({name})")
+            if name in questions and worded(heading, example) == questions[name].title:
+                questions[name] = replace(questions[name], title=heading)
+    return replace(master.template, questions=questions)
+
+
+def worded(text: str, version: Version | None) -> str:
+    """Words that are for everyone, as they read in one version."""
+    if version is None:
+        return text
+    if version.phrases is None:
+        return filled_text(text, version.values)
+    return reworded(text, version.phrases)
+
+
+def without_names(doubt: str) -> str:
+    return re.sub(r"(?s)(?<=^it is the version of ).*(?=, and not their own$)", "another", doubt)
+
+
 class Versions:
     """An assignment's record of them. If it has no versions, everyone's is None."""
 
     def __init__(self, course: Course, master: Master) -> None:
         self._course, self._master, self._name = course, master, master.name
         self._source = course.folder("source", master.name)
-        with stored(record_of(course, self._name), FORMAT, _RESTORE) as record:
+        self._read()
+
+    def _saved_at(self) -> int:
+        path = record_of(self._course, self._name)
+        return path.stat().st_mtime_ns if path.exists() else 0
+
+    def _read(self) -> None:
+        self._read_at = self._saved_at()
+        vars(self).pop("_groups", None)
+        with stored(record_of(self._course, self._name), FORMAT, _RESTORE) as record:
             rows = record.get("versions", [])
             self._issued = {code: _Issued(owner, dict(values)) for code, owner, values in rows}
             # A student has had more than one if their group changed, or after a new draw.
@@ -69,7 +106,17 @@ class Versions:
         return self._recorded(next((code for code in own if code in claimed), own[0]))
 
     def master_of(self, student: str, files: Files | None = None) -> Master:
-        return in_version(self._master, self.of(student, files))
+        version = self.of(student, files)
+        return in_version(self._with_open_titles, version) if version else self._master
+
+    def as_graded(self, student: str) -> Master:
+        """The master that their autograded notebooks are of, whatever they have handed in since."""
+        if not self._master.template:
+            return self._master
+        if self._read_at != self._saved_at():  # a desk may stay open through a release
+            self._read()
+        notebooks = self._course.autograded_notebooks(self._name, student)
+        return self.master_of(student, {f"{name}.ipynb": it for name, it in notebooks.items()})
 
     def job(self, student: str) -> Job:
         job = self._course.submission(self._name, student)
@@ -169,6 +216,10 @@ class Versions:
 
     def _seed(self, owner: str) -> str:
         return hmac.new(self._secret, f"{self._name}\n{owner}".encode(), "sha256").hexdigest()
+
+    @cached_property
+    def _with_open_titles(self) -> Master:
+        return replace(self._master, template=for_everyone(self._master))
 
     @cached_property
     def _secret(self) -> bytes:

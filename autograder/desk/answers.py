@@ -10,7 +10,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from autograder.cells import Cell, read_notebook
+from autograder.checks.assignment.parameters import Values
 from autograder.course.folder import Course
+from autograder.course.versions import Versions
 from autograder.errors import KitError, Unreadable
 from autograder.files import Files, digest, walk
 from autograder.gradebook.questions import Markable
@@ -28,20 +30,25 @@ FORMAT = 1
 class Answer(NamedTuple):
     cells: list[Cell]
     files: Files  # all of the student's own, since any may be part of it
+    values: Values  # of their version. With others, the same words may deserve another mark
+    is_blank: bool  # which it is in any version
 
     @property
     def key(self) -> str:
+        if self.values and self.is_blank:
+            return "blank"
         shown = [
             (c.kind, c.text, c.attachments, [o | {"execution_count": 0} for o in c.outputs])
             for c in self.cells
         ]
-        return digest(self.files | {"": json.dumps(shown).encode()})[:20]
+        return digest(self.files | {"": json.dumps([*shown, *self.values.items()]).encode()})[:20]
 
 
 class Work:
     """One autograded notebook, ours or nbgrader's, and the student's files beside it."""
 
     def __init__(self, master: Master, path: Path) -> None:
+        self.master = master
         given = [*master.notebooks[path.stem].cells, *master.released[path.stem].cells]
         locked = {cell.grade_id for cell in given if cell.is_locked and master.has_suites}
         self.cells = [  # stock nbgrader keeps a student's metadata, which could claim to be ours
@@ -75,7 +82,11 @@ class Work:
             places |= {place for place, cell in enumerate(self.cells) if self._is_own(cell)}
         if any(cell.is_task and cell.grade_id == question.cell for cell in self.cells):
             places |= {place for place, cell in enumerate(self.cells) if cell.is_answer}
-        return Answer([self.cells[place] for place in sorted(places)], self.files)
+        cells, version = [self.cells[place] for place in sorted(places)], self.master.version
+        is_untouched = all(c.grade_id and c.text == self._blanks.get(c.grade_id) for c in cells)
+        has_files = any(data != self.master.data.get(name) for name, data in self.files.items())
+        is_blank = question.by_hand and is_untouched and not has_files
+        return Answer(cells, self.files, version.values if version else {}, is_blank)
 
     def _is_own(self, cell: Cell) -> bool:
         return bool(cell.text) and not cell.grade_id and cell.text not in self._given
@@ -86,6 +97,7 @@ class Index:
 
     def __init__(self, course: Course, master: Master, questions: list[Markable]) -> None:
         self._course, self._master, self._questions = course, master, questions
+        self._versions = Versions(course, master)
         self._file = course.root / FOLDER / f".{master.name}-answers.json"
         self._version = master.code_digest + master.source_digest
         self._known: dict[str, tuple[int, dict[str, str]]] = {}  # a file's time, and its keys
@@ -100,7 +112,7 @@ class Index:
         return self._paths[student, notebook]
 
     def work(self, student: str, notebook: str) -> Work:
-        return Work(self._master, Path(self.path(student, notebook)))
+        return Work(self._versions.as_graded(student), Path(self.path(student, notebook)))
 
     def keys(
         self, question: Markable, students: Iterable[str], progress: Progress | None = None

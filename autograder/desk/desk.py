@@ -10,6 +10,7 @@ from filelock import FileLock
 from autograder.course.folder import Course
 from autograder.course.master import load_master
 from autograder.course.people import People
+from autograder.course.versions import for_everyone
 from autograder.errors import KitError
 from autograder.files import digest
 from autograder.gradebook.questions import Markable, questions_of
@@ -41,7 +42,7 @@ class Desk:
         self._open = ExitStack()
         gradebook = self._open.enter_context(course.gradebook())
         self.marking = Marking(course, gradebook, self.master, marker)
-        self.questions = {question.name: question for question in questions_of(self.master)}
+        self.questions = {it.name: it for it in questions_of(for_everyone(self.master))}
         self.index = Index(course, self.master, list(self.questions.values()))
         self.question: Markable | None = None  # with none, it shows all of a student's marks
         self.students: list[str] = []  # whose work is open

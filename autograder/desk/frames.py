@@ -4,7 +4,7 @@ from pathlib import Path
 
 from autograder.cells import Cell
 from autograder.files import Files, decode
-from autograder.gradebook.questions import Markable
+from autograder.gradebook.questions import Markable, questions_of
 from autograder.model import Master
 from autograder.pages.panels import cell_html
 from autograder.pages.render import page
@@ -18,11 +18,14 @@ MOST_SHOWN = 100_000  # letters of a file
 _TEXT, _PICTURES = (".md", ".txt", ".py", ".csv"), (".png", ".jpg", ".jpeg", ".gif", ".svg")
 
 
-def answer_frame(master: Master, index: Index, student: str, question: Markable) -> str:
-    answer = index.work(student, question.notebook).answer(question)
+def answer_frame(index: Index, student: str, question: Markable) -> str:
+    work = index.work(student, question.notebook)
+    master, answer = work.master, work.answer(question)
+    question = next(own for own in questions_of(master) if own.name == question.name)
     written = [as_prose(cell) for cell in answer.cells]
     return page(
         "answer",
+        values=answer.values,
         asked=[_without_rubric(cell_html(cell, cell, master.data)) for cell in question.text],
         model=[_without_rubric(cell_html(as_prose(c), None, master.data)) for c in question.model],
         cells=[cell_html(cell, None, master.data | answer.files) for cell in written],
@@ -52,7 +55,7 @@ def notebook_frame(master: Master, index: Index, student: str) -> str:
         html = cell_html(cell, None, master.data | files)
         shown.append(html if cell.is_answer else _without_rubric(html))
     return page(
-        "answer", asked=[], model=[], cells=shown, words=0, files=_files(files, cells),
+        "answer", values={}, asked=[], model=[], cells=shown, words=0, files=_files(files, cells),
         folder=Path(path).parent,
     )  # fmt: skip
 

@@ -1,5 +1,6 @@
 """What a desk shows, as plain data for desk.js."""
 
+from autograder.course.versions import without_names
 from autograder.files import Json
 from autograder.gradebook.questions import Markable
 from autograder.gradebook.rubric import signed
@@ -139,10 +140,11 @@ def _aside(desk: Desk, question: Markable, mark: CellMark) -> str:
 
 def _held(desk: Desk, count: int) -> Json:
     cells = desk.held.cells if desk.held else {}
+    reasons = desk.held.reasons if desk.held else []
     return {
         "progress": f"{count} held back",
         "empty": "Others have the rest open." if count else "No mark is held back.",
-        "reasons": desk.held.reasons if desk.held else [],
+        "reasons": reasons if desk.names else list(map(without_names, reasons)),
         "marks": [
             (q.name, q.title, f"{figure(mark.score)} / {figure(mark.points)}")
             for q in desk.questions.values()

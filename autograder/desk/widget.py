@@ -73,7 +73,7 @@ class DeskWidget(anywidget.AnyWidget):
         if not desk.students:
             return ""
         if desk.question and not desk.whole:
-            return answer_frame(desk.master, desk.index, desk.students[0], desk.question)
+            return answer_frame(desk.index, desk.students[0], desk.question)
         return notebook_frame(desk.master, desk.index, desk.students[0])
 
     def __repr__(self) -> str:

@@ -8,8 +8,9 @@ from pathlib import Path
 from autograder.cells import read_notebook
 from autograder.course.folder import Course
 from autograder.course.scheme import slip_day_scheme
+from autograder.course.versions import Versions, worded
 from autograder.files import Files, digest, remove_folder, save_if_changed, walk
-from autograder.marks import Mark, NotebookMarks
+from autograder.marks import Mark
 from autograder.model import Master, Panel, Result
 from autograder.pages.feedback import FeedbackPages, as_outdated
 from autograder.pages.panels import panels
@@ -18,7 +19,7 @@ from autograder.pages.pictures import kind_of
 from .book import Book, open_book
 from .class_marks import MarkSheet
 from .exchange import save_pages, supply_exchange_files
-from .history import History
+from .history import ByNotebook, History
 from .rubrics import RUBRICS, published_rubrics, stored_rubrics
 from .tables import Entry
 
@@ -76,6 +77,7 @@ class FeedbackWriter:
         self._history = History(book, master)
         book.have_table(RUBRICS)
         self._rubrics = stored_rubrics(book)
+        self._pages: dict[str, FeedbackPages] = {}  # by version
 
     @cached_property
     def _master(self) -> Master:
@@ -84,8 +86,16 @@ class FeedbackWriter:
         return self._given or load_master(self._course, self._book.name)
 
     @cached_property
-    def _pages(self) -> FeedbackPages:
-        return FeedbackPages(self._master, published_rubrics(self._book, self._master))
+    def _versions(self) -> Versions:
+        return Versions(self._course, self._master)
+
+    def _pages_of(self, own: Master) -> FeedbackPages:
+        code = own.version.code if own.version else ""
+        if code not in self._pages:
+            rubrics = published_rubrics(self._book, own)
+            word = partial(worded, version=own.version)
+            self._pages[code] = FeedbackPages(own, rubrics, word)
+        return self._pages[code]
 
     @cached_property
     def _sheet(self) -> MarkSheet:
@@ -95,15 +105,15 @@ class FeedbackWriter:
         return self._course.folder(step, self._book.name, student)
 
     def after_grading(
-        self, result: Result, files: Files, entry: Entry, by_notebook: dict[str, NotebookMarks]
+        self, own: Master, result: Result, files: Files, entry: Entry, marks: ByNotebook
     ) -> Entry:
         """Write the pages from the cells that the worker drew, and note them in the entry."""
         if not result.status.has_marks:
             remove_folder(self._folder("feedback", result.student))
             return entry
-        mark = self._sheet.just_graded(result.student, entry, by_notebook)
+        mark = self._sheet.just_graded(result.student, entry, marks)
         cells = {name: it.panels for name, it in result.notebooks.items() if it.notebook}
-        return self._write(mark, entry, cells, files)
+        return self._write(own, mark, entry, cells, files)
 
     def refresh(self, students: Collection[str] | None = None) -> tuple[list[Mark], set[str]]:
         """Their marks, and who of them has feedback that only grading can bring up to date."""
@@ -121,12 +131,13 @@ class FeedbackWriter:
             return True
         notebooks = self._course.autograded_notebooks(self._book.name, student) if entry else {}
         if entry and mark.status.has_marks and digest(notebooks) == entry.notebooks:
+            own = self._versions.as_graded(student)
             cells = {
-                name: panels(read_notebook(name, data), name, self._master)
+                name: panels(read_notebook(name, data), name, own)
                 for name, data in notebooks.items()
             }
             files = self._course.submission(self._book.name, student).files
-            self._book.enter(student, self._write(mark, entry, cells, files))
+            self._book.enter(student, self._write(own, mark, entry, cells, files))
             self._book.commit()
             return True
         if entry or mark.adjustment or mark.late:  # else stock nbgrader's page says all that we do
@@ -134,13 +145,13 @@ class FeedbackWriter:
                 save_if_changed(path, as_outdated(path.read_bytes(), self._book.name, mark))
         return False
 
-    def _write(self, mark: Mark, entry: Entry, cells: Panels, files: Files) -> Entry:
+    def _write(self, own: Master, mark: Mark, entry: Entry, cells: Panels, files: Files) -> Entry:
         folder, pictures = self._folder("feedback", mark.student), partial(self._pictures, mark)
         pages = {
-            name: self._pages.page(name, shown, mark, entry.notes, pictures)
+            name: self._pages_of(own).page(name, shown, mark, entry.notes, pictures)
             for name, shown in cells.items()
         }
-        save_pages(folder, pages, files, self._master.released)
+        save_pages(folder, pages, files, own.released)
         supply_exchange_files(folder, self._folder("submitted", mark.student))
         return entry._replace(page=self._digest(mark))
 

@@ -5,6 +5,7 @@ from contextlib import closing, nullcontext
 from dataclasses import dataclass, field
 
 from autograder.course.folder import Course
+from autograder.course.versions import Versions
 from autograder.errors import KitError
 from autograder.marks import Mark, Status
 from autograder.model import Master, Progress
@@ -68,6 +69,7 @@ def grade_class(
             book.reload()
 
         changes: list[ScoreChange] = []
+        versions = Versions(course, master)
         results = results_of(course, master, todo, workers, scheduler, progress or Progress())
         with closing(results):
             for files, result in results:
@@ -77,9 +79,10 @@ def grade_class(
                 keeping = keep_marks(master, result, files, earlier, never_lower, allow_lower)
                 entry = new_entry(keeping, files, before, basis)
                 if not dry_run:  # a student's files go first, then marks and ledger in one commit
-                    entry = store_marks(book, master, keeping.result, files, entry, earlier)
+                    own = versions.master_of(student, files)
+                    entry = store_marks(book, own, keeping.result, files, entry, earlier)
                     marks = history.after_grading(student, before, entry, keeping.lower)
-                    entry = feedback.after_grading(keeping.result, files, entry, marks)
+                    entry = feedback.after_grading(own, keeping.result, files, entry, marks)
                     book.enter(student, entry, result.checks)
                     book.commit()
                 entries[student] = entry

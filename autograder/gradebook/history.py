@@ -12,6 +12,7 @@ from typing import NamedTuple
 import sqlalchemy as sql
 
 from autograder.course.folder import Course
+from autograder.course.versions import Versions
 from autograder.files import digest
 from autograder.marks import Adjustment, Automatic, Key, NotebookMarks, Status, adjusted
 from autograder.model import Master
@@ -79,7 +80,9 @@ class History:
 
     def __init__(self, book: Book, master: Master | None = None) -> None:
         self._course, self._book = book.course, book
-        self._masters = cache(lambda: (master or _load_master(book.course, book.name)).notebooks)
+        self._versions = cache(
+            lambda: Versions(book.course, master or _load_master(book.course, book.name))
+        )
 
     def _lines(self, student: str) -> Iterator[tuple[datetime, Key, str, State]]:
         found = self._book.db.execute(
@@ -195,7 +198,8 @@ class History:
         occasion: Occasion,
     ) -> Lines:
         """Take each cell of one notebook out of `last`, and on to its next state."""
-        view = MarkersView(self._course, self._book.name, student, name, self._masters)
+        masters = cache(lambda: self._versions().as_graded(student).notebooks)
+        view = MarkersView(self._course, self._book.name, student, name, masters)
         lines = Lines()
         settled: set[str] = set()  # answers whose test's mark a marker has just settled
         for cell in dict.fromkeys([*graded.cells, *graded.comments]):

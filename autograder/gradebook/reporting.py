@@ -15,6 +15,7 @@ from autograder.course.own_submissions import bug_results, ungraded
 from autograder.course.readable_folders import named_folders
 from autograder.course.seeded_bugs import keep_bugs, kept_bugs
 from autograder.course.source import read_source, source_digest, source_files
+from autograder.course.versions import Versions, for_everyone
 from autograder.engine.pools import LocalPool
 from autograder.errors import KitError, Unreadable
 from autograder.library import games_of, using_games
@@ -28,6 +29,7 @@ from autograder.submissions.hidden_tests import as_marked
 
 from .book import Book, open_book
 from .class_marks import class_marks
+from .same_checks import SameChecks
 
 
 def report_on_student(course: Course, name: str, student: str) -> str:
@@ -40,12 +42,15 @@ def report_on_student(course: Course, name: str, student: str) -> str:
     if not (mark and checks and mark.status.has_marks):
         raise KitError(f"No checks are stored for {student}. See: autograder status {name}")
     assignment = replace(Assignment.load(course.source(name)), show_hidden=True)
+    questions = assignment.questions
+    if assignment.has_versions:
+        questions = Versions(course, load_master(course, name)).as_graded(student).questions
     with using_games(games_of(assignment.folder)):  # which draw the replays
         panels = [
             question_html(
                 QuestionResult(q.name, q.title, q.points, checks[q.name]), assignment, apart=True
             )
-            for q in assignment.questions.values()
+            for q in questions.values()
             if q.name in checks
         ]
     return page("student", name=name, mark=mark, panels=[p.removeprefix(STYLE) for p in panels])
@@ -59,15 +64,18 @@ def report_on(
     answers = Answers(course.source(name)) if course.has_suites(name) else None
     assignment = answers.assignment if answers else None
     suites = assignment.questions if assignment else {}
-    bugs = (
-        _seeded_bugs(course, name, answers, progress or Progress()) if answers and counted else []
-    )
+    has_versions, bugs = bool(assignment and assignment.has_versions), []
+    if has_versions:  # a seeded bug is known by how it fails in the example alone
+        suites = for_everyone(load_master(course, name)).questions
+    elif answers and counted:
+        bugs = _seeded_bugs(course, name, answers, progress or Progress())
     tally = CheckTally(suites, bugs)
     with open_book(course, name) as book:
         questions = _questions(course, book, list(counted.values()))
+        same = SameChecks(c for s, c in book.checks() if s in counted) if has_versions else None
         for student, checks in book.checks() if suites else ():
             if student in counted:
-                tally.add(student, checks)
+                tally.add(student, same.of(checks) if same else checks)
     _find_causes(course, name, {key: q for key, q in questions.items() if key[1] not in suites})
     for question in (question for question in questions.values() if question.name in suites):
         question.title = suites[question.name].title

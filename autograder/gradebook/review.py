@@ -7,6 +7,7 @@ from typing import NamedTuple
 from autograder.course.folder import Course
 from autograder.course.holds import settle_holds
 from autograder.course.people import People
+from autograder.course.versions import Versions
 from autograder.engine.pools import LocalPool
 from autograder.errors import KitError
 from autograder.marks import Automatic, Mark, Status, label
@@ -76,7 +77,7 @@ def audit(
     progress.begin(len(chosen))
     found: list[Disagreement] = []
     with LocalPool(master.with_settings(engine=Engine.KERNEL)) as pool:
-        for result in pool.grade(course.submission(master.name, student) for student in chosen):
+        for result in pool.grade(map(Versions(course, master).job, chosen)):
             found += _disagreements(result, stored[result.student], len(master.notebooks) > 1)
             progress.advance()
     return chosen, sorted(found)

@@ -103,10 +103,15 @@ def with_item(rubric: Rubric, item: Item, most: float) -> Rubric:
     return list({other.number: other for other in [*rubric, item]}.values())
 
 
+def may_hold_a_rubric(cell: Cell) -> bool:
+    """Markdown is slow to parse, and each version has its own."""
+    return not cell.is_code and "rubric" in cell.source.lower()
+
+
 def rubric_in(cells: list[Cell], most: float) -> Rubric:
     """From each Markdown table that has the two columns Points and Rubric."""
     rubric: Rubric = []
-    for cell in (cell for cell in cells if not cell.is_code):
+    for cell in filter(may_hold_a_rubric, cells):
         head: list[str] = []
         row: list[str] = []
         for token in MarkdownIt().enable("table").parse(cell.source):

@@ -6,6 +6,7 @@ from typing import Any
 
 import sqlalchemy as sql
 
+from autograder.course.versions import worded
 from autograder.errors import KitError
 from autograder.model import Master
 from autograder.pages.markup import markdown
@@ -13,7 +14,7 @@ from autograder.pages.rubrics import Published, ShownItem, tables_in
 
 from .book import Book
 from .questions import Markable, questions_of
-from .rubric import Item, Rubric, rubric_in
+from .rubric import Item, Rubric, may_hold_a_rubric, rubric_in
 
 FORMAT = 1
 
@@ -61,12 +62,14 @@ def stored_rubrics(book: Book) -> list[list[str]]:
 
 
 def published_rubrics(book: Book, master: Master) -> dict[str, dict[str, Published]]:
-    """By notebook and cell."""
+    """By notebook and cell. A class has one rubric, which is worded here for one version."""
     found: dict[str, dict[str, Published]] = {name: {} for name in master.notebooks}
-    for question in questions_of(master):
+    everyones = questions_of(master.template or master)
+    for question, own in zip(everyones, questions_of(master), strict=True):
         with suppress(KitError):  # a faulty table is the desk's to report, and holds up no feedback
-            rubric = rubric_of(book, question)
-            found[question.notebook][question.cell] = _published(rubric, question, master)
+            items = rubric_of(book, question)
+            rubric = [it._replace(words=worded(it.words, master.version)) for it in items]
+            found[question.notebook][question.cell] = _published(rubric, own, master)
     return found
 
 
@@ -86,6 +89,6 @@ def _published(rubric: Rubric, question: Markable, master: Master) -> Published:
         lines.append(ShownItem(item.points, item.words, item.words in known or is_open))
     shown = [(line.points, line.words) for line in lines if line.is_public]
     is_as_written = any(shown == [item[1:] for item in items] for items in (released, whole))
-    texts = (markdown(cell.source, True) for cell in cells if not cell.is_code)
+    texts = (markdown(cell.source, True) for cell in cells if may_hold_a_rubric(cell))
     tables = [table for html in texts for table in tables_in(html)]
     return Published(lines, question.commented, tables, is_as_written)

@@ -159,4 +159,5 @@ def class_report(
         attention=_not_plainly_graded(marks), advice=how_to_confirm(name), anonymous=anonymous,
         roster=[] if anonymous else list(map(_roster_line, marks)), bits=bits, example=example,
         scrubbed=hide.scrubbed if hide else str, most_mistakes=MOST_MISTAKES, most_named=MOST_NAMED,
+        has_versions=bool(assignment and assignment.has_versions),
     )  # fmt: skip

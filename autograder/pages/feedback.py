@@ -10,14 +10,18 @@ from autograder.model import Master, Panel
 
 from .pictures import with_linked_pictures
 from .render import page
-from .rubrics import Published, Remarks, missed_items, with_current_tables
+from .rubrics import Published, Remarks, missed_items, with_current_tables, with_items
 from .titles import titles
 
 _TOP = re.compile(rb'(<body[^>]*>\s*)(<h1>.*?</h1>|<div class="notice" id="outdated">.*?</div>)?')
 
 
 class FeedbackPages:
-    def __init__(self, master: Master, rubrics: dict[str, dict[str, Published]]) -> None:
+    def __init__(
+        self, master: Master, rubrics: dict[str, dict[str, Published]], worded: Callable[[str], str]
+    ) -> None:
+        """`worded` puts a rubric's item as it reads in the master's version."""
+        self._worded = worded
         self._name, self._rubrics, self._has_suites = master.name, rubrics, master.has_suites
         known = {name: question.title for name, question in master.questions.items()}
         self._titles = {name: titles(book.cells) | known for name, book in master.released.items()}
@@ -32,6 +36,10 @@ class FeedbackPages:
     ) -> str:
         """`files` gives the files beside the notebook that its student may see."""
         graded, rubrics = mark.notebooks[notebook], self._rubrics[notebook]
+        comments = {
+            n: with_items(self._worded, text) for n, text in graded.comments.items() if text
+        }
+        graded = graded._replace(comments=graded.comments | comments)
         panels = with_current_tables(panels, rubrics)
         fractions = any((it.automatic or 0) % 1 for it in graded.cells.values())
         known = self._titles[notebook]

@@ -1,6 +1,7 @@
 """A rubric as students see it: its table, the items that they were given, and those missed."""
 
 import re
+from collections.abc import Callable
 from typing import NamedTuple
 
 from autograder.marks import CellMark, NotebookMarks, figure
@@ -24,6 +25,11 @@ class Remarks(NamedTuple):
     @staticmethod
     def of(comment: str) -> "Remarks":
         return Remarks(_ITEM.findall(comment), _ITEM.sub("", comment).strip())
+
+
+def with_items(worded: Callable[[str], str], comment: str) -> str:
+    """The marker's own words stay as they were typed."""
+    return _ITEM.sub(lambda item: f"- ({item[1]}) {worded(item[2])}\n", comment)
 
 
 class ShownItem(NamedTuple):

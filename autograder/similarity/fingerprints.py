@@ -3,6 +3,7 @@
 import re
 from bisect import bisect
 from collections.abc import Collection, Iterable, Sequence
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
@@ -15,7 +16,7 @@ from autograder.cells import Cell
 from autograder.errors import KitError
 from autograder.model import Master
 
-from .tokens import Token, code_tokens, own_names, prose_tokens
+from .tokens import Token, code_tokens, own_names, prose_tokens, without_values
 
 CODE_RUN, PROSE_RUN = 10, 6  # the tokens in a fingerprint
 GIVEN_CODE_RUN = 24  # a shorter run is like some part of a given library by chance
@@ -67,35 +68,44 @@ class Part:
 class Fingerprinter:
     """Knows an assignment's language, and what it gives to every student."""
 
-    def __init__(self, master: Master) -> None:
-        books = master.released.values()
-        language = next(iter(books)).kernelspec.get("language", "python")
+    def __init__(self, master: Master, varying: Collection[str] = ()) -> None:
+        """`varying` are the words and numbers in the class's parameters, if it has versions."""
+        self._varying = varying
+        language = next(iter(master.released.values())).kernelspec.get("language", "python")
         try:
             self._lexer = get_lexer_by_name(re.sub(r"(?<=\+\+)\d+", "", language))
         except ClassNotFound:
             raise KitError(
                 f"Pygments cannot read this assignment's language, {language}."
             ) from None
-        cells = [cell for book in books for cell in book.cells]
-        files = master.data | {p: d for p, d in master.kit.items() if p.startswith("gamelib/")}
-        modules = [
-            Cell("code", data.decode(errors="replace"))
-            for path, data in files.items()
-            if path.endswith(".py") or path in master.editable
-        ]
+        cells, modules = _given_by(master)
         self._required = set(re.findall(r"\w+", "\n".join(c.source for c in cells if c.is_code)))
         self._required |= {
             name for model in master.model.values() for c in model for name in own_names(c.source)
         }
-        self._lines = {
+        self._known = {cell.source for cell in cells + modules}
+        self._lines: set[tuple[str, ...]] = set()
+        self._given: set[int] = set()
+        self._take_as_given(cells + modules)
+
+    def for_version(self, master: Master) -> "Fingerprinter":
+        """One that also knows what this version gives."""
+        if not master.version:
+            return self
+        own, (cells, modules) = copy(self), _given_by(master)
+        own._take_as_given([cell for cell in cells + modules if cell.source not in self._known])
+        return own
+
+    def _take_as_given(self, cells: list[Cell]) -> None:
+        self._lines = self._lines | {
             _signature(cell, line)
             for cell in cells
             if cell.is_answer
             for line in _by_line(cell, self._tokens(cell, ()))
         }
-        self._given = {
+        self._given = self._given | {
             it
-            for cell in cells + modules
+            for cell in cells
             for renamable in {frozenset(), frozenset(own_names(cell.source) - self._required)}
             for it in fingerprints(self._tokens(cell, renamable), _given_run(cell))
         }
@@ -113,8 +123,10 @@ class Fingerprinter:
 
     def _tokens(self, cell: Cell, renamable: Collection[str]) -> list[Token]:
         if cell.is_code:
-            return code_tokens(cell.source, self._lexer, renamable)
-        return prose_tokens(cell.source)
+            tokens = code_tokens(cell.source, self._lexer, renamable)
+            return without_values(tokens, ()) if self._varying else tokens
+        tokens = prose_tokens(cell.source)
+        return without_values(tokens, self._varying) if self._varying else tokens
 
     def _written(self, cell: Cell, renamable: Collection[str]) -> list[Token]:
         tokens, run = self._tokens(cell, renamable), _given_run(cell)
@@ -123,6 +135,17 @@ class Fingerprinter:
             *(line for line in _by_line(cell, tokens) if _signature(cell, line) in self._lines)
         )
         return [token for token in tokens if token not in dropped]
+
+
+def _given_by(master: Master) -> tuple[list[Cell], list[Cell]]:
+    """The released cells, and each module as a cell."""
+    files = master.data | {p: d for p, d in master.kit.items() if p.startswith("gamelib/")}
+    modules = [
+        Cell("code", data.decode(errors="replace"))
+        for path, data in files.items()
+        if path.endswith(".py") or path in master.editable
+    ]
+    return [cell for book in master.released.values() for cell in book.cells], modules
 
 
 def _given_run(cell: Cell) -> int:

@@ -32,6 +32,8 @@ WrongAnswers = dict[Writing, set[WrongAnswer]]
 
 def wrong_answers(course: Course, master: Master, works: list[Writing]) -> tuple[WrongAnswers, str]:
     """Of each work that is graded as it stands, and what the page should say of the rest."""
+    if master.template:  # two with the same parameters would seem to share a rare mistake
+        return {}, "Wrong answers were not compared, since students have different versions."
     found: WrongAnswers = defaultdict(set)
     name, work_of = master.name, {student: work for work in works for student in work.students}
     has_written = any(c.is_answer and c.has_points for cs in master.model.values() for c in cs)

@@ -26,6 +26,14 @@ def prose_tokens(text: str) -> list[Token]:
     return [Token(word[1].casefold(), *word.span()) for word in words if word[1]]
 
 
+def without_values(tokens: list[Token], words: Collection[str]) -> list[Token]:
+    """Every number and string is one token, as are these words. A version can change any."""
+    return [
+        token._replace(form="0") if token.form[0] in '"0123456789' or token.form in words else token
+        for token in tokens
+    ]
+
+
 def own_names(code: str) -> set[str]:
     """The functions and attributes that some code makes, and so could rename."""
     return {a or b for a, b in re.findall(r"\bdef\s+(\w+)|\.(\w+)\s*=(?!=)", code)}

@@ -9,6 +9,7 @@ from autograder.cells import Cell, is_notebook, read_notebook
 from autograder.checks.assignment.settings import HIDDEN
 from autograder.course.folder import MOST_SUBMISSION_BYTES, Course
 from autograder.course.groups import groups_of
+from autograder.course.versions import Versions
 from autograder.errors import KitError, Unreadable
 from autograder.files import Files, decode, digest, walk
 from autograder.kit import PACKAGES, shipped_assignments
@@ -20,6 +21,8 @@ from autograder.submissions.prose import as_prose
 from autograder.submissions.scripts import find_work
 
 from .fingerprints import Fingerprinter, Part
+from .parameters import Use, with_anothers_parameters
+from .tokens import prose_tokens
 
 MOST_CHARACTERS = 200_000  # of one submission's own text
 
@@ -47,20 +50,27 @@ class WorkReader:
         self.course, self.master = course, master
         self.left_out: list[tuple[str, str]] = []  # whose, and why
         self.notes: list[str] = []
-        self._fingerprinter = Fingerprinter(master)
+        self._versions = Versions(course, master)
+        given = filter(
+            None, [master.version, *map(self._versions.of, course.students(master.name))]
+        )
+        values = " ".join(value for version in given for value in version.values.values())
+        self._fingerprinter = Fingerprinter(master, {word.form for word in prose_tokens(values)})
 
     def this_class(self, progress: Progress) -> list[Writing]:
         """A group is one work, so partners are never a pair, and what they wrote counts once."""
         name = self.master.name
         groups, students = groups_of(self.course, name), self.course.students(name)
         works: dict[tuple[bool, str], Writing] = {}
+        uses: dict[str, Use] = {}
         progress.begin(len(students))
         for student in students:
             progress.advance()
             try:
                 job = self.course.submission(name, student)
                 self.left_out += [(student, note) for note in job.notes]
-                parts = self._parts(student, job.files)
+                theirs = self._versions.master_of(student, job.files)
+                parts = self._parts(student, job.files, theirs)
                 own = job.files.keys() - self.master.data.keys()
                 self.left_out += [
                     (student, f"{file}, a document or picture")
@@ -69,6 +79,8 @@ class WorkReader:
             except (Unreadable, OSError) as error:
                 self.left_out.append((student, f"unreadable: {error}"))
                 continue
+            if theirs.version:
+                uses[student] = Use.of(theirs, (part.text for part in parts))
             group = groups.get(student)
             work = works.setdefault((bool(group), group or student), Writing(student, []))
             known = {part.text for part in work.parts}
@@ -77,6 +89,7 @@ class WorkReader:
             work.students[student] = digest(job.files)
             if group:
                 work.name = f"{group} ({', '.join(work.students)})"
+        self.notes += with_anothers_parameters(uses)
         return list(works.values())
 
     def past_year(self, folder: Path) -> list[Writing]:
@@ -132,20 +145,20 @@ class WorkReader:
         course = Writing("this course's model answer", self._fingerprinter.parts(own))
         return works if any(work.prints == course.prints for work in works) else [*works, course]
 
-    def _parts(self, whose: str, files: Files) -> list[Part]:
+    def _parts(self, whose: str, files: Files, own: Master | None = None) -> list[Part]:
+        master = own or self.master
         cells, room = [], MOST_CHARACTERS
-        for question, title, cell in sorted(self._cells(files), key=lambda it: not it[0]):
+        for question, title, cell in sorted(self._cells(files, master), key=lambda it: not it[0]):
             if len(cell.source) > room:
                 why = f"{title} is past the limit of {MOST_CHARACTERS:,} characters a submission"
                 self.left_out.append((whose, why))
             else:
                 cells.append((question, title, cell))
                 room -= len(cell.source)
-        return self._fingerprinter.parts(cells)
+        return self._fingerprinter.for_version(master).parts(cells)
 
-    def _cells(self, files: Files) -> Iterator[tuple[str, str, Cell]]:
+    def _cells(self, files: Files, master: Master) -> Iterator[tuple[str, str, Cell]]:
         """All that differs from the release, wherever the student put it."""
-        master = self.master
         work = find_work(files, master)
         for stem, found in work.items():
             released = master.released[stem].cells
