@@ -3,13 +3,14 @@
 import json
 import re
 from ast import literal_eval
+from collections.abc import Callable
 from dataclasses import replace
 
 import tomlkit
 
 from .cells import Cell, Notebook, checksum
-from .checks.assignment.parameters import DRAWING, filled_cell, filled_code, filled_text
-from .checks.assignment.settings import SETTINGS
+from .checks.assignment.parameters import DRAWING, Values, filled_cell, filled_code, filled_text
+from .checks.assignment.settings import SETTINGS, retitled
 from .checks.report import release_notes
 from .files import Files, decode
 from .model import Master, Version
@@ -36,10 +37,7 @@ def in_version(master: Master, version: Version | None) -> Master:
         template=blank,
         version=version,
         title=filled_text(blank.title, version.values),
-        questions={
-            name: replace(question, title=filled_text(question.title, version.values))
-            for name, question in blank.questions.items()
-        },
+        questions=retitled(blank.questions, version.values),
         model={name: cells(originals) for name, originals in blank.model.items()},
         notebooks=books(blank.notebooks),
         released=books(blank.released),
@@ -92,12 +90,14 @@ def _changed_files(source: Files, version: Version) -> Files:
     if version.phrases is not None:
         settings = tomlkit.loads(decode(source[SETTINGS])).unwrap() | {"rules": values}
         return {SETTINGS: tomlkit.dumps(settings).encode()}
-    modules = {
-        name: filled_code(decode(data), version.values).encode()
-        for name, data in source.items()
-        if name.endswith(".py") and b"version." in data
+    fillers: dict[str, Callable[[str, Values], str]]
+    fillers = {name: filled_code for name in source if name.endswith(".py")}
+    filled = {
+        name: fill(decode(source[name]), version.values).encode()
+        for name, fill in (fillers | {"README.txt": filled_text}).items()
+        if b"version." in source.get(name, b"")
     }
-    return modules | {DRAWING: f"def draw(chance):\n    return {values!r}\n".encode()}
+    return filled | {DRAWING: f"def draw(chance):\n    return {values!r}\n".encode()}
 
 
 def _without_known_mistakes(kit: Files) -> Files:

@@ -8,9 +8,9 @@ from autograder.course.folder import CONFIG, OUR_SETTINGS, Course
 from autograder.files import read_folder, replace_folder, save
 from autograder.kit import shipped_assignments, shipped_notebooks
 
+from .editions import record_version
 from .supplying import supply_kit
 from .upgrade import settle
-from .versions import record_version
 
 # Each notebook of explore/, and how the names of its game's assignments start.
 _TOURS = {"bounty.ipynb": "bounty", "tsuro.ipynb": "tsuro", "tournament.ipynb": "tsuro"}

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import tomlkit
 
 # No value of these can be at odds with our other files, so the instructor's stands.
-_PREFERENCES = {"rules", "seconds", "show_hidden", "title"}
+_PREFERENCES = {"rules", "seconds", "show_hidden", "title", "vary_rules"}
 
 
 class Merged(NamedTuple):

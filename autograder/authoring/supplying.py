@@ -28,7 +28,7 @@ def is_supplied(folder: Path) -> bool:
 def supply_kit(folder: Path) -> None:
     """Put the students' modules in a source folder, where stock nbgrader also finds them."""
     save_rules(folder)
-    assignment = Assignment.load(folder)
+    assignment = Assignment.as_written(folder)
     games = games_of(folder)
     require_whole_modules(assignment.modules, games)
     kit = kit_files(assignment.modules, games) | _notes_of(assignment, games)

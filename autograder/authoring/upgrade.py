@@ -19,10 +19,10 @@ from autograder.files import Files, decode, move, read_folder, remove_folder, sa
 from autograder.kit import PACKAGES
 from autograder.library import KEPT, installed_games, keep_games
 
+from .editions import RECORD, Edition, earlier_versions, essence, record_version
 from .merging import differences, merged
 from .release import folder_of_zips, zip_path
 from .supplying import supply_kit
-from .versions import RECORD, Version, earlier_versions, essence, record_version
 
 _SUPPLIED = {"README.txt", "requirements.txt"}
 _LEFT_BY_RUNNING = {"language_info", "widgets"}
@@ -57,7 +57,7 @@ def plan_upgrade(folder: Path, shipped: Path) -> Upgrade:
     theirs = read_folder(folder, [*PACKAGES, KEPT, ".*_cache", ".hypothesis"])
     theirs.pop(RECORD, None)
     plan = Upgrade(theirs, read_folder(shipped, []))
-    copy, today = Version.of(theirs), Version.of(plan.ours)
+    copy, today = Edition.of(theirs), Edition.of(plan.ours)
     versions = [*(v for v in earlier_versions(folder, shipped.name) if v != today), today]
     known = {pair for version in versions for pair in version.fingerprints.items()}
     untouched = {name for name, mark in copy.fingerprints.items() if (name, mark) in known}
@@ -90,13 +90,13 @@ def plan_upgrade(folder: Path, shipped: Path) -> Upgrade:
     return plan
 
 
-def _likeliest(copy: Version, versions: list[Version]) -> list[Version]:
+def _likeliest(copy: Edition, versions: list[Edition]) -> list[Edition]:
     """Those from which it takes the fewest changes of files to come to this copy."""
     gaps = [len(v.fingerprints.items() ^ copy.fingerprints.items()) for v in versions]
     return [version for version, gap in zip(versions, gaps, strict=True) if gap == min(gaps)]
 
 
-def _plan_settings(plan: Upgrade, theirs: str, origins: list[Version], ours: str) -> None:
+def _plan_settings(plan: Upgrade, theirs: str, origins: list[Edition], ours: str) -> None:
     try:
         tomllib.loads(theirs)
     except ValueError as error:

@@ -45,7 +45,7 @@ _CLEARING = steps.ClearSolutions, steps.ClearOutput, steps.SaveCells
 def load_master(course: Course, name: str, settings: Settings | None = None) -> Master:
     settings = settings or Settings()
     folder, files = course.source(name), source_files(course, name)
-    assignment = Assignment.load(folder) if course.has_suites(name) else None
+    assignment = Assignment.as_written(folder) if course.has_suites(name) else None
     if assignment and (folder / HIDDEN).exists() and HIDDEN not in listdir(folder):
         # This disk takes Hidden for hidden, so its checks would run, and yet be released.
         raise KitError(f"Rename {folder / HIDDEN}, so that its name is all in small letters.")

@@ -18,7 +18,6 @@ from autograder.errors import KitError
 from autograder.files import Files, decode, digest
 from autograder.library import using_games
 from autograder.model import Job, Master, ModelRun, Result, Version
-from autograder.pages.titles import titles
 from autograder.stored import store, stored
 from autograder.versioning import codes_in, in_version, reworded
 
@@ -50,15 +49,7 @@ def require_one_version(source: Path, where: str) -> None:
 
 def for_everyone(master: Master) -> Master:
     """What is said of the whole class has `version.price`, and not the example's value."""
-    if not master.template:
-        return master
-    questions, example = dict(master.template.questions), master.version
-    for book in master.template.released.values():
-        for name, heading in titles(book.cells).items():
-            heading = heading.removesuffix(f" ({name})")
-            if name in questions and worded(heading, example) == questions[name].title:
-                questions[name] = replace(questions[name], title=heading)
-    return replace(master.template, questions=questions)
+    return master.template or master
 
 
 def worded(text: str, version: Version | None) -> str:
@@ -106,8 +97,7 @@ class Versions:
         return self._recorded(next((code for code in own if code in claimed), own[0]))
 
     def master_of(self, student: str, files: Files | None = None) -> Master:
-        version = self.of(student, files)
-        return in_version(self._with_open_titles, version) if version else self._master
+        return in_version(self._master, self.of(student, files))
 
     def as_graded(self, student: str) -> Master:
         """The master that their autograded notebooks are of, whatever they have handed in since."""
@@ -216,10 +206,6 @@ class Versions:
 
     def _seed(self, owner: str) -> str:
         return hmac.new(self._secret, f"{self._name}\n{owner}".encode(), "sha256").hexdigest()
-
-    @cached_property
-    def _with_open_titles(self) -> Master:
-        return replace(self._master, template=for_everyone(self._master))
 
     @cached_property
     def _secret(self) -> bytes:

@@ -13,6 +13,7 @@ from autograder.checks.assignment.settings import Assignment
 from autograder.checks.fixture.link import Link
 from autograder.checks.fixture.model_values import ModelValues
 from autograder.checks.report import release_notes
+from autograder.checks.suites.collecting import forget_code_in
 from autograder.checks.suites.suite import Suite
 from autograder.errors import KitError, Unreadable
 from autograder.files import Files, digest, write_files
@@ -46,11 +47,13 @@ class Grader:
     def __init__(self, master: Master) -> None:
         if master.code_digest != code_digest():
             raise RuntimeError("this worker has another version of the kit; install the same one")
-        self.master = self._given = master
+        self.given = master
+        self.master = master  # in the version that is being graded
         self.model: Result | None = None  # its result, if it had to be run on this version
         self._seen: Seen = set()
         with ExitStack() as stack:
             self.sandbox = stack.enter_context(closing(Sandbox(master)))
+            stack.callback(forget_code_in, self.sandbox.folders.private)
             stack.enter_context(using_games(master.games))
             if not master.settings.confinement.may_be_unconfined:
                 require(master.settings.confinement, self.sandbox.protections())
@@ -61,10 +64,10 @@ class Grader:
 
     def turn_to(self, version: Version | None) -> None:
         """Take up a version's cells and suites. The sandbox, which is slow to start, stays."""
-        version = version or self._given.version
+        version = version or self.given.version
         if version == self.master.version:
             return
-        self.master, self.model = in_version(self._given, version), None
+        self.master, self.model = in_version(self.given, version), None
         self.suite = self._load_suite()
         vars(self).pop("_not_false_for_the_model", None)
         if version and version.model_run and version.model_run.basis == self._basis():
@@ -174,6 +177,7 @@ class Grader:
     def _load_suite(self) -> Suite:
         master, folders = self.master, self.sandbox.folders
         notes = {name: data for name, data in master.kit.items() if name == release_notes.FILE}
+        forget_code_in(folders.private)  # that of the version before
         write_files(folders.private, master.source | notes)
         assignment = Assignment.load(folders.private)
         show_hidden = assignment.show_hidden or master.settings.show_hidden
@@ -249,7 +253,7 @@ def public_values(master: Master, _: None) -> tuple[bytes, list[str]]:
 
 def grader_for(master: Master, seat: int = 0) -> Grader:
     """This process's warm grader. Students who meet in one game each need a seat of their own."""
-    if _current and _current[0].master != master:
+    if _current and _current[0].given != master:
         discard_graders()
     while len(_current) <= seat:
         _current.append(Grader(master))

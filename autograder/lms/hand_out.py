@@ -9,23 +9,24 @@ from pathlib import Path
 from autograder.course.folder import Course
 from autograder.course.imports import Imports
 from autograder.course.people import People
-from autograder.files import save_if_changed, zipped
+from autograder.files import digest, zipped
 from autograder.sheets.enrolment import course_roster, enrol
-from autograder.sheets.reading import read_sheet
 from autograder.sheets.roster import Roster
 from autograder.sheets.writing import as_csv
 
-from .importing import _takes_marks
+from .importing import remember_sheet
 from .systems import moodle
 
 
 def take_roster(course: Course, name: str, path: Path) -> Roster:
     """As an import would, so that neither it nor the export needs the sheet again."""
     with course.lock():
-        roster, kept = course_roster(course, name, path), Imports(course, name).sheet
+        roster, imports = course_roster(course, name, path), Imports(course, name)
         enrol(course, name, roster.people, roster.is_whole)
-        if _takes_marks(roster.sheet) or not (kept.exists() and _takes_marks(read_sheet(kept))):
-            save_if_changed(kept, path.read_bytes())
+        remember_sheet(imports, roster.sheet)
+        if moodle.is_worksheet(roster.sheet):  # uploading the zips will make it stale
+            imports.filled = digest({"": path.read_bytes()})
+            imports.save()
     return roster
 
 

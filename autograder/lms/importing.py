@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 from autograder.course.clock_times import Reading, note_readings
 from autograder.course.holds import LATE, UNREAD, UNTIMED, Hold, set_holds
+from autograder.course.imports import Imports
 from autograder.errors import KitError
 from autograder.files import save_if_changed
 from autograder.gradebook.members import note_marks
@@ -36,7 +37,8 @@ def store_work(plan: ImportPlan) -> None:
         if delivery.latest.clock and delivery.latest.time
     }
     note_readings(course, name, clocks, plan.zone)
-    _remember_sheet(plan)
+    if plan.sheet:
+        remember_sheet(plan.imports, plan.roster.sheet)
     enrol(course, name, plan.people.values(), plan.roster.is_whole)
 
 
@@ -67,13 +69,11 @@ def _hold_doubtful_times(plan: ImportPlan, counting: list[Delivery]) -> None:
         set_holds(plan.course, plan.name, kind, theirs, among=answered)
 
 
-def _remember_sheet(plan: ImportPlan) -> None:
+def remember_sheet(imports: Imports, sheet: Sheet) -> None:
     """`export` fills a grade sheet, so a sheet that takes no marks must not replace one."""
-    if not plan.sheet:
-        return
-    kept = plan.imports.sheet
-    if _takes_marks(plan.roster.sheet) or not (kept.exists() and _takes_marks(read_sheet(kept))):
-        save_if_changed(kept, plan.sheet.read_bytes())
+    kept = imports.sheet
+    if _takes_marks(sheet) or not (kept.exists() and _takes_marks(read_sheet(kept))):
+        save_if_changed(kept, sheet.path.read_bytes())
 
 
 def _takes_marks(sheet: Sheet) -> bool:

@@ -32,8 +32,9 @@ def note_reused_worksheet(course: Course, name: str, sheet: Sheet, report: Expor
         imports = Imports(course, name)
         if imports.filled == filled:
             report.notes.append(
-                "Marks were exported into this worksheet before. If you uploaded those, Moodle "
-                "will skip these as stale. Download a new worksheet, and give it as --sheet."
+                "Marks or zips were made for Moodle from this worksheet before. If you uploaded "
+                "those, Moodle will skip these as stale. Download a new worksheet, and give it as "
+                "--sheet."
             )
         imports.filled = filled
         imports.save()

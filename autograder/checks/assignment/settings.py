@@ -5,7 +5,7 @@ A release lists them in `assignment.toml`. So may an author who sets nbgrader's 
 
 import re
 import tomllib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +15,7 @@ from autograder.files import decode
 
 from .forms import Form, released_forms
 from .outline import BEGIN, headings, sections, written_in
-from .parameters import DRAWING, as_the_example
+from .parameters import DRAWING, Values, as_the_example, example_of, filled_text
 from .written_forms import forms_in
 
 FORMAT = 1
@@ -59,6 +59,13 @@ class Assignment:
 
     @staticmethod
     def load(folder: Path) -> "Assignment":
+        written, values = Assignment.as_written(folder), example_of(folder)
+        title, questions = filled_text(written.title, values), retitled(written.questions, values)
+        return replace(written, title=title, questions=questions)
+
+    @staticmethod
+    def as_written(folder: Path) -> "Assignment":
+        """With no parameter filled in its titles."""
         path = folder / SETTINGS
         settings = _Table(_written_settings(folder), str(path))
         version = settings.take("format", int, FORMAT)
@@ -69,8 +76,9 @@ class Assignment:
             for name, table in settings.take("questions", dict, {}).items()
         }
         name = settings.take("name", str, folder.resolve().name)
-        notebooks = {} if questions else example_notebooks(folder)
-        forms = released_forms(folder) if questions else forms_in(notebooks)
+        notebooks = {} if questions else notebooks_in(folder)
+        examples = {file: as_the_example(book, folder) for file, book in notebooks.items()}
+        forms = released_forms(folder) if questions else forms_in(examples)
         assignment = Assignment(
             folder=folder.resolve(),
             name=name,
@@ -102,6 +110,12 @@ class Assignment:
         return {name.partition(".")[0]: q for name, q in reversed(pairs)} | dict(pairs)
 
 
+def retitled(questions: dict[str, Question], values: Values) -> dict[str, Question]:
+    return {
+        name: replace(it, title=filled_text(it.title, values)) for name, it in questions.items()
+    }
+
+
 def _written_settings(folder: Path) -> dict[str, object]:
     path = folder / SETTINGS
     settings = read_toml(path) if path.exists() or not is_assignment(folder) else {}
@@ -131,10 +145,6 @@ def notebooks_in(folder: Path) -> dict[str, Notebook]:
         return {path.name: read_notebook(path.name, path.read_bytes()) for path in paths}
     except Unreadable as error:
         raise KitError(f"{error}. Correct it, in {folder}.") from None
-
-
-def example_notebooks(folder: Path) -> dict[str, Notebook]:
-    return {name: as_the_example(book, folder) for name, book in notebooks_in(folder).items()}
 
 
 def _python_files(folder: Path) -> list[Path]:

@@ -4,7 +4,7 @@ import ast
 import linecache
 import re
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import lru_cache
 from pathlib import Path
 from traceback import walk_tb
 from types import FrameType
@@ -127,7 +127,7 @@ def _bindings(function: ast.AST) -> Iterator[tuple[ast.expr, ast.expr]]:
                 yield target, value
 
 
-@cache
+@lru_cache(maxsize=16)
 def _asserts(source: str) -> list[tuple[ast.AST, ast.Assert]]:
     """Each with the outermost function that it is in."""
     functions = [node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.FunctionDef)]

@@ -1,10 +1,12 @@
 """Collect an assignment's pytest suites, apart from whatever else this process has imported."""
 
 import io
+import linecache
 import os
 import sys
 from collections.abc import Iterator
 from contextlib import chdir, contextmanager, redirect_stdout
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
@@ -15,6 +17,7 @@ from autograder.checks.assignment.settings import HIDDEN, Assignment
 from autograder.checks.calls.origins import is_a_suite
 from autograder.checks.calls.suite_type import SuiteType
 from autograder.errors import KitError
+from autograder.files import remove_folder
 
 from .markers import HELP, worth_of
 from .verdict import CheckRunner
@@ -66,6 +69,16 @@ def _by_question(items: list[Any], assignment: Assignment) -> dict[str, list[pyt
             raise KitError(f"{item.nodeid} is marked filterwarnings. Use warnings.catch_warnings.")
         checks[name].append(item)
     return checks
+
+
+def forget_code_in(folder: Path) -> None:
+    """Its files are about to change, perhaps in the same second and to the same size."""
+    for name, module in list(sys.modules.items()):
+        if str(getattr(module, "__dict__", {}).get("__file__")).startswith(str(folder)):
+            del sys.modules[name]
+    for compiled in list(folder.rglob("__pycache__")):
+        remove_folder(compiled)
+    linecache.clearcache()
 
 
 @contextmanager

@@ -6,8 +6,9 @@ from contextlib import chdir, suppress
 
 from autograder.cells import parse
 from autograder.checks.assignment.outline import BEGIN, checked_in
+from autograder.checks.assignment.parameters import as_the_example
 from autograder.checks.assignment.programs import only_definitions, program_in
-from autograder.checks.assignment.settings import Assignment, example_notebooks
+from autograder.checks.assignment.settings import Assignment, notebooks_in
 from autograder.checks.calls.protocol import Namespace
 from autograder.checks.process.programs import keep
 
@@ -16,12 +17,12 @@ def questions_reached(assignment: Assignment, namespace: Namespace) -> Iterator[
     """Run the cells in `namespace`, and stop at each test cell, where marking would check it."""
     from IPython.utils.capture import capture_output
 
-    for notebook in example_notebooks(assignment.folder).values():
+    for notebook in notebooks_in(assignment.folder).values():
         if not any(BEGIN in cell.source for cell in notebook.cells):
             continue  # a student's notebook is no model
         namespace.clear()
         namespace.update(__name__="model", display=lambda *shown: None)
-        for cell in (cell for cell in notebook.cells if cell.is_code):
+        for cell in (c for c in as_the_example(notebook, assignment.folder).cells if c.is_code):
             if question := checked_in(cell):
                 yield question
             elif "summary()" not in cell.source and (tree := parse(cell.source)):

@@ -6,7 +6,7 @@ import sys
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import chdir, contextmanager, redirect_stderr, redirect_stdout
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
@@ -287,7 +287,7 @@ def _is_hidden(item: pytest.Function) -> bool:
     return item.path.parent.name == HIDDEN
 
 
-@cache
+@lru_cache(maxsize=1024)
 def _wording(item: pytest.Function) -> tuple[str, str, str]:
     """From the docstring: the title, the same without its {parameters}, and the hint."""
     text = inspect.getdoc(item.function) or item.name.removeprefix("test_").replace("_", " ")

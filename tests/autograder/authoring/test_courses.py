@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from autograder.authoring.versions import RECORD
+from autograder.authoring.editions import RECORD
 from tests.helpers import autograder, run
 
 

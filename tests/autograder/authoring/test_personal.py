@@ -7,10 +7,11 @@ from pathlib import Path
 
 import pytest
 
-from autograder.authoring.personal import zip_of
+from autograder.authoring.personal import try_version, zip_of
 from autograder.cells import read_notebook
 from autograder.course.master import load_master
 from autograder.course.versions import Versions
+from autograder.engine.grader import grader_for
 from autograder.errors import KitError
 from autograder.gradebook.class_marks import class_marks
 from autograder.marks import Status
@@ -97,6 +98,20 @@ def test_a_version_on_which_the_model_fails_costs_nobody_a_mark(quick_course):
     assert marks(course)["ada"][0] is Status.REVIEW
     with pytest.raises(KitError, match=f"price = {price}"):
         release_shop(course)
+
+
+def test_nothing_of_one_version_is_left_for_the_next(quick_course):
+    autograder("new", "shop", "--template", "versions")
+    source = quick_course.source("shop")
+    (source / "till.py").write_text("PRICE = version.price\n")
+    check = "    import till\n\n    assert student.bill(1) == till.PRICE\n"
+    edit(source / "test_shop.py", "    assert student.bill(1) == version.price\n", check)
+    master = load_master(quick_course, "shop")
+    sample = [Versions(quick_course, master).sample(seed) for seed in "ab"]
+    assert sample[0].values["price"] != sample[1].values["price"]
+    grader = grader_for(master)
+    assert [try_version(master, version).problems for version in sample] == [[], []]
+    assert grader_for(master) is grader
 
 
 def test_a_parameter_that_is_misspelt_or_never_shown_is_refused(quick_course):

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pytest
 
+from autograder.authoring.editions import RECORD, Edition, earlier_versions, record_version
 from autograder.authoring.merging import merged
 from autograder.authoring.upgrade import plan_upgrade
-from autograder.authoring.versions import RECORD, Version, earlier_versions, record_version
 from autograder.files import read_folder, write_files
 from autograder.kit import shipped_assignments
 from tests.helpers import ROOT, autograder, cell, edit, exported, named, notebook
@@ -47,8 +47,8 @@ def files(folder=BOUNTY):
 
 
 def is_todays():
-    ours = Version.of(files(OURS)).fingerprints
-    return ours.items() <= Version.of(files()).fingerprints.items()
+    ours = Edition.of(files(OURS)).fingerprints
+    return ours.items() <= Edition.of(files()).fingerprints.items()
 
 
 def change_notebook(change):
@@ -82,7 +82,7 @@ def test_a_released_assignment_is_upgraded_only_when_told(released):
     assert is_todays()
     assert set(exported("bounty").values()) == {("changed since grading", "")}
     assert RECORD in files()
-    assert earlier_versions(BOUNTY, "bounty")[-1] == Version.of(files(OURS))
+    assert earlier_versions(BOUNTY, "bounty")[-1] == Edition.of(files(OURS))
     assert "bounty is up to date." in autograder("upgrade", "bounty")
 
 

@@ -21,15 +21,15 @@ _DEFAULTS = {"editable": True, "deletable": True, "tags": [], "slideshow": {"sli
 _NBGRADERS_OWN = {"schema_version", "checksum", "cell_type"}
 
 
-class Version(NamedTuple):
+class Edition(NamedTuple):
     """An assignment, as some kit shipped it."""
 
     fingerprints: dict[str, str]  # by file, apart from the settings
     settings: str  # in full, to tell an instructor's changes from ours
 
     @staticmethod
-    def of(files: Files) -> "Version":
-        return Version(
+    def of(files: Files) -> "Edition":
+        return Edition(
             {name: fingerprint(name, files[name]) for name in sorted(files) if name != SETTINGS},
             decode(essence(SETTINGS, files.get(SETTINGS, b""))),
         )
@@ -37,15 +37,15 @@ class Version(NamedTuple):
 
 def record_version(folder: Path, shipped: Files) -> None:
     """So that a later kit can tell our files in this folder from the instructor's edits."""
-    store(folder / RECORD, FORMAT, {"versions": [Version.of(shipped)._asdict()]})
+    store(folder / RECORD, FORMAT, {"versions": [Edition.of(shipped)._asdict()]})
 
 
-def earlier_versions(folder: Path, name: str) -> list[Version]:
+def earlier_versions(folder: Path, name: str) -> list[Edition]:
     """Those that this folder may be a copy of, oldest first."""
     with stored(_UNRECORDED, FORMAT, "Reinstall the kit.") as file:
-        versions = [Version(**version) for version in file["assignments"].get(name, [])]
+        versions = [Edition(**version) for version in file["assignments"].get(name, [])]
     with stored(folder / RECORD, FORMAT, "Restore it, or delete it.") as file:
-        return versions + [Version(**version) for version in file.get("versions", [])]
+        return versions + [Edition(**version) for version in file.get("versions", [])]
 
 
 def fingerprint(name: str, data: bytes) -> str:
