@@ -95,7 +95,7 @@ def _changed_files(source: Files, version: Version) -> Files:
     filled = {
         name: fill(decode(source[name]), version.values).encode()
         for name, fill in (fillers | {"README.txt": filled_text}).items()
-        if b"version." in source.get(name, b"")
+        if b"ersion." in source.get(name, b"")
     }
     return filled | {DRAWING: f"def draw(chance):\n    return {values!r}\n".encode()}
 

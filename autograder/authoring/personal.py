@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from autograder.cells import Cell
 from autograder.checks.assignment.forms import for_a_release
-from autograder.checks.assignment.parameters import DRAWING, named_in
+from autograder.checks.assignment.parameters import DRAWING, named_in, uses_version_otherwise
 from autograder.checks.assignment.settings import Assignment
 from autograder.checks.fixture import model_values
 from autograder.checks.report import release_notes
@@ -16,7 +16,7 @@ from autograder.checks.report.release_notes import ReleaseNotes
 from autograder.course.folder import Course
 from autograder.course.own_submissions import shortfall, submission
 from autograder.course.people import People
-from autograder.course.versions import FORMAT, Versions, record_of
+from autograder.course.versions import FORMAT, Versions, folder_of_zips, record_of
 from autograder.engine.grader import discard_graders, grader_for
 from autograder.engine.pools import LocalPool, Pool
 from autograder.errors import KitError
@@ -27,7 +27,7 @@ from autograder.model import Job, Master, ModelRun, Progress, Version
 from autograder.stored import stored
 from autograder.versioning import in_version
 
-from .release import folder_of_zips, release_zip, released_files, zip_path
+from .release import release_zip, released_files, zip_path
 
 SAMPLE = 8
 HAND_OUT = "hand-out"  # the folder, among the zips, of bundles and lists that are made from them
@@ -91,16 +91,20 @@ def misused_parameters(master: Master) -> Iterator[str]:
     if not (master.template and master.version):
         return
     blank, drawn = master.template, master.version.values
-    places = {
-        f"Cell {number} of {name}.ipynb": cell.source
+    cells = {
+        f"Cell {number} of {name}.ipynb": cell
         for name, cells in blank.model.items()
         for number, cell in enumerate(cells, start=1)
     }
+    texts = [place for place, cell in cells.items() if not cell.is_code]
+    places = {place: cell.source for place, cell in cells.items()}
     places |= {name: decode(data) for name, data in blank.source.items() if name.endswith(".py")}
     del places[DRAWING]
     for place, text in places.items():
         for name in sorted(set(named_in(text)) - drawn.keys()):
             yield f"{place} has version.{name}, but {DRAWING} draws only {', '.join(drawn)}."
+        if place not in texts and uses_version_otherwise(text):
+            yield f"{place} uses `version` in a way that cannot be filled in. Write version.NAME."
     given = (cell.source for book in blank.released.values() for cell in book.cells)
     shown = {name for text in given for name in named_in(text)}
     for name in (name for name in drawn if name not in shown):
@@ -170,8 +174,9 @@ def release_versions(
         tried = _try_them(master, versions, given.values(), progress)
         if kept := versions.drawn_otherwise_now(students):
             progress.warn(
-                f"The draw has changed. {len(kept)} student(s) keep the values that they were "
-                f"given. To give them new ones, run: autograder release {name} --redraw"
+                f"The draw or the groups have changed. {len(kept)} student(s) keep the values "
+                "that they were given. To give them new ones, run: "
+                f"autograder release {name} --redraw"
             )
         with course.gradebook() as gradebook:
             note_marks(course, name, course.students(name))

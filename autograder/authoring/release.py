@@ -9,6 +9,7 @@ from autograder.checks.assignment.settings import SETTINGS
 from autograder.course.folder import Course
 from autograder.course.requirements import FILE, as_we_require, needed_to_start, requirements
 from autograder.course.rules import as_jupyter_saves
+from autograder.course.versions import folder_of_zips
 from autograder.files import Files, decode, remove_folder, replace_folder, save, zipped
 from autograder.gradebook.members import note_marks
 from autograder.gradebook.registering import register
@@ -69,11 +70,6 @@ def release_zip(master: Master) -> bytes:
 
 def zip_path(course: Course, name: str) -> Path:
     return course.folder("release", name).with_name(f"{name}.zip")
-
-
-def folder_of_zips(course: Course, name: str) -> Path:
-    """It is not the release folder, all of which nbgrader's exchange would give to everyone."""
-    return course.folder("release", name).with_name(f"{name}-versions")
 
 
 def write_release(course: Course, master: Master) -> None:

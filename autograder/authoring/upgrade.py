@@ -13,7 +13,7 @@ from pathlib import Path
 from autograder.cells import read_notebook
 from autograder.checks.assignment.settings import SETTINGS
 from autograder.course.folder import Course, released_assignment
-from autograder.course.versions import record_of
+from autograder.course.versions import folder_of_zips, record_of
 from autograder.errors import KitError
 from autograder.files import Files, decode, move, read_folder, remove_folder, save
 from autograder.kit import PACKAGES
@@ -21,7 +21,7 @@ from autograder.library import KEPT, installed_games, keep_games
 
 from .editions import RECORD, Edition, earlier_versions, essence, record_version
 from .merging import differences, merged
-from .release import folder_of_zips, zip_path
+from .release import zip_path
 from .supplying import supply_kit
 
 _SUPPLIED = {"README.txt", "requirements.txt"}

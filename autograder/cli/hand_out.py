@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from autograder.authoring.personal import HAND_OUT, OwnZip
-from autograder.authoring.release import folder_of_zips
 from autograder.course.folder import Course
 from autograder.course.people import People
+from autograder.course.versions import folder_of_zips
 from autograder.files import save
 from autograder.lms.hand_out import mailing_list, moodle_bundle, moodle_participants
 

@@ -39,6 +39,11 @@ def record_of(course: Course, name: str) -> Path:
     return course.root / "imports" / name / "versions.json"
 
 
+def folder_of_zips(course: Course, name: str) -> Path:
+    """It is not the release folder, all of which nbgrader's exchange would give to everyone."""
+    return course.folder("release", name).with_name(f"{name}-versions")
+
+
 def require_one_version(source: Path, where: str) -> None:
     if is_assignment(source) and Assignment.load(source).has_versions:
         raise KitError(
@@ -80,6 +85,11 @@ class Versions:
     def _read(self) -> None:
         self._read_at = self._saved_at()
         vars(self).pop("_groups", None)
+        if not self._read_at and (zips := folder_of_zips(self._course, self._name)).exists():
+            raise KitError(
+                f"{record_of(self._course, self._name)} is missing. {_RESTORE} "
+                f"If none of them has been handed out, delete {zips} instead."
+            )
         with stored(record_of(self._course, self._name), FORMAT, _RESTORE) as record:
             rows = record.get("versions", [])
             self._issued = {code: _Issued(owner, dict(values)) for code, owner, values in rows}
@@ -122,40 +132,51 @@ class Versions:
             return []
         own, claimed = self._own(result.student), self._claimed(files)
         if others := sorted(claimed - set(own)):
-            return [f"it is {self._whose(code)}, and not their own" for code in others]
+            return [f"it is {self._whose(code)}" for code in others]
+        is_a_script = not any(map(is_notebook, files))  # which need never say its version
+        loses = self._master.loses_points(result)
         if not self._master.template:
-            return ["it is of a version, and the assignment now has none"] if claimed else []
+            may_be_of_one = claimed or (own and is_a_script and loses)
+            return ["they had a version, and the assignment now has none"] if may_be_of_one else []
         if not own:
             return ["no version was released to them"]
-        if not self._master.loses_points(result):
+        if not loses:
             return []
         if len(claimed) > 1:
             return [f"it holds more than one of their versions: {', '.join(sorted(claimed))}"]
-        is_a_script = not any(map(is_notebook, files))  # which need never have said
         if not claimed and (len(own) > 1 or not is_a_script):
             return ["it does not say which version it is, so it may not be their own"]
-        return []
+        code = claimed.pop() if claimed else own[0]
+        unseen = sorted(self._values_now(code).keys() - self._issued[code].values.keys())
+        return [f"their version was released without {', '.join(unseen)}"] if unseen else []
 
     def give(self, students: Iterable[str], redraw: bool = False) -> dict[str, Version]:
         """Settle each one's version, for a release. Nothing is stored until `save`."""
-        latest = {issued.owner: code for code, issued in self._issued.items()}
         given = {}
         for student in students:
-            owner = self._owner(student)
-            code, values = latest.get(owner), self._draw(self._seed(owner))
-            if code is None or (redraw and self._recorded(code).values != values):
-                code = latest[owner] = digest({self._seed(owner): ascii(values).encode()})[:8]
-                self._issued.pop(code, None)  # an earlier draw may have come round again
-                self._issued[code] = _Issued(owner, values)
-            given[student] = version = self._recorded(code)
-            self._issued[code] = _Issued(owner, version.values)
-            self._given[student] = [code, *(c for c in self._given.get(student, []) if c != code)]
+            own = self._own(student)
+            if own and not redraw:
+                code = self._issue(self._issued[own[0]].owner, self._values_now(own[0]))
+            else:
+                code = self._issue(self._owner(student), self._todays_draw(student))
+            self._given[student] = list(dict.fromkeys([code, *self._given.get(student, [])]))
+            given[student] = self._recorded(code)
         return given
 
+    def _issue(self, owner: str, values: Values) -> str:
+        """Other values make another version, so what was once handed out stays on record."""
+        issued = _Issued(owner, values)
+        code = next((code for code, other in self._issued.items() if other == issued), None)
+        code = code or digest({self._seed(owner): ascii(values).encode()})[:8]
+        self._issued[code] = issued
+        return code
+
     def drawn_otherwise_now(self, students: Iterable[str]) -> list[str]:
-        """Those who keep values that today's `draw` would not give them."""
-        issued = {student: self._issued[self._given[student][0]] for student in students}
-        return [s for s, it in issued.items() if it.values != self._draw(self._seed(it.owner))]
+        """Those who keep values that today's `draw` and groups would not give them."""
+        return [s for s in students if self._values_now(self._given[s][0]) != self._todays_draw(s)]
+
+    def _todays_draw(self, student: str) -> Values:
+        return self._draw(self._seed(self._owner(student)))
 
     def save(self) -> None:
         rows = [[code, *issued] for code, issued in self._issued.items()]
@@ -173,10 +194,12 @@ class Versions:
         return None
 
     def _recorded(self, code: str) -> Version:
+        return self._version(code, self._values_now(code))
+
+    def _values_now(self, code: str) -> Values:
         """A parameter keeps the value that it was released with, whatever `draw` now gives."""
         owner, values = self._issued[code]
-        drawn = self._draw(self._seed(owner))
-        return self._version(code, {name: values.get(name, new) for name, new in drawn.items()})
+        return {name: values.get(name, new) for name, new in self._draw(self._seed(owner)).items()}
 
     def _version(self, code: str, values: Values) -> Version:
         phrases = None
@@ -198,8 +221,8 @@ class Versions:
     def _whose(self, code: str) -> str:
         students = [self._people.label(s) for s, codes in self._given.items() if code in codes]
         if not students:
-            return f"version {code}, which this course never gave out"
-        return f"the version of {' and '.join(students)}"
+            return f"version {code}, of which the course has no record"
+        return f"the version of {' and '.join(students)}, and not their own"
 
     def _owner(self, student: str) -> str:
         return f"group {self._groups[student]}" if student in self._groups else f"student {student}"

@@ -3,6 +3,7 @@
 An author writes `version.rate`, in text or in code. A student finds the value in its place.
 """
 
+import ast
 import re
 import runpy
 import sys
@@ -15,7 +16,7 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
-from autograder.cells import Cell, Notebook
+from autograder.cells import Cell, Notebook, parse
 from autograder.errors import KitError
 
 DRAWING = "hidden/versions.py"
@@ -23,11 +24,16 @@ DRAWING = "hidden/versions.py"
 Values = dict[str, str]  # each as Python writes it, by name
 
 _PARAMETER = re.compile(r"(?<![\w.])version\.([^\W\d]\w*)")
+# In text it may also follow an escape such as \n, or stand between Markdown's underscores.
+_IN_TEXT = re.compile(
+    r"(?:(?<=\\[abfnrt])|(?<![^\W_])(?<!\w\.))[Vv]ersion\.([^\W\d_](?:\w*[^\W_])?)"
+)
 _QUOTED = r"""(?P<quote>'''|\"\"\"|'|")(?:\\.|[^\\])*?(?P=quote)"""
 _IN_CODE = re.compile(
     rf"(?P<comment>#[^\n]*)|(?P<prefix>\b[bfruBFRU]{{1,2}})?{_QUOTED}|{_PARAMETER.pattern}",
     re.DOTALL,
 )
+_WRITES_DATA = re.compile(r"\s*%%(write)?file\b(?![^\n]*\.py\b)")
 _A_FIELD = re.compile(r"\{\{|\}\}|\{[^{}]*\}")  # of an f-string
 
 
@@ -56,9 +62,10 @@ def drawer(path: Path) -> Callable[[str], Values]:
 
 
 def _written(name: object, value: Any, path: Path) -> str:
-    if not (isinstance(name, str) and name.isidentifier()):
+    if not (isinstance(name, str) and name.isidentifier() and name == name.strip("_")):
         raise KitError(
-            f"draw, in {path}, gives {name!r}. Name a parameter as you would a variable."
+            f"draw, in {path}, gives {name!r}. "
+            "Name it as you would a variable, with no _ at either end."
         )
     with suppress(ValueError, SyntaxError):
         if type(literal_eval(repr(value))) is type(value) and not _has_a_set(value):
@@ -89,14 +96,32 @@ def _example(path: Path, as_saved: bytes) -> Values:
 
 
 def named_in(text: str) -> list[str]:
-    return _PARAMETER.findall(text)
+    return _IN_TEXT.findall(text)
+
+
+def uses_version_otherwise(code: str) -> bool:
+    """As in `import version as v`. That works for an author, and would fail for a student."""
+    nodes = list(ast.walk(parse(code) or ast.Pass()))
+    ours = [
+        it for it in nodes if isinstance(it, ast.ImportFrom) and it.module == "autograder.checks"
+    ]
+    filled = {id(it.value) for it in nodes if isinstance(it, ast.Attribute)}
+    names = (it for it in nodes if isinstance(it, ast.Name) and id(it) not in filled)
+    return (
+        any(alias.name == "version" and alias.asname for it in ours for alias in it.names)
+        or any(name.id == "version" for name in names)
+        or "checks.version." in code
+    )
 
 
 def filled_text(text: str, values: Values, escape: Callable[[str], str] = str) -> str:
     def plain(found: re.Match[str]) -> str:
-        return escape(str(literal_eval(values[found[1]]))) if found[1] in values else found[0]
+        if found[1] not in values:
+            return found[0]
+        words = str(literal_eval(values[found[1]]))
+        return escape(words[:1].upper() + words[1:] if found[0].startswith("V") else words)
 
-    return _PARAMETER.sub(plain, text)
+    return _IN_TEXT.sub(plain, text)
 
 
 def filled_code(code: str, values: Values) -> str:
@@ -109,7 +134,7 @@ def filled_code(code: str, values: Values) -> str:
             return _filled_string(found[0], (found["prefix"] or "").lower(), found["quote"], values)
         return _literal(found, values)
 
-    return _IN_CODE.sub(filled, code) if values and "version." in code else code
+    return _IN_CODE.sub(filled, code) if values and "ersion." in code else code
 
 
 def _literal(found: re.Match[str], values: Values) -> str:
@@ -141,7 +166,8 @@ def _requoted(literal: str, quote: str) -> str:
 
 
 def filled_cell(cell: Cell, values: Values) -> Cell:
-    return replace(cell, source=(filled_code if cell.is_code else filled_text)(cell.source, values))
+    is_python = cell.is_code and not _WRITES_DATA.match(cell.source)
+    return replace(cell, source=(filled_code if is_python else filled_text)(cell.source, values))
 
 
 def as_the_example(notebook: Notebook, folder: Path) -> Notebook:

@@ -1,6 +1,7 @@
 """A version for each student, from its release to its marks."""
 
 import json
+import re
 import shutil
 import zipfile
 from pathlib import Path
@@ -10,7 +11,7 @@ import pytest
 from autograder.authoring.personal import try_version, zip_of
 from autograder.cells import read_notebook
 from autograder.course.master import load_master
-from autograder.course.versions import Versions
+from autograder.course.versions import Versions, record_of
 from autograder.engine.grader import grader_for
 from autograder.errors import KitError
 from autograder.gradebook.class_marks import class_marks
@@ -78,6 +79,9 @@ def test_a_version_lasts_through_a_late_joiner_a_new_draw_and_a_group(quick_cour
     Path("teams.csv").write_text("id,Group\nbob,Otters\ncy,Otters\n")
     bobs_first = answer_of(course, "bob")
     autograder("groups", "shop", "teams.csv")
+    unchanged = values_of(course, "bob")
+    release_shop(course)
+    assert values_of(course, "bob") == unchanged
     release_shop(course, redraw=True)
     assert int(values_of(course, "ada")["price"]) < 10
     assert zips(course, "bob") == zips(course, "cy")
@@ -98,6 +102,32 @@ def test_a_version_on_which_the_model_fails_costs_nobody_a_mark(quick_course):
     assert marks(course)["ada"][0] is Status.REVIEW
     with pytest.raises(KitError, match=f"price = {price}"):
         release_shop(course)
+
+
+def test_work_is_held_back_if_the_assignment_is_no_longer_what_they_were_given(quick_course):
+    course = add_shop(quick_course, ["ada", "bob"])
+    hand_in(course, "shop", "ada", answer_of(course, "ada"))
+    cells = read_notebook("", answer_of(course, "bob")["shop.ipynb"]).cells
+    script = "\n".join(cell.source for cell in cells if cell.is_answer)
+    hand_in(course, "shop", "bob", {"shop.py": script.encode()})
+    files = [*course.source("shop").glob("*.ipynb"), *course.source("shop").rglob("test_*.py")]
+
+    def rewrite(old, new):
+        for path in files:
+            path.write_text(re.sub(old, new, path.read_text()))
+
+    rewrite(r"version\.price", "version.cost")
+    edit(DRAW, '"price": chance.randint(11, 10**6)', '"cost": chance.randint(2, 9)')
+    assert autograder("grade", "shop").count("was released without cost") == 2
+
+    record = record_of(course, "shop")
+    record.rename("elsewhere")
+    assert "Restore it from a backup" in autograder("grade", "shop", status=1)
+    Path("elsewhere").rename(record)
+
+    rewrite(r"version\.\w+", "7")
+    DRAW.unlink()
+    assert autograder("grade", "shop").count("the assignment now has none") == 2
 
 
 def test_nothing_of_one_version_is_left_for_the_next(quick_course):
