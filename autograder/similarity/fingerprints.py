@@ -13,8 +13,10 @@ from pygments.lexers import get_lexer_by_name
 from pygments.util import ClassNotFound
 
 from autograder.cells import Cell
+from autograder.course.requirements import needed_to_start
 from autograder.errors import KitError
 from autograder.model import Master
+from autograder.submissions.first_cell import first_cell
 
 from .tokens import Token, code_tokens, own_names, prose_tokens, without_values
 
@@ -87,6 +89,8 @@ class Fingerprinter:
         self._lines: set[tuple[str, ...]] = set()
         self._given: set[int] = set()
         self._take_as_given(cells + modules)
+        if master.has_suites:  # a release adds this cell, and a student may have typed in it
+            self._take_as_given([first_cell(master.name, needed_to_start(master))])
 
     def for_version(self, master: Master) -> "Fingerprinter":
         """One that also knows what this version gives."""

@@ -1,5 +1,6 @@
 """Read what is to be compared: the class, past years, and the model answers."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -16,6 +17,7 @@ from autograder.kit import PACKAGES, shipped_assignments
 from autograder.marks import label
 from autograder.model import Master, Progress
 from autograder.submissions.blanks import may_hold_prose
+from autograder.submissions.first_cell import is_first_cell, without_first_cell
 from autograder.submissions.matching import match
 from autograder.submissions.prose import as_prose
 from autograder.submissions.scripts import find_work
@@ -164,7 +166,7 @@ class WorkReader:
             released = master.released[stem].cells
             given, (matches, _) = {c.text for c in released}, match(found.notebook.cells, released)
             for at, cell in enumerate(found.notebook.cells):
-                if cell.text in given:
+                if cell.text in given or is_first_cell(cell):
                     continue
                 if at in matches and (blank := released[matches[at]]).is_answer:
                     question = label(stem, blank.grade_id, len(master.released) > 1)
@@ -176,4 +178,13 @@ class WorkReader:
                 continue  # it stood for a notebook
             is_own = data != master.data.get(path) and not set(path.split("/")) & set(PACKAGES)
             if is_own and (path.endswith(".py") or path in master.editable):
-                yield "", path, Cell("code", decode(data).replace("\r\n", "\n"))
+                yield "", path, Cell("code", _without_given_cells(decode(data), master))
+
+
+def _without_given_cells(script: str, master: Master) -> str:
+    """It may be an export of the notebook, whose short cells are too short to know by a run."""
+    script = without_first_cell(script.replace("\r\n", "\n"))
+    for cell in (cell for book in master.released.values() for cell in book.cells):
+        if cell.is_code and not cell.is_answer:
+            script = re.sub(rf"(?m)^{re.escape(cell.text)}$", "", script)
+    return script

@@ -3,6 +3,7 @@ import re
 import shutil
 import subprocess
 import sys
+import zipfile
 from contextlib import chdir
 from pathlib import Path
 from random import Random
@@ -10,7 +11,7 @@ from random import Random
 import pytest
 
 from autograder.authoring.courses import init_course
-from autograder.authoring.release import write_release
+from autograder.authoring.release import write_release, zip_path
 from autograder.course.answers import Answers
 from autograder.course.folder import Course
 from autograder.course.groups import store_groups
@@ -241,3 +242,22 @@ def test_the_benchmarks_answers_are_right_even_in_disguise(course, give):
     give(**{f"s{n}": copied(cells) if n % 2 else cells for n, cells in enumerate(work)})
     autograder("grade", "bounty")
     assert round(sum(auto_scores(course).values())) == 100 * len(work)
+
+
+def test_the_cell_that_a_release_adds_is_nobodys_work(course):
+    blank = zipfile.ZipFile(zip_path(course, "bounty")).read("bounty/bounty.ipynb")
+    code = [cell for cell in json.loads(blank)["cells"] if cell["cell_type"] == "code"]
+    export = "\n\n# In[ ]:\n\n".join("".join(cell["source"]) for cell in code).encode()
+    typed_in = blank.replace(b"def _find_checks(name, needs):", b"def _find_checks(name,  needs):")
+    assert typed_in != blank
+    ways = {
+        "notebook": {"bounty.ipynb": blank},
+        "typed": {"bounty.ipynb": typed_in},
+        "script": {"bounty.py": export},
+        "both": {"bounty.ipynb": blank, "bounty.py": export.replace(b"\n", b"\r\n")},
+    }
+    for student, files in ways.items():
+        hand_in(course, "bounty", student, files)
+    found = compare(course, "bounty")
+    assert {work.name: work.size for work in found.works} == dict.fromkeys(ways, 0)
+    assert found.pairs == []
