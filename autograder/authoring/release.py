@@ -5,6 +5,7 @@ from pathlib import Path
 import tomlkit
 
 from autograder.cells import Cell
+from autograder.checks.assignment.programs import file_written_by
 from autograder.checks.assignment.settings import SETTINGS
 from autograder.course.folder import Course
 from autograder.course.requirements import FILE, as_we_require, needed_to_start, requirements
@@ -18,6 +19,8 @@ from autograder.model import Master
 from autograder.submissions.first_cell import first_cell, with_first_cell
 
 from .outlines import outline_of
+
+_HAND_IN = "Hand in {} and nothing else."
 
 
 def _instructions(title: str, notebook: str) -> bytes:
@@ -33,8 +36,18 @@ The same checks also run in a terminal:
 
     python -m autograder.checks {notebook}
 
-Hand in {notebook} and nothing else.
+{_HAND_IN.format(notebook)}
 """.encode()
+
+
+def _what_to_hand_in(master: Master) -> str:
+    notebooks, edited = sorted(f"{name}.ipynb" for name in master.released), sorted(master.editable)
+    answers = (cell for book in master.released.values() for cell in book.cells if cell.is_answer)
+    written = [file_written_by(cell.source) for cell in answers]
+    if not (written and all(written)):
+        return _HAND_IN.format(", ".join(notebooks + edited))
+    files = list(dict.fromkeys(filter(None, written + edited)))
+    return f"Hand in either {' and '.join(notebooks + edited)}, or else {' and '.join(files)}."
 
 
 def companions(title: str, notebook: str) -> Files:
@@ -55,6 +68,9 @@ def released_files(master: Master) -> Files:
     data = {name: content for name, content in master.data.items() if name not in master.withheld}
     if master.has_suites:
         data = companions(master.title, min(notebooks)) | data | for_students(master.kit)
+        # The source folder's README is written once, and the answers may have changed since.
+        usual = _HAND_IN.format(min(notebooks)).encode()
+        data["README.txt"] = data["README.txt"].replace(usual, _what_to_hand_in(master).encode())
         settings = tomlkit.loads(decode(master.source.get(SETTINGS, b""))).unwrap()
         settings.pop("vary_rules", None)  # a student has just one version
         data[SETTINGS] = tomlkit.dumps(settings | outline_of(master)).encode()

@@ -14,6 +14,21 @@ from .rubrics import Published, Remarks, missed_items, with_current_tables, with
 from .titles import titles
 
 _TOP = re.compile(rb'(<body[^>]*>\s*)(<h1>.*?</h1>|<div class="notice" id="outdated">.*?</div>)?')
+# Each doubt about a version, and what its student is told. The doubt may name a classmate.
+_OF_A_VERSION = {
+    "it is the version of .*, and not their own|it is version .*, of which the course has no": (
+        "The notebook that you handed in is not of your own version. It was graded on yours."
+    ),
+    "it does not say which version it is": (
+        "Your work does not say which version it is of. It was graded on yours."
+    ),
+    "it holds more than one of their versions": (
+        "Your work holds more than one of your versions. It was graded on one of them."
+    ),
+    "no version was released to them": (
+        "No version was released to you, so your work was graded on one that you have not seen."
+    ),
+}
 
 
 class FeedbackPages:
@@ -45,7 +60,7 @@ class FeedbackPages:
         known = self._titles[notebook]
         html = page(
             "feedback", notebook=notebook, panels=panels, graded=graded, titles=known,
-            notes=[_with_title(note, known) for note in notes],
+            notes=[*_about_its_version(mark), *(_with_title(note, known) for note in notes)],
             reasons={name: _reasons(name, graded, notes) for name in graded.cells},
             remarks={name: Remarks.of(text) for name, text in graded.comments.items() if text},
             missed=missed_items(rubrics, graded), fractions=fractions and self._has_suites,
@@ -70,6 +85,12 @@ def as_outdated(html: bytes, name: str, mark: Mark) -> bytes:
     return _TOP.sub(lambda found: found[1] + notice.encode(), html, count=1)
 
 
+def _about_its_version(mark: Mark) -> list[str]:
+    """It is still said once the instructor has accepted the mark, since it explains the mark."""
+    notes = "\n".join(mark.notes)
+    return [words for doubt, words in _OF_A_VERSION.items() if re.search(doubt, notes)]
+
+
 def _why_not_final(mark: Mark) -> str:
     if mark.status.is_final:
         return ""
@@ -77,6 +98,8 @@ def _why_not_final(mark: Mark) -> str:
         return "The work has to be graded again."
     if mark.holds:
         return "Your instructor has to check how or when the work was handed in."
+    if mark.status is Status.REVIEW and _about_its_version(mark):
+        return "Your instructor has to check which version the work is of."
     if mark.status is Status.REVIEW:
         return (
             "The cause of a lost point may be the grader and not your work, so your instructor "

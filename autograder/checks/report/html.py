@@ -59,7 +59,8 @@ def question_html(result: QuestionResult, assignment: Assignment, apart: bool = 
 
 def summary_html(results: Sequence[QuestionResult], assignment: Assignment) -> str:
     rows = [_row(tag("span", escape(r.title)), tag("span", points(r)), _bar(r)) for r in results]
-    total = _row(tag("b", "So far"), tag("b", points(*results)), tag("span", at_marking(*results)))
+    label = tag("b", "Total from the checks")  # final feedback shows it too
+    total = _row(label, tag("b", points(*results)), tag("span", at_marking(*results)))
     return boxed(tag("div", *rows, total, class_="gk-totals"), _aside(why_fractions(*results)))
 
 

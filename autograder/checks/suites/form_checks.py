@@ -21,7 +21,7 @@ def form_checks(suite: str) -> Callable[..., None] | None:
     forms = Assignment.load(folder.parent if is_hidden else folder).forms
 
     def is_well_formed(student: Student, question: str) -> None:
-        """The answer is well formed. Whether it is right is decided at marking."""
+        """The answer must be well formed. This check does not say whether it is right."""
         _answer_to(forms[question], student)
 
     def is_right(student: Student, question: str) -> None:

@@ -27,14 +27,16 @@ def same_as_model(
             "Write it as: same_as_model(student, lambda code: code.NAME(...)). "
             "It runs in a notebook, or under `autograder`, but not under plain pytest."
         )
-    names_before, calls_before = len(record.found), len(record.calls)
+    calls = record.calls
+    names_before, calls_before = len(record.found), len(calls)
     if model.compared_after == calls_before and _uses_its_argument(work):
         trial.lent.restore()  # or a function that changes its argument would spoil this input
     trial.around.keep_chance_apart(True)  # or it would change the inputs that the check draws
     actual = work(student)
     trial.around.keep_chance_apart(False)
     model.compared_after = len(record.calls)
-    calls_nothing = calls_before == len(record.calls) and _uses_its_argument(work)
+    ran_a_case = record.calls is not calls  # a conversation starts a new record, and is not in it
+    calls_nothing = not ran_a_case and calls_before == len(calls) and _uses_its_argument(work)
     is_a_variable = calls_nothing or not all(map(is_opaque, record.found[names_before:]))
     expected = model.next_value(actual, is_a_variable)
     assert_same(

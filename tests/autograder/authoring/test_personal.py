@@ -59,7 +59,10 @@ def test_each_is_graded_on_their_own_version(quick_course):
     for words in ("the version of ada", "does not say which version", "no version was released"):
         assert words in output
     page = (course.folder("feedback", "shop", "bob") / "shop.html").read_text()
-    assert "version of ada" not in page
+    assert "version of ada" not in page and "may be the grader" not in page
+    assert "is not of your own version. It was graded on yours." in page
+    for student, words in ("di", "does not say which"), ("stranger", "No version was released"):
+        assert words in (course.folder("feedback", "shop", student) / "shop.html").read_text()
 
 
 def test_a_version_lasts_through_a_late_joiner_a_new_draw_and_a_group(quick_course):

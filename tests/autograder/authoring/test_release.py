@@ -201,3 +201,43 @@ def test_verify_names_each_test_that_pays_a_stub_or_lacks_a_file(course):
 def test_old_metadata_says_how_to_update_it(course):
     old = json.loads(json.dumps(CELLS).replace('"schema_version": 3', '"schema_version": 1'))
     assert "Run: nbgrader update" in release(None, old, status=1)
+
+
+TALK = '### BEGIN SOLUTION\nprint("Hi", input("Name: "))\n### END SOLUTION'
+TALKS = """\
+import pytest
+from autograder.checks import conversation, same_as_model
+
+@pytest.mark.question("hi")
+def test_hi(student):
+    same_as_model(student, lambda code: conversation(code, {}, "Al"))
+"""
+
+
+@pytest.mark.parametrize(
+    "answer, program, to_hand_in",
+    [
+        ("def hi():\n    " + TALK.replace("\n", "\n    "), "code.hi", "a.ipynb and nothing else."),
+        pytest.param(
+            f"### PROGRAM hi\n{TALK}", "'hi'", "a.ipynb and nothing else.", marks=pytest.mark.slow
+        ),
+        (f"%%writefile hi.py\n{TALK}", "'hi.py'", "either a.ipynb, or else hi.py."),
+    ],
+    ids=["function", "cell", "file"],
+)
+def test_a_conversation_is_no_variable_and_the_readme_says_what_to_hand_in(
+    quick_course, answer, program, to_hand_in
+):
+    autograder("new", "a")
+    cells = [
+        cell("from autograder.checks import check"),
+        cell("## Hi (5 points)", kind="markdown"),
+        cell(answer),
+        cell("check('hi')"),
+    ]
+    files = {"a.ipynb": notebook(*cells), "test_a.py": TALKS.format(program).encode()}
+    write_files(quick_course.source("a"), files)
+    (quick_course.source("a") / "hidden/test_a_hidden.py").unlink(missing_ok=True)
+    autograder("release", "a")
+    assert "Hi Al" in Path("release/a/autograder/expected.json").read_text()
+    assert Path("release/a/README.txt").read_text().endswith(f"Hand in {to_hand_in}\n")

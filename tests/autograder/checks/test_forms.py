@@ -161,6 +161,7 @@ def test_the_zip_is_the_same_whatever_the_keys_and_tells_only_what_is_well_forme
         "Division: checked at marking (1 passed); worth 10 points"
     }
     assert "It should be one of the choices a, b, c, d" in told("e")
+    assert "✗ The answer must be well formed. This check does not say whether" in told("e")
     assert "not attempted" in told(None)
 
 

@@ -217,7 +217,7 @@ def test_other_statements_in_a_question_s_cell_count(course):
     hand_in(course, "nim", "s1", work(course, "nim", take=renamed))
     autograder("grade", "nim")
     assert exported("nim") == {"s1": ("graded", "60")}
-    assert "So far</b> <b>60 / 100" in Path("feedback/s1/nim/nim.html").read_text()
+    assert "Total from the checks</b> <b>60 / 100" in Path("feedback/s1/nim/nim.html").read_text()
     named(book, "take")["source"] += " / 2"
     path.write_text(json.dumps(book))
     assert "must end with check('take')" in autograder("release", "nim", status=1)
