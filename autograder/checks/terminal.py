@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import chdir, redirect_stderr, redirect_stdout
 from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from autograder.cells import Cell, read_notebook
@@ -20,6 +21,7 @@ from .assignment.settings import SETTINGS, Assignment, is_assignment
 from .calls import chance
 from .calls.protocol import Ending, RunCell
 from .process.cell_runner import CellRunner
+from .process.own_files import would_blank_a_file
 from .report.cell_names import cell_name
 from .report.symbols import readable
 from .suites.checker import Checker
@@ -36,8 +38,12 @@ def check_file(path: Path, folder: Path | None = None, questions: Sequence[str] 
     unreleased = beside if is_assignment(beside) else Path()
     assignment = Assignment.load(folder or next(released, unreleased))
     cells = _cells(path)
-    with working_folder(assignment.folder, beside) as work:
-        return _check(path, cells, replace(assignment, folder=work), questions)
+    writes_files = any(cell.text.startswith(("%%writefile", "%%file")) for cell in cells)
+    with TemporaryDirectory() as empty:
+        # Work from another folder is checked in a copy, where no cell can write over their files.
+        theirs = Path(empty) if writes_files and beside == assignment.folder else beside
+        with working_folder(assignment.folder, theirs) as work:
+            return _check(path, cells, replace(assignment, folder=work), questions)
 
 
 def _check(path: Path, cells: list[Cell], assignment: Assignment, questions: Sequence[str]) -> bool:
@@ -60,7 +66,7 @@ def _check(path: Path, cells: list[Cell], assignment: Assignment, questions: Seq
         cell_runner = CellRunner(shell, PATIENCE)
         chance.seed_everything()
         checker = Checker(suite, local_link(assignment, shell.user_ns))
-        for cell in (cell for cell in cells if cell.is_code):
+        for cell in (cell for cell in cells if cell.is_code and not would_blank_a_file(cell)):
             question = cell.grade_id or checked_in(cell) or ""
             test = question in assignment.questions
             cell_runner.prepare(RunCell(cell.source, seconds, test, [], forgiving=True))

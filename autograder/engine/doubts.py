@@ -22,7 +22,7 @@ from autograder.submissions.rebuilding import Sources
 from autograder.submissions.repairs import is_blank_answer
 from autograder.submissions.statements import below_a_blank, is_hollow
 
-from .runs import Ran, Run
+from .runs import SKIPPABLE, Ran, Run
 
 UNSOUND_VERSION = "the model answer too loses points on their version"
 KILLED = "its process was killed, perhaps because the machine ran out of memory"
@@ -123,12 +123,22 @@ def _does_something(cell: Cell) -> bool:
 
 def errors_of_a_script(path: str, run: Run) -> Iterator[str]:
     """In a notebook an error ends one cell. In a file it may take every answer with it."""
-    for cell in (ran.cell for ran in run.suspects):
+    for cell in (ran.cell for ran in run.suspects if not _went_on(ran, run)):
         is_theirs = cell.is_answer or cell.origin is None
-        for kind in (output["ename"] for output in cell.outputs if is_theirs and "ename" in output):
+        errors = [output["ename"] for output in cell.outputs if is_theirs and "ename" in output]
+        for kind in errors[-1:]:
             is_a_blank = kind == "NotImplementedError" and not below_a_blank(cell.source)
             if not (is_a_blank or program_in(cell.source)):
                 yield f"{path} did not run to its end: it stopped with {kind}"
+
+
+def _went_on(ran: Ran, run: Run) -> bool:
+    """Whether its last failure was skipped, or only came of one that was."""
+    if not (run.forgiving and ran.mishaps):
+        return False
+    last, lost = ran.mishaps[-1], {n for it in run.ran for m in it.mishaps for n in m.names}
+    follows = last.message.startswith("NameError") and last.missing in lost
+    return last.ending in SKIPPABLE or follows
 
 
 def of_other_assignments(

@@ -67,13 +67,16 @@ class Misplaced:
         wanted = needed if blank else set(missing)
         tried = [cell.source for cell in self._cells_of(answers)]
         files = [file_written_by(self._released[answer].source) for answer in answers]
+        all_files = [file_written_by(cell.source) for cell in self._released]
         start, end = min([*answers, place]), self._end_of(place)
 
         def may_answer(writing: Unrun) -> bool:
             if writing.is_a_copy:
                 return writing.place in answers
-            if writing.where in files:  # which the blank cell wrote over
-                return blank
+            if writing.where in files:  # which the cell wrote over
+                return True
+            if any(files) and writing.where.endswith(".py"):  # perhaps under a wrong name
+                return blank and writing.where not in all_files
             if writing.is_a_file:
                 return bool(wanted & _names_in(writing.text)) if writing.text else blank
             if not blank:

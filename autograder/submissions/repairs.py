@@ -6,6 +6,7 @@ from dataclasses import replace
 from autograder.cells import Cell, defined_names, parse
 
 from .rebuilding import Repaired, Sources, from_master, place_for
+from .statements import names_set_to_none, without_late_blanks
 
 
 def is_blank_answer(cell: Cell, originals: list[Cell]) -> bool:
@@ -49,6 +50,20 @@ def drop_blank_copies(cells: list[Cell], sources: Sources) -> Repaired | None:
     return Repaired(kept, [repair]) if len(kept) < len(cells) else None
 
 
+def drop_late_blanks(cells: list[Cell], sources: Sources) -> Repaired | None:
+    """An answer that was typed above the given `x = None`, which then undoes it."""
+    cells, repairs = list(cells), []
+    for n, cell in enumerate(cells):
+        if cell.is_answer and cell.is_code and cell.origin is not None:
+            names = names_set_to_none(sources.released.cells[cell.origin].source)
+            if (source := without_late_blanks(cell.source, names)) != cell.source:
+                cells[n] = replace(cell, source=source)
+                repairs.append(
+                    f"in {sources.name_of(cell)}, the blank below the answer was left out"
+                )
+    return Repaired(cells, repairs) if repairs else None
+
+
 def restore_given_code(cells: list[Cell], sources: Sources) -> Repaired | None:
     present, cells, repairs = {cell.origin for cell in cells}, list(cells), []
     for j, original in enumerate(sources.released.cells):
@@ -78,6 +93,7 @@ def released_order(cells: list[Cell], sources: Sources) -> Repaired | None:
 REPAIRS: list[Callable[[list[Cell], Sources], Repaired | None]] = [
     join_halves,
     drop_blank_copies,
+    drop_late_blanks,
     restore_given_code,
     released_order,
 ]

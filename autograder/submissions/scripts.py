@@ -25,15 +25,33 @@ from .statements import names_made
 
 
 def find_work(files: Files, master: Master) -> dict[str, Found]:
-    """Scripts count only where there is no notebook at all."""
+    """Beside a notebook, a script counts only in place of a blank `%%writefile` cell."""
     scripts = {
         path: decode(data).replace("\r\n", "\n")
         for path, data in sorted(files.items())
         if path.lower().endswith(".py") and _may_be_theirs(path, data, master)
     }
     if not scripts or any(map(is_notebook, files)):
-        return find_notebooks(files, master.released)
+        found = find_notebooks(files, master.released)
+        return {
+            name: _with_files(it, master.released[name].cells, scripts)
+            for name, it in found.items()
+        }
     return {name: _found(name, scripts, master) for name in master.released}
+
+
+def _with_files(found: Found, released: list[Cell], scripts: dict[str, str]) -> Found:
+    cells, notes = list(found.notebook.cells), list(found.notes)
+    for blank in filter(_is_for_code, released):
+        file = file_written_by(blank.source)
+        if not file or file not in scripts or _with_its_file(blank, scripts).text == blank.text:
+            continue
+        writers = [n for n, cell in enumerate(cells) if file_written_by(cell.source) == file]
+        if writers and all(cells[n].text == blank.text for n in writers):
+            for n in writers:
+                cells[n] = replace(cells[n], source=_with_its_file(blank, scripts).source)
+            notes.append(f"{file} was graded in place of its blank cell")
+    return found._replace(notebook=found.notebook._replace(cells=cells), notes=notes)
 
 
 def _may_be_theirs(path: str, data: bytes, master: Master) -> bool:

@@ -55,6 +55,26 @@ def placeholders(source: str) -> set[str]:
     return {name for name, statement in last.items() if _is_placeholder(statement)}
 
 
+def names_set_to_none(source: str) -> set[str]:
+    """As in the blank of a form."""
+    blanks = (
+        it for it in _statements(source) if isinstance(it, ast.Assign) and _is_placeholder(it)
+    )
+    return {name for blank in blanks for name in _bound_by(blank)}
+
+
+def without_late_blanks(source: str, names: set[str]) -> str:
+    """Without any `name = None` that undoes a value above it. No line changes its number."""
+    lines, answered = source.split("\n"), set()
+    for statement in _statements(source):
+        bound, line = _bound_by(statement) & names, lines[statement.lineno - 1]
+        if not _is_placeholder(statement):
+            answered |= bound
+        elif bound & answered and names_set_to_none(line) and len(_statements(line)) == 1:
+            lines[statement.lineno - 1] = f"# {line}"
+    return "\n".join(lines)
+
+
 def is_hollow(source: str) -> bool:
     """Whether it has only comments and placeholders."""
     return parse(source) is not None and all(map(_is_placeholder, _statements(source)))

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from autograder.cells import Cell, is_notebook, read_notebook
+from autograder.checks.assignment.programs import file_written_by
 from autograder.checks.report.cell_names import cell_name
 from autograder.errors import Unreadable
 from autograder.files import Files, decode
@@ -15,10 +16,11 @@ from .finding import Found
 from .first_cell import is_first_cell
 from .matching import match
 from .rebuilding import is_as_released
-from .statements import below_a_blank
+from .statements import below_a_blank, placeholders, without_late_blanks
 
 MOST_SHOWN = 20_000  # letters of each
 _NOT_RUN = re.compile(r"(%%(?:writefile|file|markdown|html|latex))\b.*\n")
+_FORM_BLANK = re.compile(r"(?m)^(\w+) = None  # YOUR ANSWER HERE")
 _PLAIN_TEXT = (".txt", ".md")
 
 
@@ -54,6 +56,10 @@ def unrun_writings(
             writings.append(Unrun(path, decode(data), is_a_file=True))
     theirs = (cell for cell in graded if not (cell.is_locked or cell.is_skipped))
     known = {tuple(_lines(cell.source)) for cell in theirs if cell.is_answer or cell.is_code}
+    for cell in [*graded, *master.released[name].cells]:  # running one leaves its file behind
+        if file := file_written_by(cell.source):
+            written = _lines(cell.source)[1:]
+            writings = [it for it in writings if it.where != file or _lines(it.text) != written]
     return [each for each in writings if not each.text or tuple(_lines(each.text)) not in known]
 
 
@@ -63,8 +69,20 @@ def _in_answers(cells: list[Cell], released: list[Cell]) -> Iterator[Unrun]:
         if unreached := _added(below_a_blank(cell.source), released[place].source):
             where = "the code below a raise NotImplementedError()"
             yield Unrun(where, unreached, place, is_a_copy=True)
-        if magic := _NOT_RUN.match(cell.text):
+        if beside := _beside_a_forms_blank(cell.source, released[place].source):
+            yield Unrun("the text beside a blank answer", beside, place, is_a_copy=True)
+        file = file_written_by(cell.source)
+        is_asked_for = file and file == file_written_by(released[place].source)  # checks run it
+        if not is_asked_for and (magic := _NOT_RUN.match(cell.text)):
             yield Unrun(f"a {magic[1]} cell", cell.text[magic.end() :], is_a_file=True)
+
+
+def _beside_a_forms_blank(source: str, released: str) -> str:
+    """A choice that was typed into the cell, as a bare `"b"` may be, and never given its name."""
+    names = set(_FORM_BLANK.findall(released))
+    is_blank = names & placeholders(without_late_blanks(source, names))
+    bare = (f"{name} = None" for name in names)
+    return _added(source, "\n".join([released, *bare])) if is_blank else ""
 
 
 def _in_its_own_notebook(saved: list[Cell], master: Master, name: str) -> Iterator[Unrun]:

@@ -19,6 +19,7 @@ from autograder.checks.calls.checkpoint import Checkpoint
 from autograder.checks.calls.protocol import Namespace
 
 from .cell_log import CHECKED_ELSEWHERE, running_id
+from .own_files import spare_own_file
 from .typing_in import run_script
 
 _UNATTENDED = (CHECKED_ELSEWHERE, "NBGRADER_EXECUTION")
@@ -96,6 +97,7 @@ def keep_programs(shell: Any = None) -> None:
         return
     keeper = _Keeper(shell.user_ns)
     shell.ast_transformers.append(keeper)
+    shell.input_transformers_cleanup.append(spare_own_file)
     shell.events.register("pre_run_cell", keeper.before)
     shell.events.register("post_run_cell", keeper.after)
     for source in shell.history_manager.input_hist_raw:  # these ran before the checks were imported

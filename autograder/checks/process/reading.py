@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+import dis
 import inspect
 import linecache
 import sys
@@ -54,7 +55,7 @@ def _named_by(functions: list[FunctionType]) -> Iterator[FunctionType]:
     names = {name for function in functions for name in _names_in(function.__code__)}
     for function in functions:
         namespace = function.__globals__
-        things = [namespace[name] for name in sorted(names) if name in namespace]
+        things = [namespace[name] for name in _globals_in(function.__code__) if name in namespace]
         things += inspect.getclosurevars(function).nonlocals.values()
         things += [kind for kind in own_classes(namespace) if function in _functions_in(kind)]
         for thing in things:
@@ -88,6 +89,15 @@ def _names_in(code: CodeType) -> Iterator[str]:
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
             yield from _names_in(constant)
+
+
+def _globals_in(code: CodeType) -> Iterator[str]:
+    """Not attributes: `text.count(...)` makes no use of another answer that is called `count`."""
+    steps = dis.get_instructions(code)
+    yield from (step.argval for step in steps if step.opname in ("LOAD_GLOBAL", "LOAD_NAME"))
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _globals_in(constant)
 
 
 def _text_of(function: FunctionType) -> str:
@@ -204,9 +214,20 @@ def _recurses_unless_it_remembers(function: FunctionType) -> bool:
     return has_a_table and any(call.rpartition(".")[2] == function.__name__ for call in calls)
 
 
-def cells_of(subject: Any) -> tuple[dict[str, str], list[str]]:
-    """The text of each cell that defines it or its helpers, by a name there, and all names."""
+def definitions_of(subject: Any) -> tuple[list[tuple[str, int, str]], list[str]]:
+    """The name, first line and text of each statement that defines it or a helper, and all names.
+
+    What else shares their cell or file is left out, since it may be another question's answer.
+    """
     functions = functions_of(subject)
-    texts = {_text_of(function): function.__name__ for function in reversed(functions)}
+    definitions: dict[tuple[int, str], str] = {}
+    for function in functions:
+        text = _text_of(function)
+        for statement in getattr(parse(text), "body", ()):
+            decorators = getattr(statement, "decorator_list", ())
+            first, last = min(it.lineno for it in [statement, *decorators]), statement.end_lineno
+            if first <= function.__code__.co_firstlineno <= last:
+                lines = text.split("\n")[first - 1 : last]
+                definitions.setdefault((first, "\n".join(lines)), function.__name__)
     names = sorted({name for function in functions for name in function.__globals__})
-    return {name: text for text, name in reversed(texts.items()) if text}, names
+    return [(name, first, text) for (first, text), name in definitions.items()], names

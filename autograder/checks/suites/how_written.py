@@ -15,7 +15,7 @@ from autograder.errors import KitError
 
 MOST_LINES = 10
 _STYLE = "ruff.toml"
-# These judge a whole file, of which a cell is only part, or the lines that we put in a cell.
+# These judge a whole file, of which a definition is only part, or the lines that we put in a cell.
 _UNFAIR = "F401,F811,E3,E402,E266,I001,D100"
 
 
@@ -42,18 +42,18 @@ def assert_avoids(subject: Any, /, *banned: str) -> None:
 
 
 def assert_style(subject: Any, /, rules: str = "") -> None:
-    """ruff finds nothing in the cells of a function or class, by `rules` or by ruff.toml."""
+    """ruff finds nothing in a function or class, or its helpers, by `rules` or by ruff.toml."""
     if not (rules or Path(_STYLE).exists()):
         raise KitError(f'Give assert_style some rules, such as "E,N", or write a {_STYLE}.')
-    cells, names = _beside(subject, reading.cells_of)
-    if not cells:
+    definitions, names = _beside(subject, reading.definitions_of)
+    if not definitions:
         raise AssertionError("It should be a function that you have written in a cell.")
     faults = []
-    for name, text in cells.items():
+    for name, first, text in definitions:
         lines = text.split("\n")
-        for fault in _ruff(text.rstrip("\n") + "\n", rules, names):
-            number = fault["location"]["row"]
-            place = f"in the cell of {name}, line {number}: {lines[number - 1].strip()}"
+        for fault in _ruff(text + "\n", rules, names):
+            row = fault["location"]["row"] - 1
+            place = f"in the cell of {name}, line {first + row}: {lines[row].strip()}"
             faults.append(f"{fault['message']} ({fault['code']}), {place}")
     if faults:
         _fail("Its style breaks these rules:", faults)

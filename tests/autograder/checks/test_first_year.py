@@ -202,3 +202,11 @@ def test_style_names_the_lines_by_the_instructors_rules(tmp_path):
     assert "that you have written" in one(tmp_path, line, "from operator import mul as f")[1]
     with pytest.raises(KitError, match="ruff could not run"):
         one(tmp_path, "assert_style(student.f, 'NOSUCH')", "def f(): pass")
+
+
+def test_another_answer_in_the_same_cell_or_file_does_not_count(tmp_path):
+    other = "def count(xs):\n    for x in xs:\n        who=x\n"
+    mine = "def f(text):\n    return text.count('a')\n"
+    rules = "assert_style(student.f, 'E,N'); assert_avoids(student.f, 'loops')"
+    assert one(tmp_path, rules, other + mine)[0]
+    assert "line 3: who=x" in one(tmp_path, rules, other + mine.replace("text.", ""))[1]

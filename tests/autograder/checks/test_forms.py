@@ -20,7 +20,9 @@ from autograder.checks.assignment.written_forms import forms_in
 from autograder.checks.suites.checker import Checker
 from autograder.checks.suites.suite import Suite, local_link
 from autograder.course.master import load_master
+from autograder.engine.grader import grade
 from autograder.errors import KitError
+from autograder.model import Job
 from tests.helpers import (
     auto_scores,
     autograder,
@@ -222,3 +224,17 @@ def test_the_template_passes_verify_and_stock_nbgrader_marks_it(nim_course):
     run("nbgrader", "autograde", "week")
     with nim_course.gradebook() as gradebook:
         assert gradebook.find_submission("week", "half").score == 80
+
+
+def test_a_choice_above_the_blank_counts_or_is_held_back(week):
+    master = load_master(week, "week")
+
+    def outcome(above):
+        book = master.released["week"].to_bytes()
+        book = book.replace(b"division = None", f"{above}\\ndivision = None".encode())
+        result = grade(master, Job("ada", {"week.ipynb": book}))
+        return "held" if result.doubts else result.scores["division"]
+
+    assert outcome("division = 'b'") == 10
+    assert outcome("division = 'b'; division = 'a'") == 0
+    assert outcome("'b'") == "held"

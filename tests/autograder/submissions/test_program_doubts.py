@@ -22,7 +22,7 @@ def test_each_way_to_misplace_a_file(quick_course):
     book = notebook(
         cell("from autograder.checks import check"),
         cell("## Add (4 points)", kind="markdown"),
-        cell(f"{FIRST_LINE}### BEGIN SOLUTION\n{RIGHT}\n### END SOLUTION"),
+        cell(f"{FIRST_LINE}FEE = 3\n### BEGIN SOLUTION\n{RIGHT}\n### END SOLUTION"),
         cell("check('add')"),
     )
     write_files(quick_course.folder("source", "a"), {"a.ipynb": book, "test_a.py": SUITE})
@@ -47,3 +47,7 @@ def test_each_way_to_misplace_a_file(quick_course):
     assert outcome(with_cells(f"%%writefile Add.py\n{RIGHT}")) == "held"
     assert outcome(with_cells(FIRST_LINE + "n = int(input())", "print(n + 1)")) == "held"
     assert outcome({"add.py": b"pass", "add (1).py": RIGHT.encode()}) == "held"
+    assert outcome(with_cells(blank)) == 0
+    assert outcome(with_cells(blank) | {"add.py": blank.removeprefix(FIRST_LINE).encode()}) == 0
+    assert outcome(with_cells(blank) | {"Add.py": RIGHT.encode()}) == "held"
+    assert outcome(with_cells(FIRST_LINE + "print(1)") | {"add.py": RIGHT.encode()}) == "held"

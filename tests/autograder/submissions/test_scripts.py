@@ -205,6 +205,14 @@ def test_what_is_unclear_is_held_back(master, files, status, words):
     assert words in " ".join(result.doubts + result.notes)
 
 
+def test_a_file_that_went_on_is_not_said_to_have_stopped(master):
+    wrong = WHOLE.replace("n + n", "n")
+    result = graded(master, {"lab.py": f"who = input()\nprint(who)\n{wrong}"})
+    assert (result.scores, result.doubts) == (ALL | {"double": 0}, [])
+    result = graded(master, {"lab.py": f"input()\n1 / 0\n{wrong}"})
+    assert result.doubts == ["lab.py did not run to its end: it stopped with ZeroDivisionError"]
+
+
 def test_a_notebook_comes_first(master):
     files = answered(master, double="def double(n): return 0") | {"lab.py": WHOLE}
     assert graded(master, files).scores == ALL | {"double": 0}
@@ -238,7 +246,8 @@ def test_an_answer_may_be_a_file(file_course):
     assert graded(master, master.model_job().files).scores == {"greet": 4}
     blank = submission(master, {})
     assert "not attempted" in told(graded(master, blank), "greet")
-    assert "may be in greet.py" in graded(master, blank | {"greet.py": GREET}).doubts[0]
+    beside = graded(master, blank | {"greet.py": GREET})
+    assert (beside.scores["greet"], beside.doubts) == (4, [])
 
     alone = graded(master, {"greet.py": GREET})
     assert alone.notebooks["lab"].scores == {"greet": 4, "why": None}
@@ -249,6 +258,21 @@ def test_an_answer_may_be_a_file(file_course):
     result = graded(master, blank)
     assert result.status is Status.ERROR
     assert "students would be given it" in result.notes[0]
+
+
+def test_no_students_file_is_written_over(file_course, tmp_path):
+    master = load_master(file_course, "lab")
+    write_files(tmp_path, released_files(master) | {"greet.py": GREET.encode()})
+    command = (sys.executable, "-m", "autograder.checks", "lab.ipynb")
+    run(*command, cwd=tmp_path)
+    run_all = "from autograder.checks import check\nget_ipython().run_cell({!r})"
+    blank = next(c.source for c in master.released["lab"].cells if "%%writefile" in c.source)
+    assert "was kept" in run(
+        sys.executable, "-m", "IPython", "-c", run_all.format(blank), cwd=tmp_path
+    )
+    write_files(tmp_path, submission(master, {"greet-answer": "%%writefile greet.py\nprint()"}))
+    run(*command, cwd=tmp_path, status=1)  # the cell is checked, as at marking
+    assert (tmp_path / "greet.py").read_text() == GREET
 
 
 @pytest.mark.slow
