@@ -18,6 +18,7 @@ from autograder.files import Files, digest, walk
 from autograder.gradebook.questions import Markable
 from autograder.model import Master, Progress
 from autograder.stored import store, stored
+from autograder.submissions.first_cell import is_first_cell
 from autograder.submissions.blanks import NOT_THEIRS
 from autograder.submissions.hidden_tests import as_marked
 from autograder.submissions.rebuilding import LOST
@@ -89,7 +90,8 @@ class Work:
         return Answer(cells, self.files, version.values if version else {}, is_blank)
 
     def _is_own(self, cell: Cell) -> bool:
-        return bool(cell.text) and not cell.grade_id and cell.text not in self._given
+        is_given = cell.grade_id or cell.text in self._given or is_first_cell(cell)
+        return bool(cell.text) and not is_given
 
 
 class Index:
