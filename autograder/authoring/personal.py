@@ -27,6 +27,7 @@ from autograder.model import Job, Master, ModelRun, Progress, Version
 from autograder.stored import stored
 from autograder.versioning import in_version
 
+from .recording import compares_with_the_model
 from .release import release_zip, released_files, zip_path
 
 SAMPLE = 8
@@ -133,7 +134,7 @@ def try_version(master: Master, version: Version) -> Tried:
     notes = ReleaseNotes.load(suite.assignment.folder) or ReleaseNotes({}, {})
     notes = notes._replace(hidden=suite.hidden_weights(), gated=suite.with_a_hidden_gate())
     kit = for_a_release(suite.assignment.forms) | {release_notes.FILE: notes.to_bytes()}
-    if model_values.FILE in master.kit:
+    if compares_with_the_model(master):
         kit[model_values.FILE] = suite.expected.to_bytes(suite.public_ids())
     return Tried(problems, grader.model_run(), kit)
 
@@ -190,6 +191,24 @@ def release_versions(
                 save(path, content)
             copies[student] = OwnZip(version.code, path, student in newcomers, is_changed)
     return copies
+
+
+def release_to_newcomer(course: Course, master: Master, student: str, pool: Pool) -> None:
+    """One more zip, like the others. Their version is tried before the course's lock is taken."""
+    name = master.name
+    if zips_are_out_of_date(course, master):  # and the source has not been searched for leaks
+        raise KitError(f"{name} has changed since its release. Run: autograder release {name}")
+    version = Versions(course, master).give([student])[student]
+    (tried,) = pool.map(try_version, [version])
+    if tried.problems or not tried.run:
+        raise KitError("\n".join(troubles(version, tried)))
+    with course.lock():
+        versions = Versions(course, master)
+        if versions.give([student])[student].code != version.code:
+            raise KitError(f"The versions of {name} changed while theirs was being tried.")
+        versions.keep_model_run(version.code, tried.run)
+        versions.save()
+        save(zip_of(course, name, student), release_zip(ready_to_release(master, version, tried)))
 
 
 def _remove_all_but_their_zips(course: Course, name: str, students: list[str]) -> None:

@@ -14,10 +14,14 @@ from autograder.model import Master
 from .supplying import is_supplied
 
 
+def compares_with_the_model(master: Master) -> bool:
+    suites = (data for name, data in master.source.items() if name.endswith(".py"))
+    return master.has_suites and any(b"same_as_model" in data for data in suites)
+
+
 def with_model_values(master: Master, folder: Path, warn: Callable[[str], object]) -> Master:
     """The values are saved in the source folder's copy of the kit too, if it has one."""
-    suites = (data for name, data in master.source.items() if name.endswith(".py"))
-    if not (master.has_suites and any(b"same_as_model" in data for data in suites)):
+    if not compares_with_the_model(master):
         return master
     with LocalPool(master) as pool:
         ((recorded, variables),) = pool.map(public_values, [None])

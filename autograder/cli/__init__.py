@@ -8,6 +8,7 @@ from .common import group
 from .demo import demo
 from .harness import harness
 from .mark import mark
+from .publish import publish
 from .similar import similar
 from .site import site
 from .status import status
@@ -17,7 +18,7 @@ __all__ = ["main"]
 # Each adds its own.
 _COMMANDS = (
     authoring, confinement, courses, demo, events, grading, groups, harness, late, lms, mark,
-    similar, site, status, totals,
+    publish, similar, site, status, totals,
 )  # fmt: skip
 
 

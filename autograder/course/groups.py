@@ -34,6 +34,12 @@ def members_of(groups: dict[str, str]) -> dict[str, list[str]]:
     return dict(sorted(members.items()))
 
 
+def team_of(course: Course, name: str, student: str) -> list[str]:
+    """The members of their group, or only themselves."""
+    groups = groups_of(course, name)
+    return members_of(groups)[groups[student]] if student in groups else [student]
+
+
 def work_in(folder: Path) -> Files:
     """What members have in common. A link is not followed, as it could lead to the solutions."""
     paths = (path for path in walk(folder, [SECRET]) if path.is_file() and not path.is_symlink())

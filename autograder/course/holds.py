@@ -15,6 +15,8 @@ from .clock_times import hanging_on_the_due_date
 from .copies import Copies
 from .deadlines import deadlines_of
 from .folder import Course
+from .groups import team_of
+from .hand_ins import Note, latest_hand_ins
 from .late import has_late_policy
 from .people import People
 from .timestamps import UnclearTime, read_stamp, stamp_of
@@ -29,6 +31,7 @@ UNTIMED = "untimed"  # it may be late. It counts under a late policy, if importe
 
 ABSENT = "absent"  # the LMS has work of theirs, and we have none. It lapses once we do
 
+_ON_ITS_WAY = "a newer hand-in is not in submitted/ yet; autograder serve will put it there"
 _UNSURE_DUE = "the due date may have been meant in another zone; give it again with autograder due"
 
 
@@ -85,6 +88,8 @@ class _Holds:
                 hold = None if kind in lapsed else self.by_kind[kind].get(source)
                 if hold and (kind != UNTIMED or hold.may_be_past(deadlines.get(student))):
                     found[student].append(hold)
+        for student in self._with_a_hand_in_on_its_way(among):
+            found[student].append(Hold(_ON_ITS_WAY))
         if has_late_policy(self.course):
             for student in hanging_on_the_due_date(self.course, self.name):
                 found[student].append(Hold(_UNSURE_DUE))
@@ -92,6 +97,12 @@ class _Holds:
             s: [h for h in found[s] if not h.is_among(self.settled.get(s, ()))] for s in found
         }
         return {student: holds for student, holds in sorted(unsettled.items()) if holds}
+
+    def _with_a_hand_in_on_its_way(self, among: Collection[str] | None) -> set[str]:
+        """The service acknowledged it, and has not had the course's lock since."""
+        latest = latest_hand_ins(self.course, self.name, among).values()
+        students = [hand_in.student for hand_in in latest if not hand_in.has(Note.PLACED)]
+        return {member for s in students for member in team_of(self.course, self.name, s)}
 
     def _counts(self, kind: str) -> bool:
         if kind in (LATE, UNTIMED):

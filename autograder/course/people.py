@@ -52,6 +52,11 @@ def store_ids(course: Course, ids: dict[str, Ids], has_class_list: bool) -> None
     store(_file(course), FORMAT, {"ids": ids, "has_class_list": has_class_list})
 
 
+def stored_ids(course: Course) -> dict[str, Ids]:
+    with stored(_file(course), FORMAT, "Delete it, and give --roster again.") as file:
+        return dict(file.get("ids", {}))
+
+
 class People:
     """Everyone in the gradebook or in `submitted`. Reading it takes no lock and writes nothing."""
 

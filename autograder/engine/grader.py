@@ -33,10 +33,13 @@ from .doubts import KILLED, UNSOUND_VERSION, of_other_assignments
 from .entering import Entering
 from .fresh_start import needs_a_real_kernel
 from .protections import Unconfined, require
+from .public import PublicResult
 from .runner import Runner, link_to
 from .runs import Run
 from .scoring import ends_on_false
 from .showing import Seen, Shown, for_the_student
+
+CANNOT_BE_GRADED = "This hand-in cannot be graded"
 
 log = logging.getLogger(__name__)
 
@@ -136,6 +139,41 @@ class Grader:
             result.doubt([UNSOUND_VERSION])
         return result
 
+    def try_in_public(self, job: Job) -> PublicResult:
+        """Run only what the student was given. No mark comes of it, so nothing is repaired."""
+        self.turn_to(job.version)
+        master = self.master
+        try:
+            found = find_work(job.files, master)
+        except Unreadable as error:
+            return PublicResult.of_words(f"{CANNOT_BE_GRADED}: {error}")
+        given = {name: book for name, book in master.released.items() if name in found}
+        sources = {n: Sources(n, found[n].notebook, it, it, it.cells) for n, it in given.items()}
+        cells = {name: rebuild(sources[name]).cells for name in given}
+        outset = self._outset(job, cells)
+        files = {name: data for name, data in outset.files.items() if name not in master.withheld}
+
+        runs: dict[str, Run] = {}
+        suite, outset, left = (
+            self.suite and self.suite.in_public(),
+            outset._replace(files=files),
+            None,
+        )
+        with closing(Runner(self.sandbox, suite, outset, self._must_be_true_in_public)) as runner:
+            for name in given:
+                runs[name] = runner.as_written(cells[name], sources[name], left)
+                left = runs[name].files
+        if runner.was_killed:
+            raise KitError(KILLED)
+        if mistaken := of_other_assignments(master, found, runs):
+            return PublicResult.of_words(f"{CANNOT_BE_GRADED}: {'; '.join(mistaken)}")
+        notes = [note for name in given for note in found[name].notes]
+        result = PublicResult.of_runs(list(runs.values()), notes)
+        absent = [
+            f"{name}.ipynb was not handed in." for name in master.released if name not in found
+        ]
+        return result._replace(text=" ".join([result.text, *absent]))
+
     @contextmanager
     def loaded(self, files: Files) -> Iterator[RestartingSession]:
         """A submission's session, once all of its cells but the tests have run."""
@@ -197,6 +235,11 @@ class Grader:
     def _must_be_true(self, notebook: str, test: str) -> bool:
         return (notebook, test) in self._not_false_for_the_model
 
+    def _must_be_true_in_public(self, notebook: str, test: str) -> bool:
+        books = self.master.notebooks[notebook], self.master.released[notebook]
+        forms = {cell.source for book in books for cell in book.tests if cell.grade_id == test}
+        return len(forms) == 1 and self._must_be_true(notebook, test)
+
     @cached_property
     def _not_false_for_the_model(self) -> set[tuple[str, str]]:
         """Each such test, with its notebook. Few assignments ever need this."""
@@ -229,6 +272,15 @@ def grade(master: Master, job: Job) -> Result:
             discard_graders()
             why = str(error) if isinstance(error, KitError) else f"{type(error).__name__}: {error}"
             return Result.of_error(job, why, error)
+
+
+def try_in_public(master: Master, job: Job) -> PublicResult:
+    with _lock:
+        try:
+            return grader_for(master).try_in_public(job)
+        except Exception:
+            discard_graders()
+            raise
 
 
 def warm_up(master: Master) -> None:

@@ -50,6 +50,11 @@ class Runner:
         first = Run(cells, False, [])
         return best_run(first, sources, lambda run: self._mark(run, sources, left, halted))
 
+    def as_written(self, cells: list[Cell], sources: Sources, left: Path | None) -> Run:
+        """One run, with no repair."""
+        self._mark(run := Run(cells, False, []), sources, left, {})
+        return run
+
     def again(self, run: Run, marked: Run, sources: Sources, left: Path | None) -> None:
         """With no hidden test, for what its student is shown. No mark comes of it."""
         with self._sandbox.running(sources.master, self.outset._replace(left=left)) as session:

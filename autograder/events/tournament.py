@@ -16,7 +16,7 @@ MOST_REPLAYS = 60
 
 
 @dataclass
-class Standing:
+class Placing:
     name: str
     games: int = 0
     wins: int = 0
@@ -30,7 +30,7 @@ def tournament_page(
 ) -> str:
     excuses = pool.map(workers.try_out, map(entrants.files, entrants.names))
     absent = {name: why for name, why in zip(entrants.names, excuses, strict=True) if why}
-    standings = {name: Standing(name) for name in entrants.names if name not in absent}
+    standings = {name: Placing(name) for name in entrants.names if name not in absent}
     if not standings:
         raise KitError("No submission has a working strategy. Import some, and try again.")
     chance, tables = Random(seed), []
@@ -63,7 +63,7 @@ def _as_shown(game: Game, entrants: Entrants) -> Game:
     return game._replace(picture=entrants.drawn(game.picture), captions=captions)
 
 
-def _credit(standing: Standing, game: Game) -> None:
+def _credit(standing: Placing, game: Game) -> None:
     first = game.ranks[0] if game.ranks else []
     won = first == [standing.name]
     if standing.replay is None or (won and not standing.wins):

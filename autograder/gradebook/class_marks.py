@@ -1,7 +1,6 @@
 """The one final mark, which every output shows. A score is given only when it is final."""
 
 from collections.abc import Collection
-from functools import cached_property
 
 from autograder.course.folder import Course
 from autograder.course.groups import groups_of
@@ -40,10 +39,6 @@ class MarkSheet:
             for s in book.gradebook.students
         }
 
-    @cached_property
-    def _holds(self) -> dict[str, list[str]]:
-        return holds_of(self._course, self._name)
-
     def marks(self, students: Collection[str] | None = None) -> list[Mark]:
         """Everyone's, or those of these students and the rest of their groups."""
         groups, entries = groups_of(self._course, self._name), self._book.entries()
@@ -60,10 +55,14 @@ class MarkSheet:
         return as_groups(self._course, self._name, marks)
 
     def just_graded(
-        self, student: str, entry: Entry, by_notebook: dict[str, NotebookMarks]
+        self,
+        student: str,
+        entry: Entry,
+        by_notebook: dict[str, NotebookMarks],
+        holds: tuple[str, ...],
     ) -> Mark:
         """Before it is compared with their group's."""
-        return self._alone(student, entry, by_notebook, [], tuple(self._holds.get(student, ())))
+        return self._alone(student, entry, by_notebook, [], holds)
 
     def _alone(
         self,

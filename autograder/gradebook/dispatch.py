@@ -29,8 +29,8 @@ def results_of(
     if not students:
         return
     workers = min(workers or cores(), len(students))
-    with DaskPool(master, scheduler) if scheduler else LocalPool(master, workers) as pool:
-        model = _try_the_model(course, master, pool, progress)
+    with pool_for(master, workers, scheduler) as pool:
+        model = try_the_model(course, master, pool, progress)
         _warn_if_unlike_release(course, master, pool, progress)
         promised = {name for name, on in model.protections.items() if on}
         progress.begin(len(students))
@@ -40,13 +40,24 @@ def results_of(
             if off and result.status.has_marks:  # on a cluster, machines may differ
                 promised -= off
                 progress.warn(f"On one worker, these are OFF: {', '.join(sorted(off))}.")
-            result.doubt(beside_the_model(master, result, model))
-            result.doubt(versions.doubts(files, result))
-            if result.traceback:
-                path = _save_traceback(course, master.name, result.student, result.traceback)
-                result.notes.append(f"the traceback is in {path}")
+            add_doubts(course, master, versions, model, files, result)
             yield files, result
             progress.advance()
+
+
+def pool_for(master: Master, workers: int | None, scheduler: str | None) -> DaskPool | LocalPool:
+    return DaskPool(master, scheduler) if scheduler else LocalPool(master, workers)
+
+
+def add_doubts(
+    course: Course, master: Master, versions: Versions, model: Result, files: Files, result: Result
+) -> None:
+    """What a worker cannot know: how the model answer fared, and whose version the work is."""
+    result.doubt(beside_the_model(master, result, model))
+    result.doubt(versions.doubts(files, result))
+    if result.traceback:
+        path = _save_traceback(course, master.name, result.student, result.traceback)
+        result.notes.append(f"the traceback is in {path}")
 
 
 def _graded(
@@ -103,7 +114,7 @@ def _warn_if_unlike_release(course: Course, master: Master, pool: Pool, progress
             )
 
 
-def _try_the_model(course: Course, master: Master, pool: Pool, progress: Progress) -> Result:
+def try_the_model(course: Course, master: Master, pool: Pool, progress: Progress) -> Result:
     """If the model answer fails here, so would right answers. This also warms up the workers."""
     results = list(pool.grade([master.model_job()] * min(pool.workers, 2)))
     model = min(results, key=lambda result: result.status.has_marks)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from autograder.cells import read_notebook
 from autograder.course.folder import Course
+from autograder.course.holds import holds_of
 from autograder.course.scheme import slip_day_scheme
 from autograder.course.versions import Versions, worded
 from autograder.files import Files, digest, remove_folder, save_if_changed, walk
@@ -72,7 +73,11 @@ def refresh_tied(book: Book, students: Collection[str] | None = None) -> dict[st
 
 
 class FeedbackWriter:
-    def __init__(self, book: Book, master: Master | None = None) -> None:
+    def __init__(
+        self, book: Book, master: Master | None = None, graded: Collection[str] = ()
+    ) -> None:
+        """`graded` are those for whom `after_grading` will be called."""
+        self._graded = graded
         self._book, self._course, self._given = book, book.course, master
         self._history = History(book, master)
         book.have_table(RUBRICS)
@@ -101,6 +106,10 @@ class FeedbackWriter:
     def _sheet(self) -> MarkSheet:
         return MarkSheet(self._book, self._history)
 
+    @cached_property
+    def _holds(self) -> dict[str, list[str]]:
+        return holds_of(self._course, self._book.name, set(self._graded))
+
     def _folder(self, step: str, student: str) -> Path:
         return self._course.folder(step, self._book.name, student)
 
@@ -111,7 +120,8 @@ class FeedbackWriter:
         if not result.status.has_marks:
             remove_folder(self._folder("feedback", result.student))
             return entry
-        mark = self._sheet.just_graded(result.student, entry, marks)
+        holds = tuple(self._holds.get(result.student, ()))
+        mark = self._sheet.just_graded(result.student, entry, marks, holds)
         cells = {name: it.panels for name, it in result.notebooks.items() if it.notebook}
         return self._write(own, mark, entry, cells, files)
 

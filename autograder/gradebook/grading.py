@@ -1,18 +1,19 @@
 """Grade a class. This is a mark's whole way, from a submission to the gradebook."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import closing, nullcontext
 from dataclasses import dataclass, field
 
 from autograder.course.folder import Course
 from autograder.course.versions import Versions
 from autograder.errors import KitError
+from autograder.files import Files
 from autograder.marks import Mark, Status
-from autograder.model import Master, Progress
+from autograder.model import Master, Progress, Result
 
-from .book import open_book
+from .book import Book, open_book
 from .dispatch import results_of
-from .entries import basis_of, is_current, is_same_work, new_entry
+from .entries import Basis, basis_of, is_current, is_same_work, new_entry
 from .feedback import FeedbackWriter, refresh_tied
 from .history import History
 from .keeping import Earlier, ScoreChange, keep_marks
@@ -53,50 +54,64 @@ def grade_class(
     asked = _asked_for(course, master.name, students)
     opened = course.snapshot() if dry_run else nullcontext(course)
     with opened as course, open_book(course, master.name) as book:
-        history, feedback = History(book, master), FeedbackWriter(book, master)
         entries, basis = book.entries(), basis_of(course, master)
-
-        # What is to be graded, and how it stands now.
         to_lower = {student for student, entry in entries.items() if allow_lower and entry.kept}
         todo = [
             student
             for student in asked
             if force or student in to_lower or not is_current(book, student, entries, basis)
         ]
-        scores = {s: history.before_grading(s, entries.get(s)) for s in todo}
-        if not dry_run:
-            register(book.gradebook, master)
-            book.reload()
-
-        changes: list[ScoreChange] = []
-        versions = Versions(course, master)
         results = results_of(course, master, todo, workers, scheduler, progress or Progress())
         with closing(results):
-            for files, result in results:
-                student, before = result.student, entries.get(result.student)
-                same_work = is_same_work(book, student, before, files)
-                earlier = Earlier(before, scores[student], same_work)
-                keeping = keep_marks(master, result, files, earlier, never_lower, allow_lower)
-                entry = new_entry(keeping, files, before, basis)
-                if not dry_run:  # a student's files go first, then marks and ledger in one commit
-                    own = versions.master_of(student, files)
-                    entry = store_marks(book, own, keeping.result, files, entry, earlier)
-                    marks = history.after_grading(student, before, entry, keeping.lower)
-                    entry = feedback.after_grading(own, keeping.result, files, entry, marks)
-                    book.enter(student, entry, result.checks)
-                    book.commit()
-                entries[student] = entry
-                changes += keeping.changes
+            new, changes = store_results(
+                book, master, basis, todo, results, dry_run, never_lower, allow_lower
+            )
+        entries |= new
 
-        changes.sort(key=lambda change: change.student)
         outcome = ClassResult(sorted(todo), {s: entries[s] for s in asked}, changes)
         if not dry_run:  # groups and slip days tie a mark to others
-            final, _ = feedback.refresh(students or None)
+            final, _ = FeedbackWriter(book, master).refresh(students or None)
             outcome.marks = {
                 mark.student: mark for mark in final if mark.student in outcome.entries
             }
             outcome.elsewhere = refresh_tied(book, students or None)
         return outcome
+
+
+def store_results(
+    book: Book,
+    master: Master,
+    basis: Basis,
+    students: Sequence[str],
+    results: Iterable[tuple[Files, Result]],
+    dry_run: bool = False,
+    never_lower: bool = False,
+    allow_lower: bool = False,
+) -> tuple[dict[str, Entry], list[ScoreChange]]:
+    """Store these students' results as they come. Give their entries, and the marks that moved."""
+    history, feedback = History(book, master), FeedbackWriter(book, master, students)
+    entries, versions = book.entries(), Versions(book.course, master)
+    scores = {s: history.before_grading(s, entries.get(s)) for s in students}
+    if not dry_run:
+        register(book.gradebook, master)
+        book.reload()
+
+    changes: list[ScoreChange] = []
+    for files, result in results:
+        student, before = result.student, entries.get(result.student)
+        earlier = Earlier(before, scores[student], is_same_work(book, student, before, files))
+        keeping = keep_marks(master, result, files, earlier, never_lower, allow_lower)
+        entry = new_entry(keeping, files, before, basis)
+        if not dry_run:  # a student's files go first, then marks and ledger in one commit
+            own = versions.master_of(student, files)
+            entry = store_marks(book, own, keeping.result, files, entry, earlier)
+            marks = history.after_grading(student, before, entry, keeping.lower)
+            entry = feedback.after_grading(own, keeping.result, files, entry, marks)
+            book.enter(student, entry, result.checks)
+            book.commit()
+        entries[student] = entry
+        changes += keeping.changes
+    return {s: entries[s] for s in students}, sorted(changes, key=lambda change: change.student)
 
 
 def _asked_for(course: Course, name: str, students: Sequence[str]) -> list[str]:

@@ -6,7 +6,9 @@ import sys
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import chdir, contextmanager, redirect_stderr, redirect_stdout
+from copy import copy
 from functools import cache, cached_property, lru_cache
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
@@ -116,6 +118,15 @@ class Suite:
         with self.recording() as wanted:
             for name in questions_reached(self.assignment, namespace) if wanted else ():
                 self.run(name, local_link(self.assignment, namespace), {})
+
+    def in_public(self) -> "Suite":
+        """This suite as students have it, without collecting it again."""
+        public, gated = copy(self), self.with_a_hidden_gate()
+        public.hidden = False
+        public.checks = {q: list(filterfalse(_is_hidden, its)) for q, its in self.checks.items()}
+        public._notes = self._notes._replace(hidden=self.hidden_weights(), gated=gated)
+        public.names_asked_for = self.names_asked_for
+        return public
 
     def public_ids(self) -> set[str]:
         return {i.nodeid for items in self.checks.values() for i in items if not _is_hidden(i)}

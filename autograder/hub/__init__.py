@@ -1,0 +1,1 @@
+"""A live course: students fetch, hand in and read results while a service grades."""
