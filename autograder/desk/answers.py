@@ -18,8 +18,8 @@ from autograder.files import Files, digest, walk
 from autograder.gradebook.questions import Markable
 from autograder.model import Master, Progress
 from autograder.stored import store, stored
-from autograder.submissions.first_cell import is_first_cell
 from autograder.submissions.blanks import NOT_THEIRS
+from autograder.submissions.first_cell import is_first_cell
 from autograder.submissions.hidden_tests import as_marked
 from autograder.submissions.rebuilding import LOST
 
