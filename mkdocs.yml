@@ -85,6 +85,7 @@ nav:
       - reference/pages.md
       - reference/similarity.md
       - reference/site.md
+      - reference/hub.md
       - reference/games.md
       - reference/platforms.md
       - reference/formats.md

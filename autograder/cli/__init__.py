@@ -9,6 +9,7 @@ from .demo import demo
 from .harness import harness
 from .mark import mark
 from .publish import publish
+from .serve import serve
 from .similar import similar
 from .site import site
 from .status import status
@@ -18,7 +19,7 @@ __all__ = ["main"]
 # Each adds its own.
 _COMMANDS = (
     authoring, confinement, courses, demo, events, grading, groups, harness, late, lms, mark,
-    publish, similar, site, status, totals,
+    publish, serve, similar, site, status, totals,
 )  # fmt: skip
 
 
