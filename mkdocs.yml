@@ -41,6 +41,7 @@ nav:
       - instructors/mark.md
       - instructors/report.md
       - instructors/export.md
+      - instructors/canvas.md
       - instructors/late.md
       - instructors/groups.md
       - instructors/copying.md

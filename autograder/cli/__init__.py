@@ -3,7 +3,7 @@
 from autograder.checks.report.symbols import spell_what_cannot_be_printed
 from autograder.startup import quicken_imports
 
-from . import authoring, confinement, courses, events, grading, groups, late, lms, totals
+from . import authoring, canvas, confinement, courses, events, grading, groups, late, lms, totals
 from .common import group
 from .demo import demo
 from .harness import harness
@@ -18,8 +18,8 @@ __all__ = ["main"]
 
 # Each adds its own.
 _COMMANDS = (
-    authoring, confinement, courses, demo, events, grading, groups, harness, late, lms, mark,
-    publish, serve, similar, site, status, totals,
+    authoring, canvas, confinement, courses, demo, events, grading, groups, harness, late, lms,
+    mark, publish, serve, similar, site, status, totals,
 )  # fmt: skip
 
 

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 F = TypeVar("F", bound=Callable[..., Any])
 
 _SETTINGS = {"help_option_names": ["-h", "--help"]}
-_SHARING_THE_TERMINAL = ("check", "harness", "mark", "serve")  # with other programs
+_SHARING_THE_TERMINAL = ("check", "harness", "mark", "push", "serve")  # with other programs
 
 log = logging.getLogger(__name__)
 

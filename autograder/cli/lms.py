@@ -38,20 +38,18 @@ def import_(
     Example: autograder import bounty submissions.zip --roster grades.csv
     """
     from autograder.course.clock_times import use_zone
-    from autograder.course.unplaced import waiting
     from autograder.gradebook.moved_marks import MovedMarks
-    from autograder.groups.sharing import share_work
     from autograder.lms.download import Download
     from autograder.lms.import_plan import plan_import
     from autograder.lms.import_report import describe
-    from autograder.lms.importing import note_what_is_lacking, store_work
 
     course = here()
     course.source(name)
     if course.root.is_relative_to(path.resolve()):
         raise KitError(f"{path} holds the course itself. Give the download, or its own folder.")
     download = Download(path)  # which may take long, so nothing of the course is read before it
-    undecided_groups, strays = [], []
+    undecided_groups: list[str] = []
+    strays: list[str] = []
     moved = None if dry_run else MovedMarks(course)  # a sheet may give or withdraw an extension
     with course.lock():
         plan = plan_import(course, name, download, roster, timezone, force)
@@ -59,20 +57,28 @@ def import_(
         report.notes += _suggest_groups(plan)
         if not dry_run:
             report.notes += use_zone(course, timezone)
-            share_work(course, name)  # so that what was collected or mended counts as the earlier
-            store_work(plan)
-            forced = [d.source for d in plan.deliveries if force and d.is_shared]
-            sharing = share_work(course, name, forced)
-            report.notes += sharing.notes
-            undecided_groups = sharing.undecided
-            report.notes += note_what_is_lacking(plan)
-            strays = [stray.file for stray in waiting(course, name)]
-    _show_import(plan, report, strays)
+            undecided_groups, strays = store_import(plan, report)
+    show_import(plan, report, strays)
     if moved:
         tell_of(moved)
     say("This was a dry run. Nothing was written." if dry_run else f"Next: autograder grade {name}")
     if plan.unplaced or report.undecided or report.unread or undecided_groups:
         raise SystemExit(1)
+
+
+def store_import(plan: "ImportPlan", report: "ImportReport") -> tuple[list[str], list[str]]:
+    """Give the groups that are undecided, and the files that wait. Hold the course's lock."""
+    from autograder.course.unplaced import waiting
+    from autograder.groups.sharing import share_work
+    from autograder.lms.importing import note_what_is_lacking, store_work
+
+    course, name = plan.course, plan.name
+    share_work(course, name)  # so that what was collected or mended counts as the earlier
+    store_work(plan)
+    forced = [d.source for d in plan.deliveries if plan.force and d.is_shared]
+    sharing = share_work(course, name, forced)
+    report.notes += sharing.notes + note_what_is_lacking(plan)
+    return sharing.undecided, [stray.file for stray in waiting(course, name)]
 
 
 def _suggest_groups(plan: "ImportPlan") -> list[str]:
@@ -90,7 +96,7 @@ def _suggest_groups(plan: "ImportPlan") -> list[str]:
     ]
 
 
-def _show_import(plan: "ImportPlan", report: "ImportReport", waiting: list[str]) -> None:
+def show_import(plan: "ImportPlan", report: "ImportReport", waiting: list[str]) -> None:
     say(f"This is {report.system}.")
     if report.matched:
         show_table(["Student", "Name", "Files", "Submitted", ""], report.matched)

@@ -27,13 +27,18 @@ _DAMAGED = (zipfile.BadZipFile, zlib.error, RuntimeError, NotImplementedError, E
 class Download:
     """A zip inside is opened as if it were a folder of that name."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, fetched: Files | None = None) -> None:
+        """With `fetched`, the files are those, and `path` only names where they came from."""
         self.path = path
         self.files: Files = {}
         self.refused: list[tuple[str, str]] = []
         self._checkpoints: Files = {}
         self._count = self._bytes = 0
-        self._read(path)
+        if fetched is None:
+            self._read(path)
+        for name, content in sorted((fetched or {}).items()):
+            self._allow([(name, len(content))])
+            self._add(name, content, 1)
         self.refused += self._fuller_checkpoints()
 
     def _read(self, path: Path) -> None:

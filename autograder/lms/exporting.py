@@ -26,7 +26,7 @@ from .systems import SYSTEMS
 
 def export_csv(course: Course, name: str, output: Path, by_question: bool = False) -> ExportReport:
     marks = marks_with_feedback(course, name)
-    report = _report_on(course, name, marks)
+    report = report_on(course, name, marks)
     report.given = sum(mark.score is not None for mark in marks)
     fields = Mark._fields[: Mark._fields.index("questions")]
     questions = []
@@ -68,7 +68,7 @@ def export_sheet(
         news = follow_worksheet(course, name, roster, course_zone(course), imported=None)
 
     marks = marks_with_feedback(course, name)
-    report = _report_on(course, name, marks)
+    report = report_on(course, name, marks)
     report.notes += news
     final = [mark for mark in marks if mark.score is not None]
     given = place(final, roster, column, most, imports, report)
@@ -110,7 +110,7 @@ def _titles(course: Course, name: str) -> list[str]:
     return [name]
 
 
-def _report_on(course: Course, name: str, marks: list[Mark]) -> ExportReport:
+def report_on(course: Course, name: str, marks: list[Mark]) -> ExportReport:
     """What is to be said of the marks, wherever they go."""
     report = ExportReport()
     for mark in marks:

@@ -73,13 +73,23 @@ class ImportPlan:
 
 
 def plan_import(
-    course: Course, name: str, download: Download, sheet: Path | None, zone: str | None, force: bool
+    course: Course,
+    name: str,
+    download: Download,
+    sheet: Path | None,
+    zone: str | None,
+    force: bool,
+    known: tuple[str, Pieces] | None = None,
 ) -> ImportPlan:
-    """Hold the course's lock until the plan has been carried out."""
+    """Hold the course's lock until the plan has been carried out.
+
+    `known` is the system and whose each file is, where that need not be read from their names.
+    """
     zone, imports = choose_zone(course, zone), Imports(course, name)
     roster = course_roster(course, name, imports.sheet_to_use(sheet), is_new=bool(sheet))
-    refuse_wrong_download(course, name, download, force)
-    system, readings = recognise(course, name, download.files)
+    if not known:
+        refuse_wrong_download(course, name, download, force)
+    system, readings = known or recognise(course, name, download.files)
     log.debug("%d files, in the form of %s", len(download.files), system)
     people = {person.student: person for person in roster.people}
     plan = ImportPlan(
