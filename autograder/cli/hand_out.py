@@ -54,7 +54,8 @@ def hand_out(course: Course, name: str, copies: dict[str, OwnZip]) -> None:
     if not participants:
         say(
             "Canvas, Brightspace and Blackboard have no bulk upload for this that we know of. "
-            "Moodle has: give the assignment's grading worksheet as --roster."
+            "Moodle has: give the assignment's grading worksheet as --roster. "
+            f"With a token for Canvas, run: autograder push {name} --hand-out"
         )
     elif absent := [student for student in due if student not in participants]:
         warn(

@@ -87,7 +87,7 @@ def extend(name: str, student: str, days: int | None, hours: int | None, everyon
         say(f"{people.label(member)} has until {shown(until, zone)}.")
         if until < before:
             less = f"That is less time than they had, which was until {shown(before, zone)}."
-            back = "To go back to their deadline in Moodle, give --days 0."
+            back = "To go back to their deadline in the LMS, give --days 0."
             warn(f"{less} {back}" if overrules_lms else less)
     if refresh_feedback(course, name, members) & set(course.students(name)):
         say(f"To update their feedback: autograder grade {name}")

@@ -27,7 +27,7 @@ from .kills import Kills, noted_kills, own_kills
 from .outputs import Outputs
 from .readable_paths import parts_of
 from .session import KERNELS_SOCKET, POLL, Died, Process, Session, Watch
-from .zygote_client import GRADING, ONE_THREAD, ZygoteClient
+from .zygote_client import GRADING, ONE_THREAD, ZygoteClient, without_secrets
 
 _OPTIONS = ["--HistoryManager.hist_file=:memory:", "--IPKernelApp.capture_fd_output=False"]
 _OPTIONS += ["--InteractiveShell.colors=nocolor", "--InteractiveShell.xmode=Plain"]
@@ -72,7 +72,7 @@ def _unconfined(launch: Launch, folders: Folders, memory_mb: int) -> Process:
     TMPDIR is left alone: within ours, a socket's path would be too long for macOS.
     """
     own = {"IPYTHONDIR": str(folders.temporary)}  # without the instructor's start-up files
-    environment = ONE_THREAD | os.environ | own | launch.environment
+    environment = ONE_THREAD | without_secrets() | own | launch.environment
     null = subprocess.DEVNULL
     kernel = launch_kernel(launch.command, null, null, null, env=environment, cwd=str(folders.work))
 

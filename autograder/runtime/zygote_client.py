@@ -121,11 +121,17 @@ def _environment(folders: Folders, confine: bool) -> dict[str, str]:
     }
     return {
         **ONE_THREAD,
-        **(private if confine else os.environ),
+        **(private if confine else without_secrets()),
         **GRADING,
         **dict.fromkeys(("TMPDIR", "IPYTHONDIR"), str(folders.temporary)),
         "MPLBACKEND": "module://matplotlib_inline.backend_inline",
     }
+
+
+def without_secrets() -> dict[str, str]:
+    """This process's variables, but for the keys to an LMS or a hub. Feedback could show them."""
+    ours = ("CANVAS_TOKEN", "JUPYTERHUB_API_TOKEN", "JPY_API_TOKEN")
+    return {name: value for name, value in os.environ.items() if name not in ours}
 
 
 def _user_name() -> str:

@@ -37,6 +37,15 @@ def with_landlock(version, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(folder))
 
 
+def test_unconfined_code_is_not_given_the_token_for_canvas(lab, monkeypatch):
+    monkeypatch.setenv("CANVAS_TOKEN", "a-secret")
+    monkeypatch.setenv("COURSE_DATA", "1")
+    lab(ann="from os import environ as e\nx = int(e['COURSE_DATA']) + ('CANVAS_TOKEN' in e)")
+    autograder("release", "lab", "--unproven")
+    autograder("grade", "lab", "--confinement", "off")
+    assert exported("lab") == {"ann": ("graded", "1")}
+
+
 def test_the_choice_is_made_once_and_can_be_taken_back(lab, monkeypatch):
     with_landlock(0, monkeypatch)
     lab(ann="x = 1")
