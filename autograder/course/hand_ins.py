@@ -58,7 +58,8 @@ class HandIn(NamedTuple):
             return {name: archive.read(name) for name in archive.namelist()}
 
     def has(self, note: Note) -> bool:
-        return self._file(note).exists()
+        """A power cut can leave a note empty, and its step is then done again."""
+        return self._file(note).exists() and self._file(note).stat().st_size > 0
 
     def read(self, note: Note) -> AbstractContextManager[Json]:
         return stored(self._file(note), FORMAT, "Delete it, and start the service again.")

@@ -88,8 +88,10 @@ class _Holds:
                 hold = None if kind in lapsed else self.by_kind[kind].get(source)
                 if hold and (kind != UNTIMED or hold.may_be_past(deadlines.get(student))):
                     found[student].append(hold)
-        for student in self._with_a_hand_in_on_its_way(among):
-            found[student].append(Hold(_ON_ITS_WAY))
+        for hand_in in latest_hand_ins(self.course, self.name, among).values():
+            if not hand_in.has(Note.PLACED):
+                for student in team_of(self.course, self.name, hand_in.student):
+                    found[student].append(Hold(_ON_ITS_WAY, hand_in.id))
         if has_late_policy(self.course):
             for student in hanging_on_the_due_date(self.course, self.name):
                 found[student].append(Hold(_UNSURE_DUE))
@@ -97,12 +99,6 @@ class _Holds:
             s: [h for h in found[s] if not h.is_among(self.settled.get(s, ()))] for s in found
         }
         return {student: holds for student, holds in sorted(unsettled.items()) if holds}
-
-    def _with_a_hand_in_on_its_way(self, among: Collection[str] | None) -> set[str]:
-        """The service acknowledged it, and has not had the course's lock since."""
-        latest = latest_hand_ins(self.course, self.name, among).values()
-        students = [hand_in.student for hand_in in latest if not hand_in.has(Note.PLACED)]
-        return {member for s in students for member in team_of(self.course, self.name, s)}
 
     def _counts(self, kind: str) -> bool:
         if kind in (LATE, UNTIMED):

@@ -14,10 +14,12 @@ from autograder.course.master import load_master
 from autograder.course.source import source_digest, source_files
 from autograder.course.versions import Versions, record_of
 from autograder.engine.protections import Unconfined
+from autograder.errors import KitError
 from autograder.files import walk
 from autograder.gradebook.dispatch import pool_for, try_the_model
 from autograder.gradebook.entries import basis_of
-from autograder.model import Job, Progress, Settings
+from autograder.marks import Status
+from autograder.model import Job, Progress, Result, Settings
 
 MOST_WARM = 2  # assignments that keep their workers with nothing waiting
 RETRY_SECONDS = 30  # for a fault that no change to the course has mended
@@ -59,12 +61,18 @@ class Bench:
         self._drawing = threading.Lock()
         self.pool = pool_for(self.master, workers, scheduler)
         try:
-            self.model = try_the_model(course, self.master, self.pool, Progress())
+            self.model = self._try_the_model()
             if not scheduler and self.pool.workers > 2:  # it ran on only two
                 list(self.pool.grade([self.master.model_job()] * self.pool.workers))
         except BaseException:
             self.close()
             raise
+
+    def _try_the_model(self) -> Result:
+        model = try_the_model(self.course, self.master, self.pool, Progress())
+        if model.status is Status.ERROR:  # of a plain notebook, which `grade` only warns of
+            raise KitError(f"The model answer could not be graded: {' '.join(model.notes)}")
+        return model
 
     def is_current(self) -> bool:
         """Quick enough to ask before each run."""
@@ -78,6 +86,13 @@ class Bench:
         basis = basis_of(self.course, replace(self.master, source_digest=source))
         return basis == self.basis and self.is_current()
 
+    def try_again(self) -> None:
+        """After an error. If the model answer now fails too, the fault is no student's."""
+        try:
+            self._try_the_model()
+        except Exception:
+            self.is_outdated = True
+
     def on_their_version(self, job: Job) -> Job:
         record = record_of(self.course, self.master.name)
         with self._drawing:
@@ -86,7 +101,7 @@ class Bench:
                 self._versions = stamps, Versions(self.course, self.master)
             return replace(job, version=self._versions[1].of(job.student, job.files))
 
-    def close(self, is_busy: bool = True) -> None:
+    def close(self, is_busy: bool = False) -> None:
         self.is_outdated = True
         self.pool.__exit__(InterruptedError if is_busy else None)
 

@@ -8,7 +8,7 @@ import logging
 import threading
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
-from time import time
+from time import monotonic, time
 
 from autograder.course.choices import chosen_confining
 from autograder.course.folder import Course
@@ -16,9 +16,9 @@ from autograder.course.groups import team_of
 from autograder.course.hand_ins import HandIn, Note, latest_hand_ins
 from autograder.engine.grader import try_in_public
 from autograder.engine.pools import cores
-from autograder.engine.protections import Unconfined
 from autograder.engine.public import PublicResult
 from autograder.errors import KitError
+from autograder.marks import Status
 from autograder.model import Job
 
 from .benches import MOST_WARM, Bench, Benches, reloaded
@@ -30,7 +30,7 @@ from .storing import place_all, store_all
 MOST_IN_A_BATCH = 40
 MOST_ON_A_CLUSTER = 64  # runs at once
 LEAST_PAUSE = 0.15  # seconds without the lock. A command that waits asks for it every 0.05
-RUSH_PAUSE = 3  # between batches, while there is more to grade than one holds
+MOST_PAUSE = 3
 
 _NOT_RUN = "The public checks could not be run here. Your hand-in is kept, and will be graded."
 
@@ -131,6 +131,7 @@ class Clerks:
             if bench and not bench.is_outdated:  # or else it was stopped, and is run again at once
                 log.warning("The hand-in %s was put off: %r", ticket.hand_in.path, error)
                 ticket.put_off(error)
+                bench.try_again()
         finally:
             self.queue.give_back(ticket)
 
@@ -143,8 +144,8 @@ class Clerks:
             if not (error := future.exception()):
                 result = future.result()
                 break
-            if isinstance(error, Unconfined):
-                raise error
+            log.warning("The public run of %s failed: %r", hand_in.path, error)
+            bench.try_again()
         if not bench.is_outdated:
             hand_in.write(Note.PUBLIC, result._asdict())
             ticket.has_public_result, ticket.fault = True, ""
@@ -155,6 +156,8 @@ class Clerks:
         members = [s for s in team if course.folder("submitted", name, s).is_dir()]
         jobs = {s: bench.on_their_version(course.submission(name, s)) for s in members}
         results = [(jobs[result.student], result) for result in bench.pool.grade(jobs.values())]
+        if any(result.status is Status.ERROR for _, result in results):
+            bench.try_again()
         if not bench.is_outdated:
             ticket.marked = Marked(bench, results)
             self._for_clerk.set()
@@ -163,11 +166,17 @@ class Clerks:
         if not self._stopping.is_set():
             self._for_clerk.wait(0.5)
         self._for_clerk.clear()
+        began = monotonic()
         if self._use_the_lock(0):
+            self._let_a_batch_gather(min(MOST_PAUSE, 8 * (monotonic() - began)))
+
+    def _let_a_batch_gather(self, seconds: float) -> None:
+        """Part of a batch's cost is the same however few are in it."""
+        until = monotonic() + seconds
+        while not self._stopping.wait(LEAST_PAUSE) and monotonic() < until:
             tickets = self.queue.tickets()
-            marked = sum(bool(ticket.marked) for ticket in tickets)
-            is_a_rush = marked < MOST_IN_A_BATCH < len(tickets) - marked
-            self._stopping.wait(RUSH_PAUSE if is_a_rush else LEAST_PAUSE)
+            if sum(bool(it.marked) for it in tickets) >= min(MOST_IN_A_BATCH, len(tickets) or 1):
+                return
 
     def _use_the_lock(self, seconds: float) -> bool:
         """For one batch of each step. Say whether there was work, and the lock was free."""

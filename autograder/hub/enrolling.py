@@ -30,6 +30,13 @@ def safe_id(hub_name: str) -> str:
     return f"{safe[:40]}.hub-{digest({hub_name: b''})[:12]}"
 
 
+def _spellings(student: str, keys: set[str]) -> set[str]:
+    """A hub puts its names in small letters, and a roster may not."""
+    if _MADE_SAFE.fullmatch(student):  # from a hub's own spelling, and the id is nobody's name
+        return keys - {student}
+    return keys | {key.lower() for key in keys}
+
+
 def enrol_newcomers(course: Course, hub_names: Collection[str]) -> None:
     """Hold the course's lock."""
     known = People(course).everyone
@@ -57,16 +64,14 @@ class Lookup:
             raise KitError(f"The gradebook could not be read: {error.orig}.") from None
 
     def students_called(self, hub_name: str) -> set[str]:
-        """By id, username or email. A hub puts its names in small letters, and a roster may not."""
+        """By id, username or email."""
         keys: dict[str, set[str]] = defaultdict(set)
         for student, email in self._rows(sql.select(_STUDENTS.c.id, _STUDENTS.c.email)):
             keys[student] |= {student, email or ""}
         for student, ids in stored_ids(self._course).items():
             if student in keys:
                 keys[student] |= {ids.get("username", ""), ids.get("email", "")}
-        if _MADE_SAFE.fullmatch(hub_name):  # it is another name's id
-            keys.pop(hub_name, None)
-        return {s for s, its in keys.items() if any(hub_name in (it, it.lower()) for it in its)}
+        return {student for student, its in keys.items() if hub_name in _spellings(student, its)}
 
     def deadlines(self, name: str, students: Collection[str]) -> dict[str, datetime]:
         """With their extensions. There are none if the assignment has no due date."""

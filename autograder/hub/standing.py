@@ -110,10 +110,10 @@ class StudentsView:
         return pages
 
     def _public_result(self) -> PublicResult | None:
-        if not self.latest:
+        if not (self.latest and self.latest.has(Note.PUBLIC)):
             return None
         with self.latest.read(Note.PUBLIC) as note:
-            return PublicResult(*(note[field] for field in PublicResult._fields)) if note else None
+            return PublicResult(*(note[field] for field in PublicResult._fields))
 
     def _attempts_left(self) -> int | None:
         if self._publication.marks or not self._publication.attempts:
@@ -124,10 +124,10 @@ class StudentsView:
     @cached_property
     def _early(self) -> tuple[str, dict[str, bytes]] | None:
         """The mark and the pages that their latest hand-in spent an attempt on."""
-        if not (self.latest and self._publication.attempts):
+        if not (self._publication.attempts and self.latest and self.latest.has(Note.EARLY)):
             return None
         with self.latest.read(Note.EARLY) as note:
-            if not (own := note.get("students", {}).get(self._student)):
+            if not (own := note["students"].get(self._student)):
                 return None
             return own["mark"], {name: page.encode() for name, page in own["pages"].items()}
 
