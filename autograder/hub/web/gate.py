@@ -175,6 +175,7 @@ class Gate(HubOAuthenticated, RequestHandler):  # type: ignore[misc]
 
     def _deny(self, denial: Denial) -> None:
         """The rest of the body is thrown away as it comes. To hang up would lose these words."""
+        self.body.close()
         if self.path.startswith("api/"):
             reply = as_json({"error": str(denial)})
         else:
