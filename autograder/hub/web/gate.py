@@ -58,6 +58,8 @@ class LoginCallback(HubOAuthCallbackHandler):  # type: ignore[misc]
 class Gate(HubOAuthenticated, RequestHandler):  # type: ignore[misc]
     """`prepare` runs on the headers alone, before any of the body is read."""
 
+    SUPPORTED_METHODS = ("GET", "POST")
+
     def initialize(self, service: Service) -> None:
         self.service = service
         self.path = self.request.path.removeprefix(service.prefix)

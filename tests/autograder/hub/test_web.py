@@ -156,7 +156,7 @@ def test_every_route_with_every_kind_of_visitor(site, nim_course, books):
 
 def test_what_is_not_in_the_table_or_not_published_is_not_found(site):
     ada = site.visitor("ada", "class", "staff")
-    assert ada.put(HAND_INS, data=b"x").status_code == 404
+    assert ada.put(HAND_INS, data=b"x").status_code == ada.head("").status_code == 405
     for path in "../another/", "nim/source/x", "..%2Fsource%2Fnim/zip", "%00/zip":
         assert ada.get(path).status_code == 404, path
     site.office.publish("nim", withdraw=True)
