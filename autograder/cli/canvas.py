@@ -45,12 +45,12 @@ def pull(name: str, url: str | None, force: bool) -> None:
     with course.lock():
         link, sheet = CanvasLink(course, name, url, force), pulling.write_sheet(remote, folder)
         students = pulling.students_in(course, name, sheet)
-        notes = pulling.follow_groups(course, name, remote, students)
+        notes = pulling.follow_groups(course, name, remote, students, link)
         known = "canvas", fetched.readings
         plan = plan_import(course, name, fetched.download, sheet, None, force, known)
         report = describe(plan)
         undecided, strays = store_import(plan, report)
-        notes += fetched.failures + pulling.hold_doubts(course, name, remote, students)
+        notes += fetched.failures + pulling.hold_doubts(course, name, remote, students, link)
     report.notes += pulling.follow_dates(course, name, remote, students, link) + notes
     report.system = one_line(f"“{remote.title}”, at {link.url}")
     show_import(plan, report, strays)

@@ -8,6 +8,7 @@ from enum import StrEnum
 from pathlib import Path
 
 from autograder.cells import is_notebook
+from autograder.course.groups import work_in
 from autograder.course.holds import LATE, UNREAD, UNTIMED
 from autograder.course.imports import PLAIN, Imports, Record
 from autograder.course.timestamps import UnclearTime, stamp, submitted_in
@@ -156,6 +157,10 @@ def compare(
         by_time = Recency.OLDER if attempt.stamped < had else Recency.NEWER
     if before is None or not folder.exists():  # though nbgrader may have collected some
         return Recency.OLDER if by_time is Recency.OLDER and not force else Recency.NEW
+    # Canvas orders its own attempts, and knows nothing of what was collected or handed in since.
+    is_overtaken = latest.system == "canvas" and by_time is Recency.OLDER
+    if is_overtaken and not force and not _still_holds(folder, before):
+        return Recency.OLDER
     ordered = before.system == latest.system and before.order and latest.order
     # An order that the system itself gives is surer than one from a roster's times.
     by_system = ordered and latest.system != PLAIN and SYSTEMS[latest.system].orders_attempts
@@ -168,6 +173,11 @@ def compare(
     if ordered:
         return Recency.OLDER if latest.order < before.order else Recency.NEWER
     return Recency.SEEN if imports.earlier(student, latest.digest).exists() else Recency.UNSEEN
+
+
+def _still_holds(folder: Path, record: Record) -> bool:
+    work = {name: data for name, data in work_in(folder).items() if name != "timestamp.txt"}
+    return digest(work) == record.digest
 
 
 def store(

@@ -69,8 +69,10 @@ class Fetched:
             for inner in opened.files:
                 own_name = inner.partition(f"_{user}_{file['id']}_")[2]
                 pieces.append(Piece(inner, user, name, own_name, handle, order=file["id"]))
+        if not pieces:  # or an earlier attempt would pass for this one
+            raise Declined("It holds no file that we can take.")
         self._files |= files
-        current = as_one_attempt(pieces, contents) if pieces else []
+        current = as_one_attempt(pieces, contents)
         self.readings |= {piece.path: piece for piece in [*pieces, *current]}
 
     def _content(self, file: Json) -> bytes:

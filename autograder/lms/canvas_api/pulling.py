@@ -1,12 +1,12 @@
 """What a pull stores beside the import itself: groups, due dates and holds."""
 
 from collections import Counter
-from datetime import UTC, datetime
+from datetime import UTC
 from pathlib import Path
 
 from autograder.course.clock_times import set_due
 from autograder.course.deadlines import Deadline, deadlines_of, lms_deadlines
-from autograder.course.folder import Course, find_assignment
+from autograder.course.folder import Course
 from autograder.course.groups import groups_of, store_groups
 from autograder.course.holds import ABSENT, holds_of, set_holds
 from autograder.course.imports import Imports
@@ -16,7 +16,7 @@ from autograder.files import save
 from autograder.sheets.enrolment import course_roster
 from autograder.sheets.writing import as_csv
 
-from .doubts import IN_CANVAS, canvas_doubts
+from .doubts import IN_CANVAS, canvas_doubts, due_here
 from .remote import CanvasAssignment, CanvasLink, moment
 
 
@@ -35,11 +35,12 @@ def students_in(course: Course, name: str, sheet: Path) -> dict[str, str]:
 
 
 def follow_groups(
-    course: Course, name: str, remote: CanvasAssignment, students: dict[str, str]
+    course: Course, name: str, remote: CanvasAssignment, students: dict[str, str], link: CanvasLink
 ) -> list[str]:
-    """Ours stay if Canvas has none. Hold the course's lock."""
-    if not remote.groups:
+    """Those that the instructor gave stay if Canvas has none. Hold the course's lock."""
+    if not (remote.groups or link.has_groups):
         return []
+    link.has_groups = bool(remote.groups)
     before, who = groups_of(course, name), People(course).label
     groups = {students[user]: group for user, group in remote.groups.items() if user in students}
     store_groups(course, name, groups)
@@ -61,7 +62,7 @@ def follow_dates(
     dates = {s: due for s, work in works.items() if (due := moment(work.get("cached_due_date")))}
     counts, zone = Counter(dates.values()), course_zone(course)
     usual = max(sorted(counts), key=counts.__getitem__, default=None)
-    before, ours, notes = deadlines_of(course, name, works), _due(course, name), []
+    before, ours, notes = deadlines_of(course, name, works), due_here(course, name), []
     if usual and usual != ours and (ours is None or str(ours) == link.due):
         notes += set_due(course, name, f"{usual}+00:00", None)[1]
         notes.append(f"{name} is now due at {shown(usual, zone)}, as in Canvas.")
@@ -77,10 +78,10 @@ def follow_dates(
                 until = dates[student].replace(tzinfo=UTC)
                 if student not in deadlines or deadlines[student].until != until:
                     deadlines[student] = Deadline(until, is_extension=False)
-        link.due = str(usual) if usual == _due(course, name) else link.due
+        link.due = str(usual) if usual == due_here(course, name) else link.due
         link.dates = {user: works[s].get("cached_due_date") for user, s in students.items()}
         link.save()
-    who, now = People(course).label, _due(course, name)
+    who, now = People(course).label, due_here(course, name)
     moved = [
         f"{who(student)}, {shown(until, zone)}"
         for student, until in deadlines_of(course, name, works).items()
@@ -89,17 +90,11 @@ def follow_dates(
     return notes + [f"These have a new deadline: {'; '.join(moved)}."] * bool(moved)
 
 
-def _due(course: Course, name: str) -> datetime | None:
-    with course.gradebook() as gradebook:
-        assignment = find_assignment(gradebook, name)
-        return assignment.duedate if assignment else None
-
-
 def hold_doubts(
-    course: Course, name: str, remote: CanvasAssignment, students: dict[str, str]
+    course: Course, name: str, remote: CanvasAssignment, students: dict[str, str], link: CanvasLink
 ) -> list[str]:
     """Once everyone has their work. Hold the course's lock."""
-    doubts, submitters = canvas_doubts(course, name, remote, students), course.students(name)
+    doubts, submitters = canvas_doubts(course, name, remote, students, link), course.students(name)
     absent = doubts.keys() & set(students.values()) - set(submitters)
     set_holds(course, name, IN_CANVAS, doubts)
     set_holds(course, name, ABSENT, {s: doubts[s] for s in absent}, among=students.values())

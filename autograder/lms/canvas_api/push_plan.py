@@ -1,5 +1,6 @@
 """What a push would send, and whom it leaves out. It changes nothing in Canvas."""
 
+from collections import Counter
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -13,9 +14,11 @@ from autograder.course.holds import stored_holds
 from autograder.course.imports import Imports
 from autograder.course.late import has_late_policy
 from autograder.course.people import People
+from autograder.course.timestamps import submission_time
 from autograder.errors import KitError
 from autograder.files import Files, Json, digest
 from autograder.marks import Mark, figure
+from autograder.sheets.reading import Sheet
 from autograder.sheets.roster import Roster
 
 from ..exporting import report_on
@@ -46,7 +49,8 @@ class CanvasParcel:
 
     def lacks_comment(self, work: Json) -> bool:
         comments = sorted(work["submission_comments"], key=lambda comment: comment["id"])
-        ours = [it["comment"] for it in comments if it["comment"].startswith(self.heading)]
+        start = f"{self.heading} (ref. "
+        ours = [it["comment"] for it in comments if it["comment"].startswith(start)]
         return bool(self.files) and ours[-1:] != [self.comment]
 
     def is_due(self, work: Json) -> bool:
@@ -88,13 +92,14 @@ def plan_marks(
     overwrite: Collection[str],
 ) -> tuple[list[CanvasParcel], ExportReport]:
     """`stale` are those whose feedback does not show their mark."""
-    report, roster = report_on(course, name, marks), Roster(remote.sheet())
+    report, roster = report_on(course, name, marks), _roster(course, remote)
     final, ids = [mark for mark in marks if mark.score is not None], roster.sheet.under("ID")
     most, imports = remote.settings["points_possible"], Imports(course, name)
     placed = place(final, roster, columns(roster.sheet)[-1], most, imports, report)
     given = {ids[row]: (mark, float(text)) for row, (mark, text) in placed.items()}
     deadlines = deadlines_of(course, name, [mark.student for mark in marks])
-    unpulled = _unpulled(course, name, remote, {user: it[0].student for user, it in given.items()})
+    students = {user: mark.student for user, (mark, _) in given.items()}
+    unpulled = _unpulled(course, name, remote, students, link)
     deducts, charger = remote.deducts_for_lateness(), late_charger(course)
     we_charge = charger is Charger.KIT or has_late_policy(course)
 
@@ -115,6 +120,12 @@ def plan_marks(
                 )
             if not work.get("late_policy_status") and _is_by(work, deadlines.get(mark.student)):
                 return "on time here, but Canvas would deduct; give them their extension there too"
+        if deducts and not we_charge and not work.get("late_policy_status"):
+            time = submission_time(course, name, mark.student)
+            if _is_later_than_canvas_knows(work, time, deadlines.get(mark.student)):
+                return (
+                    "Canvas is to deduct, and does not know how late it was; set its status there"
+                )
         theirs = score_in(work)
         if theirs not in (score, *link.ours.get(user, [None])) and mark.student not in overwrite:
             report.notes.append(f"{mark.who} has {figure(theirs)} in Canvas, and {score:g} here.")
@@ -127,16 +138,24 @@ def plan_marks(
     for user, (mark, score) in given.items():
         if obstacles[user]:
             report.left_out[obstacles[user]].append(mark.who)
-        elif any(scores.get(other) != score for other in sharing_a_mark(remote, user)):
+        elif unlike := {scores.get(other) for other in sharing_a_mark(remote, user)} - {score}:
+            why = "one of whom gets no mark now" if None in unlike else "whose marks differ"
             report.left_out[
-                "Canvas would give it to their whole group; tick “Assign grades to each student "
-                "individually” there"
+                f"Canvas would give it to their whole group, {why}; to send it alone, tick "
+                "“Assign grades to each student individually” there"
             ].append(mark.who)
         else:
             pages = {} if mark.student in stale else _pages(course, name, mark.student)
             if not pages:
                 report.notes.append(f"No feedback for {mark.who}. Run: autograder grade {name}")
             parcels.append(CanvasParcel(user, mark.who, score, pages, heading))
+    sent = {parcel.user for parcel in parcels}
+    if outdated := [
+        remote.users[user]["name"]
+        for user in sorted(remote.users.keys() & remote.submissions.keys() - sent)
+        if score_in(remote.submissions[user]) in set(link.ours.get(user, [])) - {None}
+    ]:
+        report.notes.append(f"Canvas keeps the mark of an earlier push for: {', '.join(outdated)}.")
     if charger is Charger.LMS and not deducts:
         report.notes.append("Lateness is left to Canvas, whose late policy is off.")
     now = datetime.now(UTC).replace(tzinfo=None)
@@ -145,12 +164,28 @@ def plan_marks(
     return parcels, report
 
 
+def _known_as(course: Course) -> dict[str, str]:
+    """Our id for each of Canvas's that a pull or an import gave to just one student."""
+    theirs = {s.id: s.ids.get("id", "") for s in People(course).everyone.values()}
+    counts = Counter(theirs.values())
+    return {user: student for student, user in theirs.items() if counts[user] == 1}
+
+
+def _roster(course: Course, remote: CanvasAssignment) -> Roster:
+    """With our own ids too, since work that did not come from Canvas bears no other."""
+    listed = Roster(sheet := remote.sheet())
+    ours = {user: s for user, s in _known_as(course).items() if not listed.with_id(s)}
+    users = sheet.under("ID")
+    rows = {row: [*cells, ours.get(users[row], "")] for row, cells in sheet.rows.items()}
+    return Roster(Sheet(sheet.path, [*sheet.header, "LMS ID"], rows))
+
+
 def _unpulled(
-    course: Course, name: str, remote: CanvasAssignment, students: dict[str, str]
+    course: Course, name: str, remote: CanvasAssignment, students: dict[str, str], link: CanvasLink
 ) -> set[str]:
     """A doubt that a pull has stored either holds the mark back or has been accepted."""
     known, copies, unpulled = stored_holds(course, name, IN_CANVAS), Copies(course, name), set()
-    for source, doubt in canvas_doubts(course, name, remote, students).items():
+    for source, doubt in canvas_doubts(course, name, remote, students, link).items():
         seen = known[source].reason.split("; ") if source in known else []
         if not set(doubt.reason.split("; ")) <= set(seen):
             unpulled |= {s for s in students.values() if copies.source_for(s) == source}
@@ -160,6 +195,14 @@ def _unpulled(
 def _is_by(work: Json, deadline: datetime | None) -> bool:
     submitted = moment(work["submitted_at"])
     return bool(submitted and deadline and submitted <= deadline)
+
+
+def _is_later_than_canvas_knows(
+    work: Json, time: datetime | None, deadline: datetime | None
+) -> bool:
+    """As is late work that was handed in elsewhere."""
+    due, submitted = moment(work.get("cached_due_date")), moment(work["submitted_at"])
+    return bool(time and due and time > max(due, deadline or due, submitted or due))
 
 
 def _pages(course: Course, name: str, student: str) -> Files:
@@ -172,12 +215,12 @@ def plan_hand_out(
 ) -> tuple[list[CanvasParcel], ExportReport]:
     """Each student's own version. They are known by the id that a pull or an import gave them."""
     parcels, report, people = [], ExportReport(), People(course)
+    ours = _known_as(course)
     for user in sorted(remote.users.keys() & remote.submissions.keys()):
-        fits = [s.id for s in people.everyone.values() if s.ids.get("id") == user]
-        if len(fits) == 1 and zip_of(fits[0]).exists():
-            files = {f"{name}.zip": zip_of(fits[0]).read_bytes()}
+        if (student := ours.get(user)) and zip_of(student).exists():
+            files = {f"{name}.zip": zip_of(student).read_bytes()}
             parcels.append(
-                CanvasParcel(user, people.label(fits[0]), None, files, f"Your own {name}")
+                CanvasParcel(user, people.label(student), None, files, f"Your own {name}")
             )
         else:
             why = f"they have no zip of their own; pull {name}, and then release it"

@@ -34,7 +34,9 @@ def send(
         work = now.get(parcel.user)
         if work is None or parcel.is_due(work):
             shown = figure(score_in(work or {}))
-            failures[parcel.who] = reasons.get(parcel.user, f"Read back, Canvas has {shown}.")
+            lack = ", and not the file" * bool(work and parcel.lacks_comment(work))
+            read_back = f"Read back, Canvas has {shown}{lack}."
+            failures[parcel.who] = reasons.get(parcel.user, read_back)
         elif parcel.score is not None:
             link.ours[parcel.user] = [parcel.score]
             hidden += not work.get("posted_at")
@@ -64,7 +66,11 @@ def _send_one(remote: CanvasAssignment, link: CanvasLink, parcel: CanvasParcel) 
             link.ours |= {u: [score_in(remote.submissions[u]), parcel.score] for u in reached}
             link.save()
     if change:
-        canvas.call("PUT", path, json=change)
+        stored = canvas.call("PUT", path, json=change)
+        if "submission" in change and score_in(stored) == parcel.score:
+            # The push may yet be cut short, and whoever then puts the old mark back means it.
+            link.ours |= {user: [parcel.score] for user in reached}
+            link.save()
 
 
 def _require_as_shown(remote: CanvasAssignment, user: str, score: float) -> None:

@@ -17,6 +17,8 @@ from .connection import CanvasConnection, Declined, origin_of
 
 FORMAT = 1
 
+_ADVICE = "Delete it, and pull with the address again."
+
 
 def address(url: str) -> tuple[str, str, str]:
     """The origin, course and assignment in what a browser shows, SpeedGrader's page included."""
@@ -34,9 +36,10 @@ class CanvasLink:
 
     def __init__(self, course: Course, name: str, url: str | None = None, force: bool = False):
         self._file = course.root / "imports" / name / "canvas-link.json"
-        with stored(self._file, FORMAT, "Delete it, and pull with the address again.") as file:
+        with stored(self._file, FORMAT, _ADVICE) as file:
             self.url, self.due = str(file.get("url", "")), str(file.get("due", ""))
             self.dates = dict(file.get("dates", {}))  # each student's due date at the last pull
+            self.has_groups = bool(file.get("has_groups"))  # whether ours came from Canvas
             # By Canvas's id, the marks there that are ours to replace. None is no mark.
             self.ours = {user: list(marks) for user, marks in file.get("ours", {}).items()}
         given = "{}/courses/{}/assignments/{}".format(*address(url.strip())) if url else self.url
@@ -45,11 +48,20 @@ class CanvasLink:
         if given != self.url:
             if self.url and not force:
                 raise KitError(f"{name} was pulled from {self.url}. To change that, add --force.")
+            if not force and (other := self._assignment_at(given)):
+                raise KitError(f"{other} is pulled from {given}. If {name} is too, add --force.")
             self.url, self.ours = given, {}
+
+    def _assignment_at(self, url: str) -> str:
+        for path in sorted(self._file.parents[1].glob(f"*/{self._file.name}")):
+            with stored(path, FORMAT, _ADVICE) as file:
+                if file.get("url") == url:
+                    return path.parent.name
+        return ""
 
     def save(self) -> None:
         fields = {"url": self.url, "due": self.due, "dates": self.dates, "ours": self.ours}
-        store(self._file, FORMAT, fields)
+        store(self._file, FORMAT, fields | {"has_groups": self.has_groups})
 
 
 def moment(text: str | None) -> datetime | None:
