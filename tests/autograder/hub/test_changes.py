@@ -154,3 +154,17 @@ def test_grading_goes_to_dask(nim_course, books):
         office.publish("nim")
         assert graded(office, "ada", "nim", {"nim.ipynb": books[1]}).result.total
     assert class_marks(nim_course, "nim")[0].score == 60
+
+
+@slow
+def test_the_public_result_is_the_same_for_a_right_and_a_wrong_choice(nim_course):
+    autograder("new", "first", "--template", "first-year")
+    write_release(nim_course, master := load_master(nim_course, "first"))
+    right = master.model_job().files
+    wrong = {n: it.replace(rb"division = \"b\"", rb"division = \"c\"") for n, it in right.items()}
+    with Office(nim_course, workers=1) as office:
+        office.publish("first")
+        ada, bo = graded(office, "ada", "first", right), graded(office, "bo", "first", wrong)
+    assert ada._replace(receipts=[]) == bo._replace(receipts=[])
+    marks = class_marks(nim_course, "first")
+    assert marks[0].score_so_far > marks[1].score_so_far
