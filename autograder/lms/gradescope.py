@@ -21,7 +21,7 @@ from autograder.model import Confining, Engine, Job, Master, Result, Settings
 
 # What grading itself needs. nbgrader and JupyterLab are not among it.
 _NEEDS = """anywidget ipykernel ipython ipywidgets jupyter-client latex2mathml markdown-it-py
-    mdit-py-plugins nh3 psutil py-landlock pygments pyseccomp pytest"""
+    mdit-py-plugins nh3 psutil py-landlock pygments pyseccomp pytest tomlkit"""
 
 _FIND_SOURCE = """\
 #!/usr/bin/env bash
