@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo quick test test-slow test-windows lint lab docs site test-site
+.PHONY: demo quick test test-slow test-windows lint lab docs site test-site hub test-hub
 
 demo: .venv/installed
 	$(BIN)/autograder demo
@@ -43,6 +43,17 @@ site: .venv/installed-site
 test-site: .venv/installed-dev
 	$(BIN)/pytest -m slow tests/browser/test_site.py
 
+hub: .venv/installed-hub
+	$(BIN)/python -m autograder.demo.hub
+
+test-hub: .venv/installed-dev
+	$(BIN)/pytest -m slow tests/browser/test_hub.py
+
+# A real hub has a proxy of its own. uv makes the students' environment.
+.venv/installed-hub: .venv/installed
+	$(BIN)/python -m pip install --quiet --editable ".[hub]" configurable-http-proxy uv
+	touch $@
+
 .venv/installed-docs .venv/installed-site: .venv/installed-%: .venv/installed
 	$(BIN)/python -m pip install --quiet --editable ".[$*]"
 	touch $@
@@ -55,4 +66,4 @@ test-site: .venv/installed-dev
 .venv/installed-dev: pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --editable ".[dev]"
-	touch .venv/installed .venv/installed-docs .venv/installed-site $@
+	touch .venv/installed .venv/installed-docs .venv/installed-site .venv/installed-hub $@

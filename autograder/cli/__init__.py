@@ -13,13 +13,14 @@ from .serve import serve
 from .similar import similar
 from .site import site
 from .status import status
+from .student_package import wheel
 
 __all__ = ["main"]
 
 # Each adds its own.
 _COMMANDS = (
     authoring, canvas, confinement, courses, demo, events, grading, groups, harness, late, lms,
-    mark, publish, serve, similar, site, status, totals,
+    mark, publish, serve, similar, site, status, totals, wheel,
 )  # fmt: skip
 
 
