@@ -47,6 +47,7 @@ nav:
       - instructors/copying.md
       - instructors/events.md
       - instructors/totals.md
+      - instructors/hub.md
       - instructors/site.md
       - instructors/gradescope.md
       - instructors/windows-and-macos.md
@@ -64,6 +65,7 @@ nav:
       - authors/vary-bounty.md
   - Students:
       - students/start.md
+      - students/hub.md
       - students/checks.md
       - students/boards.md
   - The curious:

@@ -22,8 +22,7 @@ def build_wheel(folder: Path, source: Path = Path(__file__).parent) -> Path:
         if done.returncode:
             said = done.stderr.strip().rpartition("\n")[2]
             raise KitError(
-                f"The wheel could not be built: {said}\n"
-                'Run: python -m pip install "setuptools>=71"'
+                f'The wheel could not be built: {said}\nRun: python -m pip install "setuptools>=71"'
             )
         (wheel,) = Path(copy, "dist").glob("*.whl")
         save(folder / wheel.name, wheel.read_bytes())

@@ -49,7 +49,9 @@ def scripted():
                 for header in headers:
                     self.send_header(*header)
                 self.end_headers()
-                self.wfile.write(content if type(content) is bytes else json.dumps(content).encode())
+                self.wfile.write(
+                    content if type(content) is bytes else json.dumps(content).encode()
+                )
 
         do_POST = do_GET
 

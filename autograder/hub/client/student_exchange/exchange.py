@@ -86,7 +86,7 @@ class ListStep(Step, abc.ExchangeList):  # type: ignore[misc]
             "has_exchange_feedback": not standing["place"],
             "has_local_feedback": saved.is_file(),
             "feedback_updated": saved.is_file()
-            and saved.read_bytes() != result_page(standing).encode(),
+            and not saved.read_bytes().startswith(result_page(standing).encode()),
             "local_feedback_path": str(folder) if saved.is_file() else None,
         }
         return rows
@@ -122,9 +122,10 @@ class FeedbackStep(Step, abc.ExchangeFetchFeedback):  # type: ignore[misc]
             raise Declined(f"You have handed in nothing for {self.name}.")
         pages = ask(self.name, "feedback").json()["pages"] if standing["has_feedback"] else {}
         files = {f"{Path(notebook).name}.html": html for notebook, html in pages.items()}
+        checks = ask(self.name, "result", is_page=True).text if standing["result"] else ""
         folder = self.feedback_folder(self.name, standing["receipts"][-1]["id"])
         folder.mkdir(parents=True, exist_ok=True)
-        for name, html in (files | {RESULT: result_page(standing)}).items():
+        for name, html in (files | {RESULT: result_page(standing, checks)}).items():
             (folder / name).write_bytes(html.encode())
         self.log.info("%s See %s", " ".join(news(standing)), folder)
 

@@ -30,21 +30,20 @@ class Declined(ExchangeError):  # type: ignore[misc]
     """In words for a student."""
 
 
-def ask(*route: str, upload: bytes | None = None) -> requests.Response:
-    """The route is under api/assignments."""
+def ask(*route: str, upload: bytes | None = None, is_page: bool = False) -> requests.Response:
+    """The route is under api/assignments, unless it is one of the service's pages."""
     for variable in (ADDRESS, TOKEN):
         if not os.environ.get(variable):
             raise Declined(f"This server has no {variable}. Tell whoever runs your JupyterHub.")
-    parts = (quote(part, safe="") for part in route)
-    url = "/".join([os.environ[ADDRESS].rstrip("/"), "api/assignments", *parts])
+    parts = route if is_page else ("api", "assignments", *route)
+    url = "/".join([os.environ[ADDRESS].rstrip("/"), *(quote(part, safe="") for part in parts)])
     no_answer = _NO_ANSWER if upload is None else _NO_ANSWER + _UNSURE
     try:
         response = _send(url, upload)
     except requests.RequestException as error:
         raise Declined(f"{no_answer} ({type(error).__name__})") from None
-    if response.status_code in (200, 201) and "html" not in response.headers.get(
-        "Content-Type", ""
-    ):
+    is_html = "html" in response.headers.get("Content-Type", "")  # as a login page would be
+    if response.status_code in (200, 201) and is_html == is_page:
         return response
     with suppress(ValueError, KeyError, TypeError):
         raise Declined(str(response.json()["error"]))

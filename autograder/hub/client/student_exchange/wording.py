@@ -5,6 +5,12 @@ from html import escape
 
 from .service import Json
 
+_WAY_THERE = "File ▸ Hub Control Panel ▸ Services"
+_LOOK = (
+    "display: flex; flex-direction: column; gap: 8px; box-sizing: border-box; height: 100vh; "
+    "margin: 0; padding: 16px; font: 15px sans-serif; background: white"
+)
+
 
 def receipt_line(receipt: Json) -> str:
     """It starts with the time, since the panel sorts these lines."""
@@ -29,14 +35,15 @@ def news(standing: Json) -> list[str]:
     return [line.removesuffix(".") + "." for line in lines]
 
 
-def result_page(standing: Json) -> str:
-    receipt, title, page = standing["receipts"][-1], standing["title"], escape(standing["page"])
-    lines = [receipt_line(receipt), f"Files: {', '.join(receipt['files'])}", *news(standing)]
+def result_page(standing: Json, checks: str = "") -> str:
+    """`checks` is the service's own page of them. It comes last, and in a sandbox."""
+    receipt, title = standing["receipts"][-1], escape(standing["title"])
+    lines = [f"Handed in at {receipt_line(receipt)}: {', '.join(receipt['files'])}"]
+    lines += [" ".join(news(standing))]
+    lines += [f"For the latest, see {standing['page']} on the hub ({_WAY_THERE})."]
+    frame = f'<iframe title="Checks" sandbox style="flex: 1" srcdoc="{escape(checks)}"></iframe>'
     return f"""<!doctype html>
-<html lang="en"><meta charset="utf-8"><title>{escape(title)}</title>
-<body style="font: 16px/1.5 sans-serif; margin: 2em; background: white">
-<h1>{escape(title)}</h1>
-{"".join(f"<p>{escape(line)}</p>" for line in lines)}
-<p>Each check's result is at <a href="{page}" target="_blank">{page}</a>.
-To follow the link from JupyterLab, first press <i>Trust HTML</i>.</p>
-"""
+<html lang="en"><meta charset="utf-8"><title>{title}</title>
+<body style="{_LOOK}"><h1 style="margin: 0">{title}</h1>
+{"".join(f"<div>{escape(line)}</div>" for line in lines)}
+{frame if checks else ""}"""
