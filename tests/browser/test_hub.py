@@ -42,7 +42,7 @@ def listening(process):
 
 def log_in(browser, hub, name, path="lab"):
     page = local_page(browser)
-    page.goto(f"{hub.url}/hub/login?next=/user/{name}/{path}")
+    page.goto(f"{hub.url}/hub/login?next=/hub/user-redirect/{path}")
     expect(page.get_by_text("only for trying things out")).to_be_visible()
     page.get_by_label("Username").fill(name)
     page.get_by_label("Password").fill(hub.password)
