@@ -63,14 +63,21 @@ def press(page, name):
 
 def dialog_says(page, words):
     expect(page.locator(".jp-Dialog")).to_contain_text(words, timeout=120_000)
-    picture(page, words.split()[0].lower())
+    expect(page.locator(".jp-Dialog")).not_to_contain_text("Traceback")
+    picture(page, words.split()[0].lower().strip("!"))
     page.locator(".jp-Dialog .jp-mod-accept").click()
+
+
+def validate(page, words):
+    page.locator(".assignment-notebooks-link").click()
+    press(page, "Validate")
+    dialog_says(page, words)
 
 
 def latest_row(page, words):
     """Refresh the list until its last line has these words, and give the line."""
     row = page.locator("#submitted_assignments_list .item_name", has_text="receipt").last
-    for _ in range(60):
+    for _ in range(30):
         if re.search(words, row.inner_text()):
             return row.inner_text()
         page.wait_for_timeout(1000)
@@ -101,9 +108,7 @@ def test_a_student_hands_in_twice_and_reads_what_the_instructor_wrote(browser, t
         student.get_by_role("menuitem", name="Nbgrader").click()
         student.get_by_role("menuitem", name="Assignment List").click()
         press(student, "Fetch")
-        student.locator(".assignment-notebooks-link").click()
-        press(student, "Validate")
-        dialog_says(student, "cell failed")
+        validate(student, "not attempted")
 
         press(student, "Submit")  # the blank notebook
         first = latest_row(student, r"\d+ of \d+")
@@ -114,15 +119,16 @@ def test_a_student_hands_in_twice_and_reads_what_the_instructor_wrote(browser, t
 
         back_to_the_list(student)
         write_files(folder, work(course, "bounty"))
+        validate(student, "Success!")
         press(student, "Submit")
         second = latest_row(student, r"\b(\d+) of \1\b")
-        assert first[:40] != second[:40] and "Mark" not in second
+        assert first.split(".")[0] != second.split(".")[0] and "Mark" not in second
 
         teacher = log_in(browser, hub, "teacher", "lab/tree/marking/bounty-teacher.ipynb")
         mark(teacher)
         teacher.goto(f"{hub.url}/services/autograder/bounty")
         picture(teacher, "class")
-        press(teacher, "Release.*")
+        press(teacher, "Release marks")
 
         latest_row(student, "Mark: 98 / 100")
         picture(student, "marked")
@@ -134,7 +140,6 @@ def test_a_student_hands_in_twice_and_reads_what_the_instructor_wrote(browser, t
         back_to_the_list(student)
         press(student, "Submit")
         dialog_says(student, "released")
-        expect(student.get_by_text("Traceback")).to_have_count(0)
 
         student.goto(f"{hub.url}/hub/home")
         press(student, "Services")
@@ -151,9 +156,11 @@ def mark(teacher):
     teacher.get_by_label("Go to a student, by name or id").fill("student")
     teacher.keyboard.press("Enter")
     desk = teacher.locator(".gk-desk")
-    expect(desk.locator("[data-part=headline]")).to_contain_text("100")
-    desk.locator("[data-part=menu]").select_option(index=1)
+    expect(desk.locator("[data-part=who]")).to_have_text("student")
+    desk.locator("[data-part=marks] button", has_text="Moving").click()
     desk.locator("[data-part=other]").fill("-2")
+    teacher.keyboard.press("Enter")
+    expect(desk.locator("[data-part=headline]")).to_have_text("Final mark: 98 / 100")
     desk.locator("[data-part=comment]").fill("Say why this works.")
     teacher.keyboard.press("Escape")
     expect(desk.locator("[data-part=saved]")).to_contain_text("Saved")

@@ -1,5 +1,7 @@
 """A server extension that keeps nbgrader's own Assignment List from misleading a student."""
 
+import re
+from html import escape
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +15,7 @@ from .exchange import Step
 from .service import Json
 
 _NO_CHECKS = "This notebook has no check cells, so nothing was checked."
+_CHECKS_WORDS = re.compile(r"(?ms)autograder/checks/notebook\.py.*?^AssertionError: (.*)")
 
 
 class WordedList(AssignmentList):  # type: ignore[misc]
@@ -40,6 +43,10 @@ class CarefulValidation(ValidateAssignmentHandler):  # type: ignore[misc]
             return reply
         if retyped := reply["value"].get("type_changed"):
             reply["value"]["changed"] = retyped
+        for cell in reply["value"].get("failed", ()):
+            error = re.sub(r"\x1b\[[\d;]*m", "", cell["raw_error"])
+            if said := _CHECKS_WORDS.search(error):  # without the traceback through our code
+                cell["error"] = escape(said[1])
         if not any(map(is_grade, nbformat.read(Path(self.root_dir, path), 4).cells)):
             return {"success": False, "value": _NO_CHECKS}
         return reply
