@@ -108,6 +108,16 @@ def test_submit_sends_only_work_and_repeats_the_same_bytes(hub, nim, tmp_path):
     assert [name for name in sent if name.startswith(("autograder/", "gamelib/"))] == []
 
 
+def test_a_large_data_file_is_sent_back_only_if_it_has_changed(hub, tmp_path):
+    large = bytes(2**20 + 1)
+    hub.replies += [(200, zipped({f"nim/{n}": large for n in ("a.ipynb", "same.csv", "new.csv")}))]
+    do(exchange.FetchStep)
+    (tmp_path / "nim/new.csv").write_bytes(large + b"1")
+    hub.replies += [(201, RECEIPT), (200, STANDING)]
+    do(exchange.SubmitStep)
+    assert zipfile.ZipFile(io.BytesIO(hub.asked[1][2])).namelist() == ["a.ipynb", "new.csv"]
+
+
 @pytest.mark.parametrize(
     ("replies", "words"),
     [

@@ -1,5 +1,6 @@
 """A student's folder for one assignment: unpacking into it, and packing what is in it."""
 
+import hashlib
 import io
 import os
 import zipfile
@@ -11,6 +12,9 @@ from tempfile import TemporaryDirectory
 from .service import Declined
 
 FEEDBACK = "feedback"
+# The digests of the release's large files, as `sha256sum` writes them. The grader has those files,
+# and a data set could take every hand-in past the limit.
+_GIVEN, _LARGE = ".given.sha256", 2**20
 _NEVER_WORK = [".ipynb_checkpoints", "__pycache__", "*.pyc", ".git", ".*_cache", ".hypothesis"]
 
 
@@ -29,7 +33,20 @@ def unpack(archive: bytes, folder: Path) -> None:
                 path = files.extract(member, scratch)  # which keeps it inside
                 if member.external_attr >> 16 & 0o100:
                     os.chmod(path, os.stat(path).st_mode | 0o100)
-        _move_missing(Path(scratch, folder.name), folder)
+        new = Path(scratch, folder.name)
+        if lines := [_digest_line(path, new) for path in _work(new, new) if _is_data(path)]:
+            (new / _GIVEN).write_bytes(b"\n".join(lines))
+        _move_missing(new, folder)
+
+
+def _is_data(path: Path) -> bool:
+    return path.suffix not in (".ipynb", ".py") and path.stat().st_size > _LARGE
+
+
+def _digest_line(path: Path, top: Path) -> bytes:
+    with path.open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256").hexdigest()
+    return os.fsencode(f"{digest}  {path.relative_to(top).as_posix()}")
 
 
 def _move_missing(new: Path, place: Path) -> None:
@@ -43,16 +60,19 @@ def _move_missing(new: Path, place: Path) -> None:
 def pack(folder: Path) -> bytes:
     if not is_fetched(folder):
         raise Declined(f"Nothing was handed in, since there is no work in {folder}.")
+    given = (folder / _GIVEN).read_bytes().splitlines() if (folder / _GIVEN).is_file() else []
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
         for path in _work(folder, folder):
-            archive.write(path, path.relative_to(folder))
+            if not (_is_data(path) and _digest_line(path, folder) in given):
+                archive.write(path, path.relative_to(folder))
     return buffer.getvalue()
 
 
 def _work(folder: Path, top: Path) -> Iterator[Path]:
     for path in sorted(folder.iterdir()):
-        if path == top / FEEDBACK or any(fnmatch(path.name, name) for name in _NEVER_WORK):
+        is_ours = path in (top / FEEDBACK, top / _GIVEN)
+        if is_ours or any(fnmatch(path.name, name) for name in _NEVER_WORK):
             continue
         if path.is_file():
             yield path
