@@ -68,7 +68,7 @@ def scripted():
 @pytest.fixture
 def hub(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(exchange.Step, "last_refusal", "")
+    monkeypatch.setattr(exchange.ExchangeStep, "last_refusal", "")
     monkeypatch.setattr(service.RETRY, "backoff_factor", 0)
     with scripted() as server:
         monkeypatch.setenv("AUTOGRADER_URL", f"{server.url}/services/autograder/")

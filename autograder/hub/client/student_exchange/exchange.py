@@ -9,14 +9,14 @@ from zipfile import BadZipFile
 from nbgrader.exchange import abc
 
 from .folders import FEEDBACK, is_fetched, pack, unpack
-from .service import Declined, Json, ask
+from .service import Json, NotDone, ask
 from .wording import news, receipt_line, result_page
 
 RESULT = "latest result.html"
 _WAITS = 8  # of half a second, for a result that is next in line
 
 
-class Step(abc.Exchange):  # type: ignore[misc]
+class ExchangeStep(abc.Exchange):  # type: ignore[misc]
     last_refusal = ""  # for panel.py, since nbgrader's own server drops an error's words
 
     def run(self) -> Any:
@@ -25,11 +25,13 @@ class Step(abc.Exchange):  # type: ignore[misc]
     def start(self) -> Any:
         try:
             return self.run()
-        except Declined as refusal:
-            Step.last_refusal = str(refusal)
+        except NotDone as refusal:
+            ExchangeStep.last_refusal = str(refusal)
         except (OSError, BadZipFile) as error:
-            Step.last_refusal = f"That did not work, and your own files are as they were: {error}"
-        self.fail(Step.last_refusal)
+            ExchangeStep.last_refusal = (
+                f"That did not work, and your own files are as they were: {error}"
+            )
+        self.fail(ExchangeStep.last_refusal)
 
     @property
     def name(self) -> str:
@@ -42,12 +44,12 @@ class Step(abc.Exchange):  # type: ignore[misc]
         return self.folder(name) / FEEDBACK / receipt_id
 
 
-class ListStep(Step, abc.ExchangeList):  # type: ignore[misc]
+class ListStep(ExchangeStep, abc.ExchangeList):  # type: ignore[misc]
     def run(self) -> list[Json]:
         if self.inbound:
-            raise Declined("To see who has handed in, run in the course: autograder status")
+            raise NotDone("To see who has handed in, run in the course: autograder status")
         if self.remove:
-            raise Declined("To take it back, run in the course: autograder publish NAME --withdraw")
+            raise NotDone("To take it back, run in the course: autograder publish NAME --withdraw")
         answer, rows = ask().json(), []
         for standing in answer["assignments"]:
             if self.name not in ("", "*", standing["name"]):
@@ -92,17 +94,17 @@ class ListStep(Step, abc.ExchangeList):  # type: ignore[misc]
         return rows
 
 
-class FetchStep(Step, abc.ExchangeFetchAssignment):  # type: ignore[misc]
+class FetchStep(ExchangeStep, abc.ExchangeFetchAssignment):  # type: ignore[misc]
     def run(self) -> None:
         unpack(ask(self.name, "zip").content, self.folder(self.name))
         self.log.info("Fetched into %s. Files that were there are kept.", self.folder(self.name))
 
 
-class SubmitStep(Step, abc.ExchangeSubmit):  # type: ignore[misc]
+class SubmitStep(ExchangeStep, abc.ExchangeSubmit):  # type: ignore[misc]
     def run(self) -> None:
         receipt = ask(self.name, "hand-ins", upload=pack(self.folder(self.name))).json()
         self.log.info("Handed in %s at %s", ", ".join(receipt["files"]), receipt_line(receipt))
-        with suppress(Declined):  # the work is in, whatever happens now
+        with suppress(NotDone):  # the work is in, whatever happens now
             self.log.info("%s", " ".join(news(self._standing_shortly())))
 
     def _standing_shortly(self) -> Json:
@@ -115,11 +117,11 @@ class SubmitStep(Step, abc.ExchangeSubmit):  # type: ignore[misc]
         return standing
 
 
-class FeedbackStep(Step, abc.ExchangeFetchFeedback):  # type: ignore[misc]
+class FeedbackStep(ExchangeStep, abc.ExchangeFetchFeedback):  # type: ignore[misc]
     def run(self) -> None:
         standing = ask(self.name).json()
         if not standing["receipts"]:
-            raise Declined(f"You have handed in nothing for {self.name}.")
+            raise NotDone(f"You have handed in nothing for {self.name}.")
         pages = ask(self.name, "feedback").json()["pages"] if standing["has_feedback"] else {}
         files = {f"{Path(notebook).name}.html": html for notebook, html in pages.items()}
         checks = ask(self.name, "result", is_page=True).text if standing["result"] else ""
@@ -130,16 +132,16 @@ class FeedbackStep(Step, abc.ExchangeFetchFeedback):  # type: ignore[misc]
         self.log.info("%s See %s", " ".join(news(standing)), folder)
 
 
-class ReleaseStep(Step, abc.ExchangeReleaseAssignment):  # type: ignore[misc]
+class ReleaseStep(ExchangeStep, abc.ExchangeReleaseAssignment):  # type: ignore[misc]
     def run(self) -> None:
-        raise Declined(f"To let students fetch it, run instead: autograder publish {self.name}")
+        raise NotDone(f"To let students fetch it, run instead: autograder publish {self.name}")
 
 
-class CollectStep(Step, abc.ExchangeCollect):  # type: ignore[misc]
+class CollectStep(ExchangeStep, abc.ExchangeCollect):  # type: ignore[misc]
     def run(self) -> None:
-        raise Declined("`autograder serve` collects each hand-in. To see them: autograder status")
+        raise NotDone("`autograder serve` collects each hand-in. To see them: autograder status")
 
 
-class ReleaseFeedbackStep(Step, abc.ExchangeReleaseFeedback):  # type: ignore[misc]
+class ReleaseFeedbackStep(ExchangeStep, abc.ExchangeReleaseFeedback):  # type: ignore[misc]
     def run(self) -> None:
-        raise Declined(f"To release feedback, run instead: autograder publish {self.name} --marks")
+        raise NotDone(f"To release feedback, run instead: autograder publish {self.name} --marks")

@@ -9,7 +9,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from .service import Declined
+from .service import NotDone
 
 FEEDBACK = "feedback"
 # The digests of the release's large files, as `sha256sum` writes them. The grader has those files,
@@ -59,7 +59,7 @@ def _move_missing(new: Path, place: Path) -> None:
 
 def pack(folder: Path) -> bytes:
     if not is_fetched(folder):
-        raise Declined(f"Nothing was handed in, since there is no work in {folder}.")
+        raise NotDone(f"Nothing was handed in, since there is no work in {folder}.")
     given = (folder / _GIVEN).read_bytes().splitlines() if (folder / _GIVEN).is_file() else []
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:

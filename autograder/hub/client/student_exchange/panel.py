@@ -11,7 +11,7 @@ from nbgrader.server_extensions.assignment_list.handlers import AssignmentList
 from nbgrader.server_extensions.validate_assignment.handlers import ValidateAssignmentHandler
 from nbgrader.utils import is_grade
 
-from .exchange import Step
+from .exchange import ExchangeStep
 from .service import Json
 
 _NO_CHECKS = "This notebook has no check cells, so nothing was checked."
@@ -23,14 +23,14 @@ class WordedList(AssignmentList):  # type: ignore[misc]
 
     def list_assignments(self, course_id: str | None = None) -> Json:
         # The panel asks for the list straight after each fetch, which may have been refused.
-        return _worded({} if Step.last_refusal else super().list_assignments(course_id))
+        return _worded({} if ExchangeStep.last_refusal else super().list_assignments(course_id))
 
     def submit_assignment(self, course_id: str, assignment_id: str) -> Json:
         return _worded(super().submit_assignment(course_id, assignment_id))
 
 
 def _worded(reply: Json) -> Json:
-    refusal, Step.last_refusal = Step.last_refusal, ""
+    refusal, ExchangeStep.last_refusal = ExchangeStep.last_refusal, ""
     return {"success": False, "value": refusal} if refusal else reply
 
 

@@ -26,7 +26,7 @@ _NO_ANSWER = "The course's service did not answer. Try again in a minute."
 _UNSURE = " Your work may not have arrived, so submit it again. The same files count only once."
 
 
-class Declined(ExchangeError):  # type: ignore[misc]
+class NotDone(ExchangeError):  # type: ignore[misc]
     """In words for a student."""
 
 
@@ -34,22 +34,22 @@ def ask(*route: str, upload: bytes | None = None, is_page: bool = False) -> requ
     """The route is under api/assignments, unless it is one of the service's pages."""
     for variable in (ADDRESS, TOKEN):
         if not os.environ.get(variable):
-            raise Declined(f"This server has no {variable}. Tell whoever runs your JupyterHub.")
+            raise NotDone(f"This server has no {variable}. Tell whoever runs your JupyterHub.")
     parts = route if is_page else ("api", "assignments", *route)
     url = "/".join([os.environ[ADDRESS].rstrip("/"), *(quote(part, safe="") for part in parts)])
     no_answer = _NO_ANSWER if upload is None else _NO_ANSWER + _UNSURE
     try:
         response = _send(url, upload)
     except requests.RequestException as error:
-        raise Declined(f"{no_answer} ({type(error).__name__})") from None
+        raise NotDone(f"{no_answer} ({type(error).__name__})") from None
     is_html = "html" in response.headers.get("Content-Type", "")  # as a login page would be
     if response.status_code in (200, 201) and is_html == is_page:
         return response
     with suppress(ValueError, KeyError, TypeError):
-        raise Declined(str(response.json()["error"]))
+        raise NotDone(str(response.json()["error"]))
     if response.status_code >= 500:
-        raise Declined(f"{no_answer} (HTTP {response.status_code})")
-    raise Declined(
+        raise NotDone(f"{no_answer} (HTTP {response.status_code})")
+    raise NotDone(
         f"The course's service did not take this request (HTTP {response.status_code}). "
         "Tell whoever runs your JupyterHub."
     )
