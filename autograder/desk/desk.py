@@ -89,6 +89,8 @@ class Desk:
 
     def go_question(self, name: str) -> None:
         self.marking.read_holds()
+        if name in self.questions and self.students[:1] == [self.asked_for]:
+            return self.go_alone(name)  # or a regrade would fall on somebody else's answer
         self._show(self.questions.get(name), [])
         self.go_next()
         if not self.students and self.question and not self.question.by_hand:

@@ -240,6 +240,7 @@ def test_the_desk_goes_to_a_student_and_keeps_a_penalty_that_was_set_meanwhile(l
     ada.widget.receive("student", ada.view["turn"], ["Gus"])
     assert "Do you mean Gus Gray" in ada.view["problem"]
     assert ada("student", "twin2")["who"] == "twin2"
+    assert ada("question", "why")["who"] == "twin2"  # the menu does not leave them
 
 
 def test_a_hold_from_an_import_is_listed_and_settled(lab):
