@@ -7,6 +7,7 @@ import secrets
 import shutil
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from datetime import UTC
 from pathlib import Path
 
 from autograder.course.copies import Arrival, Copies, Copy, source_of
@@ -35,12 +36,17 @@ def set_groups(course: Course, name: str, groups: dict[str, str]) -> SharingRepo
         return share_work(course, name)
 
 
-def share_work(course: Course, name: str, chosen: Collection[str] = ()) -> SharingReport:
-    """The work of the `chosen` sources counts, whatever its age. Hold the course's lock."""
+def share_work(
+    course: Course, name: str, chosen: Collection[str] = (), among: set[str] | None = None
+) -> SharingReport:
+    """In every group, or only those with a member `among` these. Hold the course's lock.
+
+    The work of the `chosen` sources counts, whatever its age.
+    """
     copies = Copies(course, name)
     if not (groups_of(course, name) or copies.given or copies.giving or chosen):
         return SharingReport()
-    return _Sharing(course, name, copies).share(chosen)
+    return _Sharing(course, name, copies).share(chosen, among)
 
 
 class _Sharing:
@@ -52,9 +58,12 @@ class _Sharing:
     def _folder(self, student: str) -> Path:
         return self.course.folder("submitted", self.name, student)
 
-    def share(self, chosen: Collection[str]) -> SharingReport:
+    def share(self, chosen: Collection[str], among: set[str] | None) -> SharingReport:
         members, copies = members_of(self.groups), self.copies
         students = sorted({*self.groups, *copies.given, *copies.giving})
+        if among is not None and self._is_settled():
+            members = {group: who for group, who in members.items() if among & set(who)}
+            students = sorted(student for who in members.values() for student in who)
         for student in students:
             self._take_in(student)
         self._note_arrivals([*students, *map(source_of, members)])
@@ -80,6 +89,14 @@ class _Sharing:
         self._give(wanted)
         return self.report
 
+    def _is_settled(self) -> bool:
+        """No sharing was cut short, and nobody has a copy from outside their present group."""
+        return not self.copies.giving and all(
+            (group := self.groups.get(student))
+            and (self.groups.get(copy.source) == group or copy.source == source_of(group))
+            for student, copy in self.copies.given.items()
+        )
+
     def _contents(self, source: str) -> frozenset[bytes]:
         """Whenever they were handed in, and under whatever names."""
         files = work_in(self.copies.original(source))
@@ -97,7 +114,7 @@ class _Sharing:
                 return
         copy = copies.given.get(student)
         original = work_in(copies.original(copy.source)) if copy else {}
-        if copy and _is_one_attempt(files, original):
+        if copy and _is_one_attempt(files, original) and not self._handed_in(student, files):
             if digest(original) not in (copy.digest, now):
                 raise KitError(
                     f"{folder} has been changed, but so has its group's work, in another way. Move "
@@ -115,6 +132,13 @@ class _Sharing:
             self._keep_earlier(student, now)
             copy_folder(folder, copies.original(student))
             copies.given[student] = Copy(student, now)
+
+    def _handed_in(self, student: str, files: Files) -> bool:
+        """Then it is their own, even if it differs from their copy only in its time."""
+        record, time = self.imports.records.get(student), submitted_at(self.course, files)
+        work = {name: data for name, data in files.items() if name != "timestamp.txt"}
+        seconds = time and time.replace(tzinfo=UTC).timestamp()
+        return bool(record and (record.order, record.digest) == (seconds, digest(work)))
 
     def _keep_earlier(self, source: str, new: str) -> None:
         original = self.copies.original(source)
@@ -182,7 +206,7 @@ class _Sharing:
         }
         there = {s: digest(files) for s in wanted if (files := work_in(self._folder(s)))}
         copies.giving = {s: copy for s, copy in new.items() if there.get(s) != copy.digest}
-        emptied = sorted(copies.given.keys() - new.keys())
+        emptied = sorted((copies.given.keys() & wanted.keys()) - new.keys())
         copies.save()
         note_marks(self.course, self.name, [*copies.giving, *emptied])
         for student, copy in copies.giving.items():
@@ -198,7 +222,8 @@ class _Sharing:
                 f"{', '.join(map(self.label, emptied))}. "
                 "If their group was only renamed, import its work again."
             )
-        copies.given, copies.giving = {s: new[s] for s in new if s in self.groups}, {}
+        others = {s: copy for s, copy in copies.given.items() if s not in wanted}
+        copies.given, copies.giving = others | {s: new[s] for s in new if s in self.groups}, {}
         copies.save()
 
 

@@ -16,6 +16,9 @@ from autograder.files import digest
 from autograder.sheets.enrolment import enrol
 from autograder.sheets.names import folder_name
 from autograder.sheets.roster import Person
+from autograder.stored import store, stored
+
+FORMAT = 1
 
 _MADE_SAFE = re.compile(r".*\.hub-[0-9a-f]{12}")
 _STUDENTS, _ASSIGNMENTS = api.Student.__table__, api.Assignment.__table__
@@ -35,6 +38,17 @@ def _spellings(student: str, keys: set[str]) -> set[str]:
     if _MADE_SAFE.fullmatch(student):  # from a hub's own spelling, and the id is nobody's name
         return keys - {student}
     return keys | {key.lower() for key in keys}
+
+
+def claim(course: Course, student: str, hub_name: str) -> str:
+    """The first of the hub's names to fit them. One person's id may be another's username."""
+    path = course.root / "imports" / "hub-names.json"
+    with stored(path, FORMAT, "Delete it.") as file:
+        names: dict[str, str] = dict(file.get("names", {}))
+    if student not in names:
+        names[student] = hub_name
+        store(path, FORMAT, {"names": names})
+    return names[student]
 
 
 def enrol_newcomers(course: Course, hub_names: Collection[str]) -> None:

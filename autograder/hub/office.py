@@ -20,7 +20,7 @@ from autograder.files import Files
 
 from .benches import reloaded
 from .clerks import Clerks
-from .enrolling import Lookup, safe_id
+from .enrolling import Lookup, claim, safe_id
 from .overview import Overview, overview_of
 from .placing import as_imported
 from .publication import Publication, has_versions, is_released, publication_of, publish
@@ -41,7 +41,7 @@ class Office:
         self.course, self._lookup = course, Lookup(course)
         self._clerks = Clerks(course, workers, scheduler)
         self._turns: dict[tuple[str, str], threading.Lock] = defaultdict(threading.Lock)
-        self._releasing = threading.Lock()
+        self._releasing, self._claiming = threading.Lock(), threading.Lock()
         self._unreleased: dict[str, dict[str, str]] = defaultdict(dict)  # why, for late joiners
 
     def __enter__(self) -> Self:
@@ -66,9 +66,16 @@ class Office:
         fits = self._lookup.students_called(hub_name)
         if len(fits) > 1:
             raise Refused(f"{hub_name} fits more than one student. Tell your instructor.")
+        student = min(fits, default=safe_id(hub_name))
+        with self._claiming:
+            if claim(self.course, student, hub_name) != hub_name:
+                raise Refused(
+                    f"{hub_name} fits a student who has logged in under another name. Tell your "
+                    "instructor, who can correct the roster or imports/hub-names.json."
+                )
         if not fits:
             self._clerks.newcomers.add(hub_name)
-        return fits.pop() if fits else safe_id(hub_name)
+        return student
 
     def assignments(self, student: str) -> list[Standing]:
         standings = []
@@ -98,7 +105,7 @@ class Office:
         files = _acceptable(files)
         with self._turns[name, team_of(self.course, name, student)[0]]:
             view = self._view(student, name)
-            if view.latest and view.latest.holds(files) and not view.has_newer_work:
+            if view.latest and view.latest.holds(files) and not view.is_replaced:
                 return view.receipt(view.latest)
             if not view.can_hand_in:
                 raise Refused(f"The marks of {name} have been released, so it takes no more work.")

@@ -43,18 +43,18 @@ class Ticket:
 
 
 class HandInQueue:
-    """A student has one place, for their latest hand-in, and at most one worker."""
+    """A student has a place for each assignment's latest hand-in, and one worker in all."""
 
     def __init__(self) -> None:
         self._tickets: dict[Whose, Ticket] = {}  # in the order of their turns
-        self._running: set[Whose] = set()
+        self._running: dict[str, str] = {}  # the assignment, by student
         self._changed = threading.Condition()
 
     def add(self, hand_in: HandIn) -> None:
         ticket = Ticket(hand_in, hand_in.has(Note.PUBLIC), hand_in.has(Note.PLACED))
         with self._changed:
             before = self._tickets.get(ticket.whose)
-            if before and (before.has_public_result or ticket.whose in self._running):
+            if before and (before.has_public_result or hand_in.student in self._running):
                 del self._tickets[ticket.whose]  # they have had a turn, so they go to the back
             self._tickets[ticket.whose] = ticket
             self._changed.notify()
@@ -79,24 +79,24 @@ class HandInQueue:
         `room_for` says how many of an assignment's may run at once.
         """
         with self._changed:
-            running = [name for name, _ in self._running]
+            running = list(self._running.values())
             names = {name for name, _ in self._tickets}
             with_room = {name for name in names if running.count(name) < room_for(name)}
             ready = (
                 it
-                for whose, it in self._tickets.items()
-                if whose[0] in with_room and whose not in self._running and it.is_due
+                for (name, student), it in self._tickets.items()
+                if name in with_room and student not in self._running and it.is_due
                 if not it.has_public_result or (it.is_placed and not it.marked)
             )
             if ticket := min(ready, key=lambda it: it.has_public_result, default=None):
-                self._running.add(ticket.whose)
+                self._running[ticket.hand_in.student] = ticket.hand_in.name
             else:
                 self._changed.wait(1)
             return ticket
 
     def give_back(self, ticket: Ticket) -> None:
         with self._changed:
-            self._running.discard(ticket.whose)
+            del self._running[ticket.hand_in.student]
 
     def wake(self) -> None:
         with self._changed:

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from autograder.course.folder import Course
-from autograder.course.groups import team_of
+from autograder.course.groups import team_of, work_in
 from autograder.course.hand_ins import HandIn, Note, hand_ins_of
 from autograder.engine.public import PublicResult
 from autograder.errors import KitError
@@ -16,12 +16,13 @@ from autograder.gradebook.feedback import FeedbackWriter
 from autograder.marks import Mark, Status, figure
 
 from .enrolling import Lookup
-from .placing import time_of_work
+from .placing import as_imported, time_of_work
 from .publication import Publication
 from .queue import HandInQueue
 from .storing import pages_of
 
 BEING_REVIEWED = "Your mark is still being reviewed."
+REPLACED = "Your latest hand-in does not count, as your instructor has replaced or removed it."
 BUSY = "The course is busy. Try again in a moment."
 
 
@@ -72,10 +73,16 @@ class StudentsView:
         return Receipt(hand_in.id, hand_in.time, hand_in.file_names(), is_late, self._due)
 
     @property
-    def has_newer_work(self) -> bool:
-        """In submitted/, which came by another way than a hand-in."""
+    def is_replaced(self) -> bool:
+        """Whether other work than their latest hand-in counts, or none, by a command's doing."""
+        if not self.latest:
+            return False
         time = time_of_work(self._course, self._name, self._student)
-        return bool(self.latest and time and time > self.latest.time)
+        is_newer = bool(time and time > self.latest.time)
+        if time == self.latest.time or not (is_newer or self.latest.has(Note.PLACED)):
+            return False
+        work = work_in(self._course.folder("submitted", self._name, self._student))
+        return not self.latest.holds(as_imported(work))
 
     def standing(self, queue: HandInQueue) -> Standing:
         result, (mark, notice) = self._public_result(), self._mark_and_notice()
@@ -90,7 +97,7 @@ class StudentsView:
             self._attempts_left(),
             mark,
             mark is not None,
-            notice,
+            f"{REPLACED} {notice}".strip() if self.is_replaced else notice,
         )
 
     def feedback(self) -> dict[str, bytes]:
@@ -137,17 +144,18 @@ class StudentsView:
                 return self._final(class_marks(snapshot, self._name, self._student))
             return None, BEING_REVIEWED
         mark = self._early[0] if self._early else None
-        if self.has_newer_work:
-            return mark, "Your instructor has newer work of yours, which counts in place of this."
         if self._publication.marks:
-            return mark, "Your mark will be shown once your due date has passed."
+            whose = "your due date" if self.can_hand_in else "every partner's due date"
+            return mark, f"Your mark will be shown once {whose} has passed."
         if self._attempts_left() == 0 and not mark:
             return None, "You have no attempt left at the hidden checks. You can still hand in."
         return mark, ""
 
     def _final(self, marks: list[Mark]) -> tuple[str | None, str]:
         mark = next((mark for mark in marks if mark.student == self._student), None)
-        if not self.latest and (not mark or mark.status is Status.NOT_SUBMITTED):
+        if not self.latest and (
+            not mark or (mark.status is Status.NOT_SUBMITTED and not mark.holds)
+        ):
             return None, "You handed nothing in."
         if not mark or mark.score is None:
             return None, BEING_REVIEWED

@@ -33,7 +33,7 @@ def place_all(course: Course, name: str, tickets: list[Ticket]) -> None:
         except Exception as error:  # which must not keep the others waiting
             ticket.put_off(error)
     imports.save()
-    share_work(course, name)
+    share_work(course, name, among={ticket.hand_in.student for ticket in placed})
     for ticket in placed:
         ticket.hand_in.write(Note.PLACED)
         ticket.is_placed, ticket.fault = True, ""

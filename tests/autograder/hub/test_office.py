@@ -3,17 +3,20 @@
 import json
 from contextlib import chdir
 from datetime import UTC, datetime, timedelta
+from itertools import permutations
 
 import pytest
 
 from autograder.course.groups import store_groups
 from autograder.course.hand_ins import HandIn
+from autograder.course.holds import ABSENT, Hold, set_holds
 from autograder.course.people import People, store_ids
 from autograder.course.timestamps import stamp
 from autograder.errors import KitError
 from autograder.gradebook.class_marks import class_marks
 from autograder.hub.office import Office, Refused
 from autograder.hub.queue import HandInQueue
+from autograder.marks import Status
 from tests.conftest import working_in_a_copy
 from tests.helpers import autograder, cell, hand_in
 
@@ -129,7 +132,7 @@ def test_a_group_shares_its_work_and_its_attempts(office, right, wrong):
 def test_newer_work_stays_and_older_work_is_kept(office, right, wrong):
     course, tomorrow = office.course, datetime.now(UTC).replace(tzinfo=None) + timedelta(days=1)
     hand_in(course, "nim", "gus", right | {"timestamp.txt": stamp(tomorrow)})
-    assert "newer work" in graded(office, "gus", "nim", wrong).notice
+    assert "does not count" in graded(office, "gus", "nim", wrong).notice
     assert mark_of(office, "gus").score == 100
 
     hand_in(course, "nim", "hal", {"old.txt": b"mine"})
@@ -161,6 +164,8 @@ def test_an_extension_keeps_the_door_open_and_the_feedback_shut(office, right):
     with pytest.raises(Refused):
         office.feedback("jo", "nim")
     assert not office.standing("somebody", "nim").can_hand_in
+    store_groups(office.course, "nim", {"jo": "five", "jon": "five"})
+    assert "partner's due date" in office.standing("jon", "nim").notice
 
 
 def test_a_hub_name_is_one_student_and_never_a_persons_name(office):
@@ -169,7 +174,11 @@ def test_a_hub_name_is_one_student_and_never_a_persons_name(office):
         gradebook.add_student("102")
         gradebook.add_student("twin")
         store_ids(office.course, {"101": {"username": "kk"}, "102": {"username": "twin"}}, True)
-    assert {office.student_for(name) for name in ("101", "kk", "kim@example.edu")} == {"101"}
+    for first, second in permutations(["101", "kk", "kim@example.edu", "Kim@example.edu"], 2):
+        (office.course.root / "imports/hub-names.json").unlink(missing_ok=True)
+        assert office.student_for(first) == "101"
+        with pytest.raises(Refused, match="another name"):
+            office.student_for(second)
     with pytest.raises(Refused, match="more than one"):
         office.student_for("twin")
     names = ["kim", "a/b", "a_b", "A_B", "..", office.student_for("a/b")]
@@ -195,3 +204,52 @@ def test_students_take_turns(tmp_path):
     queue.give_back(first)
     assert queue.place_of(again) == 2
     assert queue.take(lambda name: 9).hand_in.student == "bo"
+
+
+def test_a_students_turn_is_for_all_of_their_assignments(tmp_path):
+    queue = HandInQueue()
+    for name, student in [("nim", "ada"), ("shop", "ada"), ("nim", "bo")]:
+        queue.add(HandIn("1", name, student, tmp_path))
+    assert [queue.take(lambda name: 9).hand_in.student for _ in range(2)] == ["ada", "bo"]
+
+
+def test_a_partner_can_go_back_to_earlier_work(office, right, wrong):
+    store_groups(office.course, "nim", {"kai": "two", "lu": "two"})
+    graded(office, "lu", "nim", right)
+    with office.course.lock():
+        office.hand_in("lu", "nim", wrong)
+        office.hand_in("kai", "nim", right)
+    settle(office)
+    assert [mark_of(office, student).score for student in ("kai", "lu")] == [100, 100]
+
+
+def test_work_that_no_longer_counts_can_be_handed_in_again(office, right, wrong):
+    (first,) = graded(office, "mo", "nim", right).receipts
+    hand_in(office.course, "nim", "mo", {"timestamp.txt": b"2020-01-01 10:00 UTC"} | right)
+    assert office.hand_in("mo", "nim", right) == first  # only its time was corrected
+    hand_in(office.course, "nim", "mo", {"timestamp.txt": b"2020-01-01 10:00 UTC"} | wrong)
+    assert "does not count" in office.standing("mo", "nim").notice
+    assert graded(office, "mo", "nim", right).notice == ""
+    assert mark_of(office, "mo").score == 100
+
+
+def test_a_fault_in_one_group_keeps_no_other_waiting(office, right, wrong):
+    course = office.course
+    store_groups(course, "nim", {"ned": "3", "oz": "3", "pam": "4", "quin": "4"})
+    graded(office, "ned", "nim", right)
+    for student in ("ned", "oz"):  # two mends that cannot both be the group's
+        hand_in(course, "nim", student, {"mended.txt": student.encode()})
+    graded(office, "pam", "nim", wrong)
+    assert [mark_of(office, s).score for s in ("pam", "quin")] == [60, 60]
+    assert mark_of(office, "oz").status is Status.UNSHARED
+    for student in ("ned", "oz"):
+        (course.folder("submitted", "nim", student) / "mended.txt").unlink()
+
+
+def test_nobody_is_told_that_they_handed_nothing_in_while_it_may_be_elsewhere(office):
+    office.publish("nim", marks=True)
+    with office.course.lock(), office.course.gradebook() as gradebook:
+        gradebook.add_student("rae")
+    assert office.standing("rae", "nim").notice == "You handed nothing in."
+    set_holds(office.course, "nim", ABSENT, {"rae": Hold("Canvas has work of theirs")})
+    assert office.standing("rae", "nim").notice == "Your mark is still being reviewed."
