@@ -13,6 +13,7 @@ from autograder.errors import KitError
 from autograder.gradebook.book import open_book
 from autograder.gradebook.class_marks import class_marks
 from autograder.gradebook.feedback import FeedbackWriter
+from autograder.gradebook.tables import Entry
 from autograder.marks import Mark, Status, figure
 
 from .enrolling import Lookup
@@ -50,6 +51,13 @@ class Standing(NamedTuple):
     mark: str | None  # in words. None until they may see it
     has_feedback: bool
     notice: str
+
+
+class _FeedbackReader(FeedbackWriter):
+    """It tells whose pages are behind, and writes none."""
+
+    def _refresh(self, mark: Mark, entry: Entry | None) -> bool:
+        return bool(entry and entry.page == self._digest(mark))
 
 
 class StudentsView:
@@ -106,15 +114,26 @@ class StudentsView:
                 raise Refused(f"There is no feedback on {self._name} for you yet.")
             return self._early[1]
         try:
-            with open_book(self._course, self._name) as book:
-                marks, behind = FeedbackWriter(book).refresh([self._student])
-                pages = pages_of(self._course, self._name, self._student)
+            with self._course.snapshot() as snapshot:  # a class at once would keep commands out
+                pages = self._final_pages(snapshot, _FeedbackReader)
+            pages = pages or self._final_pages(self._course, FeedbackWriter)
+        except Refused:
+            raise
         except KitError:
             raise Refused(BUSY) from None
-        mark, notice = self._final(marks)
-        if not mark or self._student in behind or not pages:
-            raise Refused(notice or BEING_REVIEWED)
+        if not pages:
+            raise Refused(BEING_REVIEWED)
         return pages
+
+    def _final_pages(self, course: Course, writer: type[FeedbackWriter]) -> dict[str, bytes]:
+        """There are none unless they show their mark as it is now."""
+        with open_book(course, self._name) as book:
+            marks, behind = writer(book).refresh([self._student])
+            pages = pages_of(course, self._name, self._student)
+        mark, notice = self._final(marks)
+        if not mark:
+            raise Refused(notice)
+        return {} if self._student in behind else pages
 
     def _public_result(self) -> PublicResult | None:
         if not (self.latest and self.latest.has(Note.PUBLIC)):

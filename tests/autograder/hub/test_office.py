@@ -69,7 +69,12 @@ def test_a_mark_is_stored_at_once_and_shown_only_once_released(office, wrong):
 
     autograder("publish", "nim", "--marks")
     assert office.standing("ada", "nim").mark == "60 / 100"
-    assert b"Hidden checks" in office.feedback("ada", "nim")["nim"]
+    with office.course.lock():  # as a command would
+        assert b"Hidden checks" in office.feedback("ada", "nim")["nim"]
+    with office.course.gradebook() as gradebook:  # as the Formgrader would
+        gradebook.find_submission("nim", "ada").notebooks[0].grades[0].extra_credit = 1.25
+        gradebook.db.commit()
+    assert b"61.25" in office.feedback("ada", "nim")["nim"]
     with pytest.raises(Refused, match="no more work"):
         office.hand_in("ada", "nim", {"nim.ipynb": b"other"})
 
