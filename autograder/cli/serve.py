@@ -53,4 +53,4 @@ def serve(
         raise KitError(f"Every student would be a teacher, since both groups are {teachers}.")
     say(f"The hub's group {teachers} teaches, and {students} studies.")
     groups = {Role.TEACHER: teachers, Role.STUDENT: students}
-    service.serve(course, Office(course, workers, scheduler), groups, say)
+    service.serve(Office(course, workers, scheduler), groups, say)

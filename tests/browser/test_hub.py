@@ -129,6 +129,7 @@ def test_a_student_hands_in_twice_and_reads_what_the_instructor_wrote(browser, t
         teacher.goto(f"{hub.url}/services/autograder/bounty")
         picture(teacher, "class")
         press(teacher, "Release marks")
+        press(teacher, "Release marks now")
 
         latest_row(student, "Mark: 98 / 100")
         picture(student, "marked")

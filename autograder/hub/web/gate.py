@@ -3,8 +3,10 @@
 import asyncio
 import re
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, field
 from tempfile import SpooledTemporaryFile
 from typing import Any
@@ -13,7 +15,6 @@ from urllib.parse import unquote
 from jupyterhub.services.auth import HubOAuthCallbackHandler, HubOAuthenticated, UserNotAllowed
 from tornado.web import HTTPError, RequestHandler, stream_request_body
 
-from autograder.course.folder import Course
 from autograder.errors import KitError
 from autograder.hub.office import Office, Refused
 
@@ -23,6 +24,7 @@ from .uploads import MOST_MB, Denial, UploadRate, too_large
 from .views import Visit
 
 _FORM_BYTES, _IN_MEMORY = 2**14, 2**20
+MOST_ARRIVING, MOST_WAITING = 3, 20  # of one person's uploads, and of their requests in a lane
 
 
 class Lane:
@@ -31,15 +33,27 @@ class Lane:
     def __init__(self) -> None:
         self.threads = ThreadPoolExecutor(8)
         self.turns: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self.waiting = Counter[str]()
+
+    async def run(self, who: str, view: Callable[[], WebReply]) -> WebReply:
+        if self.waiting[who] >= MOST_WAITING:
+            words = "Nothing was done, since too many of your requests are waiting. Try again."
+            raise Denial(429, words, {"Retry-After": "5"})
+        self.waiting[who] += 1
+        try:
+            async with self.turns[who]:
+                return await asyncio.get_running_loop().run_in_executor(self.threads, view)
+        finally:
+            self.waiting[who] -= 1
 
 
 @dataclass
 class Service:
-    course: Course
     office: Office
     prefix: str
     groups: dict[Role, str]
     rate: UploadRate = field(default_factory=UploadRate)
+    arriving: dict[str, list["Gate"]] = field(default_factory=lambda: defaultdict(list))
     uploads: Lane = field(default_factory=Lane)  # which never wait behind a slow page
     others: Lane = field(default_factory=Lane)
 
@@ -64,6 +78,7 @@ class Gate(HubOAuthenticated, RequestHandler):  # type: ignore[misc]
         self.service = service
         self.path = self.request.path.removeprefix(service.prefix)
         self.is_answered = False
+        self.arriving_with: list[Gate] = []
         self.body = SpooledTemporaryFile(_IN_MEMORY)  # noqa: SIM115
 
     def set_default_headers(self) -> None:
@@ -98,6 +113,26 @@ class Gate(HubOAuthenticated, RequestHandler):  # type: ignore[misc]
             self._check_size(int(length))
         if self.route.is_upload:
             self.service.rate.count(self.current_user["name"], time.monotonic())
+            self._begin_upload()
+
+    def _begin_upload(self) -> None:
+        """The oldest gives way, so stalled uploads neither fill the disk nor block a retry."""
+        self.arriving_with = self.service.arriving[self.current_user["name"]]
+        self.arriving_with.append(self)
+        if len(self.arriving_with) > MOST_ARRIVING:
+            words = "This upload was not handed in, since newer ones of yours took its place."
+            self.arriving_with[0]._deny(Denial(409, words))
+
+    def _end_upload(self) -> None:
+        with suppress(ValueError):
+            self.arriving_with.remove(self)
+
+    def on_connection_close(self) -> None:
+        if self in self.arriving_with:
+            self._end_upload()
+            self.is_answered = True
+            self.body.close()
+        super().on_connection_close()
 
     async def _roles(self) -> set[Role]:
         # This is `get_current_user` without its wait for the hub, which would stop the loop.
@@ -116,8 +151,8 @@ class Gate(HubOAuthenticated, RequestHandler):  # type: ignore[misc]
         is_browsing = self.request.method == "GET" and not self.path.startswith("api/")
         if is_browsing and "Authorization" not in self.request.headers:
             return Denial(302, "Log in to the hub.", {"Location": self.get_login_url()})
-        words = "Nothing was done, since you are not logged in. Reload the page, and try again."
-        return Denial(403, words)
+        words = "Nothing was done, since you are not logged in or the page is out of date."
+        return Denial(403, f"{words} Reload the page, and try again.")
 
     def _check_size(self, size: int) -> None:
         if self.route.is_upload and size > MOST_MB * 2**20:
@@ -137,16 +172,18 @@ class Gate(HubOAuthenticated, RequestHandler):  # type: ignore[misc]
                 self.body.write(chunk)
         except Denial as denial:
             self._deny(denial)
+        except ValueError:  # the body was closed while this part waited for its thread
+            if not self.is_answered:
+                raise
 
     async def get(self) -> None:
         if self.is_answered:
             return
+        self._end_upload()
         lane = self.service.uploads if self.route.is_upload else self.service.others
         xsrf = "" if self.path.startswith("api/") else self.xsrf_token.decode()
         try:
-            async with lane.turns[self.current_user["name"]]:
-                loop = asyncio.get_running_loop()
-                self._send(await loop.run_in_executor(lane.threads, self._view, xsrf))
+            self._send(await lane.run(self.current_user["name"], lambda: self._view(xsrf)))
         except Denial as denial:
             self._deny(denial)
 
@@ -154,13 +191,13 @@ class Gate(HubOAuthenticated, RequestHandler):  # type: ignore[misc]
 
     def _view(self, xsrf: str) -> WebReply:
         """In a thread. Only the office's refusals are written for students to read."""
-        course, office, prefix = self.service.course, self.service.office, self.service.prefix
+        office, prefix = self.service.office, self.service.prefix
         with self.body:
             self.body.seek(0)
             body = self.body.read()
         name, kind = self.current_user["name"], self.request.headers.get("Content-Type", "")
         try:
-            visit = Visit(course, office, prefix, name, self._student(), xsrf, body, kind)
+            visit = Visit(office.course, office, prefix, name, self._student(), xsrf, body, kind)
             return self.route.view(visit, *self.names)
         except KitError as error:
             if isinstance(error, Refused) or self.route.role is Role.TEACHER:
@@ -177,6 +214,7 @@ class Gate(HubOAuthenticated, RequestHandler):  # type: ignore[misc]
 
     def _deny(self, denial: Denial) -> None:
         """The rest of the body is thrown away as it comes. To hang up would lose these words."""
+        self._end_upload()
         self.body.close()
         if self.path.startswith("api/"):
             reply = as_json({"error": str(denial)})

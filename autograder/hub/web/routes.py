@@ -28,6 +28,7 @@ class Route(NamedTuple):
 ROUTES = (
     Route("GET", "", Role.TEACHER, views.course_page),
     Route("GET", "NAME", Role.TEACHER, views.class_page),
+    Route("GET", "NAME/release", Role.TEACHER, views.release_page),
     Route("POST", "NAME/publication", Role.TEACHER, views.publish),
     Route("GET", "", Role.STUDENT, views.assignments_page),
     Route("GET", "NAME", Role.STUDENT, views.assignment_page),

@@ -13,7 +13,6 @@ from tornado.httpserver import HTTPServer
 from tornado.netutil import bind_sockets
 from tornado.web import Application
 
-from autograder.course.folder import Course
 from autograder.errors import KitError
 from autograder.hub.office import Office
 
@@ -37,10 +36,8 @@ def hub_login() -> HubOAuth:
     )
 
 
-def http_server(
-    course: Course, office: Office, login: HubOAuth, groups: dict[Role, str]
-) -> HTTPServer:
-    service = Service(course, office, login.base_url, groups)
+def http_server(office: Office, login: HubOAuth, groups: dict[Role, str]) -> HTTPServer:
+    service = Service(office, login.base_url, groups)
     application = Application(
         [(re.escape(f"{login.base_url}oauth_callback"), LoginCallback)],
         default_handler_class=Gate,
@@ -53,9 +50,7 @@ def http_server(
     return HTTPServer(application, max_body_size=8 * MOST_MB * 2**20, body_timeout=600)
 
 
-def serve(
-    course: Course, office: Office, groups: dict[Role, str], tell: Callable[[str], None]
-) -> None:
+def serve(office: Office, groups: dict[Role, str], tell: Callable[[str], None]) -> None:
     login, address = hub_login(), urlsplit(os.environ["JUPYTERHUB_SERVICE_URL"])
     if address.scheme != "http" or not address.hostname or not address.port:
         raise KitError(
@@ -68,7 +63,7 @@ def serve(
         stopped = asyncio.Event()
         for number in (signal.SIGINT, signal.SIGTERM):
             asyncio.get_running_loop().add_signal_handler(number, stopped.set)
-        server = http_server(course, office, login, groups)
+        server = http_server(office, login, groups)
         server.add_sockets(sockets)
         tell(f"Serving at http://{address.netloc}{login.base_url}")
         await stopped.wait()

@@ -9,9 +9,10 @@ import zlib
 from collections import defaultdict, deque
 from collections.abc import Iterable
 from contextlib import suppress
-from fnmatch import fnmatch
+from fnmatch import translate
 from pathlib import PurePosixPath
 
+from autograder.cells import is_notebook
 from autograder.files import JUNK, Files
 
 MOST_MB, MOST_UNPACKED_MB, MOST_FILES, MOST_A_MINUTE = 25, 100, 1000, 10
@@ -19,6 +20,8 @@ MOST_MB, MOST_UNPACKED_MB, MOST_FILES, MOST_A_MINUTE = 25, 100, 1000, 10
 _DAMAGED = (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, ValueError, OSError)
 _BOUNDED = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)  # zipfile unpacks the others without limit
 _LISTED = b"PK\x01\x02"  # begins each line of a zip's table of contents
+_JUNK = re.compile("|".join(map(translate, (*JUNK, "Icon\r"))))  # the last is macOS's
+_PATH_BYTES = 240
 
 
 class Denial(Exception):
@@ -31,6 +34,10 @@ class Denial(Exception):
 
 def too_large(what: str) -> Denial:
     return Denial(413, f"Nothing was handed in. {what} Remove what is not needed, and try again.")
+
+
+def _too_many() -> Denial:
+    return too_large(f"A hand-in may have {MOST_FILES:,} files.")
 
 
 def _unusable(why: str) -> Denial:
@@ -53,10 +60,14 @@ class UploadRate:
 
 def unzipped(data: bytes) -> list[tuple[str, bytes]]:
     if data.count(_LISTED) > 20 * MOST_FILES:  # even to list so many would take seconds
-        raise too_large(f"A hand-in may have {MOST_FILES:,} files.")
+        raise _too_many()
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             members = [m for m in archive.infolist() if _is_work(_name_of(m))]
+            if len(members) > MOST_FILES:
+                raise _too_many()
+            if sum(member.compress_size for member in members) > len(data):
+                raise zipfile.BadZipFile  # they overlap, so the same bytes would be read often
             # A member can lie about its size, but no more is read than it claims.
             if sum(member.file_size for member in members) > MOST_UNPACKED_MB * 2**20:
                 raise too_large(f"A hand-in may have {MOST_UNPACKED_MB} MB when it is unpacked.")
@@ -73,7 +84,8 @@ def _name_of(member: zipfile.ZipInfo) -> str:
 
 
 def _is_work(name: str) -> bool:
-    is_junk = any(fnmatch(part, junk) for part in name.split("/") for junk in JUNK)
+    """Only so much of a name is read as a path may have, since a zip can hold millions of parts."""
+    is_junk = any(map(_JUNK.match, set(name[:_PATH_BYTES].split("/"))))
     return not (is_junk or name.endswith("/"))
 
 
@@ -93,21 +105,32 @@ def checked_files(uploaded: Iterable[tuple[str, bytes]], assignment: str) -> Fil
         if files.setdefault(_checked_path(name), content) != content:
             raise _unusable(f"Two different files are called {name!r}.")
         if len(files) > MOST_FILES:
-            raise too_large(f"A hand-in may have {MOST_FILES:,} files.")
+            raise _too_many()
     if not files:
         raise _unusable("There was no file in the upload.")
     folders = {str(folder) for name in files for folder in PurePosixPath(name).parents}
     if both := folders & files.keys():
         raise _unusable(f"{min(both)!r} is both a file and a folder.")
+    if not any(content.strip() for name, content in files.items() if _can_be_graded(name)):
+        # It would take the place of their last hand-in, and earn nothing.
+        raise _unusable(
+            "The upload has no notebook or .py file with anything in it. A PDF cannot be graded, "
+            "and a zip is opened only if it is the whole upload and is not inside another."
+        )
     if all(name.startswith(f"{assignment}/") for name in files):
         return {name.partition("/")[2]: content for name, content in files.items()}
     return files
 
 
+def _can_be_graded(name: str) -> bool:
+    return is_notebook(name) or name.lower().endswith(".py")
+
+
 def _checked_path(name: str) -> str:
     path = PurePosixPath(name.replace("\\", "/"))
     if path.is_absolute() or ".." in path.parts or re.match("[A-Za-z]:", str(path)):
-        raise _unusable(f"The path {name!r} leads out of the assignment's folder.")
-    if not path.parts or re.search(r"[\x00-\x1f\ud800-\udfff]", name) or len(name.encode()) > 240:
+        raise _unusable(f"The path {name[:80]!r} leads out of the assignment's folder.")
+    is_odd = not path.parts or re.search(r"[\x00-\x1f\ud800-\udfff]", name)
+    if is_odd or len(name.encode()) > _PATH_BYTES:
         raise _unusable(f"The name {name[:80]!r} is too long, or no file can have it.")
     return str(path)

@@ -9,11 +9,16 @@ from urllib.parse import quote
 from tornado.httputil import HTTPFile, HTTPInputError, parse_body_arguments
 
 from autograder.course.folder import Course
+from autograder.course.groups import groups_of
+from autograder.course.people import People
 from autograder.course.time_zone import course_zone, shown
 from autograder.files import Json
-from autograder.hub.office import Office, Receipt, Standing
+from autograder.hub.enrolling import Lookup
+from autograder.hub.office import Office, Overview, Receipt, Standing
+from autograder.hub.publication import publication_of
 from autograder.pages.render import page
 
+from .quota import QUOTA_MB, check_quota
 from .replies import WebReply, as_json, as_page, as_zip, redirect, sandboxed
 from .uploads import MOST_MB, Denial, checked_files, unzipped
 
@@ -43,7 +48,8 @@ class Visit(NamedTuple):
         try:
             parse_body_arguments(self.content_type, self.body, fields, files)
         except HTTPInputError:
-            raise Denial(400, "Nothing was done, since the form could not be read.") from None
+            words = "Nothing was done, since the form could not be read. It takes up to 99 files."
+            raise Denial(400, f"{words} Put any more in one zip.") from None
         texts = {name: values[-1].decode(errors="replace") for name, values in fields.items()}
         return texts, files.get("files", [])
 
@@ -73,8 +79,13 @@ def handout(visit: Visit, name: str) -> WebReply:
 
 
 def hand_in(visit: Visit, name: str) -> WebReply:
-    files = checked_files(unzipped(visit.body), name)
-    return as_json(_receipt_json(visit.office.hand_in(visit.student, name, files)), 201)
+    return as_json(_receipt_json(_take(visit, name, unzipped(visit.body))), 201)
+
+
+def _take(visit: Visit, name: str, uploaded: list[tuple[str, bytes]]) -> Receipt:
+    files = checked_files(uploaded, name)
+    check_quota(visit.course, name, visit.student, files)
+    return visit.office.hand_in(visit.student, name, files)
 
 
 def feedback(visit: Visit, name: str) -> WebReply:
@@ -105,7 +116,7 @@ def assignments_page(visit: Visit) -> WebReply:
 
 def assignment_page(visit: Visit, name: str) -> WebReply:
     standing = visit.office.standing(visit.student, name)
-    return visit.page("hub_assignment", standing=standing, most_mb=MOST_MB)
+    return visit.page("hub_assignment", standing=standing, most_mb=MOST_MB, quota_mb=QUOTA_MB)
 
 
 def result_page(visit: Visit, name: str) -> WebReply:
@@ -131,10 +142,12 @@ def feedback_page(visit: Visit, name: str, notebook: str) -> WebReply:
 
 def hand_in_form(visit: Visit, name: str) -> WebReply:
     """A zip by itself is the work. One among other files is a part of it."""
+    if not visit.content_type.startswith("multipart/form-data"):  # others are slow to parse
+        raise Denial(400, "Nothing was handed in. There was no file in the upload.")
     uploaded = [(file.filename, file.body) for file in visit.form()[1]]
     if len(uploaded) == 1 and uploaded[0][0].lower().endswith(".zip"):
         uploaded = unzipped(uploaded[0][1])
-    visit.office.hand_in(visit.student, name, checked_files(uploaded, name))
+    _take(visit, name, uploaded)
     return redirect(visit.url(name))
 
 
@@ -143,10 +156,27 @@ def course_page(visit: Visit) -> WebReply:
 
 
 def class_page(visit: Visit, name: str) -> WebReply:
+    return visit.page("hub_class", overview=_overview(visit, name))
+
+
+def release_page(visit: Visit, name: str) -> WebReply:
+    """Asks first, since feedback that has been read cannot be taken back."""
+    overview, people = _overview(visit, name), People(visit.course)
+    if not overview.publication or overview.publication.marks:
+        return redirect(visit.url(name))
+    everyone = people.everyone.keys() | groups_of(visit.course, name).keys()
+    deadlines, now = Lookup(visit.course).deadlines(name, everyone), datetime.now(UTC)
+    time_left = sorted((due, people.label(s)) for s, due in deadlines.items() if now < due)
+    still_open = {who for _, who in time_left}
+    shut_out = [who for who in overview.not_handed_in if who not in still_open]
+    return visit.page("hub_release", overview=overview, time_left=time_left, shut_out=shut_out)
+
+
+def _overview(visit: Visit, name: str) -> Overview:
     overview = next((it for it in visit.office.overviews() if it.name == name), None)
     if not overview:
         raise Denial(404, "No assignment of that name has been released.")
-    return visit.page("hub_class", overview=overview)
+    return overview
 
 
 def publish(visit: Visit, name: str) -> WebReply:
@@ -155,6 +185,9 @@ def publish(visit: Visit, name: str) -> WebReply:
             visit.office.publish(name)
         case {"action": "withdraw"}:
             visit.office.publish(name, withdraw=True)
+        case _ if not (name in visit.course.assignments() and publication_of(visit.course, name)):
+            # From a page that was left open. Each action below would publish it again.
+            raise Denial(409, f"Nothing was changed, since {name} is not published.")
         case {"action": "release-marks" | "hide-marks" as action}:
             visit.office.publish(name, marks=action == "release-marks")
         case {"action": "allow", "attempts": attempts} if re.fullmatch("[0-9]{1,4}", attempts):

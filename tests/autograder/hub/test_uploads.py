@@ -35,6 +35,10 @@ REFUSED = {
     "twice": (named("a", "./a"), 400, "Two different files"),
     "file and folder": (named("a", "a/b"), 400, "both a file and a folder"),
     "only junk": (named(".DS_Store"), 400, "no file"),
+    "only a PDF": (named("nim.pdf"), 400, "no notebook"),
+    "nested": (zipped({"nim.zip": named("nim.ipynb")}), 400, "no notebook"),
+    "empty notebook": (zipped({"nim.ipynb": b"\n"}), 400, "no notebook"),
+    "deep": (named("a/" * 30_000 + ".git/a.py"), 400, "too long"),
     "link": (with_member(external_attr=0o120777 << 16), 400, "is a link"),
     "bzip2": (with_member(compress_type=zipfile.ZIP_BZIP2), 400, "Deflate"),
     "cut short": (named("a")[:-30], 400, "not a whole zip"),
@@ -54,7 +58,8 @@ def test_a_bad_upload_is_refused_whole(data, status, words, monkeypatch):
 
 
 def test_the_folder_may_be_zipped_with_its_files():
-    assert list(files_in(named("nim/é.py", "__MACOSX/nim/._é.py"))) == ["é.py"]
+    assert list(files_in(named("nim/é.py", "__MACOSX/nim/._é.py", "nim/Icon\r"))) == ["é.py"]
+    assert list(files_in(named("nim.ipynb.txt", ".git/" + "a" * 300))) == ["nim.ipynb.txt"]
     assert list(files_in(named("nim.ipynb", "nim/a.py"))) == ["nim.ipynb", "nim/a.py"]
 
 

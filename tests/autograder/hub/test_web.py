@@ -4,10 +4,12 @@ import asyncio
 import http.client
 import os
 import re
+import socket
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from datetime import datetime, timedelta
 from urllib.parse import urljoin, urlsplit
 
 import pytest
@@ -18,6 +20,7 @@ from jupyterhub.services.auth import HubOAuth
 
 from autograder.files import zipped
 from autograder.hub.office import Office
+from autograder.hub.web import gate, quota
 from autograder.hub.web.routes import ROUTES, Role
 from autograder.hub.web.service import http_server, hub_login
 from autograder.hub.web.uploads import MOST_A_MINUTE, MOST_MB
@@ -55,12 +58,12 @@ class Site:
 
 
 @contextmanager
-def serving(course, office):
+def serving(office):
     started, groups = threading.Event(), {Role.TEACHER: "staff", Role.STUDENT: "class"}
     runner, stopped = asyncio.Runner(loop_factory=asyncio.new_event_loop), asyncio.Event()
 
     async def run():
-        server = http_server(course, office, hub_login(), groups)
+        server = http_server(office, hub_login(), groups)
         server.listen(urlsplit(os.environ["JUPYTERHUB_SERVICE_URL"]).port, "127.0.0.1")
         started.set()
         await stopped.wait()
@@ -87,7 +90,7 @@ def site(nim_course, monkeypatch):
             monkeypatch.setenv(name, value)
         office = Office(nim_course, workers=1)
         office.publish("nim")
-        with serving(nim_course, office):
+        with serving(office):
             yield Site(hub, office)
 
 
@@ -193,6 +196,46 @@ def test_the_teachers_buttons(site):
         assert (publication.marks, publication.attempts) == expected
 
 
+def test_a_page_left_open_does_not_publish_what_was_withdrawn(site):
+    teacher = site.visitor("tess", "staff")
+    site.office.publish("nim", withdraw=True)
+    for action in "allow", "release-marks", "hide-marks":
+        form = {"action": action, "attempts": "1"}
+        assert teacher.post("nim/publication", data=form).status_code == 409
+    assert site.office.overviews()[0].publication is None
+
+
+@pytest.mark.filterwarnings("ignore:Object of type")  # from nbgrader's add_submission
+def test_releasing_marks_asks_first_and_says_who_has_time_left(site, nim_course):
+    with nim_course.gradebook() as gradebook:
+        gradebook.update_or_create_assignment("nim", duedate=datetime(2020, 1, 1))
+        gradebook.add_student("ada", first_name=MARKUP)
+        gradebook.add_student("bob")
+        gradebook.add_submission("nim", "ada").extension = timedelta(days=40_000)
+        gradebook.db.commit()
+    teacher = site.browser("tess", "staff")
+    button = html_of(teacher.get("nim")).find("button", string="Release marks")
+    question = html_of(teacher.get(button.parent["action"]))
+    assert question.find(id="time-left").text.strip().endswith(f": {MARKUP} (ada)")
+    assert question.find(id="shut-out").text == "bob"
+    assert not site.office.overviews()[0].publication.marks
+    teacher.post(question.form["action"], data={"action": question.button["value"]})
+    assert site.office.overviews()[0].publication.marks
+
+
+def test_the_quota_leaves_room_for_small_hand_ins_and_for_a_retry(site, monkeypatch):
+    monkeypatch.setattr(quota, "QUOTA_MB", 5)
+    monkeypatch.setattr(quota, "SMALL_MB", 1)
+    ada, large = site.visitor("ada", "class"), b"#" * 2**20
+    works = [large + b"1", large + b"2", large + b"3", b"4", b"5", b"4"]
+    replies = [ada.post(HAND_INS, data=zipped({"a.py": it})) for it in works]
+    assert [reply.status_code for reply in replies] == [201, 201, 413, 201, 413, 201]
+    assert "there is room for 1 MB" in replies[2].text
+    assert ada.post("nim/hand-ins", files={"files": ("a.py", b"6")}).status_code == 413
+    assert len(receipts(ada)) == 3
+    assert site.visitor("bob", "class").post(HAND_INS, data=zipped({"a.py": b"1"})).ok
+
+
 def test_a_students_text_stays_text(site, nim_course):
     student = site.visitor(MARKUP, "class")
     refusal = student.post("nim/hand-ins", files={"files": ("a.zip", zipped({f"/{MARKUP}": b""}))})
@@ -234,6 +277,42 @@ def test_an_upload_of_no_stated_size_is_refused_as_it_passes_the_limit(site):
             upload.send(b"100000\r\n" + bytes(2**20) + b"\r\n")
         assert upload.getresponse().status == 413
     assert receipts(ada) == []
+
+
+def test_a_stalled_upload_gives_way_to_a_newer_one(site, monkeypatch):
+    monkeypatch.setattr(gate, "MOST_ARRIVING", 1)
+    ada = site.visitor("ada", "class")
+    headers = {**ada.headers, "Content-Length": 9, "Expect": "100-continue"}
+    with unfinished_upload(site, headers) as stalled:
+        assert stalled.sock.recv(1, socket.MSG_PEEK)  # it has been let in
+        assert ada.post(HAND_INS, data=zipped({"a.py": b"1"})).status_code == 201
+        assert stalled.getresponse().status == 409
+    with unfinished_upload(site, headers) as dropped:
+        assert dropped.sock.recv(1, socket.MSG_PEEK)
+    assert ada.post(HAND_INS, data=zipped({"a.py": b"2"})).status_code == 201
+    assert len(receipts(ada)) == 2
+
+
+def test_one_persons_requests_cannot_pile_up(site, monkeypatch):
+    monkeypatch.setattr(gate, "MOST_WAITING", 1)
+    ada, asked, answer = site.hub.token_for("ada", "class"), threading.Event(), threading.Event()
+
+    def dawdle(student):
+        if student == "ada":
+            asked.set()
+            answer.wait(30)
+        return []
+
+    monkeypatch.setattr(site.office, "assignments", dawdle)
+    with ThreadPoolExecutor(1) as thread:
+        first = thread.submit(Visitor(site, ada).get, "api/assignments")
+        assert asked.wait(30)
+        assert Visitor(site, ada).get("api/assignments").status_code == 429
+        assert Visitor(site, ada).post(HAND_INS, data=zipped({"a.py": b"1"})).ok
+        assert site.visitor("bob", "class").get("api/assignments").ok
+        answer.set()
+        assert first.result().ok
+    assert Visitor(site, ada).get("api/assignments").ok
 
 
 def test_a_slow_answer_from_the_hub_keeps_nobody_else_waiting(site):
