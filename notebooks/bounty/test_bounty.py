@@ -65,7 +65,7 @@ def start_level(student, level):
 
 
 def watched(student, game):
-    student.watch(lambda: snapshot(game))
+    student.watch(lambda: student.run(view.snapshot, game, RULES))  # in one trip
     return game
 
 
