@@ -1,5 +1,6 @@
 """Play the same cases on the student's code and the model answer, and shrink one that differs."""
 
+import ast
 import pickle
 from collections.abc import Callable, Sequence
 from functools import lru_cache
@@ -18,6 +19,7 @@ from gamelib.guard import attempt
 from .shrinking import shrink
 
 MOST_DRAWS = 100_000
+_LONGEST_READ = 5_000  # characters
 
 
 class FailingCase(NamedTuple):
@@ -91,6 +93,13 @@ def _outcome(
     return seen
 
 
+def _plainly_differs(text: str, expected: list[Any]) -> bool:
+    try:
+        return len(text) < _LONGEST_READ and bool(ast.literal_eval(text) != expected)
+    except Exception:  # it is not plain data
+        return False
+
+
 class _Match:
     def __init__(
         self, model: Direct, student: Student, play: Play, valid: Callable[[Any], object]
@@ -98,32 +107,39 @@ class _Match:
         self._model, self._student, self._play, self._valid = model, student, play, valid
         self._trial, self._has_hung = trial_of(student), False
 
-    def _agreeing(self, cases: bytes, expected: list[Any], form: Form = list) -> int:
-        """How many cases agree, before one that may not. It is quick, and records nothing."""
+    def _agreeing(self, cases: bytes, expected: list[Any], form: Form = list) -> tuple[int, Any]:
+        """How many cases agree before one that may not, and what that gave, unless it stopped.
+
+        It is quick, and records nothing.
+        """
         trial, count = self._trial, 0
         try:
             actual = trial.ask(Operation.PLAY, "", self._play, cases, form is repr)
-            while count < min(len(actual), len(expected)) and actual[count] == expected[count]:
+            for given, right in zip(actual, expected, strict=False):
+                if not given == right:  # noqa: SIM201
+                    return count, given
                 count += 1
         except Halt:  # the limit is for one call, and that was many
             self._has_hung = True
             trial.go_on()
         except (SystemExit, Exception):
             pass  # the replay will show it, or meet the same fault
-        return count
+        return count, None
 
     def _agreeing_values(self, cases: list[Any], expected: list[Any]) -> int:
-        """Only a case whose text differs is fetched as values, since 1.0 is as good as 1."""
-        count = self._agreeing(pickle.dumps(cases), list(map(repr, expected)), repr)
-        if count < len(cases) and self._agreeing(pickle.dumps([cases[count]]), expected[count:]):
-            return (
-                count + 1 + self._agreeing(pickle.dumps(cases[count + 1 :]), expected[count + 1 :])
-            )
+        """A case is fetched as values only if its text leaves a doubt. 1.0 is as good as 1."""
+        count, text = self._agreeing(pickle.dumps(cases), list(map(repr, expected)), repr)
+        if text is None or _plainly_differs(text, expected[count]):
+            return count
+        for end in (count + 1, len(cases)):
+            count += self._agreeing(pickle.dumps(cases[count:end]), expected[count:end])[0]
+            if count < end:
+                break
         return count
 
     def first_failure(self, cases: bytes) -> tuple[Any, BaseException] | None:
         expected = _expected(self._model, self._play, cases)
-        agreeing = self._agreeing(cases, expected, repr)  # text is far quicker to bring back
+        agreeing, _ = self._agreeing(cases, expected, repr)  # text is far quicker to bring back
         for case in pickle.loads(cases)[agreeing:] if agreeing < len(expected) else ():
             try:
                 self.replay(case)

@@ -84,6 +84,7 @@ def test_a_right_answer_passes(suite, body):
     [
         ("return sum(n for n in numbers if n < 90)", "total([90])", "is 0. It should be 90."),
         ("return float(sum(numbers[:2]))", "total([1, 1, 1])", "is 2.0. It should be 3."),
+        ("return __import__('fractions').Fraction(sum(numbers[:2]))", "total([1, 1, 1])", "be 3."),
         ("return sum(numbers[:2])", "total([1, 1, 1])", "is 2. It should be 3."),
         ("return sum(numbers) + 0 // (len(numbers) < 2)", "total([1, 1])", "ZeroDivisionError"),
     ],
