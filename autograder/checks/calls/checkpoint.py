@@ -93,8 +93,8 @@ class Checkpoint:
         waiting = list(roots)
         while waiting and len(self._followed) < MOST_WATCHED:
             value = waiting.pop()
-            if type(value) not in _SCALARS and id(value) not in self._followed:
-                self._followed[id(value)] = value
+            if type(value) not in _SCALARS and (key := id(value)) not in self._followed:
+                self._followed[key] = value
                 waiting += self._save_and_open(value)
 
     def restore(self) -> None:
@@ -153,7 +153,8 @@ class Checkpoint:
         elif issubclass(kind, tuple):
             inside += tuple.__iter__(value)
         if module_of(kind).startswith(_PLAIN_LIBRARIES) or not is_library(module_of(kind)):
-            inside += [kind, *self.save(value, ATTRIBUTES)]
+            is_fixed = issubclass(kind, tuple) and not kind.__dictoffset__  # as a named tuple is
+            inside += [kind] if is_fixed else [kind, *self.save(value, ATTRIBUTES)]
         return inside
 
     def _inside_function(self, function: FunctionType) -> Iterator[Any]:
@@ -163,6 +164,28 @@ class Checkpoint:
             yield from (function.__defaults__, function.__kwdefaults__, vars(function))
             for name in globals_of(function.__code__):
                 yield names.get(name, sys.modules.get(name))
+
+
+Readings = dict[int, tuple[Any, Checkpoint, list[Any]]]  # a value, its own state, what it leads to
+
+
+class SharingCheckpoint(Checkpoint):
+    """One of many that lead to much the same objects. Between them, they read each only once."""
+
+    def __init__(self, readings: Readings) -> None:
+        super().__init__()
+        self._readings = readings
+
+    def _save_and_open(self, value: Any) -> Iterator[Any]:
+        if (key := id(value)) not in self._readings:
+            own = Checkpoint()
+            self._readings[key] = value, own, list(own._save_and_open(value))
+        _, own, inside = self._readings[key]
+        self._saved |= own._saved
+        self._iterators |= own._iterators
+        self.is_partial |= own.is_partial
+        self.modules += own.modules
+        return iter(inside)
 
 
 def _copy_of(iterator: Any) -> Any:

@@ -53,7 +53,13 @@ def _of_pairs(base: Any) -> Holder:
         for key, item in pairs:
             base.__setitem__(value, key, item)
 
-    return _holder(lambda value: [*base.keys(value), *base.values(value)], fill)
+    def read(value: Any) -> Held:
+        return [*base.keys(value), *base.values(value)]
+
+    def holds(value: Any, held: Held) -> bool:
+        return identical(held, read(value)) if held else not base.__len__(value)  # most are empty
+
+    return Holder(read, fill, holds)
 
 
 def _read_cell(cell: CellType) -> Held:
@@ -71,15 +77,20 @@ def _fill_cell(cell: CellType, held: Held) -> None:
 
 
 def slots_of(kind: type) -> dict[str, Any]:
-    slotted = (vars(each) for each in kind.__mro__ if "__slots__" in vars(each))
-    members = (pair for names in slotted for pair in names.items())
-    return {name: slot for name, slot in members if type(slot) is MemberDescriptorType}
+    return {
+        name: slot
+        for names in map(vars, kind.__mro__)
+        if "__slots__" in names
+        for name, slot in names.items()
+        if type(slot) is MemberDescriptorType
+    }
 
 
 def _dict_of(value: Any) -> dict[str, Any]:
-    found: dict[str, Any] = {}
-    with suppress(AttributeError):
-        found = object.__getattribute__(value, "__dict__")
+    try:
+        found: dict[str, Any] = object.__getattribute__(value, "__dict__")
+    except AttributeError:
+        return {}
     return found
 
 

@@ -26,6 +26,7 @@ from .text import (
 )
 
 STYLE = tag("style", (Path(__file__).parent / "report.css").read_text(encoding="utf-8"))
+_SQUARES = {status: tag("i", class_=status.name.lower()) for status in CheckStatus}
 
 
 def question_html(result: QuestionResult, assignment: Assignment, apart: bool = False) -> str:
@@ -104,7 +105,7 @@ def _note(lines: Sequence[str], kind: str = "gk-note") -> str:
 
 def _bar(result: QuestionResult) -> str:
     """A square for each check that ran, hidden or not. They are green only if all passed."""
-    squares = (tag("i", class_=check.status.name.lower()) for check in result.checks)
+    squares = (_SQUARES[check.status] for check in result.checks)
     kind = "gk-bar" if result.complete else "gk-bar partly"
     return tag("span", *squares, class_=kind, aria_hidden="true")
 

@@ -9,8 +9,10 @@ from contextlib import chdir, contextmanager, redirect_stdout
 from pathlib import Path
 from types import ModuleType
 from typing import Any
+from unittest.mock import patch
 
 import pytest
+from _pytest.assertion import rewrite
 from _pytest.config import _prepareconfig  # pytest has no public way to keep a session open
 
 from autograder.checks.assignment.settings import HIDDEN, Assignment
@@ -26,6 +28,9 @@ _UNUSED_PLUGINS = "cacheprovider faulthandler logging warnings threadexception u
 
 Modules = dict[str, ModuleType]
 
+_rewrite_test = rewrite._rewrite_test
+_compiled: dict[str, tuple[object, Any]] = {}  # by a suite's name: its last source, and its code
+
 
 def collect(
     assignment: Assignment, hidden: bool, runner: CheckRunner
@@ -37,7 +42,12 @@ def collect(
     options = ["-c", os.devnull, f"--rootdir={folder}", f"--confcutdir={folder}", "-s", "-qq"]
     options += ["--disable-plugin-autoload", "--tb=native", "--import-mode=append"]
     options += [f"-pno:{name}" for name in _UNUSED_PLUGINS.split()]
-    with importing_from(assignment) as modules, chdir(folder), redirect_stdout(io.StringIO()):
+    with (
+        importing_from(assignment) as modules,
+        chdir(folder),
+        redirect_stdout(io.StringIO()),
+        patch.object(rewrite, "_rewrite_test", _compile_once),
+    ):
         names = [str(file.relative_to(folder)) for file in files]  # pytest refuses a [ in a path
         config = _prepareconfig([*options, *names], [runner, runner.fixtures])
         config.addinivalue_line("markers", HELP)
@@ -54,6 +64,14 @@ def collect(
         if is_a_suite(name):
             vars(module).setdefault("type", SuiteType)
     return _by_question(session.items, assignment), modules
+
+
+def _compile_once(file: Path, config: pytest.Config) -> Any:
+    """Each student's version is collected anew, and most have the same suites."""
+    source = file, file.read_bytes()
+    if file.name not in _compiled or _compiled[file.name][0] != source:
+        _compiled[file.name] = source, _rewrite_test(file, config)
+    return _compiled[file.name][1]
 
 
 def _by_question(items: list[Any], assignment: Assignment) -> dict[str, list[pytest.Function]]:

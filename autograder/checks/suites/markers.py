@@ -1,6 +1,7 @@
 """Read a check's `@pytest.mark.question`. Whatever could be meant in two ways is refused."""
 
 import math
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import pytest
@@ -16,6 +17,11 @@ class Worth(NamedTuple):
     gate: bool  # the question earns nothing unless it passes
 
 
+def parameters_of(item: pytest.Function) -> dict[str, Any]:
+    return item.callspec.params if hasattr(item, "callspec") else {}
+
+
+@lru_cache(maxsize=1024)
 def worth_of(item: pytest.Function) -> Worth:
     """The nearest marker counts, so one case of a `parametrize` may have its own."""
     marker = item.get_closest_marker("question")

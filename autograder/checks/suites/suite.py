@@ -10,7 +10,6 @@ from copy import copy
 from functools import cache, cached_property, lru_cache
 from itertools import filterfalse
 from pathlib import Path
-from typing import Any
 from unittest.mock import patch
 
 import pytest
@@ -18,7 +17,7 @@ import pytest
 from autograder.checks.assignment.outline import BEGIN, names_defined
 from autograder.checks.assignment.settings import HIDDEN, Assignment, notebooks_in
 from autograder.checks.calls import chance
-from autograder.checks.calls.checkpoint import Checkpoint
+from autograder.checks.calls.checkpoint import Checkpoint, Readings, SharingCheckpoint
 from autograder.checks.calls.origins import is_a_suite
 from autograder.checks.calls.patches import noticing_patches
 from autograder.checks.calls.protocol import MODULE, Failure, Namespace
@@ -38,7 +37,7 @@ from gamelib.guard import Sink
 from .collecting import collect
 from .diagnosis import Diagnosis, asked_for
 from .facts import Evidence, state_the_facts
-from .markers import worth_of
+from .markers import parameters_of, worth_of
 from .model_run import questions_reached
 from .verdict import CheckRunner, Verdict
 
@@ -57,6 +56,7 @@ class Suite:
         )
         self.checks, self._modules = collect(assignment, hidden, self._runner)
         self._checkpoints: dict[pytest.Function, Checkpoint] = {}
+        self._readings: dict[int, Readings] = {}
         for name in self._unpaid():
             if not hidden and self._notes.hidden.get(name):
                 continue  # it is paid at marking
@@ -244,8 +244,10 @@ class Suite:
         if item not in self._checkpoints:
             fixtures = item._fixtureinfo.name2fixturedefs.values()
             own = [each.func for chain in fixtures for each in chain if each.baseid]
-            self._checkpoints[item] = checkpoint = Checkpoint()
-            checkpoint.follow(item.function, item.cls, *_parameters(item).values(), *own)
+            # Once a function's own import has run, that function leads to more.
+            readings = self._readings.setdefault(len(sys.modules), {})
+            self._checkpoints[item] = checkpoint = SharingCheckpoint(readings)
+            checkpoint.follow(item.function, item.cls, *parameters_of(item).values(), *own)
         return self._checkpoints[item]
 
     def _check(
@@ -286,14 +288,11 @@ class Suite:
                 result.steps = steps
 
 
-def _parameters(item: Any) -> Namespace:
-    return item.callspec.params if hasattr(item, "callspec") else {}
-
-
 def _weight(items: Iterable[pytest.Function]) -> float:
     return sum(worth_of(item).weight for item in items)
 
 
+@lru_cache(maxsize=1024)
 def _is_hidden(item: pytest.Function) -> bool:
     return item.path.parent.name == HIDDEN
 
@@ -304,7 +303,7 @@ def _wording(item: pytest.Function) -> tuple[str, str, str]:
     text = inspect.getdoc(item.function) or item.name.removeprefix("test_").replace("_", " ")
     title, _, hint = (" ".join(part.split()) for part in text.partition("\n\n"))
     rule = title if item.function.__doc__ else title.partition("[")[0]
-    for name, value in _parameters(item).items():
+    for name, value in parameters_of(item).items():
         if (blank := "{" + name + "}") in text:
             title, hint = title.replace(blank, str(value)), hint.replace(blank, str(value))
             rule = rule.replace(blank, "…")

@@ -2,17 +2,29 @@
 
 import os
 from collections.abc import Generator, Iterator
+from functools import lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from types import ModuleType
 from typing import Any, NamedTuple
 
 import pytest
-from _pytest.runner import runtestprotocol
+from _pytest.python import get_direct_param_fixture_func
+from _pytest.runner import call_and_report, runtestprotocol
 
 from autograder.checks.calls.standins import is_stand_in
 from autograder.checks.fixture.student import Student, trial_of
 from autograder.checks.fixture.watchers import refusal_of
+
+from .markers import parameters_of
+
+_HOOKS_AROUND_A_CALL = (
+    "pytest_runtest_setup",
+    "pytest_runtest_teardown",
+    "pytest_runtest_makereport",
+    "pytest_fixture_setup",
+    "pytest_fixture_post_finalizer",
+)
 
 
 class Verdict(NamedTuple):
@@ -90,8 +102,33 @@ class CheckRunner:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Function) -> bool:
-        runtestprotocol(item, log=False)
+        if _needs_setting_up(item):
+            runtestprotocol(item, log=False)
+            return True
+        item.funcargs = {"student": self._student, **parameters_of(item)}
+        try:
+            call_and_report(item, "call", log=False)
+        finally:
+            item.funcargs = {}
+            os.environ.pop("PYTEST_CURRENT_TEST", None)
         return True
+
+
+@lru_cache(maxsize=1024)
+def _needs_setting_up(item: pytest.Function) -> bool:
+    """Most checks take only `student` and their cases. pytest is slow to set up even those."""
+    if type(item) is not pytest.Function or item.cls or item.getparent(pytest.Package):
+        return True
+    if any(marker.name not in ("question", "parametrize") for marker in item.iter_markers()):
+        return True
+    for name in item.fixturenames:
+        functions = [each.func for each in item._fixtureinfo.name2fixturedefs.get(name, ())]
+        is_ours = name == "student" and [each.__module__ for each in functions] == [__name__]
+        if not (is_ours or functions == [get_direct_param_fixture_func]):
+            return True
+    hooks = (getattr(item.config.hook, name) for name in _HOOKS_AROUND_A_CALL)
+    modules = {each.function.__module__ for hook in hooks for each in hook.get_hookimpls()}
+    return not all(name == __name__ or name.startswith("_pytest.") for name in modules)
 
 
 def _no_words(*arguments: Any, **keywords: Any) -> str:

@@ -58,6 +58,46 @@ def test_a_student_cannot_skip_a_check(tmp_path, raised):
     ).passed
 
 
+@pytest.mark.parametrize(
+    ("conftest", "before"),
+    [
+        ("", "@pytest.mark.skip"),
+        ("", "@pytest.mark.parametrize('n', [])"),
+        ("", "@pytest.fixture\ndef n(): 1 / 0\n@pytest.mark.parametrize('n', [1], indirect=True)"),
+        ("", "@pytest.fixture(autouse=True)\ndef tidy(): yield; 1 / 0"),
+        ("", "@pytest.fixture\ndef student(student): 1 / 0"),
+        ("", "def teardown_module(): 1 / 0"),
+        ("def pytest_runtest_setup(): 1 / 0", ""),
+        ("def pytest_runtest_teardown(): 1 / 0", ""),
+    ],
+)
+def test_whatever_acts_before_or_after_a_check_can_fail_it(tmp_path, conftest, before):
+    (tmp_path / "conftest.py").write_text(conftest)
+    (result,) = checks(tmp_path, f"{before}\ndef test(student{', n' * ('[' in before)}): pass")
+    assert not result.passed
+
+
+def test_a_changed_suite_is_compiled_again(tmp_path):
+    assert [check(tmp_path, f"assert {n} == 1").passed for n in (1, 2, 1)] == [True, False, True]
+
+
+def test_what_several_checks_share_is_put_back_after_each(tmp_path):
+    suite = """
+        from collections import namedtuple
+        class Pair(namedtuple("Bare", "items")): pass
+        BARE, PAIR, NUMBERS = Pair.__base__([]), Pair([]), iter([1, 2, 3])
+        def use():
+            assert (BARE.items, vars(PAIR), next(NUMBERS)) == ([], {}, 1)
+            BARE.items.append(1)
+            PAIR.used = True
+        def test_a(student): use()
+        def test_b(student): use()
+        def test_c(student): use()
+        def test_d(student): use()
+    """
+    assert [result.passed for result in checks(tmp_path, suite)] == [True] * 4
+
+
 def test_a_typo_that_the_model_meets_is_shown_and_nobody_is_graded(quick_course):
     edit(
         quick_course.source("nim") / "test_nim.py", "best_move(7) == 3\n", "best_move(7) == oops\n"
