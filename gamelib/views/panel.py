@@ -13,7 +13,7 @@ from gamelib.svg import tag
 
 from .calling import Problem, start_listening
 from .face import Face
-from .still import show_with_still
+from .still import is_being_graded, show_with_still
 
 UNSAVED = "This drawing is not saved in the notebook. Copy it to keep it."
 NO_PICTURE = '<svg xmlns="http://www.w3.org/2000/svg" width="400" height="40"></svg>'
@@ -36,7 +36,8 @@ class Panel(ipywidgets.Box):  # type: ignore[misc]
         self.fields: dict[str, str] = {}
         self.view: dict[str, Any] = {"picture": NO_PICTURE, "status": "", "controls": ""}
         self.act(first_action)
-        self._put_on_a_new_face()
+        if not is_being_graded():
+            self._put_on_a_new_face()
 
     def _put_on_a_new_face(self) -> None:
         face = Face(view=self.view, still=self.still)

@@ -451,3 +451,13 @@ def test_a_drawing_can_be_brought_back_in_a_new_editor():
         assert new.view["start"] == drawn.view["start"]
         after(new, "restore", drawing=drawn.view["drawing"])
         assert new.python == drawn.python
+
+
+def test_in_grading_a_board_shows_the_same_picture_each_time(monkeypatch):
+    shown = []
+    monkeypatch.setenv("NBGRADER_EXECUTION", "autograde")
+    monkeypatch.setattr("gamelib.views.still.display", lambda *data, raw: shown.append(data))
+    for _ in range(2):
+        BountyBoard(GameProducer.game1())._ipython_display_()
+    assert shown[0] == shown[1]
+    assert shown[0][0]["image/svg+xml"].startswith("<svg")

@@ -10,6 +10,7 @@ from .advice import advice_on, where_it_hung
 
 class Unwritten(NotImplementedError):
     def __init__(self, name: str, obj: object = None) -> None:
+        super().__init__(name)  # or its message would hold the object's address
         self.name, self.obj = name, obj
 
 
