@@ -4,12 +4,16 @@ import asyncio
 import io
 import logging
 import os
+import re
 import sys
 import threading
+import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from types import SimpleNamespace
 from typing import Any
 
+from ipykernel import compiler
 from ipykernel.ipkernel import IPythonKernel
 from jupyter_client.session import Session
 from traitlets.config import Config
@@ -19,6 +23,7 @@ from .outputs import Outputs
 outputs = Outputs()
 
 _A_WIDGET = "import sys\nif it := sys.modules.get('anywidget'): display(it.AnyWidget())"
+_MAY_BE_MAGIC = re.compile(r"^\s*[%!/,;]|=\s*[%!]|\?")
 
 
 class _Notebook(Session):
@@ -63,7 +68,24 @@ def make_kernel() -> Any:
     kernel.shell_channel_thread = SimpleNamespace(parent_thread=None)  # it has no subshells
     kernel.shell.enable_gui = lambda gui=None: None  # there is no screen for a window
     kernel.set_parent([b""], kernel.session.msg("execute_request"))
+    _hurry_plain_python(kernel.shell)
     return kernel
+
+
+def _hurry_plain_python(shell: Any) -> None:
+    """IPython reads each cell twice for magics, twice for `await`, and once more to name it."""
+    manager = shell.input_transformer_manager
+    find_magics, is_async = manager.do_token_transforms, shell.should_run_async
+
+    def do_token_transforms(lines: list[str]) -> Any:
+        return find_magics(lines) if any(map(_MAY_BE_MAGIC.search, lines)) else lines
+
+    def should_run_async(source: str, **details: Any) -> bool:
+        python = details.get("transformed_cell") or source
+        return ("await" in python or "async" in python) and bool(is_async(source, **details))
+
+    manager.do_token_transforms, shell.should_run_async = do_token_transforms, should_run_async
+    vars(compiler)["murmur2_x86"] = lambda source, seed: zlib.crc32(ascii(source).encode(), seed)
 
 
 def practise(kernel: Any) -> None:
@@ -78,7 +100,20 @@ def practise(kernel: Any) -> None:
     thread.start()
     thread.join()
     kernel.shell.reset(new_session=False)
+    with suppress(Exception):
+        _practise_with_packages()
     outputs.take()
+
+
+def _practise_with_packages() -> None:
+    """Not through pyplot, which must choose its backend when the notebook first asks it to."""
+    if pandas := sys.modules.get("pandas"):
+        table = pandas.DataFrame({"a": [0.5]})
+        table.to_string(), table.to_html()
+    if figures := sys.modules.get("matplotlib.figure"):
+        figure = figures.Figure()
+        figure.subplots().plot([0, 1])
+        figure.savefig(io.BytesIO(), format="png")
 
 
 def run_cells(kernel: Any, next_source: Callable[[], str]) -> None:

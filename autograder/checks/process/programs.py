@@ -66,8 +66,8 @@ def _undone(source: str, namespace: Namespace, keeping: set[str]) -> Iterator[No
 class _Keeper:
     """Of the programs that run in one IPython shell."""
 
-    def __init__(self, namespace: Namespace) -> None:
-        self._namespace, self._undo = namespace, ExitStack()
+    def __init__(self, shell: Any) -> None:
+        self._shell, self._namespace, self._undo = shell, shell.user_ns, ExitStack()
         self._running: object = None
         self._cell_of: dict[str, str] = {}  # so a cell that loses its line is still the program
 
@@ -80,10 +80,12 @@ class _Keeper:
             keep(name, source, self._namespace)
             self._undo.enter_context(_undone(source, self._namespace, names_shared(source)))
             self._running = info
+            if any(map(os.environ.get, _UNATTENDED)):  # only now, as it slows a cell to have one
+                self._shell.ast_transformers.insert(0, self)
+                self._undo.callback(self._shell.ast_transformers.remove, self)
 
     def visit(self, tree: ast.Module) -> ast.Module:
-        unattended = self._running and any(map(os.environ.get, _UNATTENDED))
-        return only_definitions(tree) if unattended else tree
+        return only_definitions(tree)
 
     def after(self, result: Any) -> None:
         if result is None or result.info is self._running:  # and not a cell within it
@@ -93,10 +95,9 @@ class _Keeper:
 
 def keep_programs(shell: Any = None) -> None:
     shell = shell or ("IPython" in sys.modules and sys.modules["IPython"].get_ipython())
-    if not shell or any(isinstance(each, _Keeper) for each in shell.ast_transformers):
+    if not shell or spare_own_file in shell.input_transformers_cleanup:
         return
-    keeper = _Keeper(shell.user_ns)
-    shell.ast_transformers.append(keeper)
+    keeper = _Keeper(shell)
     shell.input_transformers_cleanup.append(spare_own_file)
     shell.events.register("pre_run_cell", keeper.before)
     shell.events.register("post_run_cell", keeper.after)
