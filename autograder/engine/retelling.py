@@ -1,6 +1,7 @@
 """What a student is told of a question's checks, from a run that no hidden check has touched."""
 
 import re
+from collections.abc import Container
 from dataclasses import replace
 
 from autograder.checks.calls.protocol import Report
@@ -22,12 +23,13 @@ def quotes_the_code(check: CheckResult) -> bool:
 class Reteller(Checker):
     """Runs again only those checks, and of random play only the case that is shown."""
 
-    def __init__(self, marked: Checker, link: Link) -> None:
+    def __init__(self, marked: Checker, link: Link, only: Container[str]) -> None:
+        """If `only` names any questions, the others are left out."""
         super().__init__(marked.suite, replace(link, plays_to_retell=marked.link.failed_plays))
-        self._marked = marked.results
+        self._marked, self._wanted = marked.results, only or marked.results
 
     def check(self, name: str) -> Report:
-        checks = self._marked[name].checks
+        checks = self._marked[name].checks if name in self._wanted else []
         settled = {check.id: check for check in checks if not quotes_the_code(check)}
         if len(settled) < len(checks) and name not in (check.id for check in checks):
             self.results[name] = self.suite.run(name, self.link, self._marked, settled)

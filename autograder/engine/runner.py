@@ -1,7 +1,7 @@
 """Carries out all the runs of one submission, and keeps the files that each leaves."""
 
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from pathlib import Path
 
 from autograder.cells import Cell
@@ -55,11 +55,13 @@ class Runner:
         self._mark(run := Run(cells, False, []), sources, left, {})
         return run
 
-    def again(self, run: Run, marked: Run, sources: Sources, left: Path | None) -> None:
+    def again(
+        self, run: Run, marked: Run, sources: Sources, left: Path | None, only: Container[str] = ()
+    ) -> None:
         """With no hidden test, for what its student is shown. No mark comes of it."""
         with self._sandbox.running(sources.master, self.outset._replace(left=left)) as session:
             if marked.checker:
-                run.checker = Reteller(marked.checker, link_to(session, self._suite))
+                run.checker = Reteller(marked.checker, link_to(session, self._suite), only)
             run_cells(run, session, {}, self._ignored_stderr)
         self._keep_files(run)
 

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from hashlib import sha256
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from autograder.cells import Cell, Output
@@ -63,6 +64,8 @@ def for_the_student(
             left = run.files
 
     has_new_files = bool(written.past_the_limit) or not seen >= _digests_of(written.kept)
+    if len(exposed) == 1 and not has_new_files:
+        exposed[0].try_new_questions(runner, left, seen)
     for showing, cells in _second_runs(exposed, has_new_files, seen):
         again = showing.without_hidden_tests(cells)
         runner.again(again, showing.marked, showing.sources, left)
@@ -126,13 +129,30 @@ class _Showing:
             which = cell.source if cell.origin is None else cell.origin
             yield _digest(which, cell.outputs, messages)
 
+    def _is_new(self, ran: Ran, seen: Seen) -> bool:
+        """Whether it shows something which is neither seen nor saved by the student."""
+        return not seen.issuperset(self._told_by(ran, self._results)) and not self._was_saved(ran)
+
     def cells_to_run_again(self, seen: Seen) -> int:
-        """Up to the last that shows something which is neither seen nor saved by the student."""
-        for place in reversed(range(self._first, len(self._ran))):
-            ran = self._ran[place]
-            if not seen.issuperset(self._told_by(ran, self._results)) and not self._was_saved(ran):
-                return place + 1
-        return 0
+        """Up to the last that is new."""
+        places = reversed(range(self._first, len(self._ran)))
+        return next((n + 1 for n in places if self._is_new(self._ran[n], seen)), 0)
+
+    def try_new_questions(self, runner: Runner, left: Path | None, seen: Seen) -> None:
+        """Leave out the questions whose failures have been seen, as most soon have.
+
+        Which those are depends on who was graded before. So this run only adds to `seen`, and if
+        it does not bear out the marked run, the whole second run follows.
+        """
+        cells = self.cells_to_run_again(seen)
+        ran = self._ran[self._first : cells]
+        new = [each.cell for each in ran if self._is_new(each, seen)]
+        failed = [r.cell for r in ran if r.cell.is_report and any(self._told_by(r, self._results))]
+        if all(cell.is_report for cell in new) and len(new) < len(failed):
+            again = self.without_hidden_tests(cells)
+            runner.again(again, self.marked, self.sources, left, {cell.grade_id for cell in new})
+            for each in again.ran:
+                seen.update(self._told_by(each, again.checker.results if again.checker else {}))
 
     def _was_saved(self, ran: Ran) -> bool:
         saved = (cell for cell in self.sources.submitted.cells if cell.source == ran.cell.source)

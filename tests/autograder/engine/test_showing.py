@@ -8,9 +8,10 @@ import pytest
 
 from autograder.authoring.release import write_release
 from autograder.cells import read_notebook
+from autograder.checks.process.failures import Unwritten
 from autograder.course.folder import Course
 from autograder.course.master import load_master
-from autograder.engine.grader import Grader
+from autograder.engine.grader import Grader, grader_for
 from autograder.engine.runner import Runner
 from autograder.files import write_files
 from autograder.lms.gradescope import results
@@ -144,6 +145,36 @@ def test_a_hidden_check(course):
     assert not any(row["name"].endswith(": ") for row in results(master, result)["tests"])
     for words in ("mine", "ValueError", "Your code printed", "The smallest case that we found"):
         assert words in shown
+
+
+COUNTS = "import math\nmath.n = 0\ndef take(pile, stones):\n    math.n += 1\n    return -1"
+
+
+@pytest.mark.parametrize(
+    ("error", "retold"),
+    [("'always'", [["best_move"]]), ("math.n", [["best_move"], ["take", "best_move"]])],
+)
+def test_only_new_failures_run_again_and_order_changes_nothing(nim, monkeypatch, error, retold):
+    master, runs, run_again = load_master(nim, "nim"), [], Runner.again
+    grader = grader_for(master)
+    monkeypatch.setattr(Runner, "again", lambda *it: (run_again(*it), runs.append(it[1])))
+
+    def shown(error):
+        runs.clear()
+        best_move = f"def best_move(pile):\n    raise ValueError({error})"
+        result = grader.grade(Job("s", work(nim, "nim", take=COUNTS, best_move=best_move)))
+        return result.notebooks["nim"].panels
+
+    monkeypatch.setattr(grader, "_seen", set())
+    when_first = shown(error)
+    grader._seen.clear()
+    shown("'another student'")
+    assert shown(error) == when_first
+    assert [list(run.checker.results) for run in runs] == retold
+
+
+def test_a_missing_method_is_no_new_failure_each_time():
+    assert str(Unwritten("move", object())) == "move"
 
 
 @pytest.mark.slow
