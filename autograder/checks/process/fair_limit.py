@@ -9,10 +9,11 @@ import builtins
 import signal
 import sys
 import threading
+import time
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
-from time import process_time
+from functools import partial
 from types import FrameType
 from typing import Any
 
@@ -20,13 +21,18 @@ from autograder.checks.assignment import limits
 from gamelib.guard import MOST_PRINTED, PATIENCE, Attempt, attempt_within, is_own
 from gamelib.timelimit import TICK, Endless, OutOfTime, TimeLimit
 
+from .ambush import Ambush, suspect, suspects
 from .laps import Lap, steps_of
 from .loops import around, has_no_way_out, is_empty, is_inside
 
 globals()["__builtins__"] = dict(vars(builtins))  # a check may patch the real ones meanwhile
 
+# While a timer is set, Linux moves the process's clock on only every few milliseconds.
+_fine_clock = getattr(time, "thread_time", time.process_time)
+
 _EFFORT = 0.1  # the share of the time so far that one look may take
 _LEAST_EFFORT = 0.004  # seconds
+_AMBUSH_COST = 3 * TICK  # at most, with its look. Slow code is given that much more
 _VALUES_A_SECOND = 500_000  # that a snapshot takes in
 _HOSTS = ("ipykernel", "IPython", "debugpy", "_pydev", "pydevd", "gamelib.timelimit")
 _LOOPS: list[type[ast.stmt]] = [ast.While, ast.For]
@@ -55,6 +61,15 @@ class FairLimit(TimeLimit):
         self._look: Look | None = None
         self._next_look = self._look_until = 0.0
         self._late = self._busy = False
+        self._ambush: Ambush | None = None
+
+    def run(self, action: Callable[[], Any]) -> tuple[Any, BaseException | None]:
+        if not suspects:
+            return super().run(action)
+        self._ambush = Ambush(self._look_now)
+        self.seconds += _AMBUSH_COST
+        self._most += _AMBUSH_COST
+        return super().run(partial(self._ambush.around, action))
 
     def verdict(self) -> type[OutOfTime] | None:
         if self._look and self._look.endless:
@@ -63,15 +78,26 @@ class FairLimit(TimeLimit):
         waited_out = self.patience and waiting > self.patience * self.seconds
         return OutOfTime if running > self._most or waited_out else None
 
-    def observe(self, frames: list[FrameType]) -> None:
+    def observe(self, frames: list[FrameType], least_effort: float = _LEAST_EFFORT) -> None:
         if self._busy or (self._look and self._look.endless):
             return
         self._busy = True
         with suppress(Exception):  # no error of ours may show in the student's code
-            self._look_if_due(frames)
+            self._look_if_due(frames, least_effort)
         self._busy = False
 
-    def _look_if_due(self, frames: list[FrameType]) -> None:
+    def _look_now(self, frame: FrameType) -> None:
+        if not self._is_held:
+            self.observe(self._frames_inside(frame), least_effort=TICK)
+        if self.expired:
+            raise self.expired  # an empty loop reaches no tripwire
+
+    def _caught(self, frame: FrameType) -> None:
+        """The loop that this call is in will never end, so it need not wait for the next tick."""
+        if not self._is_held:
+            self._set_tripwires(frame, Endless)
+
+    def _look_if_due(self, frames: list[FrameType], least_effort: float) -> None:
         running, waiting = self.taken()
         if running > self._look_until:  # code runs slowly while it is traced
             self.stop_observing()
@@ -87,13 +113,16 @@ class FairLimit(TimeLimit):
         look = self._look
         if not (look and look.is_open and running < waiting):  # laps that sleep take a while
             self.stop_observing()
-            look = self._look = Look(max(_EFFORT * running, _LEAST_EFFORT), self._tracer)
+            effort = max(_EFFORT * running, least_effort)
+            look = self._look = Look(effort, self._tracer, self._caught)
             self._look_until = (1 + _EFFORT) * running + TICK
             look.begin(own)
         look.late = late
         look.endless |= late and has_no_way_out(own)
 
     def stop_observing(self) -> None:
+        if self._ambush:
+            self._ambush.end()
         if self._look:
             self._look.end()
 
@@ -122,11 +151,12 @@ class _Round:
 class Look:
     """Follows some calls line by line, for a little processor time, to see if a loop repeats."""
 
-    def __init__(self, effort: float, tracer: Any) -> None:
+    def __init__(self, effort: float, tracer: Any, caught: Callable[[FrameType], None]) -> None:
         self.late = self.endless = False
         self._effort, self._most = effort, effort * _VALUES_A_SECOND
         self._rounds: dict[FrameType, list[_Round]] = {}
         self._tracer = tracer  # to put back
+        self._caught = caught
 
     @property
     def is_open(self) -> bool:
@@ -135,7 +165,8 @@ class Look:
     def begin(self, frames: list[FrameType]) -> None:
         for frame in frames:
             loops = list(filter(_has_a_plain_head, around(frame, ast.While)))
-            self.endless |= any(map(is_empty, loops))
+            if any(map(is_empty, loops)):
+                return self._catch(frame, is_silent=True)
             if rounds := [_Round(loop) for loop in loops]:
                 self._rounds[frame], frame.f_trace = rounds, self._trace
         if self._rounds:
@@ -146,20 +177,28 @@ class Look:
             sys.settrace(self._tracer)
         self._rounds = {}
 
+    def _catch(self, frame: FrameType, is_silent: bool) -> None:
+        suspect(frame, is_silent)
+        self.endless = True
+        self.end()
+        self._caught(frame)
+
     def _trace(self, frame: FrameType, event: str, argument: Any) -> None:
         if event == "exception" or frame not in self._rounds:
             return
-        started, going = process_time(), []
+        started, going, repeats = _fine_clock(), [], False
         # A check may patch these two to end a loop, but not after so many laps.
         trusted = ("input", "print") if self.late else ()
         for each in self._rounds[frame]:
             if event == "line" and is_inside(each.loop, frame.f_lineno):
                 with suppress(Exception):  # then nothing can be said of this loop
-                    self.endless |= each.repeats(frame, trusted, self._most)
+                    repeats |= each.repeats(frame, trusted, self._most)
                     going.append(each)
         self._rounds[frame] = going
-        self._effort -= process_time() - started
-        if self.endless or self._effort < 0 or not any(self._rounds.values()):
+        self._effort -= _fine_clock() - started
+        if repeats:
+            self._catch(frame, is_silent=False)
+        elif self.endless or self._effort < 0 or not any(self._rounds.values()):
             self.end()
 
 

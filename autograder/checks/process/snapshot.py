@@ -12,6 +12,7 @@ import sys
 import time
 from collections import defaultdict, deque
 from collections.abc import Iterable
+from functools import partial
 from types import (
     BuiltinFunctionType,
     CodeType,
@@ -30,9 +31,10 @@ _HOLDERS = (object, list, tuple, set, frozenset, deque, dict, defaultdict, int, 
 _WRAPPERS = (MethodType, property, staticmethod, classmethod)
 _FIELDS = ("member_descriptor", "_tuplegetter")
 _PURE_MODULES = {"math", "cmath", "collections", "enum", "copy", "dataclasses", "typing", "abc"}
-_PURE_MODULES |= {"_heapq", "_bisect", "fractions", "gamelib.browser_timer"}  # its sleep
-_PURE_NAMES = """abs all any bin callable chr divmod format hex isinstance issubclass iter len max
-    min next oct ord pow repr round sorted sum"""
+_PURE_MODULES |= {"_heapq", "_bisect", "_operator", "fractions"}
+_PURE_MODULES |= {"gamelib.browser_timer"}  # its sleep
+_PURE_NAMES = """abs all any bin callable chr divmod format hash hex isinstance issubclass iter len
+    max min next oct ord pow repr round sorted sum"""
 _PURE = [time.sleep, *(vars(builtins)[name] for name in _PURE_NAMES.split())]
 _WRITTEN_IN_C = 1 << 8  # the flag of a class that cannot be changed
 PRINT = print
@@ -87,6 +89,8 @@ class Snapshot:
             return id(value), []
         if kind in _WRAPPERS:
             return None, gc.get_referents(value)
+        if kind is partial:
+            return None, [value.func, value.args, value.keywords, vars(value)]
         if kind.__name__ in _FIELDS:
             return id(value), []
         if kind.__module__ == "numpy" and kind.__flags__ & _WRITTEN_IN_C:

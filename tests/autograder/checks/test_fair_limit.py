@@ -5,20 +5,23 @@ import linecache
 import signal
 import sys
 import time
+from functools import wraps
 from itertools import count
 from unittest.mock import Mock
 
 import pytest
 
-from autograder.checks.process.fair_limit import attempt_fairly
+from autograder.checks.process.ambush import suspects
+from autograder.checks.process.fair_limit import FairLimit, attempt_fairly
 from gamelib.guard import attempt, describe
 from gamelib.timelimit import Endless, OutOfTime
 
 GIVEN = """\
-import itertools, math, random, signal, threading, time
+import itertools, math, operator, random, signal, threading, time
 from collections import namedtuple
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 import numpy
 Spot = namedtuple("Spot", "x y")
 @dataclass
@@ -28,6 +31,9 @@ class Piece:
     def go(self): self.x += 1
     def check(self):
         if self.x > N: raise StopIteration
+@dataclass(frozen=True)
+class Prize:
+    worth: int
 def turn(spot): return Spot(-spot.y, spot.x)
 def tick():
     global ticks
@@ -71,7 +77,15 @@ SURELY_ENDLESS = [
     "xs = [1]|while len(xs) > 0: xs.append(1)",
     "n, digits = 12, []|while n >= 0:| digits.insert(0, n % 10)| n //= 10",
     "while True: time.sleep(0.01)",
+    "prizes = [Prize(1)]|while prizes: best = prizes[0]",
+    "n, fs = 1, [operator.neg, partial(max, -4)]|while n: n = fs[0](fs[1](n))",
 ]
+
+
+@pytest.fixture(autouse=True)
+def no_suspects():
+    yield
+    suspects.clear()
 
 
 @pytest.fixture
@@ -88,7 +102,33 @@ def test_a_loop_that_is_sure_never_to_end_does_not_wait_for_its_limit(early, bod
     assert sys.gettrace() is tracer
 
 
-def test_so_it_is_with_no_timer_signals_as_on_windows(early, monkeypatch):
+@pytest.mark.parametrize("body", [SURELY_ENDLESS[n] for n in (0, 2, 7, 9, 12)])
+def test_a_loop_that_is_met_again_does_not_wait_for_the_timer(early, monkeypatch, body):
+    f = function(body)
+    assert early(f) is Endless
+    monkeypatch.setattr("gamelib.timelimit.TICK", 2)
+    monkeypatch.setattr(FairLimit, "_tick", wraps(FairLimit._tick)(lambda *_: sys.exit()))
+    assert [early(f) for _ in range(3)] == [Endless] * 3
+    assert sys.gettrace() is None
+
+
+def test_a_function_that_was_caught_once_still_has_all_of_its_time(early):
+    starts = [7, 20_000, 7, 10**12]
+    f = function("n = starts.pop(0)|while n != 0: n -= 2", starts=starts)
+    assert [early(f) for _ in range(3)] == [Endless, type(None), Endless]
+    started = time.process_time()
+    assert type(attempt_fairly(f, 0.05, None).error) is OutOfTime
+    assert time.process_time() - started > 4 * 0.05
+
+
+def test_calls_are_not_traced_for_long_after_a_loop(early):
+    early(function("while True: pass"))
+    tracers = [attempt_fairly(sys.gettrace, 1).value for _ in range(60)]
+    assert any(tracers)
+    assert tracers[-1] is sys.gettrace()
+
+
+def test_a_loop_is_seen_with_no_timer_signals_as_on_windows(early, monkeypatch):
     monkeypatch.delattr(signal, "setitimer")
     assert early(function("n = 0|while True: n += 1")) is Endless
 
@@ -126,6 +166,7 @@ ENDING = [
     "xs = []|while len(xs) < 2 * N: xs.append(0)",
     "n, xs = N, []|while n > len(xs):| n += 1| xs.append(0)| xs.append(0)",
     "while tick() < N: pass",
+    "go = partial(tick)|while go() < N: pass",
     "p = Piece()|while p.x < N: p.go()",
     "p, n = Piece(), 0|with suppress(StopIteration):| while 1: n += 1; p.x = n; p.check(); p.x = 0",
     "done = []|threading.Timer(0.1, done.append, [1]).start()|while not done: pass",
@@ -181,5 +222,5 @@ def test_the_limit_uses_nothing_that_a_check_has_patched(early, monkeypatch):
             patch.setattr(time, name, spy)
         for name in ("sorted", "max", "sum", "open"):
             patch.setattr(builtins, name, spy)
-        error = early(f)
-    assert (error, spy.call_count) == (Endless, 0)
+        errors = early(f), early(f)
+    assert (errors, spy.call_count) == ((Endless, Endless), 0)
