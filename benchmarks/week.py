@@ -1,6 +1,9 @@
-"""From a Moodle download to its upload sheet: python -m benchmarks.week [SIZE]"""
+"""From a Moodle download to its upload sheet: python -m benchmarks.week [SIZE] [--beside DIR]"""
 
+import argparse
+import os
 import shutil
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -40,5 +43,20 @@ def main(size: int) -> None:
             print(f"report, the {run} time: {cost.wall:.1f} s")
 
 
+def in_another_checkout(checkout: Path, size: int) -> None:
+    """It makes its own course, since a kit cannot open that of a later one."""
+    print(f"With the kit in {checkout}:", flush=True)
+    command = [sys.executable, "-m", "benchmarks.week", str(size)]
+    subprocess.run(
+        command, cwd=checkout, env=os.environ | {"PYTHONPATH": str(checkout)}, check=True
+    )
+
+
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 1000)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("size", type=int, nargs="?", default=1000)
+    parser.add_argument("--beside", type=Path, help="another checkout, to run the same week with")
+    options = parser.parse_args()
+    main(options.size)
+    if options.beside:
+        in_another_checkout(options.beside.resolve(), options.size)
