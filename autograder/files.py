@@ -15,7 +15,7 @@ import zipfile
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from fnmatch import translate
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -43,7 +43,8 @@ def decode(data: bytes) -> str:
 def digest(files: Files) -> str:
     total = hashlib.sha256()
     for name, content in sorted(files.items()):
-        total.update(f"{name!a} {len(content)} ".encode() + content)
+        total.update(f"{name!a} {len(content)} ".encode())
+        total.update(content)
     return total.hexdigest()
 
 
@@ -150,9 +151,10 @@ def save_if_changed(path: Path, content: bytes) -> None:
 
 
 def write_files(folder: Path, files: Files, executable: Collection[str] = ()) -> None:
+    for parent in {(folder / name).parent for name in files}:
+        parent.mkdir(parents=True, exist_ok=True)
     for name, content in files.items():
         path = folder / name
-        path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content)
         if name in executable:
             path.chmod(0o755)
@@ -202,11 +204,18 @@ def zipped(files: Mapping[str, bytes | Path], executable: tuple[str, ...] = ()) 
 
 def overlaid(under: Files, over: Files) -> Files:
     """Both sets of files. One of `under` goes if it has the name of a file or folder of `over`."""
-    files = {PurePosixPath(_on_disk(name)) for name in over}
-    folders = {parent for path in files for parent in path.parents}
-    paths = {name: PurePosixPath(_on_disk(name)) for name in under}
+    ways = {name: _way_to(_on_disk(name)) for name in over | under}
+    files = {ways[name][-1] for name in over}
+    taken = {step for name in over for step in ways[name]}
     return over | {
-        name: under[name]
-        for name, path in paths.items()
-        if path not in folders and not files & {path, *path.parents}
+        name: content
+        for name, content in under.items()
+        if ways[name][-1] not in taken and files.isdisjoint(ways[name])
     }
+
+
+@lru_cache(maxsize=1024)
+def _way_to(name: str) -> tuple[str, ...]:
+    """The folders that hold a file, and then the file."""
+    path = PurePosixPath(name)
+    return (*map(str, path.parents), str(path))

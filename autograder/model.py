@@ -1,12 +1,15 @@
 """What goes to a grader and what comes back. Files travel as bytes, so no disk is shared."""
 
+import json
+import zlib
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from functools import cached_property
 from traceback import format_exception
 from typing import Any, NamedTuple
 
-from autograder.checks.results import Checks
+from autograder.checks.results import CheckResult, Checks
 
 from .cells import Cell, Notebook, imported_by, is_notebook
 from .checks.assignment.parameters import Values
@@ -158,6 +161,17 @@ class Graded:
     panels: list[Panel]
 
 
+def packed(checks: Checks) -> bytes:
+    """As the ledger stores them."""
+    stored = {question: list(map(CheckResult.to_json, each)) for question, each in checks.items()}
+    return zlib.compress(json.dumps(stored, default=repr).encode(), 1)
+
+
+def unpacked(data: bytes) -> Checks:
+    stored = json.loads(zlib.decompress(data))
+    return {question: list(map(CheckResult.from_json, each)) for question, each in stored.items()}
+
+
 @dataclass
 class Result:
     student: str
@@ -178,6 +192,10 @@ class Result:
     def doubt(self, reasons: Iterable[str]) -> None:
         self.doubts = list(dict.fromkeys([*self.doubts, *reasons]))
         self.status = Status.REVIEW if self.doubts else self.status
+
+    @cached_property
+    def packed_checks(self) -> bytes:
+        return packed(self.checks)
 
     @property
     def scores(self) -> dict[str, float]:

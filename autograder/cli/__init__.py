@@ -1,7 +1,7 @@
 """The `autograder` command. Each command imports what it needs, so that --help is quick."""
 
 from autograder.checks.report.symbols import spell_what_cannot_be_printed
-from autograder.startup import quicken_imports
+from autograder.startup import collect_less_garbage, quicken_imports
 
 from . import authoring, canvas, confinement, courses, events, grading, groups, late, lms, totals
 from .common import group
@@ -26,5 +26,6 @@ _COMMANDS = (
 
 def main() -> None:
     quicken_imports()
+    collect_less_garbage()
     spell_what_cannot_be_printed()
     group(prog_name="autograder")

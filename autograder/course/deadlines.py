@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
+from nbgrader.api import SubmittedAssignment
+
 from autograder.errors import KitError
 from autograder.files import Json
 from autograder.stored import store, stored
@@ -41,7 +43,9 @@ def deadlines_of(course: Course, name: str, students: Iterable[str]) -> dict[str
         assignment = find_assignment(gradebook, name)
         if not (assignment and assignment.duedate):
             return {}
-        own = {it.student_id: it.duedate for it in assignment.submissions if it.extension}
+        submissions = gradebook.db.query(SubmittedAssignment).filter_by(assignment_id=assignment.id)
+        extended = submissions.filter(SubmittedAssignment.extension.is_not(None))
+        own = {it.student_id: it.duedate for it in extended}
         return {student: own.get(student, assignment.duedate) for student in students}
 
 

@@ -6,7 +6,7 @@ import os
 import shutil
 import sqlite3
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import chdir, closing, contextmanager, suppress
 from difflib import get_close_matches
 from glob import escape, glob
@@ -14,7 +14,6 @@ from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
-from alembic.script import ScriptDirectory
 from filelock import FileLock, Timeout
 from nbgrader.api import Gradebook
 from nbgrader.apps.baseapp import NbGrader
@@ -55,6 +54,8 @@ def released_assignment(gradebook: Any, name: str) -> Any:
 
 def _newest_schema() -> str | None:
     """nbgrader would ask the program `alembic`, which takes seconds and may not be on PATH."""
+    from alembic.script import ScriptDirectory  # slow, and only a new gradebook needs it
+
     return ScriptDirectory(ALEMBIC_DIR).get_current_head()
 
 
@@ -131,11 +132,15 @@ class Course:
             self.folders.format_path(getattr(self.folders, f"{step}_directory"), student, name)
         )
 
-    def _wildcard(self, path: Path) -> list[str]:
+    def _wildcard(self, path: Path, among: Collection[str] | None = None) -> list[str]:
         """What stands for the one ? in each existing folder of this form."""
         before, after = str(path).rsplit("?", 1)
-        found = (p for p in glob(f"{escape(before)}*{escape(after)}") if os.path.isdir(p))
-        return sorted(p[len(before) : len(p) - len(after)] for p in found)
+        end = after.partition(os.sep)[0]
+        listed = (
+            p[len(before) : len(p) - len(end)] for p in glob(f"{escape(before)}*{escape(end)}")
+        )
+        asked = (name for name in listed if among is None or name in among)
+        return sorted(name for name in asked if os.path.isdir(before + name + after))
 
     def assignments(self) -> list[str]:
         names = self._wildcard(self.folder("source", "?"))
@@ -150,10 +155,11 @@ class Course:
     def has_suites(self, name: str) -> bool:
         return is_assignment(self.source(name))
 
-    def students(self, name: str) -> list[str]:
+    def students(self, name: str, among: Collection[str] | None = None) -> list[str]:
         """Those who have a folder in `submitted`."""
         excluded = self.folders.student_id_exclude.split(",")
-        return [s for s in self._wildcard(self.folder("submitted", name, "?")) if s not in excluded]
+        found = self._wildcard(self.folder("submitted", name, "?"), among)
+        return [student for student in found if student not in excluded]
 
     def submission(self, name: str, student: str) -> Job:
         """A student's files, and a note on each that was left out."""

@@ -72,11 +72,11 @@ class _Holds:
         """By student. Whoever has a copy of a group's work has that work's holds."""
         copies, found = Copies(self.course, self.name), self._for_strays()
         kinds = [kind for kind in self.by_kind if self._counts(kind)]
-        submitters = self.course.students(self.name)
+        submitters = self.course.students(self.name, among)
         deadlines = deadlines_of(self.course, self.name, submitters) if UNTIMED in kinds else {}
         for student in self.by_kind.get(ABSENT, {}).keys() - set(submitters):
             found[student].append(self.by_kind[ABSENT][student])
-        for student in submitters if among is None else set(submitters) & set(among):
+        for student in submitters:
             source = copies.source_for(student)
             stamp = stamp_of(self.course, self.name, student)
             try:
@@ -96,9 +96,11 @@ class _Holds:
             for student in hanging_on_the_due_date(self.course, self.name):
                 found[student].append(Hold(_UNSURE_DUE))
         unsettled = {
-            s: [h for h in found[s] if not h.is_among(self.settled.get(s, ()))] for s in found
+            s: [h for h in found[s] if not h.is_among(self.settled.get(s, ()))]
+            for s in found
+            if among is None or s in among
         }
-        return {student: holds for student, holds in sorted(unsettled.items()) if holds}
+        return {s: holds for s, holds in sorted(unsettled.items()) if holds}
 
     def _counts(self, kind: str) -> bool:
         if kind in (LATE, UNTIMED):
@@ -127,7 +129,7 @@ def holds_of(
 ) -> dict[str, list[str]]:
     """The reasons that are not settled, by student. Such a student may have no submission."""
     found = _Holds(course, name).open(among)
-    return {s: [hold.reason for hold in found[s]] for s in found if among is None or s in among}
+    return {s: [hold.reason for hold in found[s]] for s in found}
 
 
 def stored_holds(course: Course, name: str, kind: str) -> dict[str, Hold]:

@@ -191,7 +191,7 @@ class Marking:
     def mark_of(self, student: str) -> Mark:
         """The one that their feedback and every export show."""
         with self._looking():
-            marks = MarkSheet(self.book, self.history).marks([student])
+            marks = MarkSheet(self.book, self.history, [student]).marks()
         for mark in marks:
             if mark.student == student:
                 return mark

@@ -1,13 +1,16 @@
 """Map a function over jobs: on this machine's cores, or on a Dask cluster."""
 
 import logging
+import multiprocessing
 import os
-import sys
+import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from copy import copy
+from contextlib import closing, suppress
 from itertools import islice
+from multiprocessing.util import Finalize
 from typing import Any, Self, TypeVar
 
 from autograder.errors import KitError
@@ -25,6 +28,12 @@ log = logging.getLogger(__name__)
 
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def grade_and_pack(master: Master, job: Job) -> Result:
+    result = grade(master, job)
+    _ = result.packed_checks  # here, since there are many workers and one writer
+    return result
 
 
 class Pool:
@@ -54,7 +63,7 @@ class Pool:
         suspects = []
         while True:
             for job in islice(jobs, max(0, 3 * self.workers - len(running))):
-                running[self.submit(grade, job)] = job
+                running[self.submit(grade_and_pack, job)] = job
             if not running:
                 break
             for future in wait(running, return_when=FIRST_COMPLETED).done:
@@ -65,7 +74,7 @@ class Pool:
                 else:
                     yield future.result()
         for job in suspects:  # alone, since the worker may have been killed for want of memory
-            future = self.submit(grade, job)
+            future = self.submit(grade_and_pack, job)
             error = future.exception()
             if isinstance(error, Unconfined):
                 raise error
@@ -81,8 +90,6 @@ class LocalPool(Pool):
 
     def __init__(self, master: Master, workers: int | None = None) -> None:
         self.master, self.workers = master, workers or cores()
-        if sys.platform == "win32":
-            os.environ["PYTHONUTF8"] = "1"  # so that suites and kernels read files as on Linux
         log.debug("Starting %d workers, with %s", self.workers, master.settings)
         self._all = [Worker(master, number) for number in range(self.workers)]
         self._idle = deque(self._all)
@@ -110,6 +117,39 @@ class LocalPool(Pool):
             worker.close()
 
 
+class _Deputy:
+    """Hands a Dask worker's jobs to a worker of our own, so that they run as in a `LocalPool`.
+
+    Each Dask worker makes its own from the master.
+    """
+
+    def __init__(self, master: Master) -> None:
+        self._master, self._lock = master, threading.Lock()
+        self._worker = Worker(master, None)  # we cannot know which cores its neighbours are on
+        # If the command is killed, this is called when Dask forgets us, or itself ends.
+        self.close = Finalize(self, self._worker.close, exitpriority=0)
+
+    def __reduce__(self) -> tuple[type, tuple[Master]]:
+        return _Deputy, (self._master,)
+
+    def run(self, function: Callable[[Master, J], R], job: J) -> R:
+        multiprocessing.current_process().daemon = False  # or it may start no process
+        with self._lock:
+            return self._worker.run(function, job)
+
+    @staticmethod
+    def dismiss(key: str, dask_worker: Any) -> None:
+        if deputy := dask_worker.data.get(key):
+            if deputy._lock.locked():
+                deputy._worker.abandon()
+            else:
+                deputy.close()
+
+
+def _warm_up(master: Master, _: None) -> None:
+    warm_up(master)
+
+
 class DaskPool(Pool):
     def __init__(self, master: Master, address: str) -> None:
         try:
@@ -121,26 +161,29 @@ class DaskPool(Pool):
             self._client.wait_for_workers(1, timeout=300)
         except (OSError, ValueError) as error:
             raise KitError(f"No Dask workers at {address}: {error}. Check the address.") from None
-        self._master = self._client.submit(copy, master, pure=False)  # made again if it is lost
+        self._deputy = self._client.submit(_Deputy, master, pure=False)  # made again if it is lost
+        self._counted_at = float("-inf")
         self._executor = self._client.get_executor(pure=False)
         self._try_every_worker()
 
     def _try_every_worker(self) -> None:
         """Machines may differ. If one cannot confine, nobody should have been graded yet."""
+        task = _Deputy.run, self._deputy, _warm_up, None
         tries = [
-            self._client.submit(
-                warm_up, self._master, workers=[worker], allow_other_workers=True, pure=False
-            )
+            self._client.submit(*task, workers=[worker], allow_other_workers=True, pure=False)
             for worker in self._client.nthreads()
         ]
         for error in (each.exception() for each in tries):
             if isinstance(error, Unconfined):
-                self._client.close()
+                self.__exit__()
                 raise Unconfined(f"On one of the cluster's workers: {error}")
 
     def submit(self, function: Callable[[Master, J], R], job: J) -> Future[R]:
-        self.workers = max(1, len(self._client.nthreads()))  # a cluster grows and shrinks
-        return self._executor.submit(function, self._master, job)  # type: ignore[no-any-return]
+        if time.monotonic() > self._counted_at + 1:  # a cluster grows and shrinks
+            self.workers, self._counted_at = max(1, len(self._client.nthreads())), time.monotonic()
+        future: Future[R] = self._executor.submit(_Deputy.run, self._deputy, function, job)
+        return future
 
     def __exit__(self, *details: object) -> None:
-        self._client.close()
+        with closing(self._client) as client, suppress(Exception):  # the cluster may be gone
+            client.sync(client.run, _Deputy.dismiss, self._deputy.key, callback_timeout=10)

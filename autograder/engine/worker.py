@@ -10,6 +10,7 @@ import logging
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
@@ -33,10 +34,13 @@ class WorkerLost(RuntimeError):
 
 
 class Worker:
-    """Its process starts with the first job, and again with the next job after it is lost."""
+    """Its process starts with the first job, and again with the next job after it is lost.
 
-    def __init__(self, master: Master, number: int) -> None:
-        self._master, self._core = master, os.getpid() + number
+    Workers with successive numbers keep to a core each. One with no number may use any.
+    """
+
+    def __init__(self, master: Master, number: int | None) -> None:
+        self._master, self._core = master, None if number is None else os.getpid() + number
         self._process: BaseProcess | None = None
         self._wanted = True
 
@@ -61,6 +65,8 @@ class Worker:
         setup = theirs, self._core, log.isEnabledFor(logging.DEBUG)
         process = context.Process(target=_serve, args=setup)
         os.environ["PYTHONHASHSEED"] = "0"  # or a set would have another order in each worker
+        if sys.platform == "win32":
+            os.environ["PYTHONUTF8"] = "1"  # so that suites and kernels read files as on Linux
         with theirs:
             process.start()
         self._process = process
@@ -92,7 +98,7 @@ class Worker:
             process.join()
 
 
-def _serve(pipe: Any, core: int, verbose: bool) -> None:
+def _serve(pipe: Any, core: int | None, verbose: bool) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_follow_parent, daemon=True).start()
     show_log(verbose)
@@ -109,8 +115,9 @@ def _follow_parent() -> None:
         os._exit(1)
 
 
-def _tune(master: Master, core: int) -> None:
-    if master.settings.engine == Engine.FORK and hasattr(os, "sched_setaffinity"):
+def _tune(master: Master, core: int | None) -> None:
+    forks = master.settings.engine == Engine.FORK
+    if forks and core is not None and hasattr(os, "sched_setaffinity"):
         # A worker and its child take turns. Waking another core for each turn doubles the time.
         allowed = sorted(os.sched_getaffinity(0))
         os.sched_setaffinity(0, {allowed[core % len(allowed)]})

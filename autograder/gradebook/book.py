@@ -1,8 +1,7 @@
 """Marks in nbgrader's gradebook, and beside them our ledger of what was graded from what."""
 
 import json
-import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from datetime import datetime
 from functools import cache
@@ -11,11 +10,11 @@ from typing import Any
 import sqlalchemy as sql
 from nbgrader import api
 
-from autograder.checks.results import CheckResult, Checks
+from autograder.checks.results import Checks
 from autograder.course.folder import Course, released_assignment
 from autograder.errors import KitError
 from autograder.marks import Automatic, CellMark, Late, NotebookMarks, Status
-from autograder.model import Result
+from autograder.model import Result, unpacked
 
 from .lateness import Lateness
 from .tables import HISTORY, LEDGER, LEDGER_FORMAT, Entry, Kept
@@ -23,13 +22,6 @@ from .tables import HISTORY, LEDGER, LEDGER_FORMAT, Entry, Kept
 _STUDENTS, _SUBMISSIONS = api.Student.__table__, api.SubmittedAssignment.__table__
 _NOTEBOOKS, _GRADES = api.SubmittedNotebook.__table__, api.Grade.__table__
 _COMMENTS = api.Comment.__table__
-_OF_CELLS = {
-    table: sql.select(table).where(
-        table.c.notebook_id == sql.bindparam("notebook"),
-        table.c.cell_id.in_(sql.bindparam("cells", expanding=True)),
-    )
-    for table in (_GRADES, _COMMENTS)
-}
 _LISTS = ("notes", "doubts", "kept")  # these are stored as JSON
 
 ById = dict[str, Any]  # of nbgrader's tables, by the id of a cell or the name of a notebook
@@ -39,6 +31,21 @@ ById = dict[str, Any]  # of nbgrader's tables, by the id of a cell or the name o
 def _query(columns: tuple[Any, ...], keys: tuple[str, ...]) -> Any:
     """Building a query costs more than running it."""
     return sql.select(*columns).filter_by(**{key: sql.bindparam(key) for key in keys})
+
+
+@cache
+def _query_of_cells(table: sql.Table, cells: tuple[str, ...]) -> Any:
+    """Naming the cells lets the database use its index, so this stays quick in a big class."""
+    named = table.c.cell_id.in_([sql.literal(cell) for cell in cells])
+    return sql.select(table).where(table.c.notebook_id == sql.bindparam("notebook"), named)
+
+
+@cache
+def _update(table: sql.Table, keys: tuple[str, ...]) -> Any:
+    return table.update().filter_by(**{key: sql.bindparam(f"its_{key}") for key in keys})
+
+
+_insert = cache(sql.insert)
 
 
 class Book:
@@ -84,10 +91,16 @@ class Book:
     def commit(self) -> None:
         self.db.commit()
 
-    def entries(self) -> dict[str, Entry]:
-        columns = [LEDGER.c[name] for name in ("student", *Entry._fields)]
+    def people(self, among: Collection[str] | None = None) -> dict[str, tuple[str, str, str]]:
+        """Each one's first name, last name and email."""
+        query = sql.select(*_STUDENTS.c["id", "first_name", "last_name", "email"])
+        rows = self._rows_among(query, _STUDENTS.c.id, among)
+        return {key: (first or "", last or "", email or "") for key, first, last, email in rows}
+
+    def entries(self, among: Collection[str] | None = None) -> dict[str, Entry]:
+        query = sql.select(*LEDGER.c["student", *Entry._fields]).filter_by(assignment=self.name)
         entries = {}
-        for student, *fields in self._rows(*columns, assignment=self.name):
+        for student, *fields in self._rows_among(query, LEDGER.c.student, among):
             entry = Entry(*fields)
             notes, doubts, kept = (json.loads(getattr(entry, name) or "[]") for name in _LISTS)
             entries[student] = entry._replace(
@@ -102,31 +115,43 @@ class Book:
         """Everyone's, or with `student=`, only theirs."""
         rows = self._rows(LEDGER.c.student, LEDGER.c.checks, assignment=self.name, **only)
         for student, data in rows:
-            stored = json.loads(zlib.decompress(data)).items()
-            yield student, {q: list(map(CheckResult.from_json, checks)) for q, checks in stored}
+            yield student, unpacked(data)
 
-    def enter(self, student: str, entry: Entry, checks: Checks | None = None) -> None:
-        """Write a student's line of the ledger. With no `checks`, the stored ones stay."""
+    def enter(self, student: str, entry: Entry, checks: bytes | None = None) -> None:
+        """Write a student's line of the ledger. With no packed `checks`, the stored ones stay."""
         key = {"assignment": self.name, "student": student}
         values = entry._asdict() | {name: json.dumps(getattr(entry, name)) for name in _LISTS}
         values["format"] = LEDGER_FORMAT
         if checks is not None:
-            stored = {q: list(map(CheckResult.to_json, each)) for q, each in checks.items()}
-            values["checks"] = zlib.compress(json.dumps(stored, default=repr).encode(), 1)
-        if not self.db.execute(LEDGER.update().filter_by(**key), values).rowcount:
-            self.db.execute(LEDGER.insert(), key | values)
+            values["checks"] = checks
+        if not self._set(LEDGER, values, **key):
+            self.add_rows(LEDGER, [key | values])
+
+    def add_rows(self, table: sql.Table, rows: list[dict[str, Any]]) -> None:
+        if rows:
+            self.db.execute(_insert(table), rows)
+
+    def _set(self, table: sql.Table, values: dict[str, Any], **where: Any) -> bool:
+        """Say whether there was such a row."""
+        keys = {f"its_{key}": value for key, value in where.items()}
+        return bool(self.db.execute(_update(table, tuple(where)), values | keys).rowcount)
+
+    def _rows_among(self, query: Any, column: Any, among: Collection[str] | None) -> Any:
+        if among is None:
+            return self.db.execute(query)
+        query = query.where(column == sql.bindparam("key"))
+        return [row for key in among for row in self.db.execute(query, {"key": key})]
 
     def _rows(self, *columns: Any, **where: Any) -> Any:
         return self.db.execute(_query(columns, tuple(where)), where)
 
     def _find_or_add(self, table: Any, **key: Any) -> Any:
         found = self._rows(table.c.id, **key).scalar()
-        return found or self.db.execute(table.insert(), key).inserted_primary_key[0]
+        return found or self.db.execute(_insert(table), key).inserted_primary_key[0]
 
     def _of_cells(self, table: Any, notebook_id: str, cells: Iterable[str]) -> ById:
-        """Naming the cells lets the database use its index, so this stays quick in a big class."""
-        found = self.db.execute(_OF_CELLS[table], {"notebook": notebook_id, "cells": list(cells)})
-        return {row.cell_id: row for row in found}
+        found = self.db.execute(_query_of_cells(table, tuple(cells)), {"notebook": notebook_id})
+        return {row.cell_id: row for row in found.all()}
 
     def _submitted(self, student: str) -> tuple[Any, ById]:
         submission = self._rows(_SUBMISSIONS, assignment_id=self._id, student_id=student).first()
@@ -140,7 +165,7 @@ class Book:
         """Store automatic marks. Manual marks, extra credit and comments are left alone."""
         self._find_or_add(_STUDENTS, id=result.student)
         key = self._find_or_add(_SUBMISSIONS, assignment_id=self._id, student_id=result.student)
-        self.db.execute(_SUBMISSIONS.update().filter_by(id=key), {"timestamp": submitted_at})
+        self._set(_SUBMISSIONS, {"timestamp": submitted_at}, id=key)
         for name, graded in result.notebooks.items():
             notebook = self._find_or_add(
                 _NOTEBOOKS, notebook_id=self._notebook_ids[name], assignment_id=key
@@ -162,11 +187,10 @@ class Book:
         added = [
             v | {"cell_id": c, "notebook_id": notebook} for c, v in new.items() if c not in old
         ]
-        changed = [values | {"key": old[cell].id} for cell, values in new.items() if cell in old]
-        if added:
-            self.db.execute(table.insert(), added)
+        changed = [values | {"its_id": old[c].id} for c, values in new.items() if c in old]
+        self.add_rows(table, added)
         if changed:
-            self.db.execute(table.update().where(table.c.id == sql.bindparam("key")), changed)
+            self.db.execute(_update(table, ("id",)), changed)
 
     def automatic(self, student: str) -> Automatic:
         return {
@@ -209,8 +233,7 @@ class Book:
             graded = NotebookMarks(marks, comments, written, 0, {})
             penalty = self._lateness.penalty(student, graded.earned, late)
             if penalty != row.late_submission_penalty:
-                update = _NOTEBOOKS.update().filter_by(id=row.id)
-                self.db.execute(update, {"late_submission_penalty": penalty})
+                self._set(_NOTEBOOKS, {"late_submission_penalty": penalty}, id=row.id)
             by_notebook[name] = graded._replace(penalty=penalty or 0)
         return by_notebook
 

@@ -20,7 +20,7 @@ def class_marks(course: Course, name: str, only: str | None = None) -> list[Mark
     """A line for everyone in the gradebook, in `submitted` or in a group, or `only` for one."""
     course.source(name)
     with book_to_read(course, name) as book:
-        marks = MarkSheet(book, History(book)).marks(None if only is None else [only])
+        marks = MarkSheet(book, History(book), None if only is None else [only]).marks()
         book.commit()
     return [mark for mark in marks if only in (None, mark.student)]
 
@@ -28,26 +28,28 @@ def class_marks(course: Course, name: str, only: str | None = None) -> list[Mark
 class MarkSheet:
     """An assignment's marks, from a book that is open."""
 
-    def __init__(self, book: Book, history: History) -> None:
+    def __init__(
+        self, book: Book, history: History, students: Collection[str] | None = None
+    ) -> None:
+        """Everyone's, or those of these students and the rest of their groups."""
         self._book, self._history = book, history
         self._course, self._name = course, name = book.course, book.name
         self._source = source_digest(course, source_files(course, name))
         self._surroundings = surroundings_digest(course, name)
-        self._submitters = set(course.students(name))
-        self._people = {
-            s.id: (s.first_name or "", s.last_name or "", s.email or "")
-            for s in book.gradebook.students
-        }
+        groups = groups_of(course, name)
+        self._among = None
+        if students is not None:
+            theirs = {groups[student] for student in students if student in groups}
+            groups = {student: group for student, group in groups.items() if group in theirs}
+            self._among = {*students, *groups}
+        self._submitters = set(course.students(name, self._among))
+        self._people = book.people(self._among)
+        self._students = self._people.keys() | self._submitters | groups.keys()
 
-    def marks(self, students: Collection[str] | None = None) -> list[Mark]:
-        """Everyone's, or those of these students and the rest of their groups."""
-        groups, entries = groups_of(self._course, self._name), self._book.entries()
-        everyone = self._people.keys() | self._submitters | groups.keys()
-        asked = everyone if students is None else everyone & set(students)
-        their_groups = {groups[student] for student in asked & groups.keys()}
-        partners = {student for student, group in groups.items() if group in their_groups}
-        marks, holds = [], holds_of(self._course, self._name, asked | partners)
-        for student in sorted(asked | partners):
+    def marks(self) -> list[Mark]:
+        entries = self._book.entries(self._among)
+        marks, holds = [], holds_of(self._course, self._name, self._students)
+        for student in sorted(self._students):
             entry = entries.get(student)
             by_notebook = self._history.marks(student, entry)
             changes, theirs = self._changes(student, entry), tuple(holds.get(student, ()))

@@ -116,7 +116,7 @@ def _warn_if_unlike_release(course: Course, master: Master, pool: Pool, progress
 
 def try_the_model(course: Course, master: Master, pool: Pool, progress: Progress) -> Result:
     """If the model answer fails here, so would right answers. This also warms up the workers."""
-    results = list(pool.grade([master.model_job()] * min(pool.workers, 2)))
+    results = list(pool.grade([master.model_job()] * pool.workers))
     model = min(results, key=lambda result: result.status.has_marks)
     if model.status.has_marks:
         everywhere = {name: all(r.protections.get(name) for r in results) for name in PROTECTIONS}

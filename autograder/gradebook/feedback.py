@@ -104,7 +104,7 @@ class FeedbackWriter:
 
     @cached_property
     def _sheet(self) -> MarkSheet:
-        return MarkSheet(self._book, self._history)
+        return MarkSheet(self._book, self._history, self._graded)
 
     @cached_property
     def _holds(self) -> dict[str, list[str]]:
@@ -127,8 +127,8 @@ class FeedbackWriter:
 
     def refresh(self, students: Collection[str] | None = None) -> tuple[list[Mark], set[str]]:
         """Their marks, and who of them has feedback that only grading can bring up to date."""
-        marks = MarkSheet(self._book, self._history).marks(students)
-        entries = self._book.entries()
+        marks = MarkSheet(self._book, self._history, students).marks()
+        entries = self._book.entries(None if students is None else [m.student for m in marks])
         self._book.commit()
         behind = {m.student for m in marks if not self._refresh(m, entries.get(m.student))}
         return marks, behind

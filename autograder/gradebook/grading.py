@@ -107,7 +107,7 @@ def store_results(
             entry = store_marks(book, own, keeping.result, files, entry, earlier)
             marks = history.after_grading(student, before, entry, keeping.lower)
             entry = feedback.after_grading(own, keeping.result, files, entry, marks)
-            book.enter(student, entry, result.checks)
+            book.enter(student, entry, result.packed_checks)
             book.commit()
         entries[student] = entry
         changes += keeping.changes

@@ -118,8 +118,7 @@ class History:
             ours | state._asdict() | {"at": now, "notebook": notebook, "cell": cell, "why": why}
             for (notebook, cell), (state, why) in lines.items()
         ]
-        if rows:
-            self._book.db.execute(HISTORY.insert(), rows)
+        self._book.add_rows(HISTORY, rows)
 
     def stale(self) -> set[str]:
         """The students who had a marker's work held back when we last looked."""
@@ -146,8 +145,7 @@ class History:
 
     def before_grading(self, student: str, entry: Entry | None) -> Automatic:
         """Record their marks while the work that they were for is still there."""
-        self.marks(student, entry)
-        return self._book.automatic(student)
+        return self._book.automatic(student) if self.marks(student, entry) else {}
 
     def after_grading(
         self, student: str, before: Entry | None, entry: Entry, lower: dict[Key, float]

@@ -7,6 +7,7 @@ from autograder.course.groups import groups_of, members_of
 from autograder.errors import KitError
 from autograder.files import remove_folder
 from autograder.marks import Mark, Status
+from autograder.model import packed
 
 from .book import Book, open_book
 from .class_marks import class_marks
@@ -108,7 +109,7 @@ def withdraw(course: Course, name: str, students: Sequence[str]) -> None:
         history, why = History(book), "the group's work no longer counts for them"
         for student in students:
             book.withdraw(student)
-            book.enter(student, entry := Entry(Status.NOT_SUBMITTED, [why]), {})
+            book.enter(student, entry := Entry(Status.NOT_SUBMITTED, [why]), packed({}))
             history.after_withdrawing(student, entry, why)
         book.commit()
     for student in students:

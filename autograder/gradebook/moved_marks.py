@@ -24,7 +24,7 @@ class MovedMarks:
         for name in filter(course.students, course.assignments()):
             # The change may be the cure for what keeps these marks from being read.
             with suppress(KitError), book_to_read(course, name) as book:
-                for mark in MarkSheet(book, History(book)).marks(self._students):
+                for mark in MarkSheet(book, History(book), self._students).marks():
                     marks[name, mark.student] = mark
                 book.commit()
         return marks

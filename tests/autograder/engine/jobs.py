@@ -12,6 +12,10 @@ def nap(master, seconds):
     return os.getpid()
 
 
+def order_of_a_set(master, _):
+    return list(set("abcdefghij"))
+
+
 def die(master, job):
     os._exit(1)
 

@@ -6,12 +6,19 @@ from dataclasses import replace
 
 import psutil
 import pytest
+from distributed import LocalCluster
 
 from autograder.course.master import load_master
-from autograder.engine.pools import LocalPool
+from autograder.engine.pools import DaskPool, LocalPool
 from autograder.engine.worker import Worker, WorkerLost
 from autograder.errors import KitError
-from tests.autograder.engine.jobs import die, die_halfway_through_the_result, nap, refuse
+from tests.autograder.engine.jobs import (
+    die,
+    die_halfway_through_the_result,
+    nap,
+    order_of_a_set,
+    refuse,
+)
 from tests.helpers import ROOT
 
 
@@ -93,10 +100,6 @@ def test_an_abandoned_worker_takes_no_job(master):
         worker.run(nap, 0)
 
 
-def order_of_a_set(master, _):
-    return list(set("abcdefghij"))
-
-
 def test_a_set_has_one_order_in_every_worker(nim, monkeypatch):
     orders = []
     for _ in range(2):
@@ -104,3 +107,16 @@ def test_a_set_has_one_order_in_every_worker(nim, monkeypatch):
         with LocalPool(load_master(nim, "nim"), 1) as pool:
             orders += pool.map(order_of_a_set, [None])
     assert orders[0] == orders[1]
+
+
+@pytest.mark.slow
+def test_a_cluster_does_its_jobs_in_workers_like_ours_and_keeps_none(master):
+    with LocalPool(master, 1) as pool:
+        here = pool.submit(order_of_a_set, None).result()
+    options = {"threads_per_worker": 1, "dashboard_address": "127.0.0.1:0"}
+    with LocalCluster(host="127.0.0.1", n_workers=2, **options) as cluster:
+        with DaskPool(master, cluster.scheduler_address) as pool:
+            assert list(pool.map(order_of_a_set, [None] * 6)) == [here] * 6
+            assert isinstance(pool.submit(die, None).exception(), WorkerLost)
+            workers = [psutil.Process(pid) for pid in set(pool.map(nap, [0.3] * 6))]
+        assert not psutil.wait_procs(workers, timeout=20)[1]

@@ -9,9 +9,10 @@ from nbgrader.coursedir import CourseDirectory
 from nbgrader.exchange import default as exchange
 from traitlets.config import Config
 
-from autograder.course.holds import Hold, set_holds
+from autograder.course.holds import ABSENT, Hold, set_holds
 from autograder.files import write_files
 from autograder.gradebook.book import Book
+from autograder.gradebook.class_marks import class_marks
 from autograder.marks import Status
 from autograder.model import Result
 from tests.helpers import autograder, configure, edit, exported, read_csv, run
@@ -231,3 +232,16 @@ def test_the_exchange_returns_feedback_however_the_work_arrived(two_weeks, tmp_p
     assert (tmp_path / "home/hw1/feedback/then/hw-Copy1.html").read_text() == page("hw1", "101")
     published = {path.read_text() for path in (tmp_path / "exchange/c/feedback").iterdir()}
     assert published == {page("hw1", "101"), page("hw1", "102")}
+
+
+def test_one_students_mark_is_read_without_the_rest_of_the_class(two_weeks):
+    collect("hw1", "101", days_late=3)
+    collect("hw1", "102")
+    autograder("grade", "hw1")
+    set_holds(two_weeks, "hw1", ABSENT, {"103": Hold("it is missing"), "101": Hold("it is here")})
+    everyone = {mark.student: [mark] for mark in class_marks(two_weeks, "hw1")}
+    assert {student: class_marks(two_weeks, "hw1", student) for student in everyone} == everyone
+    for nobody in "nobody", "", ".", "101/", "../submitted/101", "*":
+        assert class_marks(two_weeks, "hw1", nobody) == []
+    execute("update autograder_ledger set notes = 'not JSON' where student = '102'")
+    assert class_marks(two_weeks, "hw1", "101") == everyone["101"]
