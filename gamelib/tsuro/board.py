@@ -63,15 +63,16 @@ class Board(_Contents):
 
     def route(self, start: tuple[int, int, str]) -> list[Spot]:
         """The spots that a walker from `start` reaches, one for each tile it crosses."""
-        route, spot = [], Spot(*start)
-        while spot in AHEAD:
-            square, entrance = AHEAD[spot]
+        route = []
+        spot = start = start if isinstance(start, Spot) else Spot(*start)
+        while step := AHEAD.get(spot):
+            square, entrance = step
             tile = self.squares[square]
             if tile is None:
                 break
             spot = SPOTS[square][tile.exit(entrance)]
             route.append(spot)
-            if spot == tuple(start):  # paths never merge, so a loop comes back to its start
+            if spot == start:  # paths never merge, so a loop comes back to its start
                 break
         return route
 

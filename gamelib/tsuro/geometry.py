@@ -28,8 +28,12 @@ class Spot(NamedTuple):
 
     def across(self) -> "Spot":
         """The same point, seen from the square that this port faces."""
-        dx, dy, port = ACROSS[self.port]
-        return Spot(self.x + dx, self.y + dy, port)
+        return _FACING.get(self) or _across(*self)
+
+
+def _across(x: int, y: int, port: str) -> Spot:
+    dx, dy, met = ACROSS[port]
+    return Spot(x + dx, y + dy, met)
 
 
 def on_board(x: int, y: int) -> bool:
@@ -53,16 +57,7 @@ SQUARES = [(x, y) for y in range(SIZE) for x in range(SIZE)]  # a square's numbe
 # Games follow paths all the time, so each step is worked out once.
 # SPOTS[number][port] is that spot. AHEAD[spot] is the number and port that it faces, if any.
 SPOTS = [{port: Spot(x, y, port) for port in PORTS} for x, y in SQUARES]
-
-
-def _steps_ahead() -> dict[tuple[int, int, str], tuple[int, str]]:
-    ahead: dict[tuple[int, int, str], tuple[int, str]] = {}
-    for spots in SPOTS:
-        for spot in spots.values():
-            x, y, entrance = spot.across()
-            if on_board(x, y):
-                ahead[spot] = y * SIZE + x, entrance
-    return ahead
-
-
-AHEAD = _steps_ahead()
+_FACING = {spot: _across(*spot) for spots in SPOTS for spot in spots.values()}
+AHEAD: dict[tuple[int, int, str], tuple[int, str]] = {
+    spot: (y * SIZE + x, entrance) for spot, (x, y, entrance) in _FACING.items() if on_board(x, y)
+}

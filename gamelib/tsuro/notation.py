@@ -62,7 +62,7 @@ def read_tile(value: object) -> Tile:
         case [index, degrees]:
             if type(degrees) is not int or degrees not in DEGREES:
                 raise Malformed(f"a rotation is 0, 90, 180 or 270, not {brief(degrees)}")
-            return Tile(read_index(index), degrees)
+            return ROTATIONS[read_index(index)][degrees // 90]
     raise Malformed(f"a tile-pat is [index, degrees], not {brief(value)}")
 
 

@@ -1,6 +1,7 @@
 """A tile joins its eight ports in four pairs."""
 
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple, Self
 
 from .numbering import DEGREES, PATHS, PORTS
@@ -23,6 +24,11 @@ def _exits(paths: str, degrees: int) -> dict[str, str]:
 
 # EXITS[index][degrees][entrance] is where the path from that entrance comes out.
 EXITS = [{degrees: _exits(paths, degrees) for degrees in DEGREES} for paths in PATHS]
+
+
+@cache
+def _paths(index: int, degrees: int) -> Paths:
+    return frozenset(map(frozenset, EXITS[index][degrees].items()))
 
 
 class _Spelling(NamedTuple):
@@ -50,7 +56,7 @@ class Tile(_Spelling):
 
     @property
     def paths(self) -> Paths:
-        return frozenset(frozenset((port, self.exit(port))) for port in PORTS)
+        return _paths(self.index, self.degrees)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Tile) and self.paths == other.paths
