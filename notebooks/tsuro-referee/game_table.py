@@ -5,12 +5,14 @@ from contextlib import contextmanager
 from random import Random
 from typing import NamedTuple
 
-from gamelib.guard import attempt, describe
+from gamelib.guard import MOST_PRINTED, OutOfTime, TimeLimit, attempt_within, describe
 from gamelib.tsuro.actions import FirstTile, Turn, read_action
 from gamelib.tsuro.tiles import Tile
 
 DEADLINE = 0.1  # seconds of processor time for one move
 FORGED = 4  # the tile that a scripted player writes into its hand
+
+_deadlines = []  # the time limit of each in_time that is under way
 
 
 class Strategy(NamedTuple):
@@ -24,7 +26,11 @@ class PlayerFailed(Exception):
 
 def in_time(function, *arguments):
     """Return function(*arguments), or raise PlayerFailed."""
-    value, error, _ = attempt(lambda: function(*arguments), DEADLINE, patience=None)
+    _deadlines.append(limit := TimeLimit(DEADLINE, patience=None))
+    try:
+        value, error, _ = attempt_within(limit, lambda: function(*arguments), MOST_PRINTED)
+    finally:
+        _deadlines.remove(limit)
     if error:
         raise PlayerFailed(describe(error))
     return value
@@ -71,6 +77,9 @@ def scripted(moves, log):
     def answer(question, board, colour, hand):
         log.append((question, colour, list(hand), board.state()))
         move = waiting.pop(0)
+        if move == "hang" and _deadlines:  # it is sure to miss its deadline, so why wait?
+            _deadlines[-1].expired = OutOfTime
+            raise OutOfTime
         while move == "hang":
             pass
         if move == "raise":
