@@ -12,6 +12,7 @@ from random import Random
 
 import pytest
 from game_table import FORGED, ScriptedGame, misdeed
+from side_by_side import results_side_by_side
 from test_tsuro_referee import (
     action_of,
     ranks_and_cheaters,
@@ -530,7 +531,16 @@ def test_deadlines(student, phase):
 # 5. A strategy of your own
 
 
+SEATINGS = [("student", "one", "two"), ("one", "student", "two"), ("one", "two", "student")]
+
+
 def count_wins(student):
+    seatings = [SEATINGS[seed % 3] for seed in range(GAMES)]
+    results = results_side_by_side(student, seatings) or results_one_by_one(student, seatings)
+    return sum(result.winners[:1] == [["student"]] for result in results)
+
+
+def results_one_by_one(student, seatings):
     def move(name, *view):
         action = action_of(student[name](*view[:2], list(view[2])))
         assert action is not None
@@ -543,14 +553,13 @@ def count_wins(student):
 
     # `student` has its own limits, and an error should fail the check, so the referee trusts this.
     theirs = Choices(lambda *v: move("my_start", *v), lambda *v: move("my_turn", *v), built_in=True)
-    wins, began = 0, clock()
-    for seed in range(GAMES):
-        players = [Player("one", second_s), Player("two", second_s)]
-        players.insert(seed % 3, Player("student", theirs))
-        wins += play_game(players, seed=seed).result.winners[:1] == [["student"]]
+    results, began = [], clock()
+    for seed, names in enumerate(seatings):
+        players = [Player(name, theirs if name == "student" else second_s) for name in names]
+        results.append(play_game(players, seed=seed).result)
         if clock() - began > SECONDS:
             break
-    return wins
+    return results
 
 
 @question("strategy")
