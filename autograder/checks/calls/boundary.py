@@ -95,7 +95,7 @@ class End:
         aside, self._answering_aside = bool(self._opening) or self._answering_aside, False
         if not aside:
             self._find_changes()
-        trees, changed = [self.encode(value) for value in values], []
+        trees, changed = list(map(self.encode, values)), []
         for key, holder, held in self._unsent:  # which grows as we go
             items = [self._copier.encode(held[0])] if holder is TABLE else self._encode_all(held)
             changed.append([key, items])
@@ -167,7 +167,7 @@ class End:
         if kind is str and len(value) < 2:
             return value
         key = self._keys.get(id(value))
-        if key is not None and (is_twin(value) or not issubclass(kind, type)):
+        if key is not None and (not issubclass(kind, type) or is_twin(value)):
             return {"same": key}
         if kind is Method:
             return self.encode(real_method(value))
@@ -178,6 +178,8 @@ class End:
         if kind is tuple or kind is frozenset:
             items = self._encode_all(list(value), depth)
             return {"built": [self.fix(value), kind.__name__, items]}
+        if kind is types.FunctionType:
+            return self.encode_object(value)
         return self._encode_rarer(value, depth)
 
     def _encode_collection(self, value: Any) -> Tree:
@@ -280,7 +282,7 @@ class End:
         self._opening += 1
         newest = self._newest = set()
         try:
-            values = [self.decode(tree) for tree in parcel.values]
+            values = list(map(self.decode, parcel.values))
             changes = [(key, self._decode_held(key, items)) for key, items in parcel.changed]
             for key, held in reversed(changes):  # what is inside a set or a key comes first
                 self._fill(key, held, key in newest)

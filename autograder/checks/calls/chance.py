@@ -5,6 +5,8 @@ The global generators of `random` and numpy start from 0. One that is given no s
 What asks the system itself, as `secrets`, `uuid4` and `tempfile` do, is left alone.
 """
 
+import _random
+import ctypes
 import os
 import random
 import sys
@@ -65,6 +67,19 @@ def put_aside() -> Callable[[], None]:
             _seed_numpy()  # as if it had been imported only now
 
     return put_back
+
+
+def fingerprint() -> object:
+    """It changes whenever `random.getstate()` does, and is far quicker to compare."""
+    shared = vars(random)["_inst"]
+    return _memory_of(shared).raw, shared.gauss_next
+
+
+@cache
+def _memory_of(generator: random.Random) -> Any:
+    """All of it but the header that each object has. It is only ever read."""
+    size = _random.Random.__basicsize__ - object.__basicsize__
+    return (ctypes.c_char * size).from_address(id(generator) + object.__basicsize__)
 
 
 def _numpy() -> Any:

@@ -13,6 +13,7 @@ from .protocol import Failure, Findings, Message
 
 MOST_BYTES = 100_000_000
 _to_json = json.JSONEncoder(check_circular=False, separators=(",", ":")).encode
+_from_json = json.JSONDecoder().raw_decode
 
 
 def _reader(hint: Any) -> Callable[[Any], Any]:
@@ -20,7 +21,9 @@ def _reader(hint: Any) -> Callable[[Any], Any]:
     if hint is Any:
         return lambda value: value
     if isinstance(hint, EnumMeta):
-        return lambda value: hint(value)
+        return {member.value: member for member in hint}.__getitem__  # type: ignore[var-annotated]
+    if hint is str:
+        return str.__str__
     if get_origin(hint) in (UnionType, Union):
         present = _reader(get_args(hint)[0])
         return lambda value: None if value is None else present(value)
@@ -33,7 +36,13 @@ def _reader(hint: Any) -> Callable[[Any], Any]:
         return lambda value: {key: item(each) for key, each in dict.items(value)}
     if issubclass(hint, tuple):
         parts = [_reader(part) for part in get_type_hints(hint).values()]
-        return lambda value: hint._make(map(operator.call, parts, value))
+
+        def record(fields: Any) -> Any:
+            if len(fields) != len(parts):
+                raise TypeError(f"{hint.__name__} was expected")
+            return tuple.__new__(hint, map(operator.call, parts, fields))
+
+        return record
 
     def exactly(value: Any) -> Any:
         if type(value) is hint or (hint is float and type(value) is int):
@@ -64,20 +73,24 @@ class Channel:
 
     def receive(self) -> Message:
         """The next message. After a time-out, call again: nothing is lost."""
-        while len(self._buffer) < (end := 4 + int.from_bytes(self._buffer[:4].ljust(4, b"\0"))):
-            if end > MOST_BYTES:
-                raise ConnectionError("the message is too long")
-            if not (more := self.connection.recv(65536)):
-                raise ConnectionError("the other end has gone")
-            self._buffer += more
+        self._wait_for(4)
+        self._wait_for(end := 4 + int.from_bytes(self._buffer[:4]))
         data = self._buffer[4:end]
         del self._buffer[:end]
         try:
-            kind, fields = json.loads(data.decode())
+            (kind, fields), _ = _from_json(data.decode())
             message: Message = _READERS[kind](fields)
         except (ValueError, TypeError, KeyError, RecursionError):
             raise ConnectionError("that was no message") from None
         return message
+
+    def _wait_for(self, size: int) -> None:
+        if size > MOST_BYTES:
+            raise ConnectionError("the message is too long")
+        while len(self._buffer) < size:
+            if not (more := self.connection.recv(65536)):
+                raise ConnectionError("the other end has gone")
+            self._buffer += more
 
 
 class Door:

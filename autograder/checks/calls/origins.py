@@ -29,6 +29,8 @@ def loaded(module: str, name: str) -> Any:
 
 def _names_in(owner: Any) -> Mapping[str, Any]:
     """Read without running any code, such as the `student` fixture's."""
+    if type(owner) is ModuleType:
+        return owner.__dict__
     for kind in (ModuleType, type):
         if issubclass(type(owner), kind):
             return kind.__getattribute__(owner, "__dict__")  # type: ignore[no-any-return]

@@ -27,9 +27,11 @@ def present(places: Iterable[Place]) -> dict[Place, Any]:
 
 def install(values: dict[Place, Any]) -> None:
     for (owner, name), value in values.items():
-        if value is ABSENT and name in vars(owner):
+        if value is vars(owner).get(name, ABSENT):
+            continue
+        if value is ABSENT:
             delattr(owner, name)
-        elif value is not vars(owner).get(name, ABSENT):
+        else:
             setattr(owner, name, value)
 
 
@@ -81,7 +83,9 @@ class Patches:
 
     def resume(self, assigned: dict[Place, Any]) -> None:
         """`assigned` are the values that the student's code has given to patched names."""
-        self._other |= {p: assigned[p] for p in assigned if p in self._variables}
+        for place, value in assigned.items():
+            if place in self._variables:
+                self._other[place] = value
         self._swap()
 
 

@@ -10,6 +10,7 @@ import os
 import random
 import sys
 import warnings
+from collections.abc import Collection
 from types import ModuleType
 from typing import Any, NamedTuple
 
@@ -17,6 +18,7 @@ from gamelib.guard import no_keyboard
 
 from . import patches, watching
 from .borrowing import resolve
+from .chance import fingerprint
 from .origins import address_of, loaded
 from .patches import Patches, Place, install, present
 from .shared_files import SharedFiles
@@ -29,18 +31,22 @@ class Chance:
     """The states of `random` and of numpy's global generator."""
 
     def __init__(self) -> None:
+        self._fingerprint, self._state = fingerprint(), random.getstate()
         self.last_seen = self.read()
 
-    @staticmethod
-    def read() -> News:
-        states: News = {"random": random.getstate()}
-        if get_state := loaded("numpy.random", "get_state"):
+    def read(self) -> News:
+        if (now := fingerprint()) != self._fingerprint:
+            self._fingerprint, self._state = now, random.getstate()
+        states: News = {"random": self._state}
+        if "numpy" in sys.modules and (get_state := loaded("numpy.random", "get_state")):
             kind, key, *rest = get_state()
             states["numpy"] = (kind, key.tobytes().hex(), *rest)
         return states
 
     def changes(self) -> News:
         before, self.last_seen = self.last_seen, self.read()
+        if self.last_seen == before:
+            return {}
         return {name: state for name, state in self.last_seen.items() if state != before.get(name)}
 
     def apply(self, states: News) -> None:
@@ -58,10 +64,11 @@ class Chance:
 def _settings() -> News:
     """Those that decide how arithmetic and recursion end."""
     found: News = {"recursion": sys.getrecursionlimit()}
-    if geterr := loaded("numpy", "geterr"):
+    if "numpy" in sys.modules and (geterr := loaded("numpy", "geterr")):
         found["numpy"] = geterr()
     if getcontext := loaded("decimal", "getcontext"):
-        found["decimal"] = [getcontext().prec, getcontext().rounding]
+        context = getcontext()
+        found["decimal"] = [context.prec, context.rounding]
     return found
 
 
@@ -94,6 +101,18 @@ class Setting(NamedTuple):
         if self.folder:
             os.chdir(self.folder)
         _use_settings(self.settings)
+
+
+def _news_of(places: Collection[Place], chance: Chance, files: SharedFiles) -> News:
+    """What both sides tell. At most crossings there is nothing, and that must cost little."""
+    news: News = {}
+    if places:
+        news["names"] = [[address_of(owner), name] for owner, name in places]
+    if states := chance.changes():
+        news["chance"] = states
+    if changes := files.changes():
+        news["files"] = changes
+    return news
 
 
 class Surroundings:
@@ -147,25 +166,32 @@ class ChecksSurroundings(Surroundings):
 
     def news(self) -> tuple[News, list[Any]]:
         """While paused."""
-        streams = [place for place in _STREAMS if place in self._patched]
-        self.is_capturing = bool(streams)
-        for place in streams:  # text is brought back in one piece, which is quicker
+        self.is_capturing = False
+        for place in self._patched.keys() & _STREAMS:
+            self.is_capturing = True
             if isinstance(self._patched[place], io.IOBase):
-                del self._patched[place]
-        folder = os.getcwd()
-        inside = self._files.name_of(folder)
-        news = {
-            "names": [[address_of(owner), name] for owner, name in self._patched],
-            "chance": (self._theirs or {}) | self._chance.changes(),
-            "files": self._files.changes(),
-            "environment": {name: os.environ.get(name) for name in self._variables},
-            "settings": {k: now for k, now in _settings().items() if now != self._settings.get(k)},
-            "folder": folder != self._home and (inside or folder),
-        }
-        return {name: part for name, part in news.items() if part}, list(self._patched.values())
+                del self._patched[place]  # text is brought back in one piece, which is quicker
+        news = _news_of(self._patched, self._chance, self._files)
+        if self._theirs:
+            news["chance"] = self._theirs | news.get("chance", {})
+        if setting := self._setting():
+            news["setting"] = setting
+        return news, list(self._patched.values())
+
+    def _setting(self) -> Setting | None:
+        folder, settings = os.getcwd(), _settings()
+        if not self._variables and folder == self._home and settings == self._settings:
+            return None
+        return Setting(
+            {name: os.environ.get(name) for name in self._variables},
+            "" if folder == self._home else self._files.name_of(folder) or folder,
+            {name: now for name, now in settings.items() if now != self._settings.get(name)},
+        )
 
     def take(self, news: News, values: list[Any]) -> None:
         """While paused. Nothing here is taken on trust."""
+        if not (news or values or self._theirs):
+            return
         self._files.apply(news.get("files", {}))
         if self._theirs is None:
             self._chance.apply(news.get("chance", {}))
@@ -180,16 +206,17 @@ class ChecksSurroundings(Surroundings):
         self._patches.resume(self._assigned)
         self._listen()
         warned, self._assigned, self._warnings = self._warnings, {}, []
-        for stream, text in zip((sys.stdout, sys.stderr), printed, strict=False):
-            if text and self.is_capturing:
-                stream.write(text)
+        if self.is_capturing:
+            for stream, text in zip((sys.stdout, sys.stderr), printed, strict=False):
+                if text:
+                    stream.write(text)
         for warning in warned if warnings.filters is not self._filters else ():
             warnings.warn(warning, stacklevel=1)
 
     def keep_chance_apart(self, apart: bool) -> None:
         """So that what the check draws does not depend on what the student's code has drawn."""
-        self._theirs = Chance.read() if apart else None
-        self._chance.last_seen = Chance.read() if apart else {}
+        self._theirs = self._chance.read() if apart else None
+        self._chance.last_seen = self._chance.read() if apart else {}
 
     def close(self) -> None:
         self.pause()
@@ -250,26 +277,27 @@ class StudentsSurroundings:
         self._own: dict[Place, Any] = {}  # the streams
         self._given: dict[Place, Any] = {}  # by the check
         self._left: dict[Place, Any] = {}  # as the student's code left both
-        self._setting = Setting({}, "", {})  # the check's
-        self._ours: tuple[dict[Place, Any], Setting] | None = None  # while their code runs
+        self._setting: Setting | None = None  # the check's
+        self._ours: tuple[dict[Place, Any], Setting | None] | None = None  # while their code runs
 
     def begin(self, most_printed: int, warned: list[warnings.WarningMessage]) -> None:
         """A call from the check. Within it, the student's code may replace these for itself."""
-        self._own = dict(zip(_STREAMS, self.streams, strict=True))
-        self._warnings = warned
-        for stream in self.streams:
-            stream.room = most_printed
+        out, errors = self.streams
+        self._own = {_STREAMS[0]: out, _STREAMS[1]: errors}
+        self._warnings, out.room, errors.room = warned, most_printed, most_printed
 
     def take(self, news: News, values: list[Any]) -> None:
+        self._given, self._setting = {(builtins, "input"): no_keyboard}, None
+        if not news:
+            return
         places = [(resolve(*address), name) for address, name in news.get("names", ())]
-        self._given = dict(zip(places, values, strict=True))
-        keyboard = _from_stdin if (sys, "stdin") in self._given else no_keyboard
-        self._given.setdefault((builtins, "input"), keyboard)
+        if (sys, "stdin") in places:
+            self._given[builtins, "input"] = _from_stdin
+        self._given.update(zip(places, values, strict=True))
         self._chance.apply(news.get("chance", {}))
         self.files.apply(news.get("files", {}))
-        self._setting = Setting(
-            news.get("environment", {}), news.get("folder", ""), news.get("settings", {})
-        )
+        if "setting" in news:
+            self._setting = Setting(*news["setting"])
 
     @property
     def has_lost_output(self) -> bool:
@@ -277,8 +305,9 @@ class StudentsSurroundings:
 
     def resume(self) -> None:
         values = self._own | self._given
-        self._ours = present(values), self._setting.to_replace()
-        self._setting.enter()
+        self._ours = present(values), self._setting and self._setting.to_replace()
+        if self._setting:
+            self._setting.enter()
         watching.listen(self._hear)
         install(values)
 
@@ -290,25 +319,22 @@ class StudentsSurroundings:
         self._left = present(values)
         install(values)
         watching.listen(None)
-        self._own = {
-            place: value if place in self._given else self._left[place]
-            for place, value in self._own.items()
-        }
-        setting.enter()
+        for place in _STREAMS:
+            if place not in self._given:
+                self._own[place] = self._left[place]
+        if setting:
+            setting.enter()
         self._ours = None
         return True
 
     def news(self) -> tuple[News, list[Any]]:
         left, self._left = self._left, {}
         assigned = [p for p, value in self._given.items() if left.get(p, value) is not value]
-        news = {
-            "names": [[address_of(owner), name] for owner, name in assigned],
-            "chance": self._chance.changes(),
-            "files": self.files.changes(),
-        }
-        values = [left[place] for place in assigned] + [w.message for w in self._warnings[:20]]
-        self._warnings.clear()
-        return {name: part for name, part in news.items() if part}, values
+        values = list(map(left.get, assigned))
+        if self._warnings:
+            values += [warning.message for warning in self._warnings[:20]]
+            self._warnings.clear()
+        return _news_of(assigned, self._chance, self.files), values
 
     def close(self) -> None:
         self.files.undo()

@@ -5,6 +5,7 @@ import threading
 import warnings
 from collections.abc import Callable
 from functools import partial
+from operator import is_not
 from types import FunctionType, MethodType
 from typing import Any
 
@@ -83,17 +84,18 @@ class CallServer:
         return self.serve(call, call_back)
 
     def serve(self, call: Call, call_back: CallBack) -> Reply:
-        if call.operation is Operation.FINISH:
+        operation = call.request.operation
+        if operation is Operation.FINISH:
             return self._finish()
-        if call.operation is Operation.FILES:
+        if operation is Operation.FILES:
             return _only(self._files_other_than(call.request.parcel.values))
-        if call.operation is Operation.WATCH:
+        if operation is Operation.WATCH:
             return _only(self._watch(bool(call.request.name)))
         if call.start is Start.INSIDE:  # unless the process that was waiting has since crashed
             return self._attempt(call) if self._call_back else _only(None)
         if call.start is not Start.NOTHING:
             self._begin_check(call.start)
-        if call.operation is Operation.EXAMINE:
+        if operation is Operation.EXAMINE:
             look = partial(examine, self.namespace, call.request.parcel.values)
             return _only(attempt(look, call.seconds, call.patience).value)
         assert self._around
@@ -239,7 +241,7 @@ class CallServer:
         except Exception as error:
             raise Refusal(f"A result cannot reach the check. {describe(error)}") from None
         request = Request(operation, name, parcel, len(values), list(keywords), news)
-        rebound = any(self.namespace.get(each) is not it for each, it in self._found.items())
+        rebound = any(map(is_not, map(self.namespace.get, self._found), self._found.values()))
         if rebound:
             self._found.clear()
         return Reply(None, request, None, self._printed(), {}, rebound, self._checkpoint.is_partial)
@@ -302,8 +304,9 @@ class CallServer:
         if kind.__getattribute__ is not object.__getattribute__ or value.__class__ is not kind:
             return None
         fields = getattr(value, "__dict__", {}) if kind.__dictoffset__ else {}
-        if any(not vars(each).keys().isdisjoint(fields) for each in kind.__mro__):
-            return None  # one may hide a method
+        for each in kind.__mro__:
+            if not vars(each).keys().isdisjoint(fields):
+                return None  # one may hide a method
         pairs = list(fields.items())[:20]
         return {name: n for name, n in pairs if type(n) is int and -5 <= n <= 256}
 
