@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 import psutil
@@ -126,11 +127,11 @@ class Watch:
             first = psutil.Process(self._process.pid)
             if first.status() == psutil.STATUS_ZOMBIE:
                 raise Died
-            family = [first, *first.children(recursive=True)]
+            children = first.children(recursive=True) if _may_have_children(first) else []
         except psutil.Error:
             raise Died from None
         used, statuses, most = 0.0, set(), self._process.memory_mb * 2**20
-        for process in family:
+        for process in (first, *children):
             with suppress(psutil.Error):
                 cpu = sum(process.cpu_times()[:2])
                 used += max(0, cpu - self._cpu.get(process.pid, cpu))
@@ -139,6 +140,14 @@ class Watch:
                 if most and process.memory_info().rss > most:
                     raise Swollen
         return used, statuses
+
+
+def _may_have_children(process: psutil.Process) -> bool:
+    """Listing them means reading about every process on the machine. Linux can say sooner."""
+    with suppress(OSError):
+        threads = Path(f"/proc/{process.pid}/task").iterdir()
+        return any((thread / "children").read_bytes() for thread in threads)
+    return True
 
 
 class Session:
