@@ -1,6 +1,7 @@
 """Draw the bounty game from a snapshot of anybody's `Game`, right or wrong."""
 
 import re
+from collections.abc import Callable
 from typing import Any, NotRequired, TypedDict
 
 from gamelib import svg
@@ -44,6 +45,18 @@ def snapshot(game: Any, rules: Rules = USUAL) -> Scene:
     return scene
 
 
+def snapshot_through(run: Callable[..., Any], game: Any, rules: Rules) -> Scene:
+    """`run` takes it beside a student's code, which is quick, but could send back anything."""
+    seen, most = run(snapshot, game, rules), rules.size**2
+    player, saved = (seen[name] or (None, None) for name in ("player", "saved"))
+    scene = snapshot(None, rules)
+    scene["walls"] = [(x, y) for x, y in seen["walls"][:most] if _whole(x, y)]
+    scene["bounties"] = [(x, y, f"{w}") for x, y, w in seen["bounties"][:most] if _whole(x, y)]
+    scene["player"], scene["saved"] = _whole(*player), _whole(*saved)
+    scene["score"] = svg.short(seen["score"], 12)
+    return scene
+
+
 def _filled(game: Any, grid: str, size: int) -> list[tuple[int, int, Any]]:
     """Each square of the game's grid of this name that holds something, with what it holds."""
     found = []
@@ -66,8 +79,10 @@ def missing_squares(grid: object, size: int) -> list[Square]:
 
 
 def _square(game: Any, name: str) -> Square | None:
-    x: Any = getattr(game, f"{name}_x", None)
-    y: Any = getattr(game, f"{name}_y", None)
+    return _whole(getattr(game, f"{name}_x", None), getattr(game, f"{name}_y", None))
+
+
+def _whole(x: Any, y: Any) -> Square | None:
     return (x, y) if svg.is_whole(x, y) else None
 
 

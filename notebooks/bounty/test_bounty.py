@@ -65,7 +65,7 @@ def start_level(student, level):
 
 
 def watched(student, game):
-    student.watch(lambda: student.run(view.snapshot, game, RULES))  # in one trip
+    student.watch(lambda: view.snapshot_through(student.run, game, RULES))
     return game
 
 

@@ -181,3 +181,16 @@ def test_the_words_and_the_picture_both_show_the_mistake(question, old, new, wor
     last = first.steps[-1]
     assert words in first.message
     assert drawn in picture.draw(last.actual) and drawn not in picture.draw(last.expected)
+
+
+def test_a_snapshot_from_the_students_process_is_not_taken_on_trust():
+    sent = {"walls": [(1, 2), (10**9, 0)], "bounties": [(3, 4, 5), ({0}, 0, "")], "score": b"7"}
+    sent |= {"player": (0.5, 1), "saved": [2, 2], "rules": (10**9, 9, "lrud")}
+    scene = picture.snapshot_through(lambda *_: sent, None, picture.USUAL)
+    assert scene == {
+        "walls": [(1, 2)],
+        "bounties": [(3, 4, "5")],
+        "player": None,
+        "saved": (2, 2),
+        "score": "b'7'",
+    }
