@@ -13,7 +13,7 @@ import time
 import unicodedata
 import zipfile
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from fnmatch import translate
 from functools import cache, lru_cache
 from pathlib import Path, PurePosixPath
@@ -132,17 +132,24 @@ def remove_folder(folder: Path) -> None:
     shutil.rmtree(folder, ignore_errors=True)
 
 
-def save(path: Path, content: bytes | str) -> None:
-    """Write a whole file or none of it."""
+@contextmanager
+def _whole(path: Path) -> Iterator[Path]:
+    """Where to write a file, so that it arrives whole or not at all."""
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f"._{path.name}.partial")
     try:
-        partial.write_bytes(
-            content.encode(errors="replace") if isinstance(content, str) else content
-        )
+        yield partial
         move(partial, path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def save(path: Path, content: bytes | str) -> None:
+    """Write a whole file or none of it."""
+    with _whole(path) as partial:
+        partial.write_bytes(
+            content.encode(errors="replace") if isinstance(content, str) else content
+        )
 
 
 def save_if_changed(path: Path, content: bytes) -> None:
@@ -191,15 +198,26 @@ def _swap_in(fresh: Path, folder: Path, old: Path) -> None:
 
 def zipped(files: Mapping[str, bytes | Path], executable: tuple[str, ...] = ()) -> bytes:
     """The same files always give the same zip. Paths are read one at a time."""
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive:
+    _write_zip(buffer := io.BytesIO(), files, executable)
+    return buffer.getvalue()
+
+
+def save_zip(path: Path, files: Mapping[str, bytes | Path]) -> None:
+    """Likewise, for one that is too large to hold in memory."""
+    with _whole(path) as partial:
+        _write_zip(partial, files, ())
+
+
+def _write_zip(
+    target: Path | io.BytesIO, files: Mapping[str, bytes | Path], executable: tuple[str, ...]
+) -> None:
+    with zipfile.ZipFile(target, "w") as archive:
         for name, content in sorted(files.items()):
             member = zipfile.ZipInfo(name)
             member.create_system = 3  # Unix, as the mode is
             member.external_attr = (0o100755 if name in executable else 0o100644) << 16
             data = content.read_bytes() if isinstance(content, Path) else content
             archive.writestr(member, data, zipfile.ZIP_DEFLATED)
-    return buffer.getvalue()
 
 
 def overlaid(under: Files, over: Files) -> Files:

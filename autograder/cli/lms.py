@@ -37,7 +37,7 @@ def import_(
 
     Example: autograder import bounty submissions.zip --roster grades.csv
     """
-    from autograder.course.clock_times import use_zone
+    from autograder.course.clock_times import may_move_times, use_zone
     from autograder.gradebook.moved_marks import MovedMarks
     from autograder.lms.download import Download
     from autograder.lms.import_plan import plan_import
@@ -50,7 +50,9 @@ def import_(
     download = Download(path)  # which may take long, so nothing of the course is read before it
     undecided_groups: list[str] = []
     strays: list[str] = []
-    moved = None if dry_run else MovedMarks(course)  # a sheet may give or withdraw an extension
+    # A sheet may give or withdraw an extension. Slip days or a zone take that to other assignments.
+    spreads = course.sets("slip_days", "extra_slip_days") or may_move_times(course, timezone)
+    moved = None if dry_run else MovedMarks(course, only=None if spreads else name)
     with course.lock():
         plan = plan_import(course, name, download, roster, timezone, force)
         report = describe(plan)

@@ -84,6 +84,15 @@ def use_zone(course: Course, given: str | None) -> list[str]:
     return notes
 
 
+def may_move_times(course: Course, given: str | None) -> bool:
+    """Whether `use_zone` could change any that are stored."""
+    if given and not given_zone(course.root):
+        return True
+    zone = course_zone(course)
+    readings = (reading for theirs in _load(course).values() for reading in theirs.values())
+    return any(to_utc(clock, zone) != utc for clock, utc in readings)
+
+
 def set_zone(course: Course, zone: str) -> list[str]:
     """Say which times have moved."""
     before = course_zone(course)

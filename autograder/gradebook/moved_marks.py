@@ -15,17 +15,21 @@ from .history import History
 class MovedMarks:
     """Make it before the change, for everyone or for these students."""
 
-    def __init__(self, course: Course, students: Collection[str] | None = None) -> None:
+    def __init__(
+        self, course: Course, students: Collection[str] | None = None, only: str | None = None
+    ) -> None:
+        """Give `only` if the change can reach no assignment but that one."""
         self._course, self._students = course, students
+        self._names = list(filter(course.students, [only] if only else course.assignments()))
         self._before = self._marks()
 
     def _marks(self) -> dict[tuple[str, str], Mark]:
         course, marks = self._course, {}
-        for name in filter(course.students, course.assignments()):
+        for name in self._names:
             # The change may be the cure for what keeps these marks from being read.
             with suppress(KitError), book_to_read(course, name) as book:
                 for mark in MarkSheet(book, History(book), self._students).marks():
-                    marks[name, mark.student] = mark
+                    marks[name, mark.student] = mark._replace(questions={}, notebooks={})  # large
                 book.commit()
         return marks
 

@@ -9,8 +9,9 @@ from autograder.course.folder import Course
 from autograder.course.imports import Imports, flagged_late
 from autograder.course.time_zone import course_zone
 from autograder.errors import KitError
-from autograder.files import save, zipped
-from autograder.gradebook.feedback import marks_with_feedback, refresh_feedback
+from autograder.files import save, save_zip
+from autograder.gradebook.book import open_book
+from autograder.gradebook.feedback import FeedbackWriter, marks_with_feedback, refresh_tied
 from autograder.marks import Mark, Status, how_to_confirm
 from autograder.sheets.reading import read_sheet
 from autograder.sheets.roster import Roster
@@ -67,16 +68,17 @@ def export_sheet(
     with course.lock():  # the sheet may move a deadline, and so a mark
         news = follow_worksheet(course, name, roster, course_zone(course), imported=None)
 
-    marks = marks_with_feedback(course, name)
+    with open_book(course, name) as book:
+        marks, stale = FeedbackWriter(book).refresh()
+        final = [mark for mark in marks if mark.score is not None]
+        refresh_tied(book, {mark.student for mark in final})
     report = report_on(course, name, marks)
     report.notes += news
-    final = [mark for mark in marks if mark.score is not None]
     given = place(final, roster, column, most, imports, report)
     if system == "canvas":
         given = without_unlike_groups(course, name, given, report)
     _require_one_penalty(course, name, system, [mark for mark, _ in given.values()])
 
-    stale = refresh_feedback(course, name, [mark.student for mark in final])
     people = {mark.student: roster.by_row[row] for row, (mark, _) in given.items()}
     handles = feedback_handles(course, name, system, marks, people, report.notes)
     pages = feedback_files(course, name, system, handles, stale, report.notes)
@@ -87,7 +89,7 @@ def export_sheet(
     report.given, report.column = len(given), sheet.header[column.at]
     if pages:
         report.feedback = zip_beside(output)
-        save(report.feedback, zipped(pages))
+        save_zip(report.feedback, pages)
     if system == "moodle":
         note_reused_worksheet(course, name, sheet, report)
         note_skipped_marks(sheet, column, given, output, report)

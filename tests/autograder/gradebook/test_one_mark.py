@@ -245,3 +245,11 @@ def test_one_students_mark_is_read_without_the_rest_of_the_class(two_weeks):
         assert class_marks(two_weeks, "hw1", nobody) == []
     execute("update autograder_ledger set notes = 'not JSON' where student = '102'")
     assert class_marks(two_weeks, "hw1", "101") == everyone["101"]
+
+
+def test_an_import_that_spends_slip_days_says_which_other_marks_moved(two_weeks, tmp_path):
+    collect("hw2", "101", days_late=2)
+    autograder("grade", "hw2")
+    write_files(tmp_path / "download" / "101", work("hw1", days_late=3))
+    said = autograder("import", "hw1", tmp_path / "download")
+    assert "This changed marks in hw2" in said
