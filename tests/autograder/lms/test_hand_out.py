@@ -80,6 +80,8 @@ def test_canvas_gets_a_list_and_no_stale_zip_is_left(quick_course):
     refusal = autograder("release", "shop", status=1)
     assert "--roster FILE" in refusal
     assert "model answer" not in refusal
+    record = Path("imports/shop/versions.json")  # as an earlier release would have left
+    write_files(record.parent, {record.name: b'{"format": 1}'})
     write_files(OUT.parent, {"shop-left.zip": b"", "hand-out/new-moodle.zip": b""})
     assert "mail merge" in release(CANVAS)
     (ada,) = rows(OUT / "everyone.csv")
