@@ -62,8 +62,6 @@ class Bench:
         self.pool = pool_for(self.master, workers, scheduler)
         try:
             self.model = self._try_the_model()
-            if not scheduler and self.pool.workers > 2:  # it ran on only two
-                list(self.pool.grade([self.master.model_job()] * self.pool.workers))
         except BaseException:
             self.close()
             raise
