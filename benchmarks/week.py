@@ -38,9 +38,6 @@ def main(size: int) -> None:
             cost = measure(folder, ["autograder", *step.split()])
             print(f"{step}: {cost.wall:.1f} s; parent {cost.parent_mb:.0f} MB", flush=True)
         print(f"{sum(bool(row[4]) for row in read_csv(folder / 'upload.csv')[1:])} marks")
-        for run in "first", "second":
-            cost = measure(folder, ["autograder", "report", "bounty"])
-            print(f"report, the {run} time: {cost.wall:.1f} s")
 
 
 def in_another_checkout(checkout: Path, size: int) -> None:

@@ -28,6 +28,7 @@ from tests.helpers import (
     hand_in,
     notebook,
     release_shop,
+    run,
     solution,
 )
 
@@ -168,3 +169,27 @@ def test_the_public_result_is_the_same_for_a_right_and_a_wrong_choice(nim_course
     assert ada._replace(receipts=[]) == bo._replace(receipts=[])
     marks = class_marks(nim_course, "first")
     assert marks[0].score_so_far > marks[1].score_so_far
+
+
+@slow
+def test_commands_work_while_hand_ins_arrive(nim_course, books):
+    commands = [
+        "status", "grade nim", "adjust nim s0 --points -1 --reason absent",
+        "due nim 2099-01-01 --timezone UTC",
+        "extend nim s0 --days 1", "release nim --unproven", "accept nim --all", "report nim",
+        "similar nim", "grade nim --force", "export nim",
+    ]  # fmt: skip
+    with Office(nim_course, workers=1) as office:
+        office.publish("nim")
+        office.hand_in("s0", "nim", {"nim.ipynb": books[0]})
+        settle(office)
+        for number, command in enumerate(commands, start=1):
+            office.hand_in(f"s{number}", "nim", {"nim.ipynb": books[1]})
+            office.hand_in(f"s{number}", "nim", {"nim.ipynb": books[0]})
+            if command.startswith("export"):
+                settle(office)
+            run("autograder", *command.split())
+    autograder("grade", "nim")
+    first, *others = class_marks(nim_course, "nim")
+    assert [mark.score for mark in others] == [first.max_score] * len(commands)
+    assert first.score == first.max_score - 1
