@@ -179,7 +179,11 @@ class SharingCheckpoint(Checkpoint):
     def _save_and_open(self, value: Any) -> Iterator[Any]:
         if (key := id(value)) not in self._readings:
             own = Checkpoint()
-            self._readings[key] = value, own, list(own._save_and_open(value))
+            inside = list(own._save_and_open(value))
+            # Even an iterator that this code never names is put back, and may be spent by then.
+            for names in own._namespaces.values():
+                inside += [each for each in names.values() if type(each) in _COPIED_WHOLE]
+            self._readings[key] = value, own, inside
         _, own, inside = self._readings[key]
         self._saved |= own._saved
         self._iterators |= own._iterators

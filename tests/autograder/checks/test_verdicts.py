@@ -98,6 +98,24 @@ def test_what_several_checks_share_is_put_back_after_each(tmp_path):
     assert [result.passed for result in checks(tmp_path, suite)] == [True] * 4
 
 
+def test_a_check_that_does_not_use_an_iterator_leaves_it_whole_for_the_next_student(tmp_path):
+    suite = """
+        from itertools import count
+        IDS = count(1)
+        def helper(): pass
+        def test_a(student): helper(); assert next(IDS) == 1
+        def test_b(student): helper()
+        def test_c(student): assert next(IDS) == 1
+        def test_d(student): pass
+    """
+    checks(tmp_path, suite)
+    assignment = Assignment.load(tmp_path)
+    collected = Suite(assignment)
+    for _ in range(4):
+        results = collected.run("all", local_link(assignment, {"__name__": "__main__"}), {}).checks
+        assert [result.passed for result in results] == [True] * 4
+
+
 def test_a_typo_that_the_model_meets_is_shown_and_nobody_is_graded(quick_course):
     edit(
         quick_course.source("nim") / "test_nim.py", "best_move(7) == 3\n", "best_move(7) == oops\n"
