@@ -142,6 +142,11 @@ class TimeLimit:
         waited_out = self.patience and wall > self.patience * self.seconds
         return OutOfTime if running > self.seconds or waited_out else None
 
+    def expire(self) -> None:
+        """Called from inside the block, this stops it just as if its time were up."""
+        if self._set_tripwires(sys._getframe(), OutOfTime):
+            raise OutOfTime
+
     def observe(self, frames: list[FrameType]) -> None:
         """Called at each tick, in the watched thread, with the block's calls, innermost first."""
 

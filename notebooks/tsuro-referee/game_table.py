@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from random import Random
 from typing import NamedTuple
 
-from gamelib.guard import MOST_PRINTED, OutOfTime, TimeLimit, attempt_within, describe
+from gamelib.guard import MOST_PRINTED, TimeLimit, attempt_within, describe
 from gamelib.tsuro.actions import FirstTile, Turn, read_action
 from gamelib.tsuro.tiles import Tile
 
@@ -78,8 +78,7 @@ def scripted(moves, log):
         log.append((question, colour, list(hand), board.state()))
         move = waiting.pop(0)
         if move == "hang" and _deadlines:  # it is sure to miss its deadline, so why wait?
-            _deadlines[-1].expired = OutOfTime
-            raise OutOfTime
+            _deadlines[-1].expire()
         while move == "hang":
             pass
         if move == "raise":

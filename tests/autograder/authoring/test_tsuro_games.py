@@ -79,14 +79,16 @@ def test_the_model_answer_plays_its_90_games_in_few_crossings():
 
 
 def test_a_player_that_hangs_misses_its_deadline_even_if_the_stop_is_caught():
-    table = import_module("game_table")
+    table, handled = import_module("game_table"), []
 
     def forgiving():
         try:
             table.scripted(["hang"], []).turn(Board(), "red", [1, 2])
         except BaseException:
+            handled.append("a cheater")  # no handler runs after a real deadline
             return "a move"
 
     with pytest.raises(table.PlayerFailed, match="ran out of time"):
         table.in_time(forgiving)
+    assert not handled
     assert table.in_time(lambda: "a move") == "a move"
