@@ -19,7 +19,10 @@ from autograder.checks.fixture.watchers import refusal_of
 from .markers import parameters_of
 
 _HOOKS_AROUND_A_CALL = (
+    "pytest_runtest_protocol",
     "pytest_runtest_setup",
+    "pytest_runtest_call",
+    "pytest_pyfunc_call",
     "pytest_runtest_teardown",
     "pytest_runtest_makereport",
     "pytest_fixture_setup",

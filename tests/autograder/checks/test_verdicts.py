@@ -77,6 +77,13 @@ def test_whatever_acts_before_or_after_a_check_can_fail_it(tmp_path, conftest, b
     assert not result.passed
 
 
+@pytest.mark.parametrize("hook", ["pytest_runtest_call(item)", "pytest_pyfunc_call(pyfuncitem)"])
+def test_a_hook_on_the_call_itself_finds_the_check_set_up(tmp_path, hook):
+    item = hook[hook.index("(") :]
+    (tmp_path / "conftest.py").write_text(f"def {hook}: {item}.addfinalizer(lambda: None)")
+    assert check(tmp_path, "pass").passed
+
+
 def test_a_changed_suite_is_compiled_again(tmp_path):
     assert [check(tmp_path, f"assert {n} == 1").passed for n in (1, 2, 1)] == [True, False, True]
 
