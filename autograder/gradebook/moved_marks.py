@@ -20,12 +20,12 @@ class MovedMarks:
     ) -> None:
         """Give `only` if the change can reach no assignment but that one."""
         self._course, self._students = course, students
-        self._names = list(filter(course.students, [only] if only else course.assignments()))
+        self._names = [only] if only else course.assignments()
         self._before = self._marks()
 
     def _marks(self) -> dict[tuple[str, str], Mark]:
         course, marks = self._course, {}
-        for name in self._names:
+        for name in filter(course.students, self._names):
             # The change may be the cure for what keeps these marks from being read.
             with suppress(KitError), book_to_read(course, name) as book:
                 for mark in MarkSheet(book, History(book), self._students).marks():
