@@ -34,7 +34,7 @@ _EFFORT = 0.1  # the share of the time so far that one look may take
 _LEAST_EFFORT = 0.004  # seconds
 _AMBUSH_COST = 3 * TICK  # at most, with its look. Slow code is given that much more
 _VALUES_A_SECOND = 500_000  # that a snapshot takes in
-_HOSTS = ("ipykernel", "IPython", "debugpy", "_pydev", "pydevd", "gamelib.timelimit")
+_HOSTS = ("ipykernel", "IPython", "zmq.", "debugpy", "_pydev", "pydevd", "gamelib.timelimit")
 _LOOPS: list[type[ast.stmt]] = [ast.While, ast.For]
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp)
 

@@ -4,12 +4,14 @@ import builtins
 import linecache
 import signal
 import sys
+import threading
 import time
 from functools import wraps
 from itertools import count
 from unittest.mock import Mock
 
 import pytest
+import zmq
 
 from autograder.checks.process.ambush import suspects
 from autograder.checks.process.fair_limit import FairLimit, attempt_fairly
@@ -181,6 +183,12 @@ def test_a_loop_that_will_end_is_left_to(body):
     answers = iter(["again"] * 1_000_000 + ["quit"])
     given = {"attempt": attempt, "spin": function("while True: pass"), "input": answers.__next__}
     assert attempt_fairly(function(body, **given), 60).error is None
+
+
+def test_a_kernel_that_has_shown_something_large_still_sees_an_endless_loop():
+    frame = zmq.Frame(bytes(100_000), copy=False)  # which starts a thread of pyzmq's own
+    assert any(type(it).__module__.startswith("zmq.") for it in threading.enumerate()) and frame
+    assert type(attempt_fairly(function("while True: pass"), 1).error) is Endless
 
 
 def test_a_loop_that_a_signal_will_end_is_left_to():
