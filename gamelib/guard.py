@@ -50,7 +50,7 @@ def attempt_within(limit: TimeLimit, action: Callable[[], Any], most_printed: in
     for name in ("exit", "quit"):
         if _ends_jupyter(name):
             harmless.append((sys.modules["__main__"], name, sys.exit))
-    originals = [(module, name, getattr(module, name)) for module, name, _ in harmless]
+    originals = [(module, name, vars(module)[name]) for module, name, _ in harmless]
     try:
         _set_all(harmless)
         value, error = limit.run(action)
@@ -61,7 +61,7 @@ def attempt_within(limit: TimeLimit, action: Callable[[], Any], most_printed: in
 
 def _set_all(settings: Settings) -> None:
     for module, name, value in settings:
-        setattr(module, name, value)
+        vars(module)[name] = value
 
 
 def _ends_jupyter(name: str) -> bool:

@@ -15,6 +15,8 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from autograder.checks.calls import audit
+
 if sys.platform != "win32":  # here, so that the zygote imports it for every session
     from multiprocessing import popen_forkserver
 
@@ -70,13 +72,11 @@ def note_kills(folder: str) -> None:
             ended(pid, os.waitstatus_to_exitcode(status))
 
     def hear(event: str, arguments: tuple[Any, ...]) -> None:
-        if event not in _MAY_KILL:
-            return
         for pid in _victims(event, arguments):
             if not _has_ended(pid):  # tidying up after a kill does not make it the notebook's
                 note(_OWN, pid)
 
-    sys.addaudithook(hear)
+    audit.on(_MAY_KILL, hear)
     for name in ("wait", "waitpid", "wait3", "wait4"):
         _follow_in_os(name, lambda result, _: waited(*result))
     _follow_in_os("system", lambda status, _: waited(_UNKNOWN, status))

@@ -12,6 +12,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
+from autograder.checks.calls import audit
 from autograder.checks.calls.protocol import Cause, Obstacle
 from gamelib.guard import is_own
 
@@ -31,6 +32,12 @@ _NO_MOVE = Obstacle(Cause.REFUSED, "moving or linking a file into another folder
 _TRIAL_FILE = ".autograder-move"
 
 
+def _crash_if_it_kills_itself(event: str, arguments: tuple[Any, ...]) -> None:
+    """That is Colab's way to restart, and must not look like a kill from outside."""
+    if arguments == (os.getpid(), _KILL):
+        _crash(1)
+
+
 class Lookout:
     def __init__(self, tell: Callable[[Obstacle], object], confined: bool) -> None:
         self._tell, self._confined = tell, confined
@@ -38,14 +45,8 @@ class Lookout:
         self._libraries = (*_SYSTEM, sys.prefix, sys.base_prefix, *filter(None, sys.path))
         self.on_start: Callable[[], str] = lambda: ""  # gives any more text of the command
         sys.meta_path.append(self)
-
-        def hear(event: str, arguments: tuple[Any, ...]) -> None:
-            if event in _EVENTS:
-                self._attempted(event, arguments)
-            elif event == "os.kill" and arguments == (os.getpid(), _KILL):
-                _crash(1)  # Colab's way to restart, which must not look like a kill from outside
-
-        sys.addaudithook(hear)
+        audit.on(_EVENTS, self._attempted)
+        audit.on(["os.kill"], _crash_if_it_kills_itself)
         note_kills(os.environ["IPYTHONDIR"])  # the session's temporary folder, on every system
 
     def find_spec(self, name: str, path: Any, target: Any = None) -> None:

@@ -12,7 +12,7 @@ import random
 import sys
 from collections import Counter
 from collections.abc import Callable
-from functools import cache, wraps
+from functools import cache, lru_cache, wraps
 from hashlib import sha256
 from importlib.machinery import ModuleSpec, PathFinder
 from types import FrameType, ModuleType
@@ -69,10 +69,15 @@ def put_aside() -> Callable[[], None]:
     return put_back
 
 
-def fingerprint() -> object:
-    """It changes whenever `random.getstate()` does, and is far quicker to compare."""
+def state_of_random() -> Any:
+    """As `random.getstate()`, but far quicker if that has not changed."""
     shared = vars(random)["_inst"]
-    return _memory_of(shared).raw, shared.gauss_next
+    return _state_at(_memory_of(shared).raw, shared.gauss_next)
+
+
+@lru_cache(maxsize=1)
+def _state_at(*fingerprint: object) -> Any:
+    return random.getstate()
 
 
 @cache

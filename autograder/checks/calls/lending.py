@@ -15,6 +15,7 @@ from contextlib import suppress
 from dataclasses import Field
 from enum import Enum
 from functools import lru_cache
+from itertools import chain
 from types import (
     BuiltinMethodType,
     CellType,
@@ -85,9 +86,7 @@ class Lender(End):
         trees = self._encode_all(list(cells))
         if not self.sends_code:
             self._read_only.update(map(self.key_of, cells))
-        rest: Held = [function.__defaults__, function.__kwdefaults__]
-        rest += [part for pair in _used_by(function).items() for part in pair]
-        key = self.fix(function, rest)
+        key = self.fix(function, held_by(function))
         return {"function": [sys.version_info[1], _marshalled(function.__code__), trees, key]}
 
     def members_of(self, kind: type) -> dict[str, Any]:
@@ -128,6 +127,12 @@ class Lender(End):
         if name.endswith("_mock") or name.startswith(("mock_", "gi_", "cr_", "ag_")):
             return False  # these can reach any object at all
         return _is_own(kind) or not name.startswith("_")
+
+
+def held_by(function: FunctionType) -> Held:
+    """Its defaults, and then the name and the value of each global that it uses."""
+    used = chain.from_iterable(_used_by(function).items())
+    return [function.__defaults__, function.__kwdefaults__, *used]
 
 
 def _is_own(kind: type) -> bool:

@@ -18,7 +18,7 @@ from gamelib.guard import no_keyboard
 
 from . import patches, watching
 from .borrowing import resolve
-from .chance import fingerprint
+from .chance import state_of_random
 from .origins import address_of, loaded
 from .patches import Patches, Place, install, present
 from .shared_files import SharedFiles
@@ -31,13 +31,10 @@ class Chance:
     """The states of `random` and of numpy's global generator."""
 
     def __init__(self) -> None:
-        self._fingerprint, self._state = fingerprint(), random.getstate()
         self.last_seen = self.read()
 
     def read(self) -> News:
-        if (now := fingerprint()) != self._fingerprint:
-            self._fingerprint, self._state = now, random.getstate()
-        states: News = {"random": self._state}
+        states: News = {"random": state_of_random()}
         if "numpy" in sys.modules and (get_state := loaded("numpy.random", "get_state")):
             kind, key, *rest = get_state()
             states["numpy"] = (kind, key.tobytes().hex(), *rest)

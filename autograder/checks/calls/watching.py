@@ -1,12 +1,11 @@
 """Hear which files and environment variables the code in this process is about to touch."""
 
 import os
-import sys
-from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-Listener = Callable[[str, tuple[Any, ...]], object]
+from . import audit
+from .audit import Listener
 
 CHANGES = frozenset({"os.mkdir", "os.remove", "os.rename", "os.rmdir", "os.truncate"})
 VARIABLES = frozenset({"os.putenv", "os.unsetenv"})
@@ -19,14 +18,14 @@ _listeners: list[Listener] = []
 @cache
 def _start() -> None:
     def hear(event: str, arguments: tuple[Any, ...]) -> None:
-        if event in _EVENTS and _listeners:
+        if _listeners:
             listener = _listeners.pop()  # so that it does not hear itself
             try:
                 listener(event, arguments)
             finally:
                 _listeners.append(listener)
 
-    sys.addaudithook(hear)
+    audit.on(_EVENTS, hear)
 
 
 def listen(listener: Listener | None) -> None:

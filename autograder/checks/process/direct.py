@@ -5,10 +5,12 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Any
 
+from autograder.checks.calls.sealing import Unsealed
 from autograder.checks.results import Scene
 
 Play = Callable[[Any, Any], Iterable[Any]]
-Form = Callable[[list[Any]], Any]
+
+END_OF_A_CASE = "\0"
 
 
 class Direct:
@@ -38,10 +40,13 @@ class Direct:
         return self._camera() | self._scene
 
 
-def observe(code: Direct, play: Play, cases: bytes, form: Form) -> list[Any]:
-    """What `play` yields for each case, in that form, up to the first case that raises."""
-    seen = []
+def observe(code: Direct, play: Unsealed, cases: bytes, as_text: bool) -> list[Any] | str:
+    """What `play` yields for each case, up to the first case that raises."""
+    seen: list[Any] = []
     with suppress(Exception):
         for case in pickle.loads(cases):
-            seen.append(form(list(play(code, case))))
-    return seen
+            yielded = list(play.function(code, case))
+            seen.append(f"{yielded!r}{END_OF_A_CASE}" if as_text else yielded)
+    if play.has_changes():  # which the check can only learn of call by call
+        seen.clear()
+    return "".join(seen) if as_text else seen

@@ -9,10 +9,11 @@ from random import Random
 from typing import Any, NamedTuple
 
 from autograder.checks.calls.protocol import Operation
+from autograder.checks.calls.sealing import sealed
 from autograder.checks.compare.assert_same import Mismatch
 from autograder.checks.fixture.student import Student, trial_of
 from autograder.checks.fixture.trial import Halt
-from autograder.checks.process.direct import Direct, Form, Play
+from autograder.checks.process.direct import END_OF_A_CASE, Direct, Play
 from autograder.errors import KitError
 from gamelib.guard import attempt
 
@@ -107,14 +108,15 @@ class _Match:
         self._model, self._student, self._play, self._valid = model, student, play, valid
         self._trial, self._has_hung = trial_of(student), False
 
-    def _agreeing(self, cases: bytes, expected: list[Any], form: Form = list) -> tuple[int, Any]:
+    def _agreeing(self, cases: bytes, expected: list[Any], as_text: bool) -> tuple[int, Any]:
         """How many cases agree before one that may not, and what that gave, unless it stopped.
 
         It is quick, and records nothing.
         """
         trial, count = self._trial, 0
         try:
-            actual = trial.ask(Operation.PLAY, "", self._play, cases, form is repr)
+            seen = trial.ask(Operation.PLAY, "", sealed(self._play), cases, as_text)
+            actual = seen.split(END_OF_A_CASE)[:-1] if as_text else seen
             for given, right in zip(actual, expected, strict=False):
                 if not given == right:  # noqa: SIM201
                     return count, given
@@ -128,18 +130,18 @@ class _Match:
 
     def _agreeing_values(self, cases: list[Any], expected: list[Any]) -> int:
         """A case is fetched as values only if its text leaves a doubt. 1.0 is as good as 1."""
-        count, text = self._agreeing(pickle.dumps(cases), list(map(repr, expected)), repr)
+        count, text = self._agreeing(pickle.dumps(cases), list(map(repr, expected)), True)
         if text is None or _plainly_differs(text, expected[count]):
             return count
         for end in (count + 1, len(cases)):
-            count += self._agreeing(pickle.dumps(cases[count:end]), expected[count:end])[0]
+            count += self._agreeing(pickle.dumps(cases[count:end]), expected[count:end], False)[0]
             if count < end:
                 break
         return count
 
     def first_failure(self, cases: bytes) -> tuple[Any, BaseException] | None:
         expected = _expected(self._model, self._play, cases)
-        agreeing, _ = self._agreeing(cases, expected, repr)  # text is far quicker to bring back
+        agreeing, _ = self._agreeing(cases, expected, True)  # text is far quicker to bring back
         for case in pickle.loads(cases)[agreeing:] if agreeing < len(expected) else ():
             try:
                 self.replay(case)
