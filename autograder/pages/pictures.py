@@ -18,7 +18,7 @@ MOST_REPEATS = 50
 KINDS = {f".{kind}": f"image/{kind}" for kind in ("png", "jpeg", "gif", "webp", "bmp", "avif")}
 KINDS |= {".jpg": "image/jpeg", ".svg": "image/svg+xml"}
 
-_UP_TO_SOURCE = r'<img ((?:[\w:-]+="[^"]*+" )*?)src="'  # as the sanitiser writes it
+_UP_TO_SOURCE = r'<img ((?:(?!src=)[\w:-]+="[^"]*+" )*?)src="'  # as the sanitiser writes it
 _LINKED = re.compile(_UP_TO_SOURCE + r'(?!data:)([^"]*)"([^>]*)>')
 _ATTACHED = re.compile(_UP_TO_SOURCE + r'attachment:([^"]*)"([^>]*)>')
 
