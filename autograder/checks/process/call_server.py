@@ -4,6 +4,7 @@ import gc
 import threading
 import warnings
 from collections.abc import Callable
+from contextlib import ExitStack
 from functools import partial
 from operator import is_not
 from types import FunctionType, MethodType
@@ -62,7 +63,7 @@ class CallServer:
         self._call_back: CallBack | None = None  # during a call
         self._turn = threading.RLock()  # the student's threads call back one at a time
         self._around: StudentsSurroundings | None = None  # during a check
-        self._put_chance_back: Callable[[], None] | None = None  # during a question
+        self._question: ExitStack | None = None  # undoes what was done for its checks
         self._watcher: Watcher | None = None
         self._forget_the_question()
         excuse_imports()
@@ -125,17 +126,23 @@ class CallServer:
             stop = Stop(f"It printed over {call.most_printed:,} characters.")
         return self._stopped(stop) if stop else reply
 
+    def _begin_question(self) -> ExitStack:
+        undo = ExitStack()
+        undo.callback(chance.put_aside())
+        gc.freeze()  # sweeping a large notebook's objects would take a call's time
+        undo.callback(gc.unfreeze)
+        if "open" in self.namespace and not self._is_theirs("open"):
+            # IPython's own would hide a check's patch.
+            undo.callback(self.namespace.update, open=self.namespace.pop("open"))
+        return undo
+
     def _begin_check(self, start: Start) -> None:
         """Each check starts alike, so a mark depends neither on luck nor on another check."""
-        if self._put_chance_back is None:
-            self._put_chance_back = chance.put_aside()
-            gc.freeze()  # sweeping a large notebook's objects would take a call's time
+        self._question = self._question or self._begin_question()
         self._end_check()
         if start is Start.AFRESH:
             self._end, self._found = Borrower(self), {}
         self._checkpoint.save_names(self.namespace)
-        if "open" in self.namespace and not self._is_theirs("open"):
-            del self.namespace["open"]  # IPython's own would hide a check's patch
         chance.seed_everything()
         self._around = StudentsSurroundings()
 
@@ -149,10 +156,9 @@ class CallServer:
     def _finish(self) -> Reply:
         self._end_check()
         self._forget_the_question()
-        if self._put_chance_back:
-            self._put_chance_back()
-            self._put_chance_back = None
-            gc.unfreeze()
+        if self._question:
+            self._question.close()
+            self._question = None
         return _only(None)
 
     @staticmethod

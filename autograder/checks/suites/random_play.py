@@ -66,8 +66,9 @@ def play_against(
     elif failure := match.first_failure(pickled):
         case, error = failure
         is_first = link.shared.setdefault(play_against, key) is key  # one a question is enough
-        can_shrink = is_first and not isinstance(error, Halt)
-        small = shrink(case, match.first_to_fail) if can_shrink else case
+        is_blank = (why := trial.failure_of(error)) and why.is_unwritten  # so any case would do
+        should_shrink = is_first and not (is_blank or isinstance(error, Halt))
+        small = shrink(case, match.first_to_fail) if should_shrink else case
         if small is not case:
             link.failed_plays[key] = FailingCase(small, is_first)
             match.show(link.failed_plays[key])
