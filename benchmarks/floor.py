@@ -16,7 +16,7 @@ from functools import partial
 from pathlib import Path
 from statistics import quantiles
 
-from autograder.cells import parse, read_notebook
+from autograder.cells import Cell, parse, read_notebook
 from autograder.checks.calls.chance import seed_everything
 from autograder.checks.fixture.link import Link
 from autograder.checks.fixture.trial import Trial
@@ -112,18 +112,18 @@ def play_unguarded(model, student, play, cases, valid=None):
             assert given == list(play(model, case))
 
 
-def passed_unguarded(suite: Suite, cells: list[str]) -> set[str]:
-    """The cells, and then each check once. There is no boundary, kernel or feedback."""
-    names = {"__name__": "__main__", "display": lambda *shown: None}
-    for cell in cells:
-        attempt_fairly(partial(exec, cell, names), 1)
+def passed_unguarded(suite: Suite, cells: list[Cell]) -> set[str]:
+    """Each cell and each check, once. There is no boundary, kernel or feedback."""
+    names, passed = {"__name__": "__main__", "display": lambda *shown: None}, set()
     for module in suite._modules.values():
         module.play_against = play_unguarded
-    passed = set()
-    for item in (item for items in suite.checks.values() for item in items):
-        seed_everything()
-        verdict = attempt_fairly(partial(suite._runner.run, item, Unguarded(names)), 30).value
-        passed |= {item.nodeid} if verdict and verdict.passed else set()
+    for cell in cells:
+        if not cell.is_test:
+            attempt_fairly(partial(exec, cell.source, names), 1)
+        for item in suite.checks.get(cell.grade_id, []):
+            seed_everything()
+            verdict = attempt_fairly(partial(suite._runner.run, item, Unguarded(names)), 30).value
+            passed |= {item.nodeid} if verdict and verdict.passed else set()
     return passed
 
 
@@ -141,13 +141,14 @@ def in_a_fork(work):
     return result
 
 
-def cells_of(name: str, job) -> list[str]:
+def cells_of(name: str, job) -> list[Cell]:
     cells = read_notebook(name, job.files[f"{name}.ipynb"]).cells
-    return [c.source for c in cells if c.is_code and not c.is_test and c.text != "summary()"]
+    return [cell for cell in cells if cell.is_code and cell.text != "summary()"]
 
 
-def import_beforehand(cells: list[str]) -> None:
-    for node in (node for tree in map(parse, cells) if tree for node in tree.body):
+def import_beforehand(cells: list[Cell]) -> None:
+    trees = (parse(cell.source) for cell in cells)
+    for node in (node for tree in trees if tree for node in tree.body):
         if isinstance(node, ast.Import | ast.ImportFrom):
             with suppress(ImportError):
                 exec(ast.unparse(node), {})
