@@ -12,22 +12,23 @@ from types import FunctionType
 from typing import Any, NamedTuple, cast
 
 from .borrowing import Borrower
+from .boundary import Tree
 from .holders import identical
 from .lending import Lender, held_by
 from .protocol import Parcel
-from .standins import Peer, Refusal
+from .standins import Peer, Refusal, is_stand_in
 from .values import TooLarge
 
 _NOBODY = cast(Peer, None)  # what is sealed has no stand-in, and so never calls home
 
 
-def sealed(play: Callable[..., Any]) -> str | Callable[..., Any]:
-    """The play itself, if it cannot be sealed."""
+def sealed(play: Callable[..., Any]) -> str:
+    """Empty, if it cannot be sealed."""
     if type(play) is not FunctionType or play.__closure__:  # a check makes one of those afresh
-        return play
+        return ""
     if _Sealer.of(play).has_changes():
         _Sealer.of.cache_clear()
-    return _Sealer.of(play).text or play
+    return _Sealer.of(play).text
 
 
 class _Sealer(Lender):
@@ -45,6 +46,11 @@ class _Sealer(Lender):
     def of(play: FunctionType) -> "_Sealer":
         return _Sealer(play)
 
+    def encode(self, value: Any, depth: int = 0) -> Tree:
+        if is_stand_in(value):
+            raise Refusal("It is the student's own.")
+        return super().encode(value, depth)
+
     def has_changes(self) -> bool:
         same = (identical(held, held_by(function)) for function, held in self._functions.items())
         return super().has_changes() or not all(same)
@@ -56,7 +62,7 @@ class Unsealed(NamedTuple):
 
 
 def unsealed(play: str | Callable[..., Any]) -> Unsealed:
-    if type(play) is not str:
+    if not isinstance(play, str):
         return Unsealed(play, lambda: False)
     if _opened(play).has_changes():
         _opened.cache_clear()

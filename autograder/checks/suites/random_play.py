@@ -3,7 +3,7 @@
 import ast
 import pickle
 from collections.abc import Callable, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import islice, zip_longest
 from random import Random
 from typing import Any, NamedTuple
@@ -109,22 +109,27 @@ class _Match:
         self._model, self._student, self._play, self._valid = model, student, play, valid
         self._trial, self._has_hung = trial_of(student), False
 
+    def _observed(self, cases: bytes, as_text: bool) -> Any:
+        ask, text = partial(self._trial.ask, Operation.PLAY, ""), sealed(self._play)
+        seen = ask(text, cases, as_text) if text else None
+        if seen is None:
+            seen = ask(self._play, cases, as_text)
+        return seen.split(END_OF_A_CASE)[:-1] if as_text else seen
+
     def _agreeing(self, cases: bytes, expected: list[Any], as_text: bool) -> tuple[int, Any]:
         """How many cases agree before one that may not, and what that gave, unless it stopped.
 
         It is quick, and records nothing.
         """
-        trial, count = self._trial, 0
+        count = 0
         try:
-            seen = trial.ask(Operation.PLAY, "", sealed(self._play), cases, as_text)
-            actual = seen.split(END_OF_A_CASE)[:-1] if as_text else seen
-            for given, right in zip(actual, expected, strict=False):
+            for given, right in zip(self._observed(cases, as_text), expected, strict=False):
                 if not given == right:  # noqa: SIM201
                     return count, given
                 count += 1
         except Halt:  # the limit is for one call, and that was many
             self._has_hung = True
-            trial.go_on()
+            self._trial.go_on()
         except (SystemExit, Exception):
             pass  # the replay will show it, or meet the same fault
         return count, None
