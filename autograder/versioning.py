@@ -47,6 +47,15 @@ def in_version(master: Master, version: Version | None) -> Master:
     )
 
 
+def worded(text: str, version: Version | None) -> str:
+    """Words that are for everyone, as they read in one version."""
+    if version is None:
+        return text
+    if version.phrases is None:
+        return filled_text(text, version.values)
+    return reworded(text, version.phrases)
+
+
 def reworded(text: str, phrases: dict[str, str]) -> str:
     """All at once, since one phrase's new text may be another's old."""
     longest_first = "|".join(map(re.escape, sorted(phrases, key=len, reverse=True)))

@@ -12,14 +12,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from autograder.cells import is_notebook
-from autograder.checks.assignment.parameters import DRAWING, Values, drawer, filled_text
+from autograder.checks.assignment.parameters import DRAWING, Values, drawer
 from autograder.checks.assignment.settings import Assignment, is_assignment
 from autograder.errors import KitError
 from autograder.files import Files, decode, digest
 from autograder.library import using_games
 from autograder.model import Job, Master, ModelRun, Result, Version
 from autograder.stored import store, stored
-from autograder.versioning import codes_in, in_version, reworded
+from autograder.versioning import codes_in, in_version
 
 from .folder import Course
 from .groups import groups_of
@@ -55,15 +55,6 @@ def require_one_version(source: Path, where: str) -> None:
 def for_everyone(master: Master) -> Master:
     """What is said of the whole class has `version.price`, and not the example's value."""
     return master.template or master
-
-
-def worded(text: str, version: Version | None) -> str:
-    """Words that are for everyone, as they read in one version."""
-    if version is None:
-        return text
-    if version.phrases is None:
-        return filled_text(text, version.values)
-    return reworded(text, version.phrases)
 
 
 def without_names(doubt: str) -> str:

@@ -9,13 +9,14 @@ from autograder.cells import read_notebook
 from autograder.course.folder import Course
 from autograder.course.holds import holds_of
 from autograder.course.scheme import slip_day_scheme
-from autograder.course.versions import Versions, worded
+from autograder.course.versions import Versions
 from autograder.files import Files, digest, remove_folder, save_if_changed, walk
 from autograder.marks import Mark
 from autograder.model import Master, Panel, Result
 from autograder.pages.feedback import FeedbackPages, as_outdated
 from autograder.pages.panels import panels
 from autograder.pages.pictures import kind_of
+from autograder.versioning import worded
 
 from .book import Book, open_book
 from .class_marks import MarkSheet

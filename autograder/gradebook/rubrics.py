@@ -6,11 +6,11 @@ from typing import Any
 
 import sqlalchemy as sql
 
-from autograder.course.versions import worded
 from autograder.errors import KitError
 from autograder.model import Master
 from autograder.pages.markup import markdown
 from autograder.pages.rubrics import Published, ShownItem, tables_in
+from autograder.versioning import worded
 
 from .book import Book
 from .questions import Markable, questions_of
