@@ -157,11 +157,11 @@ def compare(
         by_time = Recency.OLDER if attempt.stamped < had else Recency.NEWER
     if before is None or not folder.exists():  # though nbgrader may have collected some
         return Recency.OLDER if by_time is Recency.OLDER and not force else Recency.NEW
-    # Canvas orders its own attempts, and knows nothing of what was collected or handed in since.
-    is_overtaken = latest.system == "canvas" and by_time is Recency.OLDER
+    ordered = before.system == latest.system and before.order and latest.order
+    # An LMS knows nothing of what was collected or handed in since. But it may correct a time.
+    is_overtaken = by_time is Recency.OLDER and not (ordered and latest.order < before.order)
     if is_overtaken and not force and not _still_holds(folder, before):
         return Recency.OLDER
-    ordered = before.system == latest.system and before.order and latest.order
     # An order that the system itself gives is surer than one from a roster's times.
     by_system = ordered and latest.system != PLAIN and SYSTEMS[latest.system].orders_attempts
     if before.digest == latest.digest and not (by_system and before.order != latest.order):
@@ -177,7 +177,7 @@ def compare(
 
 def _still_holds(folder: Path, record: Record) -> bool:
     work = {name: data for name, data in work_in(folder).items() if name != "timestamp.txt"}
-    return digest(work) == record.digest
+    return record.digest in (digest(work), digest(read_folder(folder, [])))  # a plain one is whole
 
 
 def store(

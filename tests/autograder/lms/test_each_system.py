@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from autograder.checks.results import CheckResult, CheckStatus, QuestionResult
+from autograder.files import replace_folder
 from autograder.lms import gradescope
 from autograder.lms.systems import canvas
 from autograder.sheets.reading import read_sheet
@@ -189,3 +190,17 @@ def test_gradescope_shares_eight_points_by_weight_behind_a_gate(gate, scores):
     checks.append(CheckResult("g", "G", False, CheckStatus[gate], weight=0, gate=True))
     result = QuestionResult("q", "Q", 8, checks)
     assert [gradescope._check_row(result, it, False)["score"] for it in checks] == scores
+
+
+def test_work_collected_since_a_download_keeps_its_own_time(lab):
+    sheet, files = worksheet(ann=(SUBMITTED, 4), bo=(SUBMITTED, 4)), download("ann", "bo")
+    take_in(files, sheet)
+    collected = {"lab.ipynb": book("x = 4"), "timestamp.txt": b"2027-03-10 12:00:00 UTC"}
+    replace_folder(Path("submitted/ann/lab"), collected)
+    Path("submitted/bo/lab/lab.ipynb").write_bytes(book("x = 3  # mended"))
+    before = tree(Path("submitted"))
+    take_in(files, sheet)
+    assert tree(Path("submitted")) == before
+
+    take_in(files, sheet.replace("Monday, 8 March", "Sunday, 7 March"))  # a corrected sheet
+    assert Path("submitted/bo/lab/timestamp.txt").read_text().startswith("2027-03-07")
