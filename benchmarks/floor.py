@@ -30,7 +30,7 @@ from autograder.engine.runner import Runner
 from autograder.runtime.restarting import RestartingSession
 from benchmarks.classes import make_class
 
-REST, CHECKS, AGAIN = "the rest", "checks", "the second run"
+REST, CHECKS, AGAIN = "the rest", "checks", "the second run, for feedback"
 STEPS = [
     (RestartingSession, "run_cell", "sessions and cells"),
     (RestartingSession, "close", "sessions and cells"),
@@ -175,13 +175,17 @@ def main(name: str, size: int, folder: Path) -> None:
     grader.discard_graders()
 
     whole, trips = profile.seconds.total(), profile.trips
-    print(f"{name}: {1000 * whole / size:.0f} ms for each, with {checks / size:.0f} checks")
-    for step, seconds in profile.seconds.most_common():
-        print(f"  {step}: {seconds / whole:.0%}")
-    print(f"Unguarded: {bare / whole:.0%}, where {differing} of {checks} verdicts differ")
     quick = quantiles(trips, n=10)[0]
-    words = f"{len(trips) / size:.0f} trips, if each took {1000 * quick:.2f} ms as the quickest do"
-    print(f"{words}: {len(trips) * quick / whole:.0%}")
+    print(f"A submission takes {1000 * whole / size:.0f} ms. Of that time:")
+    for step, seconds in profile.seconds.most_common():
+        print(f"  {seconds / whole:4.0%} {step}")
+    print(f"It has {checks / size:.0f} checks, which make {len(trips) / size:.0f} trips to it.")
+    print("The least that it could take, as shares of the same time:")
+    print(f"  {bare / whole:4.0%} its cells and checks in one process, with no feedback")
+    print(f"  {len(trips) * quick / whole:4.0%} its trips, at a quick one's {1000 * quick:.2f} ms")
+    if differing:
+        sys.exit(f"IN ONE PROCESS, {differing} VERDICTS DIFFER")
+    print(f"All {checks} of the class's verdicts were the same in one process.")
 
 
 if __name__ == "__main__":

@@ -54,16 +54,16 @@ class Borrower(End):
         return self.shared(parts[1], kind.__new__(kind), ATTRIBUTES)
 
     def _read_function(self, parts: Any) -> Any:
-        version, code, cells, key = parts
+        version, code, cells, used, key = parts
         if version != sys.version_info[1]:
             raise RuntimeError("the kernel must have the grader's version of Python")
-        names = {"__builtins__": builtins, "__name__": "check"}
+        names = dict.fromkeys(used) | {"__builtins__": builtins, "__name__": "check"}
         closure = tuple(self._decode_all(cells))
         return self.fixed(key, FunctionType(_code(code), names, closure=closure))
 
     def finish(self, value: Any, held: Held) -> None:
         if type(value) is FunctionType:
             value.__defaults__, value.__kwdefaults__, *used = held
-            value.__globals__.update(zip(used[::2], used[1::2], strict=True))
+            value.__globals__.update(zip(list(value.__globals__), used, strict=False))
         else:
             super().finish(value, held)

@@ -83,11 +83,6 @@ class End:
     def has_lent(self, value: Any) -> bool:
         return self.key_of(value) in self._staying and not is_stand_in(value)
 
-    def has_changes(self) -> bool:
-        """Whether any data has changed here since it last crossed."""
-        last_held = self._last_held.items()
-        return not all(holder.holds(self._shared[key], held) for key, (holder, held) in last_held)
-
     def forget_copies(self) -> None:
         """At the end of a check. Stand-ins last until the end of the question."""
         for key in [*self._shared, *self._fixed]:

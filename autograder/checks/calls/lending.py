@@ -15,7 +15,6 @@ from contextlib import suppress
 from dataclasses import Field
 from enum import Enum
 from functools import lru_cache
-from itertools import chain
 from types import (
     BuiltinMethodType,
     CellType,
@@ -86,8 +85,9 @@ class Lender(End):
         trees = self._encode_all(list(cells))
         if not self.sends_code:
             self._read_only.update(map(self.key_of, cells))
-        key = self.fix(function, held_by(function))
-        return {"function": [sys.version_info[1], _marshalled(function.__code__), trees, key]}
+        code, used = _marshalled(function.__code__), _used_by(function)
+        key = self.fix(function, [function.__defaults__, function.__kwdefaults__, *used.values()])
+        return {"function": [sys.version_info[1], code, trees, list(used), key]}
 
     def members_of(self, kind: type) -> dict[str, Any]:
         members = super().members_of(kind)
@@ -127,12 +127,6 @@ class Lender(End):
         if name.endswith("_mock") or name.startswith(("mock_", "gi_", "cr_", "ag_")):
             return False  # these can reach any object at all
         return _is_own(kind) or not name.startswith("_")
-
-
-def held_by(function: FunctionType) -> Held:
-    """Its defaults, and then the name and the value of each global that it uses."""
-    used = chain.from_iterable(_used_by(function).items())
-    return [function.__defaults__, function.__kwdefaults__, *used]
 
 
 def _is_own(kind: type) -> bool:

@@ -30,7 +30,6 @@ from autograder.checks.calls.protocol import (
     Request,
     Start,
 )
-from autograder.checks.calls.sealing import unsealed
 from autograder.checks.calls.shared_files import SharedFiles
 from autograder.checks.calls.standins import Over, Refusal, is_stand_in, is_twin
 from autograder.checks.calls.surroundings import StudentsSurroundings
@@ -270,8 +269,7 @@ class CallServer:
             case Operation.RUN:
                 return values[0], values[1:]
             case Operation.PLAY:
-                play, *rest = values
-                return observe, [Direct(self), unsealed(play), *rest]
+                return observe, [Direct(self), *values]
             case Operation.SET | Operation.DELETE:
                 self._checkpoint.save_attributes(values[0])
             case Operation.METHOD if name in ("__eq__", "__ne__"):

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Any
 
-from autograder.checks.calls.sealing import Unsealed
 from autograder.checks.results import Scene
 
 Play = Callable[[Any, Any], Iterable[Any]]
@@ -40,16 +39,11 @@ class Direct:
         return self._camera() | self._scene
 
 
-def observe(code: Direct, play: Unsealed, cases: bytes, as_text: bool) -> list[Any] | str | None:
-    """What `play` yields for each case, up to the first case that raises.
-
-    None if that changed a sealed play's own data, which the check would not hear of.
-    """
+def observe(code: Direct, play: Play, cases: bytes, as_text: bool) -> list[Any] | str:
+    """What `play` yields for each case, up to the first case that raises."""
     seen: list[Any] = []
     with suppress(Exception):
         for case in pickle.loads(cases):
-            yielded = list(play.function(code, case))
+            yielded = list(play(code, case))
             seen.append(f"{yielded!r}{END_OF_A_CASE}" if as_text else yielded)
-    if play.has_changes():
-        return None
     return "".join(seen) if as_text else seen

@@ -3,13 +3,12 @@
 import ast
 import pickle
 from collections.abc import Callable, Sequence
-from functools import lru_cache, partial
+from functools import lru_cache
 from itertools import islice, zip_longest
 from random import Random
 from typing import Any, NamedTuple
 
 from autograder.checks.calls.protocol import Operation
-from autograder.checks.calls.sealing import sealed
 from autograder.checks.compare.assert_same import Mismatch
 from autograder.checks.fixture.student import Student, trial_of
 from autograder.checks.fixture.trial import Halt
@@ -66,9 +65,8 @@ def play_against(
     elif failure := match.first_failure(pickled):
         case, error = failure
         is_first = link.shared.setdefault(play_against, key) is key  # one a question is enough
-        is_blank = (why := trial.failure_of(error)) and why.is_unwritten  # so any case would do
-        should_shrink = is_first and not (is_blank or isinstance(error, Halt))
-        small = shrink(case, match.first_to_fail) if should_shrink else case
+        can_shrink = is_first and not isinstance(error, Halt)
+        small = shrink(case, match.first_to_fail) if can_shrink else case
         if small is not case:
             link.failed_plays[key] = FailingCase(small, is_first)
             match.show(link.failed_plays[key])
@@ -109,27 +107,22 @@ class _Match:
         self._model, self._student, self._play, self._valid = model, student, play, valid
         self._trial, self._has_hung = trial_of(student), False
 
-    def _observed(self, cases: bytes, as_text: bool) -> Any:
-        ask, text = partial(self._trial.ask, Operation.PLAY, ""), sealed(self._play)
-        seen = ask(text, cases, as_text) if text else None
-        if seen is None:
-            seen = ask(self._play, cases, as_text)
-        return seen.split(END_OF_A_CASE)[:-1] if as_text else seen
-
     def _agreeing(self, cases: bytes, expected: list[Any], as_text: bool) -> tuple[int, Any]:
         """How many cases agree before one that may not, and what that gave, unless it stopped.
 
         It is quick, and records nothing.
         """
-        count = 0
+        trial, count = self._trial, 0
         try:
-            for given, right in zip(self._observed(cases, as_text), expected, strict=False):
+            seen = trial.ask(Operation.PLAY, "", self._play, cases, as_text)
+            actual = seen.split(END_OF_A_CASE)[:-1] if as_text else seen
+            for given, right in zip(actual, expected, strict=False):
                 if not given == right:  # noqa: SIM201
                     return count, given
                 count += 1
         except Halt:  # the limit is for one call, and that was many
             self._has_hung = True
-            self._trial.go_on()
+            trial.go_on()
         except (SystemExit, Exception):
             pass  # the replay will show it, or meet the same fault
         return count, None

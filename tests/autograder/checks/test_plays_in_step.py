@@ -1,9 +1,8 @@
-"""A play is prepared only once, and no verdict may show that."""
+"""A play runs in the student's process, and yet it sees the suite's data as the check does."""
 
 import pytest
 
 from autograder.checks.assignment.settings import Assignment
-from autograder.checks.calls.sealing import sealed, unsealed
 from autograder.checks.suites.checker import Checker
 from autograder.checks.suites.suite import Suite, local_link
 
@@ -23,7 +22,7 @@ from autograder.checks.process.direct import Direct
 
 pytestmark = pytest.mark.question("total")
 MODEL = Direct({"total": sum, "added": sum})
-NAME, NAMES, NUMBERS = "total", ["total"], [1, 2]
+NAME, NAMES, NUMBERS, PRINTED = "total", ["total"], [1, 2], []
 
 class Box:
     def __iter__(self):
@@ -39,6 +38,10 @@ def by_list(code, case):
 
 def with_numbers(code, case):
     yield code.total(NUMBERS)
+
+def counting_lines(code, case):
+    before = len(PRINTED)
+    yield code.total([case]), len(PRINTED) - before
 
 def with_a_box(code, case):
     yield code.total(BOX)
@@ -61,6 +64,10 @@ def test_left_alone(student):
 def test_numbers(student):
     play_against(MODEL, student, with_numbers, [0])
 
+def test_quiet(student, monkeypatch):
+    monkeypatch.setattr("builtins.print", lambda *words: PRINTED.append(words))
+    play_against(MODEL, student, counting_lines, [7])
+
 def test_box(student):
     play_against(MODEL, student, with_a_box, [0])
 """
@@ -71,7 +78,6 @@ def total(numbers):
         numbers[:] = [3]
     return result
 """
-WEIGHTS, LETTERS = {"a": 2}, iter("ab")
 
 
 @pytest.fixture(scope="module")
@@ -89,6 +95,7 @@ def suite(tmp_path_factory):
         ("added = len", ["test_rebound[added]", "test_changed[added]"]),
         (MERGES, ["test_left_alone"]),
         ("total = lambda n: sum(n) if type(n) is list else 0", ["test_box"]),
+        ("total = lambda numbers: print(numbers) or sum(numbers)", ["test_quiet"]),
         ("", []),  # after all of those
     ],
 )
@@ -97,21 +104,3 @@ def test_a_play_is_always_as_the_check_has_it(suite, slip, failing):
     exec(f"total = added = lambda numbers: sum(numbers)\n{slip}", names)
     checks = Checker(suite, local_link(suite.assignment, names)).run("total").checks
     assert [check.id.partition("::")[2] for check in checks if not check.passed] == failing
-
-
-def weights():
-    return WEIGHTS
-
-
-def test_each_side_prepares_a_play_again_only_once_it_has_changed():
-    text = sealed(weights)
-    assert sealed(weights) is text
-    play = unsealed(text)
-    assert unsealed(text) is play
-    play.function().clear()
-    assert play.has_changes()
-    assert unsealed(text).function() == {"a": 2}
-
-
-def test_a_play_that_must_call_home_is_not_sealed():
-    assert sealed(lambda: next(LETTERS)) == ""
