@@ -91,6 +91,10 @@ class Profile:
 class Unguarded(Direct):
     """The `student` fixture, for code in the checks' own process."""
 
+    def __init__(self, names):
+        self.__dict__ = names  # so that a check can patch them
+        super().__init__(names)
+
     def once(self, work):
         if work not in self._names:
             self._names[work] = work(self)
