@@ -18,7 +18,7 @@ from autograder.checks.suites.suite import Suite
 from autograder.errors import KitError, Unreadable
 from autograder.files import Files, digest, write_files
 from autograder.kit import code_digest
-from autograder.library import using_games
+from autograder.library import keep_games, using_games
 from autograder.marks import Status
 from autograder.model import Job, Master, ModelRun, Result, Version
 from autograder.runtime.folders import written_in
@@ -58,6 +58,7 @@ class Grader:
             self.sandbox = stack.enter_context(closing(Sandbox(master)))
             stack.callback(forget_code_in, self.sandbox.folders.private)
             stack.enter_context(using_games(master.games))
+            keep_games(self.sandbox.folders.private, master.games)  # as its source folder does
             if not master.settings.confinement.may_be_unconfined:
                 require(master.settings.confinement, self.sandbox.protections())
             self.suite = self._load_suite() if master.has_suites else None

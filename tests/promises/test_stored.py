@@ -138,7 +138,7 @@ def test_the_course_opens(release, name, monkeypatch):
     assert recorded(name) == before
 
 
-@each_assignment(d3bc7bb="bounty", e3ee948="tsuro-rules")
+@each_assignment(d3bc7bb="tsuro-rules", e3ee948="bounty")
 def test_grading_again_gives_the_same_marks(release, name):
     before = recorded(name)
     forget_automatic_marks(name)

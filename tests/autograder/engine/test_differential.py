@@ -9,6 +9,7 @@ from random import Random
 
 import pytest
 
+from autograder.authoring.release import write_release
 from autograder.cells import read_notebook
 from autograder.course.folder import Course
 from autograder.course.master import load_master
@@ -97,7 +98,7 @@ def test_small_notebooks_get_the_marks_listed(course, grader):
     assert len(files) >= 90
     if grader == "stock":
         write_files(Path("source/small"), files | SUPPLIED, ["given.sh"])
-        autograder("release", "small", "--unproven")
+        write_release(course, load_master(course, "small"))  # `release` would want other imports
         hand_in(course, "small", "s1", files)
         assert stock_scores(course, "small") == {key: both[-1] for key, both in marks.items()}
         return
