@@ -64,6 +64,7 @@ class Borrower(End):
     def finish(self, value: Any, held: Held) -> None:
         if type(value) is FunctionType:
             value.__defaults__, value.__kwdefaults__, *used = held
+            # The globals that it uses are the first, and in this order.
             value.__globals__.update(zip(list(value.__globals__), used, strict=False))
         else:
             super().finish(value, held)
